@@ -1,0 +1,64 @@
+"""Addresses, TLS contexts and bounded reading."""
+
+import functools
+import ipaddress
+import ssl
+from pathlib import Path
+
+from aiohttp import StreamReader
+
+MIB = 1024 * 1024
+
+# These carry an IPv4 address of the sender's choice, or are site-local, yet Python calls them global.
+_DISGUISED = [
+    ipaddress.ip_network(net)
+    for net in ("64:ff9b::/96", "64:ff9b:1::/48", "2002::/16", "2001::/32", "::/8", "fec0::/10")
+]
+
+
+class TooLarge(Exception):
+    def __init__(self, limit: int) -> None:
+        size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // 1024} KiB"
+        super().__init__(f"larger than the limit of {size}")
+
+
+def parse_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        address = ipaddress.ip_address(text.strip().strip("[]"))
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def is_loopback(host: str | None) -> bool:
+    address = parse_address(host or "")
+    return address.is_loopback if address else host == "localhost"
+
+
+def is_public(text: str) -> bool:
+    address = parse_address(text)
+    if address is None or not address.is_global or address.is_multicast:
+        return False
+    return not any(address in network for network in _DISGUISED)
+
+
+def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
+    """Shared, since each costs about 30 ms and 650 KB. A bundle replaces the system's authorities."""
+    return _tls_context(ca_bundle, ca_bundle.stat().st_mtime_ns if ca_bundle else 0)
+
+
+@functools.lru_cache(maxsize=256)
+def _tls_context(ca_bundle: Path | None, _modified: int) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca_bundle)
+
+
+async def read_limited(stream: StreamReader, limit: int) -> bytes:
+    chunks = []
+    size = 0
+    while not stream.at_eof():
+        chunk = await stream.readany()
+        size += len(chunk)
+        if size > limit:
+            raise TooLarge(limit)
+        chunks.append(chunk)
+    return b"".join(chunks)

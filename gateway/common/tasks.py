@@ -1,0 +1,76 @@
+"""Coordination between tasks."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from typing import Any, TypeVar
+
+import structlog
+
+from gateway.common.errors import GatewayError
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+class Flights:
+    """Runs a job once however many ask for it. A waiter that gives up does not stop it."""
+
+    __slots__ = ("_running",)
+
+    def __init__(self) -> None:
+        self._running: dict[Hashable, asyncio.Task[Any]] = {}
+
+    def start(self, key: Hashable, job: Callable[[], Coroutine[Any, Any, T]]) -> asyncio.Task[T]:
+        task = self._running.get(key)
+        if task is None or task.done():
+            task = self._running[key] = asyncio.create_task(job())
+            task.add_done_callback(lambda done: self._forget(key, done))
+        return task
+
+    async def join(self, key: Hashable, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        return await asyncio.shield(self.start(key, job))
+
+    def cancel(self) -> None:
+        for task in self._running.values():
+            task.cancel()
+
+    def _forget(self, key: Hashable, task: asyncio.Task[Any]) -> None:
+        if self._running.get(key) is task:
+            del self._running[key]
+        if not task.cancelled():
+            task.exception()  # Waiters get it; without any, asyncio would log it as lost.
+
+
+async def gather_limited(limit: int, jobs: list[Callable[[], Awaitable[T]]]) -> list[T]:
+    """Results in order. After a failure no further job starts, and the first failure is raised."""
+    results: dict[int, T] = {}
+    failures: list[Exception] = []
+    pending = iter(enumerate(jobs))
+
+    async def work() -> None:
+        for index, job in pending:
+            if failures:
+                return
+            try:
+                results[index] = await job()
+            except Exception as failure:
+                failures.append(failure)
+
+    await asyncio.gather(*(work() for _ in range(min(limit, len(jobs)))))
+    if failures:
+        raise failures[0]
+    return [results[index] for index in range(len(jobs))]
+
+
+async def repeat(name: str, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
+    """Runs a job now and then forever. A lasting failure is logged once."""
+    failing = False
+    while True:
+        try:
+            await job()
+            failing = False
+        except Exception as error:
+            if not failing:
+                log.error("background_job_failed", job=name, exc_info=not isinstance(error, GatewayError))
+            failing = True
+        await asyncio.sleep(seconds)

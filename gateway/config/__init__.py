@@ -1,0 +1,1 @@
+"""The YAML file: models, loading and watching."""

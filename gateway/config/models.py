@@ -1,0 +1,231 @@
+"""What the config file may hold."""
+
+import re
+import ssl
+from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    SecretStr,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from gateway.common.network import tls_context
+from gateway.common.rates import Rate
+from gateway.common.redirects import redirect_problem
+from gateway.config import values
+from gateway.config.values import Address
+
+CLI_CLIENT = "cli"
+_MANAGED_HEADERS = re.compile(
+    r"authorization|host|connection|transfer-encoding|accept(-encoding)?|content-.*|mcp-.*", re.IGNORECASE
+)
+
+
+def _path(value: Any, info: ValidationInfo) -> Path:
+    if not (name := values.text(value)) or not name.isprintable():
+        raise ValueError("expected a path")
+    base: Path = (info.context or {}).get("base", Path.cwd())
+    return base / Path(name).expanduser()
+
+
+def _existing(kind: str, test: Callable[[Path], bool]) -> AfterValidator:
+    def check(path: Path) -> Path:
+        if not test(path):
+            raise ValueError(f"there is no {kind} {path}")
+        return path
+
+    return AfterValidator(check)
+
+
+def _authorities(path: Path) -> Path:
+    try:
+        tls_context(path)
+    except OSError:
+        raise ValueError(f"{path} holds no readable PEM certificate") from None
+    return path
+
+
+def _redirect_uri(uri: str) -> str:
+    if problem := redirect_problem(uri):
+        raise ValueError(problem)
+    return uri
+
+
+def _matching(pattern: str, problem: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(problem)
+        return value
+
+    return AfterValidator(check)
+
+
+def _network(value: Any) -> IPv4Network | IPv6Network:
+    try:
+        return ip_network(values.text(value), strict=False)
+    except ValueError:
+        raise ValueError("expected an address or a network such as 10.0.0.0/8") from None
+
+
+Duration = Annotated[float, BeforeValidator(values.duration)]
+Lifetime = Annotated[Duration, Field(gt=0)]
+RateLimit = Annotated[Rate, PlainValidator(values.rate)]
+Listen = Annotated[Address, PlainValidator(values.address)]
+Origin = Annotated[str, BeforeValidator(values.origin)]
+SiteUrl = Annotated[str, BeforeValidator(values.site_url)]
+Route = Annotated[str, BeforeValidator(values.route)]
+AnyPath = Annotated[Path, PlainValidator(_path)]
+File = Annotated[AnyPath, _existing("file", Path.is_file)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+Lowered = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Names = Annotated[tuple[Lowered, ...], BeforeValidator(values.names)]
+Glob = Annotated[Lowered, _matching(r"[^,]+", "one pattern per list item, without commas")]
+Globs = Annotated[tuple[Glob, ...], BeforeValidator(values.names)]
+Secret = Annotated[SecretStr, Field(min_length=1)]
+SiteId = Annotated[str, _matching(r"[a-z0-9][a-z0-9-]{0,62}", "a site id takes up to 63 of a-z, 0-9 and -")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class AbilityRules(Section):
+    allow: Globs = ("*",)
+    deny: Globs = ()
+    direct: Globs = ("*",)
+    max_direct: int = Field(40, ge=0, le=1000)
+
+
+class Sidecar(Section):
+    upstream: Annotated[str, BeforeValidator(values.upstream)]
+    allow_bearer: Annotated[tuple[Route, ...], BeforeValidator(values.names)] = ()
+
+    @field_validator("allow_bearer")
+    @classmethod
+    def _no_way_round(cls, namespaces: tuple[str, ...]) -> tuple[str, ...]:
+        if any(namespace.lower().split("/")[0] in ("batch", "mcp") for namespace in namespaces):
+            raise ValueError("batch and mcp cannot be opened: they lead to every other route")
+        return namespaces
+
+
+class SiteDefaults(Section):
+    name: Label | None = None
+    enabled: bool = True
+    language: Annotated[Literal["en", "de"], BeforeValidator(lambda value: values.text(value).lower())] = "en"
+    endpoint: Route = "mcp/mcp-adapter-default-server"
+    allowed_roles: Annotated[Names, Field(min_length=1)] = ("administrator",)
+    role_ttl: Duration = 60
+    read_only: bool = False
+    abilities: AbilityRules = AbilityRules()
+    guides: Annotated[AnyPath, _existing("folder", Path.is_dir)] | None = None
+    # With the gateway's own rules this stays under the 2,000 characters that clients keep.
+    instructions: Annotated[str, StringConstraints(strip_whitespace=True, max_length=800)] = ""
+    content: bool = True
+    notes: bool = False
+    timeout: Lifetime = 50
+    max_concurrency: int = Field(8, ge=1, le=1000)
+    rate_limit: RateLimit = values.rate("600/minute")
+    ca_bundle: Annotated[File, AfterValidator(_authorities)] | None = None
+
+
+class SiteConfig(SiteDefaults):
+    url: SiteUrl
+    wordpress_url: SiteUrl | None = None
+    headers: dict[str, SecretStr] = {}
+    sidecar: Sidecar | None = None
+
+    @field_validator("headers")
+    @classmethod
+    def _sendable(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        for name, value in headers.items():
+            if not re.fullmatch(r"[A-Za-z0-9_-]+", name) or not value.get_secret_value().isprintable():
+                raise ValueError(f"{name} is not a valid header name, or its value is not one line")
+            if _MANAGED_HEADERS.fullmatch(name):
+                raise ValueError(f"the gateway sets {name} itself")
+        return headers
+
+
+class PinnedClient(Section):
+    client_id: Annotated[str, _matching(r"[!-~]{1,500}", "expected an id without spaces")]
+    client_name: Label | None = None
+    redirect_uris: Annotated[
+        tuple[Annotated[str, AfterValidator(_redirect_uri)], ...],
+        BeforeValidator(values.one_or_more),
+        Field(min_length=1),
+    ]
+    client_secret: Secret | None = None
+
+
+class OAuthConfig(Section):
+    access_ttl: Annotated[Duration, Field(ge=1)] = 3600
+    refresh_ttl: Lifetime = 30 * 86400
+    refresh_grace: Duration = 600
+    allow_unverified_clients: bool = True
+    rate_limit: RateLimit = values.rate("300/minute")
+    clients: tuple[PinnedClient, ...] = ()
+    allowed_origins: Annotated[tuple[Origin, ...], BeforeValidator(values.names)] = ()
+
+    @field_validator("clients")
+    @classmethod
+    def _distinct(cls, clients: tuple[PinnedClient, ...]) -> tuple[PinnedClient, ...]:
+        ids = [CLI_CLIENT, *(client.client_id for client in clients)]
+        if len(set(ids)) < len(ids):
+            raise ValueError(f"each client_id may appear once, and {CLI_CLIENT} is taken")
+        return clients
+
+
+class Tls(Section):
+    cert: File
+    key: File
+
+    def load_into(self, context: ssl.SSLContext) -> ssl.SSLContext:
+        context.load_cert_chain(self.cert, self.key, password="")
+        return context
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        try:
+            self.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+        except OSError:
+            raise ValueError("cert and key are not a matching, unencrypted PEM pair") from None
+        return self
+
+
+class Config(Section):
+    public_url: Origin
+    listen: Listen = Address("127.0.0.1", 8080)
+    admin_listen: Listen | None = None
+    admin_password: Secret | None = None
+    data_dir: AnyPath = Field("data", validate_default=True)
+    database_url: Secret | None = None
+    keys_file: AnyPath | None = None
+    tls: Tls | None = None
+    trusted_proxies: Annotated[
+        tuple[Annotated[IPv4Network | IPv6Network, PlainValidator(_network)], ...],
+        BeforeValidator(values.names),
+    ] = ()
+    oauth: OAuthConfig = OAuthConfig()
+    blocked_users: Names = ()
+    audit_retention: Lifetime = 90 * 86400
+    undo_retention: Lifetime = 30 * 86400
+    defaults: SiteDefaults = SiteDefaults()
+    sites: dict[SiteId, SiteConfig] = {}
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.match(r"postgres(ql)?(\+asyncpg)?://", url.get_secret_value()):
+            raise ValueError("expected postgresql://user:password@host/database; leave it out for SQLite")
+        return url

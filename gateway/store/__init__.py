@@ -1,0 +1,1 @@
+"""Tables, queries, migrations and keys. Queries are plain functions of a connection."""

@@ -1,0 +1,128 @@
+"""Connections, transactions and migrations, for SQLite and PostgreSQL."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import structlog
+from alembic import command
+from alembic.config import Config as AlembicConfig
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, Table, event, exc, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+from gateway.common.errors import GatewayError, SetupError
+from gateway.config.models import Config
+
+P = ParamSpec("P")
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+class StoreUnavailable(GatewayError):
+    def __init__(self, reason: str) -> None:
+        super().__init__("The gateway's database is not reachable.", "Try again in a minute.")
+        self.reason = reason
+
+
+class Database:
+    def __init__(self, config: Config) -> None:
+        self._writer: contextlib.AbstractAsyncContextManager[Any]
+        if config.database_url:
+            self._engine = _postgresql(config.database_url.get_secret_value())
+            self._writer = contextlib.nullcontext()
+        else:
+            self._engine = _sqlite(config.data_dir / "gateway.db")
+            self._writer = asyncio.Lock()  # SQLite's own waiting is a sleep loop.
+        self._writing = self._engine.execution_options(writes=True)
+        self._failing = False
+
+    async def migrate(self) -> None:
+        await self.write(_migrate)
+
+    async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
+        return await self._run(self._engine, lambda connection: query(connection, *args, **kw))
+
+    async def write(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
+        """One transaction, durable when this returns."""
+        async with self._writer:
+            return await self._run(self._writing, lambda connection: query(connection, *args, **kw))
+
+    async def close(self) -> None:
+        await self._engine.dispose()
+
+    async def _run(self, engine: AsyncEngine, query: Callable[[Connection], T]) -> T:
+        try:
+            async with engine.begin() as connection:
+                result = await connection.run_sync(query)
+        except (exc.IntegrityError, exc.DataError):
+            raise
+        except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
+            cause = getattr(error, "orig", error)
+            reason = f"{type(cause).__name__}: {cause}"
+            if not self._failing:
+                log.error("store_unavailable", reason=reason)
+            self._failing = True
+            raise StoreUnavailable(reason) from None
+        self._failing = False
+        return result
+
+
+def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+def _postgresql(url: str) -> AsyncEngine:
+    # asyncpg reads the URL itself, so that libpq's parameters (sslmode, host, …) work.
+    dsn = url.replace("+asyncpg://", "://", 1)
+    return create_async_engine(
+        "postgresql+asyncpg://",
+        connect_args={"dsn": dsn, "timeout": 5, "command_timeout": 30},
+        hide_parameters=True,
+        pool_pre_ping=True,
+        pool_timeout=10,
+    )
+
+
+def _sqlite(path: Path) -> AsyncEngine:
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():  # Closing an open database's file would drop this process's locks on it.
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise SetupError(f"data_dir {path.parent} is not writable: {error.strerror}") from None
+    engine = create_async_engine(
+        URL.create("sqlite+aiosqlite", database=str(path)), connect_args={"timeout": 10}, hide_parameters=True
+    )
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.isolation_level = None
+        cursor = connection.cursor()
+        cursor.execute("PRAGMA journal_mode=WAL")
+        cursor.execute("PRAGMA synchronous=FULL")
+        cursor.execute("PRAGMA secure_delete=FAST")
+        cursor.close()
+
+    @event.listens_for(engine.sync_engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A transaction that reads first and writes later could not wait for another process's lock.
+        connection.exec_driver_sql(
+            "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+        )
+
+    return engine
+
+
+def _migrate(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('lit-gateway migrations'))"))
+    config = AlembicConfig(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise SetupError(f"The database was written by a newer release of lit-gateway: {error}") from None

@@ -1,0 +1,157 @@
+"""Grants with their authorization code, and refresh tokens."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from gateway.common import clock
+from gateway.store import audit, passwords
+from gateway.store.tables import grants, refresh_tokens, revocations
+
+_CHUNK = 500
+
+
+@dataclass(frozen=True, slots=True)
+class StoredGrant:
+    id: str
+    issuer: str
+    resource: str
+    site_id: str
+    site_url: str
+    user_id: int
+    login: str
+    email: str
+    roles: list[str]
+    client_id: str
+    client_name: str
+    read_only: bool
+    created_at: float
+    expires_at: float
+    redeemed: bool
+    suspended: bool = False
+    code_hash: str | None = None
+    code_challenge: str | None = None
+    redirect_uri: str | None = None
+
+    @property
+    def scope(self) -> str:
+        return "mcp:read" if self.read_only else "mcp"
+
+    def audit_entry(self, event: str, outcome: str) -> audit.Entry:
+        return audit.Entry.new(event, self.site_id, self.login, self.client_name, self.id, outcome)
+
+
+@dataclass(frozen=True)
+class StoredRefreshToken:
+    hash: str
+    grant_id: str
+    used_at: float | None
+    successor_key: str | None
+
+
+def add(connection: Connection, grant: StoredGrant) -> None:
+    """Takes the password of the same id out of the deletion queue."""
+    connection.execute(insert(grants).values(asdict(grant)))
+    passwords.change(connection, grant.id, delete_at=None, stray_name=None)
+    audit.save(connection, [grant.audit_entry("sign_in", "ok")])
+
+
+def change(connection: Connection, grant_id: str, /, **values: Any) -> None:
+    connection.execute(update(grants).where(grants.c.id == grant_id).values(values))
+
+
+def end(connection: Connection, grant: StoredGrant, reason: str) -> None:
+    """The one way a grant ends, so that its password is always queued for deletion."""
+    connection.execute(update(revocations).values(serial=revocations.c.serial + 1))
+    if connection.execute(delete(grants).where(grants.c.id == grant.id)).rowcount:
+        connection.execute(delete(refresh_tokens).where(refresh_tokens.c.grant_id == grant.id))
+        passwords.change(connection, grant.id, delete_at=clock.now())
+        audit.save(connection, [grant.audit_entry("revocation", reason)])
+
+
+def end_by_id(connection: Connection, grant_id: str, reason: str) -> None:
+    if grant := lock(connection, grant_id):
+        end(connection, grant, reason)
+
+
+def end_if_expired(connection: Connection, grant_id: str) -> None:
+    if (grant := lock(connection, grant_id)) and grant.expires_at <= clock.now():
+        end(connection, grant, "expired" if grant.redeemed else "code_not_redeemed")
+
+
+def get(connection: Connection, grant_id: str) -> StoredGrant | None:
+    return _one(connection, grants.c.id == grant_id, for_update=False)
+
+
+def lock(connection: Connection, grant_id: str) -> StoredGrant | None:
+    return _one(connection, grants.c.id == grant_id, for_update=True)
+
+
+def lock_by_code(connection: Connection, code_hash: str) -> StoredGrant | None:
+    return _one(connection, grants.c.code_hash == code_hash, for_update=True)
+
+
+def find(
+    connection: Connection, site: str | None = None, user: str | None = None, client: str | None = None
+) -> list[StoredGrant]:
+    query = select(grants).order_by(grants.c.site_id, grants.c.login, grants.c.created_at)
+    if site is not None:
+        query = query.where(grants.c.site_id == site)
+    found = [StoredGrant(**row) for row in connection.execute(query).mappings()]
+    return [
+        grant
+        for grant in found
+        if (user is None or user.lower() in (grant.login.lower(), grant.email.lower()))
+        and (client is None or client.lower() in (grant.client_id.lower(), grant.client_name.lower()))
+    ]
+
+
+def count_by_site(connection: Connection) -> dict[str, int]:
+    rows = connection.execute(select(grants.c.site_id, func.count()).group_by(grants.c.site_id))
+    return {row[0]: row[1] for row in rows}
+
+
+def expired(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(grants.c.id).where(grants.c.expires_at <= clock.now())))
+
+
+def revocation_serial(connection: Connection) -> int:
+    return int(connection.execute(select(revocations.c.serial)).scalar_one())
+
+
+def still_alive(connection: Connection, grant_ids: list[str]) -> set[str]:
+    chunks = (grant_ids[start : start + _CHUNK] for start in range(0, len(grant_ids), _CHUNK))
+    return {
+        found
+        for chunk in chunks
+        for found in connection.scalars(select(grants.c.id).where(grants.c.id.in_(chunk)))
+    }
+
+
+def add_refresh_token(connection: Connection, token_hash: str, grant_id: str) -> None:
+    connection.execute(insert(refresh_tokens).values(hash=token_hash, grant_id=grant_id))
+
+
+def get_refresh_token(connection: Connection, token_hash: str) -> StoredRefreshToken | None:
+    row = (
+        connection.execute(select(refresh_tokens).where(refresh_tokens.c.hash == token_hash))
+        .mappings()
+        .first()
+    )
+    return StoredRefreshToken(**row) if row else None
+
+
+def use_refresh_token(connection: Connection, token_hash: str, successor_key: str) -> None:
+    used = {"used_at": clock.now(), "successor_key": successor_key}
+    connection.execute(update(refresh_tokens).where(refresh_tokens.c.hash == token_hash).values(used))
+
+
+def forget_refresh_tokens(connection: Connection, used_before: float) -> None:
+    connection.execute(delete(refresh_tokens).where(refresh_tokens.c.used_at < used_before))
+
+
+def _one(connection: Connection, condition: ColumnElement[bool], for_update: bool) -> StoredGrant | None:
+    query = select(grants).where(condition)
+    row = connection.execute(query.with_for_update() if for_update else query).mappings().first()
+    return StoredGrant(**row) if row else None

@@ -1,0 +1,143 @@
+"""The current schema. Times are seconds since the epoch."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+# One row. It changes whenever a grant ends, which tells every process to recheck the grants it remembers.
+revocations = Table(
+    "revocations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("serial", BigInteger, nullable=False),
+)
+
+known_keys = Table("known_keys", metadata, Column("id", Text, primary_key=True))
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
+clients = Table(
+    "clients",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("redirect_uris", JSON, nullable=False),
+    Column("secret_hash", Text),
+    Column("fresh_until", Double),
+    Column("used", Boolean, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Index("clients_by_age", "used", "seen_at"),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("state_hash", Text, primary_key=True),
+    Column("browser_hash", Text, nullable=False),
+    Column("issuer", Text, nullable=False),
+    Column("details", JSON, nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
+)
+
+passwords = Table(
+    "passwords",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("site_id", Text, nullable=False),
+    Column("site_url", Text, nullable=False),
+    Column("login", Text, nullable=False),
+    Column("sealed", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("user_id", BigInteger),
+    Column("uuid", Text),
+    Column("stray_name", Text),
+    Column("delete_at", Double, index=True),
+    Column("attempts", Integer, nullable=False),
+    Column("refused_since", Double),
+    Column("problem", Text),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("issuer", Text, nullable=False),
+    Column("resource", Text, nullable=False),
+    Column("site_id", Text, nullable=False, index=True),
+    Column("site_url", Text, nullable=False),
+    Column("user_id", BigInteger, nullable=False),
+    Column("login", Text, nullable=False),
+    Column("email", Text, nullable=False),
+    Column("roles", JSON, nullable=False),
+    Column("client_id", Text, nullable=False, index=True),
+    Column("client_name", Text, nullable=False),
+    Column("read_only", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False, index=True),
+    Column("redeemed", Boolean, nullable=False),
+    Column("suspended", Boolean, nullable=False),
+    Column("code_hash", Text, unique=True),
+    Column("code_challenge", Text),
+    Column("redirect_uri", Text),
+)
+
+refresh_tokens = Table(
+    "refresh_tokens",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("grant_id", Text, nullable=False, index=True),
+    Column("used_at", Double, index=True),
+    Column("successor_key", Text),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("event", Text, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("login", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("grant_id", Text, nullable=False),
+    Column("session", Text, nullable=False),
+    Column("request_id", Text, nullable=False),
+    Column("ability", Text, nullable=False),
+    Column("arguments", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("duration_ms", Double, nullable=False),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("site_id", Text, primary_key=True),
+    Column("site_url", Text, primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("title", Text, nullable=False),
+    Column("content", Text, nullable=False),
+    Column("folded", Text, nullable=False),
+    Column("tags", JSON, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("site_id", Text, nullable=False),
+    Column("site_url", Text, nullable=False),
+    Column("login", Text, nullable=False),
+    Column("post_type", Text, nullable=False),
+    Column("post_id", BigInteger, nullable=False),
+    Column("previous", JSON, nullable=False),
+    Column("rev_after", Text),
+    Column("created_at", Double, nullable=False, index=True),
+)
