@@ -1,0 +1,177 @@
+"""From a password that a person has approved or pasted to a grant with a password of its own."""
+
+import contextlib
+import secrets
+from dataclasses import dataclass, replace
+from typing import Any
+
+import structlog
+
+from gateway.access.fleet import Fleet
+from gateway.access.janitor import Janitor
+from gateway.access.roles import is_allowed
+from gateway.common import clock
+from gateway.common.errors import GatewayError
+from gateway.common.text import printable
+from gateway.store import audit, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.passwords import StoredPassword
+from gateway.store.store import Store
+from gateway.telemetry.metrics import Metrics
+from gateway.wordpress import users
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import Login, RestRefused, Visit
+from gateway.wordpress.site import Site
+from gateway.wordpress.users import User
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Terms:
+    issuer: str
+    resource: str
+    client_id: str
+    client_name: str
+    read_only: bool
+
+
+class SignInRefused(Exception):
+    """`reason` is one of: credentials, role, blocked, cannot_create."""
+
+    def __init__(self, reason: str, user: User | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.user = user
+
+
+def password_name(client_name: str) -> str:
+    """Unique, as older WordPress refuses a second password of the same name."""
+    plain = "".join(char for char in client_name[:40] if char.isalnum() or char in " .-")
+    return " ".join(f"lit-gateway for {plain} ({secrets.token_hex(4)})".split())
+
+
+class Enrolment:
+    def __init__(self, store: Store, fleet: Fleet, janitor: Janitor, metrics: Metrics) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._janitor = janitor
+        self._metrics = metrics
+
+    async def with_approved(self, site: Site, login: Login, name: str, terms: Terms) -> StoredGrant:
+        """The password has been in a URL, so it is replaced. Whatever happens, it is not left behind."""
+        stray_name = password_name(terms.client_name)
+        first = await self._hold(site, login, name, stray_name=stray_name)
+        kept = False
+        try:
+            user = await self._identify(site, login)
+            await self._store.write(passwords.change, first.id, user_id=user.id)
+            await self._admit(site, user, terms)
+            try:
+                own = await self._create_own(site, login, user, stray_name, first.id)
+            except SignInRefused:
+                log.warning("password_swap_refused", site=site.id, user=user.login)
+                own, kept = first, True
+            return _grant(own, user, terms, site)
+        finally:
+            if not kept:
+                await self.discard(first.id)
+
+    async def with_pasted(self, site: Site, login: Login, terms: Terms) -> StoredGrant:
+        """The pasted password stays the person's: it is neither stored nor deleted."""
+        user = await self._identify(site, login)
+        await self._admit(site, user, terms)
+        name = password_name(terms.client_name)
+        try:
+            return _grant(await self._create_own(site, login, user, name, None), user, terms, site)
+        except SiteError:
+            with contextlib.suppress(GatewayError, LoginRefused):
+                await users.delete_passwords_named(Visit(site, login, 5), name)
+            raise
+
+    async def refuse_approved(self, site: Site, login: Login, name: str) -> None:
+        await self.discard((await self._hold(site, login, name)).id)
+
+    async def discard(self, password_id: str) -> None:
+        await self._store.write(passwords.change, password_id, delete_at=clock.now())
+        await self._janitor.delete(password_id)
+
+    async def _identify(self, site: Site, login: Login) -> User:
+        try:
+            return await users.whoami(Visit(site, login))
+        except LoginRefused:
+            # Not audited: anyone could fill the trail, and a password typed as the login would be in it.
+            self._count(site, "credentials")
+            raise SignInRefused("credentials") from None
+
+    async def _admit(self, site: Site, user: User, terms: Terms) -> None:
+        blocked = self._fleet.is_blocked(user.login, user.email)
+        outcome = (
+            "blocked" if blocked else "ok" if is_allowed(user.roles, site.config.allowed_roles) else "role"
+        )
+        self._count(site, outcome, user.login)
+        if outcome != "ok":
+            entry = audit.Entry.new("refusal", site.id, user.login, terms.client_name, "", outcome)
+            await self._store.write(audit.save, [entry])
+            raise SignInRefused(outcome, user)
+
+    def _count(self, site: Site, outcome: str, login: str | None = None) -> None:
+        self._metrics.sign_ins.labels(site.id, outcome).inc()
+        log.info("sign_in", site=site.id, user=login, outcome=outcome)
+
+    async def _create_own(
+        self, site: Site, login: Login, user: User, name: str, first_id: str | None
+    ) -> StoredPassword:
+        async with self._janitor.user_lock(site, user.id):
+            visit = Visit(site, login)
+            try:
+                own, uuid = await users.create_password(visit, login.name, name)
+            except (RestRefused, LoginRefused):
+                raise SignInRefused("cannot_create", user) from None
+            except SiteError as error:
+                if error.cause == "firewall" and not error.may_have_run:
+                    raise SignInRefused("cannot_create", user) from None
+                raise
+            record = await self._hold(site, own, name, user_id=user.id, uuid=uuid)
+            try:
+                if (await users.whoami(Visit(site, own))).id != user.id:
+                    raise SiteError("cached_identity")
+            except LoginRefused:
+                raise SiteError("bad_reply", detail="it lost the password it had just made") from None
+        if first_id:
+            await self._store.write(passwords.change, first_id, stray_name=None)
+        return record
+
+    async def _hold(self, site: Site, login: Login, name: str, **known: Any) -> StoredPassword:
+        """Stored as due for deletion, so that even a crash leaves nothing behind. A grant takes it off the queue."""
+        delete_at = clock.now() + 8 * site.config.timeout + 60  # After the slowest sign-in.
+        record = StoredPassword(
+            secrets.token_hex(16), site.id, site.url, printable(login.name), "", name, **known
+        )
+        record = replace(
+            record, sealed=self._store.keyring.seal(login.password, record.place), delete_at=delete_at
+        )
+        await self._store.write(passwords.add, record)
+        return record
+
+
+def _grant(password: StoredPassword, user: User, terms: Terms, site: Site) -> StoredGrant:
+    """Not stored yet: the caller adds it together with its code or its lifetime."""
+    now = clock.now()
+    return StoredGrant(
+        id=password.id,
+        issuer=terms.issuer,
+        resource=terms.resource,
+        site_id=site.id,
+        site_url=site.url,
+        user_id=user.id,
+        login=user.login,
+        email=user.email,
+        roles=user.roles,
+        client_id=terms.client_id,
+        client_name=terms.client_name,
+        read_only=terms.read_only,
+        created_at=now,
+        expires_at=now,
+        redeemed=False,
+    )

@@ -1,0 +1,79 @@
+"""The sites that are served now. A reload replaces the config in one step."""
+
+import aiohttp
+from yarl import URL
+
+from gateway.access.issuers import Issuer
+from gateway.config import values
+from gateway.config.models import Config, SiteConfig
+from gateway.wordpress.site import Site
+
+
+class Fleet:
+    def __init__(self, config: Config, http: aiohttp.ClientSession) -> None:
+        self._http = http
+        self.configured: dict[str, Site] = {}
+        self.enabled: dict[str, Site] = {}
+        self.apply(config)
+
+    def apply(self, config: Config) -> None:
+        configured = {name: self._site_for(name, site) for name, site in config.sites.items()}
+        enabled = {name: site for name, site in configured.items() if site.config.enabled}
+        for name, old in self.enabled.items():
+            old.retired = name not in enabled or enabled[name].url != old.url
+        self.config = config
+        self.configured = configured
+        self.enabled = enabled
+        self.hub = Issuer(config.public_url)
+        self.sidecars = {
+            URL(site.url).host_port_subcomponent: (Issuer(str(URL(site.url).origin()), name), site)
+            for name, site in configured.items()
+            if site.config.sidecar
+        }
+
+    def served_by(self, issuer: Issuer) -> list[Site]:
+        return [site for site in self.enabled.values() if issuer.site_id in (None, site.id)]
+
+    def serving(self, site_id: str, site_url: str) -> Site | None:
+        """The site that a grant or sign-in was made for, unless it was disabled, removed or moved."""
+        site = self.enabled.get(site_id)
+        return site if site and site.url == site_url else None
+
+    def connectors(self, site: Site) -> list[str]:
+        """The one to hand out comes first."""
+        own = [Issuer(str(URL(site.url).origin()), site.id).connector(site)] if site.config.sidecar else []
+        return [*own, self.hub.connector(site)]
+
+    def owns(self, site: Site, url: str) -> bool:
+        """Whether a URL that the site supplied is on its own origins, and not under another site there."""
+        try:
+            address = values.site_url(url) + "/"
+        except ValueError:
+            return False
+
+        def depth(candidate: Site) -> int:
+            return max(
+                (len(base) for base in _addresses(candidate) if address.startswith(base + "/")), default=0
+            )
+
+        on_origin = any(URL(base).origin() == URL(address).origin() for base in _addresses(site))
+        return on_origin and depth(site) >= max(map(depth, self.configured.values()))
+
+    def is_blocked(self, login: str, email: str) -> bool:
+        blocked = self.config.blocked_users
+        return bool(blocked) and (login.lower() in blocked or email.lower() in blocked)
+
+    def _site_for(self, name: str, config: SiteConfig) -> Site:
+        site = self.configured.get(name)
+        if site is None or _identity(site.config) != _identity(config):
+            return Site(name, config, self._http)
+        site.configure(config)  # Keeps its sessions and catalogs.
+        return site
+
+
+def _addresses(site: Site) -> list[str]:
+    return [site.url, site.config.wordpress_url or site.url]
+
+
+def _identity(config: SiteConfig) -> tuple[object, ...]:
+    return config.url, config.enabled, config.endpoint, config.max_concurrency

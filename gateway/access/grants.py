@@ -1,0 +1,110 @@
+"""Grants in use. They are remembered, so that a warm call waits for no database."""
+
+import asyncio
+import time
+
+import structlog
+from cachetools import FIFOCache
+from sqlalchemy import Connection
+
+from gateway.access.fleet import Fleet
+from gateway.access.tokens import Tokens
+from gateway.common.rates import Window
+from gateway.common.tasks import Flights
+from gateway.store import grants, passwords
+from gateway.store.database import StoreUnavailable
+from gateway.store.grants import StoredGrant
+from gateway.store.keyring import Unsealable
+from gateway.store.store import Store
+from gateway.wordpress.rest import Login
+from gateway.wordpress.site import Site
+
+SYNC_SECONDS = 1
+MAX_UNSYNCED_SECONDS = 4
+log = structlog.get_logger()
+
+
+class Unauthorized(Exception):
+    """Becomes HTTP 401, the only answer that makes a client sign in again."""
+
+
+class Grant:
+    __slots__ = ("checked_at", "email", "failed_at", "login", "record", "roles", "suspended", "window")
+
+    def __init__(self, record: StoredGrant, login: Login) -> None:
+        self.record = record
+        self.login = login
+        self.email = record.email
+        self.roles = record.roles
+        self.suspended = record.suspended
+        self.checked_at = 0.0
+        self.failed_at = 0.0
+        self.window = Window()
+
+
+class Grants:
+    def __init__(self, store: Store, fleet: Fleet, tokens: Tokens) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._tokens = tokens
+        self._remembered: FIFOCache[str, Grant] = FIFOCache(20_000)
+        self._serial = -1
+        self._synced_at = -float("inf")
+        self._flights = Flights()
+        # Loading and syncing take turns, or a grant read just before its end could be remembered after it.
+        self._turn = asyncio.Lock()
+
+    async def authenticate(self, token: str, connector: str, site: Site) -> Grant:
+        claims = self._tokens.verify(token)
+        if claims is None or connector not in claims.audience:
+            raise Unauthorized
+        if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
+            await self._catch_up()
+        grant = self._remembered.get(claims.grant_id) or await self.load(claims.grant_id)
+        if grant is None or grant.record.site_id != site.id or grant.record.site_url != site.url:
+            raise Unauthorized
+        if self._fleet.is_blocked(grant.record.login, grant.email):
+            raise Unauthorized
+        return grant
+
+    async def load(self, grant_id: str) -> Grant | None:
+        async with self._turn:
+            if grant_id not in self._remembered:
+                record, password = await self._store.read(_with_password, grant_id)
+                if record is None or password is None:
+                    return None
+                try:
+                    secret = self._store.keyring.unseal(password.sealed, password.place)
+                except Unsealable:
+                    log.error("password_unsealable", site=record.site_id, user=record.login)
+                    return None
+                if (password.site_id, password.site_url) != (record.site_id, record.site_url):
+                    return None
+                self._remembered[grant_id] = Grant(record, Login(password.login, secret))
+            return self._remembered[grant_id]
+
+    async def sync(self) -> None:
+        """Forgets the grants that have ended, in this process or any other."""
+        async with self._turn:
+            started = time.monotonic()
+            serial = await self._store.read(grants.revocation_serial)
+            if serial != self._serial:
+                remembered = list(self._remembered)
+                for grant_id in set(remembered) - await self._store.read(grants.still_alive, remembered):
+                    del self._remembered[grant_id]
+            self._serial, self._synced_at = serial, started
+        self._tokens.forget_retired_keys()
+
+    async def _catch_up(self) -> None:
+        # A process that cannot hear of revocations must not serve.
+        try:
+            async with asyncio.timeout(MAX_UNSYNCED_SECONDS):
+                await self._flights.join("sync", self.sync)
+        except TimeoutError:
+            raise StoreUnavailable("it does not answer") from None
+
+
+def _with_password(
+    connection: Connection, grant_id: str
+) -> tuple[StoredGrant | None, passwords.StoredPassword | None]:
+    return grants.get(connection, grant_id), passwords.get(connection, grant_id)

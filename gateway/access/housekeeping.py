@@ -1,0 +1,22 @@
+"""Ends what has expired and forgets what is past its retention."""
+
+from gateway.common import clock
+from gateway.config.models import Config
+from gateway.store import anonymous, audit, changes, grants
+from gateway.store.store import Store
+
+
+async def end_expired_grants(store: Store) -> None:
+    for grant_id in await store.read(grants.expired):
+        await store.write(grants.end_if_expired, grant_id)
+
+
+async def forget_old_records(store: Store, config: Config) -> None:
+    now = clock.now()
+    await store.write(anonymous.sweep)
+    await store.write(changes.forget, now - config.undo_retention)
+    await store.write(
+        grants.forget_refresh_tokens, now - config.oauth.refresh_ttl - config.oauth.refresh_grace
+    )
+    while await store.write(audit.forget, now - config.audit_retention):
+        pass

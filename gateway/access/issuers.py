@@ -1,0 +1,39 @@
+"""The origins that sign people in: the hub, and each sidecar's host."""
+
+from dataclasses import dataclass
+
+from yarl import URL
+
+from gateway.wordpress.site import Site
+
+SIDECAR_ROUTE = "/wp-json/mcp/mcp-oauth-server"
+RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
+SERVER_METADATA = "/.well-known/oauth-authorization-server"
+COOKIE = "lit_gateway_consent"
+
+
+@dataclass(frozen=True, slots=True)
+class Issuer:
+    url: str
+    site_id: str | None = None  # A sidecar's origin runs its site's scripts, so it serves that site only.
+
+    def path(self, endpoint: str) -> str:
+        return f"/oauth/{endpoint}" if self.site_id else f"/{endpoint}"
+
+    def endpoint(self, name: str) -> str:
+        return self.url + self.path(name)
+
+    def connector(self, site: Site) -> str:
+        return site.url + SIDECAR_ROUTE if self.site_id else f"{self.url}/sites/{site.id}/mcp"
+
+    def resource_metadata(self, site: Site) -> str:
+        return self.url + RESOURCE_METADATA + self.connector(site).removeprefix(self.url)
+
+    @staticmethod
+    def canonical(resource: str) -> str:
+        """Clients vary the case of the host, the default port, a final slash and the query."""
+        try:
+            url = URL(resource)
+            return str(url.origin()) + url.raw_path.rstrip("/")
+        except ValueError:
+            return ""

@@ -1,0 +1,138 @@
+"""Deletes passwords from their sites once no grant owns them, and retries until they are gone."""
+
+import asyncio
+import contextlib
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+
+import structlog
+
+from gateway.access.fleet import Fleet
+from gateway.common import clock
+from gateway.common.errors import GatewayError
+from gateway.common.tasks import Flights, gather_limited
+from gateway.store import passwords
+from gateway.store.keyring import Unsealable
+from gateway.store.passwords import StoredPassword
+from gateway.store.store import Store
+from gateway.wordpress import users
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import Login, Visit
+from gateway.wordpress.site import Site
+
+GIVE_UP_AFTER = 30 * 86400
+_SECONDS_PER_PASSWORD = 20
+_REFUSED = (
+    "The site refuses it: either it is already deleted there, or the host drops the Authorization header."
+)
+log = structlog.get_logger()
+
+
+class Janitor:
+    def __init__(self, store: Store, fleet: Fleet) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._flights = Flights()
+
+    def user_lock(self, site: Site, user_id: int) -> AbstractAsyncContextManager[None]:
+        # WordPress keeps a user's passwords in one value, so parallel changes undo each other.
+        return self._store.leases.hold(f"passwords {site.url} {user_id}", site.config.timeout)
+
+    async def start_due(self, failed_too: bool = False) -> None:
+        """Each site works through its own queue, so one that hangs delays no other."""
+        by_site: dict[str, list[str]] = {}
+        for record in await self._store.read(passwords.due, clock.now(), failed_too):
+            by_site.setdefault(record.site_id, []).append(record.id)
+        for site_id, ids in by_site.items():
+            self._flights.start(
+                site_id, partial(gather_limited, 1, [partial(self.delete, each) for each in ids])
+            )
+
+    async def delete(self, password_id: str) -> str | None:
+        """Returns why the password is still there, or None once it is gone."""
+        record = await self._store.read(passwords.get, password_id)
+        if record is None or record.delete_at is None:
+            return None
+        try:
+            await self._delete_from_site(record)
+        except LoginRefused:
+            if record.user_id is None:  # It never worked, and anyone can send us such a one.
+                await self._store.write(passwords.remove, record.id)
+                return None
+            return await self._postpone(record, _REFUSED, refused_since=record.refused_since or clock.now())
+        except GatewayError as error:
+            return await self._postpone(record, error.message, refused_since=None)
+        except Unsealable:
+            return await self._postpone(
+                record, "Its stored copy is damaged.", record.refused_since or clock.now()
+            )
+        return None
+
+    async def delete_soon(self, password_id: str, patience: float) -> None:
+        await asyncio.wait(
+            [self._flights.start(password_id, lambda: self.delete(password_id))], timeout=patience
+        )
+
+    def close(self) -> None:
+        self._flights.cancel()
+
+    async def _delete_from_site(self, record: StoredPassword) -> None:
+        site = self._fleet.configured.get(record.site_id)
+        if site is None or site.url != record.site_url:
+            # Whoever holds the old address now may not be the client any more.
+            raise GatewayError(f"The config no longer has this site at {record.site_url}.", "")
+        login = self._login(record)
+        user_id = record.user_id or (await users.whoami(Visit(site, login, _SECONDS_PER_PASSWORD))).id
+        async with self.user_lock(site, user_id):
+            current = await self._store.read(passwords.get, record.id)
+            if current is None or current.delete_at is None:
+                return
+            try:
+                await _delete_itself(Visit(site, login, _SECONDS_PER_PASSWORD), current)
+            except LoginRefused:
+                if not await self._delete_through_sibling(site, current):
+                    raise
+            await self._store.write(passwords.remove, record.id)
+        log.info("password_deleted", site=site.id, user=record.login)
+
+    async def _delete_through_sibling(self, site: Site, record: StoredPassword) -> bool:
+        """Another password of the same user can tell whether a refused one is really gone."""
+        for sibling in (
+            (await self._store.read(passwords.in_use_by_same_user, record))[:2] if record.uuid else []
+        ):
+            with contextlib.suppress(LoginRefused, Unsealable):
+                visit = Visit(site, self._login(sibling), _SECONDS_PER_PASSWORD)
+                if record.uuid and record.uuid in await users.password_names(visit):
+                    await users.delete_password(visit, record.uuid)
+                return True
+        return False
+
+    async def _postpone(self, record: StoredPassword, problem: str, refused_since: float | None) -> str:
+        now = clock.now()
+        if refused_since and now - refused_since > GIVE_UP_AFTER:
+            log.warning("password_forgotten", site=record.site_id, user=record.login, name=record.name)
+            await self._store.write(passwords.remove, record.id)
+            return problem
+        # Each refusal counts as a failed login on the site, so those are spaced out further.
+        first, longest = (60, 86400) if refused_since else (2, 3600)
+        delete_at = now + min(first * 2 ** min(record.attempts, 20), longest)
+        values = {"delete_at": delete_at, "attempts": record.attempts + 1, "refused_since": refused_since}
+        await self._store.write(passwords.change, record.id, problem=problem, **values)
+        log.warning("password_not_deleted", site=record.site_id, user=record.login, problem=problem)
+        return problem
+
+    def _login(self, record: StoredPassword) -> Login:
+        return Login(record.login, self._store.keyring.unseal(record.sealed, record.place))
+
+
+async def _delete_itself(visit: Visit, record: StoredPassword) -> None:
+    # Asking first also finds the REST style, which a new process does not know yet.
+    await users.whoami(visit)
+    if record.stray_name:
+        await users.delete_passwords_named(visit, record.stray_name)
+    await users.delete_password(visit, record.uuid or await users.own_uuid(visit))
+    try:
+        await users.whoami(visit)
+    except LoginRefused:
+        return
+    raise SiteError("bad_reply", detail="the password still works after its deletion")

@@ -1,0 +1,115 @@
+"""The role gate."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+
+import structlog
+
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grant, Unauthorized
+from gateway.common import clock
+from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.tasks import Flights
+from gateway.store import grants
+from gateway.store.store import Store
+from gateway.telemetry.audit import AuditTrail
+from gateway.wordpress import users
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import Visit
+from gateway.wordpress.site import Site
+
+PATIENCE = 5.0  # How long an answer that needs no site waits for one.
+_RETRY_SECONDS = 1.0
+log = structlog.get_logger()
+
+
+def is_allowed(roles: Sequence[str], allowed: Sequence[str]) -> bool:
+    return any(role.lower() in allowed for role in roles)
+
+
+class RoleRefused(Forbidden):
+    def __init__(self, roles: Sequence[str], allowed: Sequence[str]) -> None:
+        super().__init__(
+            f"This account's role ({', '.join(roles) or 'none'}) may not use this connector. "
+            f"Allowed: {', '.join(allowed)}.",
+            "Ask the site's administrator for one of these roles. Do not retry.",
+        )
+
+
+class RoleGate:
+    def __init__(self, store: Store, fleet: Fleet, audit: AuditTrail) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._audit = audit
+        self._flights = Flights()
+
+    async def admit(self, grant: Grant, site: Site) -> None:
+        """Passes only with an allowed role that is no older than `role_ttl`."""
+        if not 0 <= clock.now() - grant.checked_at < site.config.role_ttl:
+            if grant.suspended and clock.now() - grant.failed_at < _RETRY_SECONDS:
+                raise Unauthorized  # Or a looping client would get the gateway banned for failed logins.
+            await self.refresh(grant, site)
+        _judge(grant, site)
+
+    async def admit_offline(self, grant: Grant, site: Site) -> GatewayError | None:
+        """For answers that need no site. If it cannot be asked, the last known role counts; returns why."""
+        try:
+            async with asyncio.timeout(PATIENCE):
+                await self.admit(grant, site)
+        except (SiteError, TimeoutError) as error:
+            if grant.suspended:
+                raise Unauthorized from None
+            _judge(grant, site)
+            return error if isinstance(error, SiteError) else SiteError("timeout")
+        return None
+
+    async def refresh(self, grant: Grant, site: Site) -> None:
+        await self._flights.join(grant.record.id, lambda: self._ask_site(grant, site))
+
+    async def explain_refusal(self, grant: Grant, site: Site) -> GatewayError:
+        """After a 401 from some route: raises Unauthorized if the password itself is refused."""
+        await self.refresh(grant, site)
+        return Forbidden("The site refused this request for this account.", "Tell the user; do not retry.")
+
+    async def still_refuses(self, grant: Grant, site: Site) -> bool:
+        grant.suspended = True  # Another replica may be the one that noticed.
+        try:
+            with contextlib.suppress(SiteError, TimeoutError):  # A site that is down signs nobody out.
+                await asyncio.wait_for(self.refresh(grant, site), PATIENCE)
+        except Unauthorized:
+            return True
+        return False
+
+    def close(self) -> None:
+        self._flights.cancel()
+
+    async def _ask_site(self, grant: Grant, site: Site) -> None:
+        asked_at = clock.now()
+        try:
+            user = await users.whoami(Visit(site, grant.login))
+        except LoginRefused:
+            await self._suspend(grant)
+            raise Unauthorized from None
+        if user.id != grant.record.user_id:
+            raise SiteError("cached_identity", detail="it named another user")
+        changed = grant.suspended or (user.roles, user.email) != (grant.roles, grant.email)
+        grant.roles, grant.email, grant.suspended, grant.checked_at = user.roles, user.email, False, asked_at
+        if changed:
+            await self._store.write(
+                grants.change, grant.record.id, roles=user.roles, email=user.email, suspended=False
+            )
+        if self._fleet.is_blocked(user.login, user.email):
+            raise Unauthorized
+
+    async def _suspend(self, grant: Grant) -> None:
+        if not grant.suspended:
+            log.warning("grant_suspended", site=grant.record.site_id, user=grant.record.login)
+            self._audit.record(grant.record.audit_entry("suspension", "site_refused_password"))
+        grant.suspended, grant.checked_at, grant.failed_at = True, 0.0, clock.now()
+        await self._store.write(grants.change, grant.record.id, suspended=True)
+
+
+def _judge(grant: Grant, site: Site) -> None:
+    if not is_allowed(grant.roles, site.config.allowed_roles):
+        raise RoleRefused(grant.roles, site.config.allowed_roles)

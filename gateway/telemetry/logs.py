@@ -1,0 +1,51 @@
+"""JSON logs on stderr."""
+
+import logging
+import sys
+import traceback
+from typing import Any
+
+import structlog
+from structlog.typing import EventDict
+
+from gateway.common import requestid
+
+
+def configure(level: int = logging.INFO) -> None:
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso", key="time"),
+            _add_request_id,
+            _add_failure,
+            structlog.processors.JSONRenderer(),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=lambda: structlog.WriteLogger(sys.stderr),
+    )
+    logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
+
+
+class _LibraryHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # The template only: arguments may hold a request line, and that of /callback holds a password.
+        message = str(record.msg).partition("\n")[0]
+        error = record.exc_info[1] if record.exc_info else None
+        structlog.get_logger().warning("library", source=record.name, message=message, exc_info=error)
+
+
+def _add_request_id(_logger: Any, _level: str, event: EventDict) -> EventDict:
+    if request_id := requestid.current.get():
+        event["request_id"] = request_id
+    return event
+
+
+def _add_failure(_logger: Any, _level: str, event: EventDict) -> EventDict:
+    """Type and place, but not the message: that may quote whatever was being handled."""
+    wanted = event.pop("exc_info", None)
+    error = sys.exception() if wanted is True else wanted
+    if isinstance(error, BaseException):
+        event["error"] = type(error).__name__
+        frames = traceback.extract_tb(error.__traceback__)[-12:]
+        event["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+    return event

@@ -1,0 +1,39 @@
+"""Stops calling a site that keeps failing, so that callers get their answer at once."""
+
+from gateway.common import clock
+from gateway.wordpress.failures import SiteError
+
+THRESHOLD = 5
+FIRST_PAUSE = 1.0
+LONGEST_PAUSE = 30.0
+_TRIPPING = frozenset({"dns", "tls", "unreachable", "timeout"})
+
+
+class Breaker:
+    __slots__ = ("_failures", "_last_failure", "_pause", "_retry_at")
+
+    def __init__(self) -> None:
+        self._last_failure = ""
+        self._retry_at = 0.0
+        self._failures = 0
+        self._pause = FIRST_PAUSE
+
+    def admit(self) -> None:
+        if self._failures < THRESHOLD:
+            return
+        now = clock.now()
+        if now < self._retry_at:
+            raise SiteError("paused", detail=self._last_failure)
+        # This call is the probe. The others wait out a longer pause unless it succeeds.
+        self._pause = min(self._pause * 2, LONGEST_PAUSE)
+        self._retry_at = now + self._pause
+
+    def succeeded(self) -> None:
+        self._failures = 0
+        self._pause = FIRST_PAUSE
+
+    def failed(self, error: SiteError) -> None:
+        if error.cause in _TRIPPING:
+            self._failures += 1
+            self._last_failure = error.message.rstrip(".")
+            self._retry_at = clock.now() + self._pause

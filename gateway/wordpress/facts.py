@@ -1,0 +1,128 @@
+"""What a site is and runs. Whatever the user's role cannot see stays None."""
+
+import html
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
+from gateway.common.tasks import gather_limited
+from gateway.common.text import printable
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import RestRefused, Visit
+from gateway.wordpress.site import Query
+
+DIVI, PODS, CALENDAR = "divi", "pods", "the-events-calendar"
+_PLUGINS = {PODS: ("pods/init", "pods/v1"), CALENDAR: (f"{CALENDAR}/{CALENDAR}", "tribe/events/v1")}
+_GENERATOR = re.compile(rb"<generator>https?://wordpress\.org/\?v=([\w.-]{1,30})</generator>")
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    wordpress_url: str
+    namespaces: frozenset[str]
+    approval_url: str  # Empty where application passwords are off.
+
+
+@dataclass(frozen=True)
+class Component:
+    id: str
+    active: bool | None
+    version: str | None = None
+
+
+async def read_index(visit: Visit) -> Index:
+    async def ask(style: str) -> Index:
+        value = (await visit.read("", {"_fields": "name,url,namespaces,authentication"}, style)).value
+        if "namespaces" not in as_dict(value):
+            raise SiteError("not_wordpress")
+        approval = dig(value, "authentication", "application-passwords", "endpoints", "authorization")
+        name = printable(html.unescape(as_text(value.get("name"))[:500]), 80)
+        namespaces = frozenset(texts_in(value["namespaces"])[:1000])
+        return Index(name, as_text(value.get("url")), namespaces, as_text(approval))
+
+    return await visit.in_any_style(ask, proves=False)
+
+
+async def active_components(visit: Visit) -> tuple[str, frozenset[str]]:
+    """The site's name, and what is known to be active."""
+    index, theme = await gather_limited(2, [lambda: _index_if_open(visit), lambda: _active_theme(visit)])
+    active = {name for name, (_, namespace) in _PLUGINS.items() if namespace in index.namespaces}
+    return index.name, frozenset(active | ({DIVI} if _is_divi(theme) else set()))
+
+
+async def survey(visit: Visit) -> tuple[str, str | None, list[Component]]:
+    """The site's name, the WordPress version and the components."""
+    index, version, divi, plugins = await gather_limited(
+        4,
+        [
+            lambda: _index_if_open(visit),
+            lambda: _wordpress_version(visit),
+            lambda: _divi(visit),
+            lambda: _if_allowed(visit, "wp/v2/plugins", {"_fields": "plugin,status,version"}),
+        ],
+    )
+    return index.name, version, [divi, *(_plugin(name, plugins, index) for name in _PLUGINS)]
+
+
+async def _if_allowed(visit: Visit, route: str, query: Query) -> Any:
+    try:
+        return await visit.get(route, query)
+    except RestRefused:
+        return None
+    except SiteError as error:
+        if error.cause in ("firewall", "not_wordpress"):
+            return None
+        raise
+
+
+async def _index_if_open(visit: Visit) -> Any:
+    try:
+        return await read_index(visit)
+    except (RestRefused, LoginRefused):
+        return Index("", "", frozenset(), "")
+
+
+async def _active_theme(visit: Visit) -> Json | None:
+    themes = await _if_allowed(
+        visit, "wp/v2/themes", {"status": "active", "_fields": "stylesheet,template,version"}
+    )
+    return next(iter(dicts_in(themes)), None)
+
+
+def _is_divi(theme: Json | None) -> bool:
+    return as_text(dig(theme, "template")).lower() == DIVI
+
+
+async def _divi(visit: Visit) -> Component:
+    theme = await _active_theme(visit)
+    if theme is None or not _is_divi(theme):
+        return Component(DIVI, None if theme is None else False)
+    if theme.get("stylesheet") != theme["template"]:  # A child theme's version is not Divi's.
+        theme = await _if_allowed(visit, f"wp/v2/themes/{theme['template']}", {"_fields": "version"})
+    return Component(DIVI, True, _version(theme))
+
+
+def _plugin(name: str, plugins: Any, index: Index) -> Component:
+    file, namespace = _PLUGINS[name]
+    for plugin in dicts_in(plugins):
+        if plugin.get("plugin") == file and plugin.get("status") in ("active", "network-active"):
+            return Component(name, True, _version(plugin))
+    if namespace in index.namespaces:
+        return Component(name, True)
+    return Component(name, None if plugins is None else False)
+
+
+async def _wordpress_version(visit: Visit) -> str | None:
+    route = "wp-abilities/v1/abilities/core/get-site-info/run"
+    if version := _version(await _if_allowed(visit, route, {"input[fields][]": "version"})):
+        return version
+    for path in ("/?feed=rss2", "/feed/"):
+        if match := _GENERATOR.search((await visit.page(path)).body):
+            return match[1].decode()
+    return None
+
+
+def _version(value: Any) -> str | None:
+    return printable(as_text(dig(value, "version")), 30) or None

@@ -1,0 +1,122 @@
+"""Why a site did not answer as it should, and whether the request may have had its effect."""
+
+import aiohttp
+from multidict import MultiMapping
+
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import as_text, dig
+from gateway.common.text import printable
+
+# cause: (what happened, what the operator can do). The causes are the doctor's stable codes.
+CAUSES = {
+    "dns": ("The site's host name does not resolve.", "Check `url` and the domain's DNS records."),
+    "tls": (
+        "The TLS handshake with the site failed.",
+        "Renew its certificate, or set `ca_bundle` for a private CA.",
+    ),
+    "unreachable": (
+        "The site refuses connections.",
+        "Check that its server runs and admits the gateway's address.",
+    ),
+    "timeout": ("The site did not answer in time.", "Check the site's load, or raise `timeout`."),
+    "reset": ("The site closed the connection before it had answered.", "Look in the site's server log."),
+    "busy": (
+        "Too many calls are waiting for this site.",
+        "Check the site's load, or raise `max_concurrency`.",
+    ),
+    "paused": ("The site keeps failing, so calls to it are paused briefly.", "Run `lit-gateway doctor`."),
+    "retired": ("The site was taken off the gateway.", "Check `enabled` and `url` in the config."),
+    "redirect": ("The site redirects to another address.", "Set `url` to the address that it redirects to."),
+    "firewall": (
+        "A firewall or bot protection in front of the site blocked the request.",
+        "Allow the gateway's address there, or send the firewall's pass with `headers`.",
+    ),
+    "maintenance": (
+        "The site is in maintenance mode.",
+        "Wait for the update, or delete its .maintenance file.",
+    ),
+    "php_error": ("The site's PHP code stopped with a fatal error.", "Look in the site's PHP error log."),
+    "server_error": ("The site's server reported an error.", "Look in the site's server log."),
+    "empty_reply": (
+        "The site sent an empty reply.",
+        "A plugin probably calls exit; look in the PHP error log.",
+    ),
+    "not_wordpress": (
+        "The site answered with something other than WordPress's REST API.",
+        "Check `url`, and that no plugin or cache replaces REST replies.",
+    ),
+    "bad_reply": ("The site's reply is not valid.", "Look for a plugin that changes REST replies."),
+    "too_large": ("The site's reply is larger than the limit of 32 MiB.", "Ask for less at a time."),
+    "cached_identity": (
+        "A page cache answered the question of who the user is.",
+        "Exclude REST requests and requests with an Authorization header from the site's cache.",
+    ),
+    "users_route_blocked": (
+        "The site does not let users read their own account over REST.",
+        "Allow /wp/v2/users/me for logged-in users in the site's security plugin.",
+    ),
+    "adapter_missing": (
+        "The site has no MCP server at the configured endpoint.",
+        "Install and activate the mcp-adapter plugin (WordPress 6.9 or later), or correct `endpoint`.",
+    ),
+    "session_lost": (
+        "The site does not keep the gateway's MCP session.",
+        "PHP warnings printed before the reply drop its headers: turn display_errors off.",
+    ),
+}
+_MAY_HAVE_RUN = "The call may have run. Check on the site whether it did before you repeat it."
+
+
+class SiteError(GatewayError):
+    def __init__(self, cause: str, may_have_run: bool = False, detail: str = "") -> None:
+        what, self.fix = CAUSES[cause]
+        hint = _MAY_HAVE_RUN if may_have_run else "The call did not run. Try again later."
+        message = f"{what[:-1]} ({printable(detail)})." if detail else what
+        super().__init__(message, f"{hint} For the site's operator: {self.fix}")
+        self.cause = cause
+        self.may_have_run = may_have_run
+        self.code = "lit_outcome_unknown" if may_have_run else "lit_site_unavailable"
+
+
+class LoginRefused(Exception):
+    """HTTP 401. A revoked password and a host that drops the header look the same."""
+
+
+def connection_failure(error: Exception, effect: bool) -> SiteError:
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return SiteError("dns")
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return SiteError("tls", detail=getattr(error.certificate_error, "verify_message", ""))
+    if isinstance(error, aiohttp.ClientSSLError):
+        return SiteError("tls")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return SiteError("unreachable")
+    if isinstance(error, aiohttp.ConnectionTimeoutError):
+        return SiteError("timeout", detail="while connecting")
+    return SiteError("timeout" if isinstance(error, TimeoutError) else "reset", effect)
+
+
+def reply_failure(
+    status: int, headers: MultiMapping[str], body: bytes, value: object, effect: bool
+) -> SiteError:
+    """Classifies a reply that is not the one asked for. None of its text is passed on."""
+    # WordPress sends this header once its REST server has taken the request.
+    reached_rest = effect and "X-WP-Total" in headers.get("Access-Control-Expose-Headers", "")
+    code = as_text(dig(value, "code"))
+    if "SG-Captcha" in headers or "CF-Mitigated" in headers:
+        return SiteError("firewall", detail=f"HTTP {status}")
+    if 300 <= status < 400:
+        return SiteError("redirect", reached_rest, headers.get("Location", "").partition("?")[0])
+    if status == 503 and ("Retry-After" in headers or b"maintenance" in body[:65536].lower()):
+        return SiteError("maintenance", reached_rest)
+    if code in ("internal_server_error", "wp_die") or status == 500:
+        return SiteError("php_error", effect)
+    if status > 500:
+        return SiteError("server_error", effect, f"HTTP {status}")
+    if status in (403, 406, 415, 418, 429, 444, 451):
+        return SiteError("firewall", reached_rest, f"HTTP {status}")
+    if status >= 400:
+        return SiteError("not_wordpress", reached_rest, f"HTTP {status}")
+    if not body.strip():
+        return SiteError("empty_reply", effect)
+    return SiteError("not_wordpress" if value is None else "bad_reply", effect)

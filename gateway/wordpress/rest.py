@@ -1,0 +1,160 @@
+"""WordPress's REST API, as one user and within one deadline."""
+
+import base64
+import html
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import orjson
+from multidict import MultiMapping
+
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import TooDeep, as_text, dig
+from gateway.wordpress import php
+from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
+from gateway.wordpress.site import REST_STYLES, Query, Reply, Site
+
+T = TypeVar("T")
+_STYLE_FAULTS = ("redirect", "not_wordpress", "firewall", "empty_reply", "bad_reply")
+_CODES = {403: "lit_forbidden", 404: "lit_not_found", 409: "lit_conflict", 410: "lit_not_found"}
+_HINTS = {
+    403: "This WordPress account may not do that. Tell the user; do not retry.",
+    404: "Check the id, for example with a search.",
+}
+
+
+class Login:
+    __slots__ = ("authorization", "name", "password")
+
+    def __init__(self, name: str, password: str) -> None:
+        self.name = name
+        self.password = password
+        self.authorization = "Basic " + base64.b64encode(f"{name}:{password}".encode()).decode()
+
+
+class RestRefused(GatewayError):
+    """WordPress itself answered with an error object."""
+
+    def __init__(self, status: int, wp_code: str, message: str) -> None:
+        text = php.scrub(html.unescape(re.sub(r"<[^<>]{0,200}>", "", message[:2000])))
+        super().__init__(f"WordPress: {text}", _HINTS.get(status, "Correct the input and call again."))
+        self.code = _CODES.get(status, "lit_validation_failed")
+        self.status = status
+        self.wp_code = wp_code
+
+
+class RestReply(NamedTuple):
+    value: Any
+    headers: MultiMapping[str]
+
+
+class Visit:
+    __slots__ = ("deadline", "login", "site")
+
+    def __init__(self, site: Site, login: Login | None, at_most: float | None = None) -> None:
+        self.site = site
+        self.login = login
+        self.deadline = site.deadline(at_most)
+
+    def headers(self, extra: Mapping[str, str]) -> dict[str, str]:
+        # Built from nothing, so no header of the client's can reach a site.
+        headers = {**self.site.headers, **extra}
+        if self.login:
+            headers["Authorization"] = self.login.authorization
+        return headers
+
+    async def get(self, route: str, query: Query | None = None) -> Any:
+        return (await self.read(route, query)).value
+
+    async def read(self, route: str, query: Query | None = None, style: str | None = None) -> RestReply:
+        # No page cache has seen this URL, so none can answer with old or another user's data.
+        fresh = {**(query or {}), "_lit": secrets.token_hex(8)}
+        return decode(await self.send("GET", route, fresh, style=style), effect=False)
+
+    async def write(self, method: str, route: str, body: Any = None, query: Query | None = None) -> Any:
+        headers = {} if body is None else {"Content-Type": "application/json"}
+        data = None if body is None else orjson.dumps(body)
+        return decode(await self.send(method, route, query, data, headers), effect=True).value
+
+    async def run_ability(self, name: str, method: str, value: Any) -> Any:
+        """Core's own route. It takes input in a body only with POST; an empty string counts as {}."""
+        if not re.fullmatch(r"[a-z0-9-]+(/[a-z0-9-]+)+", name):
+            raise SiteError("bad_reply", detail="not an ability's name")
+        text = value if isinstance(value, str) else "" if value == {} else orjson.dumps(value).decode()
+        query: dict[str, Any] = {
+            "_method": method,
+            "_envelope": 1,
+            **({} if method == "POST" else {"input": text}),
+        }
+        # Always a POST on the wire, which nothing caches or repeats. The envelope makes any output an object.
+        envelope = await self.write("POST", f"wp-abilities/v1/abilities/{name}/run", {"input": value}, query)
+        status, body = dig(envelope, "status"), dig(envelope, "body")
+        if status != 200:
+            raise RestRefused(403 if status in (401, 403) else 400, "", as_text(dig(body, "message")))
+        return body
+
+    async def send(
+        self,
+        method: str,
+        route: str,
+        query: Query | None = None,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        style: str | None = None,
+    ) -> Reply:
+        sent = self.headers({"Accept": "application/json", "Cache-Control": "no-cache", **(headers or {})})
+        url = self.site.rest_url(route, query, style)
+        return await self.site.send(
+            method, url, sent, body, self.deadline, effect=method in ("POST", "DELETE")
+        )
+
+    async def page(self, path: str) -> Reply:
+        """A public page, fetched without the user's credentials."""
+        return await self.site.send("GET", self.site.page_url(path), self.site.headers, None, self.deadline)
+
+    async def in_any_style(self, attempt: Callable[[str], Awaitable[T]], proves: bool) -> T:
+        """Finds the spelling of REST URLs that this host serves, and remembers it."""
+        site = self.site
+        failures: list[Exception] = []
+        for style in sorted(REST_STYLES, key=lambda style: style != site.rest_style):
+            try:
+                result = await attempt(style)
+            except LoginRefused as refusal:
+                if site.rest_style_proven and style == site.rest_style:
+                    raise  # Each further try would count as a failed login.
+                failures.insert(0, refusal)
+            except SiteError as error:
+                if error.cause not in _STYLE_FAULTS:
+                    raise
+                failures.append(error)
+            else:
+                if proves or not site.rest_style_proven:
+                    site.rest_style, site.rest_style_proven = style, proves
+                return result
+        raise failures[0]
+
+
+def find_json(reply: Reply, effect: bool, rpc: bool = False) -> Any:
+    try:
+        return php.find_json(reply.body, rpc=rpc)
+    except TooDeep as error:
+        raise SiteError("bad_reply", effect, str(error)) from None
+
+
+def decode(reply: Reply, effect: bool) -> RestReply:
+    value = find_json(reply, effect) if reply.status != 401 else None
+    status = reply.status
+    code = as_text(dig(value, "code"))
+    stated = dig(value, "data", "status")
+    if status == 200 and code and isinstance(stated, int):
+        status = stated  # Long PHP warnings flush the headers, and with them the real status is lost.
+    if status == 401:
+        raise LoginRefused
+    if status in (200, 201) and isinstance(value, dict | list):
+        return RestReply(value, reply.headers)
+    refused = 400 <= status < 500 or code.startswith(("rest_upload", "rest_trash", "application_passwords"))
+    if code and refused and code != "wp_die":
+        raise RestRefused(status, code, as_text(dig(value, "message")))
+    raise reply_failure(status, reply.headers, reply.body, value, effect)

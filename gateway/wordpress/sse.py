@@ -1,0 +1,41 @@
+"""Reading a JSON-RPC reply that comes as an event stream."""
+
+import re
+
+import aiohttp
+
+from gateway.common import jsonio
+from gateway.common.network import TooLarge
+from gateway.wordpress.site import MAX_REPLY, read_whole
+
+_EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+
+
+async def read_rpc_reply(response: aiohttp.ClientResponse) -> bytes:
+    """Stops at the first response, as a server may leave the stream open after it."""
+    if not response.headers.get("Content-Type", "").startswith("text/event-stream"):
+        return await read_whole(response)
+    pending = bytearray()
+    size = 0
+    async for chunk in response.content.iter_any():
+        size += len(chunk)
+        if size > MAX_REPLY:
+            raise TooLarge(MAX_REPLY)
+        searched, start = max(len(pending) - 3, 0), 0
+        pending += chunk
+        for end in [match.end() for match in _EVENT_END.finditer(pending, searched)]:
+            if data := _response_in(bytes(pending[start:end])):
+                return data
+            start = end
+        del pending[:start]
+    return _response_in(bytes(pending)) or bytes(pending)
+
+
+def _response_in(event: bytes) -> bytes | None:
+    lines = event.removeprefix(b"\xef\xbb\xbf").splitlines()
+    data = b"\n".join(line[5:] for line in lines if line.startswith(b"data:"))
+    try:
+        message = jsonio.as_dict(jsonio.loads(data))
+    except ValueError:
+        return None
+    return data if "result" in message or "error" in message else None

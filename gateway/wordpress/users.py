@@ -1,0 +1,79 @@
+"""Who a password belongs to, and the user's application passwords."""
+
+import re
+from dataclasses import dataclass
+
+from gateway.common.jsonio import as_dict, as_text, dicts_in, dig, texts_in
+from gateway.common.text import printable
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import Login, RestRefused, Visit
+
+APP_ID = "6f1d3c52-8a47-4b0e-9c35-d2a9e71b40c8"
+_PASSWORDS = "wp/v2/users/me/application-passwords"
+_UUID = re.compile(r"[0-9a-f-]{36}")
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    login: str
+    email: str
+    roles: list[str]
+
+
+async def whoami(visit: Visit) -> User:
+    async def ask(style: str) -> User:
+        query = {"context": "edit", "_fields": "id,username,email,roles"}
+        try:
+            value, headers = await visit.read("wp/v2/users/me", query, style)
+        except RestRefused as refusal:
+            raise SiteError("users_route_blocked", detail=f"HTTP {refusal.status}") from None
+        if headers.get("Age", "0") != "0" or any(
+            "cache" in name.lower() and re.match(r"(?i)hit|stale", state) for name, state in headers.items()
+        ):
+            raise SiteError("cached_identity")
+        account = as_dict(value)
+        if type(account.get("id")) is not int or not 0 < account["id"] < 2**63 or "roles" not in account:
+            raise SiteError("bad_reply", detail="no user id or roles")
+        login = as_text(account.get("username")) or (visit.login.name if visit.login else "")
+        roles = [printable(role, 60) for role in texts_in(account["roles"])[:50]]
+        return User(account["id"], printable(login), printable(as_text(account.get("email"))), roles)
+
+    return await visit.in_any_style(ask, proves=True)
+
+
+async def create_password(visit: Visit, login: str, name: str) -> tuple[Login, str]:
+    created = await visit.write("POST", _PASSWORDS, {"name": name, "app_id": APP_ID})
+    password = as_text(dig(created, "password"))
+    if not 0 < len(password) < 200:
+        raise SiteError("bad_reply", may_have_run=True, detail="no password")
+    return Login(login, password), _uuid_of(created)
+
+
+async def own_uuid(visit: Visit) -> str:
+    return _uuid_of(await visit.get(f"{_PASSWORDS}/introspect"))
+
+
+async def password_names(visit: Visit) -> dict[str, str]:
+    """Names by uuid."""
+    listed = await visit.get(_PASSWORDS)
+    if not isinstance(listed, list):
+        raise SiteError("bad_reply", detail="no list of passwords")
+    return {_uuid_of(entry): as_text(entry.get("name")) for entry in dicts_in(listed)}
+
+
+async def delete_password(visit: Visit, uuid: str) -> None:
+    await visit.write("DELETE", f"{_PASSWORDS}/{uuid}")
+
+
+async def delete_passwords_named(visit: Visit, name: str) -> None:
+    for uuid, found in (await password_names(visit)).items():
+        if found == name:
+            await delete_password(visit, uuid)
+
+
+def _uuid_of(entry: object) -> str:
+    uuid = as_text(dig(entry, "uuid"))
+    if not _UUID.fullmatch(uuid):
+        raise SiteError("bad_reply", detail="no password uuid")
+    return uuid
