@@ -1,0 +1,1 @@
+"""The gate, the catalog, policy and the gateway's own tools."""

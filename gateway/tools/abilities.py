@@ -1,0 +1,104 @@
+"""A site's ability as a tool of its own, and how it is run."""
+
+from typing import Any
+
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json, as_dict, dicts_in, dig
+from gateway.tools import results
+from gateway.tools.caller import Caller
+from gateway.tools.catalog import EXECUTE, Ability, Catalog, Details
+from gateway.wordpress import schemas
+
+WRAPPER = "input"
+_HINTS = {"destructive": "destructiveHint", "idempotent": "idempotentHint"}
+_COMBINATORS = ("oneOf", "anyOf", "allOf")
+
+
+def definition(ability: Ability, details: Details) -> Json:
+    stated = as_dict(dig(details.info, "meta", "annotations"))
+    hints = {hint: stated[key] for key, hint in _HINTS.items() if isinstance(stated.get(key), bool)}
+    schema = details.info["input_schema"]
+    if not details.takes_object:
+        schema = {"properties": {WRAPPER: schema}, "required": [WRAPPER]}
+    title = ability.label or ability.name
+    return {
+        "name": ability.tool_name,
+        "title": title,
+        "description": ability.description or title,
+        "inputSchema": _without_root_combinators(schemas.tool_input(schema)),
+        "annotations": {"title": title, "readOnlyHint": details.is_read, **hints},
+    }
+
+
+def _without_root_combinators(schema: Json) -> Json:
+    # Claude refuses a whole tool list over one of these. The site still validates against the original.
+    offered: Json = {}
+    for key in _COMBINATORS:
+        for branch in dicts_in(schema.pop(key, None)):
+            offered |= as_dict(branch.get("properties"))
+    return schema | {"properties": offered | schema["properties"]}
+
+
+async def run_direct(
+    caller: Caller, catalog: Catalog, ability: Ability, details: Details, arguments: Json
+) -> Json:
+    if not details.takes_object and WRAPPER not in arguments:
+        raise invalid(WRAPPER, "is required")
+    result = await execute(
+        caller, catalog, ability, details, arguments if details.takes_object else arguments[WRAPPER]
+    )
+    reply = results.data_of(result)
+    if result.get("isError") or reply.get("success") is not True:
+        return result
+    data = reply.get("data")
+    if data == [] and dig(details.info, "output_schema", "type") == "object":
+        data = {}
+    return results.structured(data if isinstance(data, dict) else {"result": data})
+
+
+async def execute(
+    caller: Caller, catalog: Catalog, ability: Ability, details: Details, parameters: Any
+) -> Json:
+    """The result in the shape of execute-ability."""
+    adapter = caller.workspace.adapter
+    schema = details.info.get("input_schema", {})
+    if (
+        parameters == {}
+        and schema.get("type") == "object"
+        and adapter.is_before_0_5
+        and "default" not in schema
+    ):
+        # These adapters turn {} into null, which fails the ability's own schema.
+        if schema.get("additionalProperties") is False:
+            return await _run_over_rest(caller, ability, details, {})
+        parameters = {"_": None}
+    arguments = {"ability_name": ability.site_name, "parameters": parameters}
+    params = {"name": catalog.meta_tools[EXECUTE], "arguments": arguments}
+    result = results.from_site(await adapter.request(caller.visit, "tools/call", params, effect=True))
+    if result["isError"] and not isinstance(parameters, dict | list) and not details.takes_object:
+        # execute-ability rejects a bare string or number before it looks at the ability.
+        refusal = results.text_of(result)
+        if "mcp-adapter/execute-ability" in refusal and "input[parameters]" in refusal:
+            return await _run_over_rest(caller, ability, details, parameters)
+    if dig(result, "structuredContent", "success") is False:
+        return results.site_failure(str(dig(result, "structuredContent", "error") or ""))
+    return result
+
+
+async def _run_over_rest(caller: Caller, ability: Ability, details: Details, value: Any) -> Json:
+    if dig(details.info, "meta", "show_in_rest") is not True:
+        raise invalid(
+            WRAPPER,
+            "the site's adapter cannot carry this input, and the ability is not offered over REST",
+            "Give at least one field, or ask the ability's author to set show_in_rest.",
+        )
+    hints = as_dict(dig(details.info, "meta", "annotations"))
+    method = (
+        "GET"
+        if hints.get("readonly")
+        else "DELETE"
+        if hints.get("destructive") and hints.get("idempotent")
+        else "POST"
+    )
+    data = await caller.visit.run_ability(ability.site_name, method, value)
+    return results.structured({"success": True, "data": data})

@@ -1,0 +1,167 @@
+"""The tools and abilities that a site offers one user."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import partial
+
+from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
+from gateway.common.tasks import Flights, gather_limited
+from gateway.tools import names, results
+from gateway.tools.caller import Caller
+from gateway.wordpress import schemas
+from gateway.wordpress.adapter import MAX_ITEMS, RpcError
+from gateway.wordpress.failures import SiteError
+
+DISCOVER = "mcp-adapter-discover-abilities"
+INFO = "mcp-adapter-get-ability-info"
+EXECUTE = "mcp-adapter-execute-ability"
+META_TOOLS = (DISCOVER, INFO, EXECUTE)
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_BROKEN_ABILITY = ("php_error", "empty_reply", "bad_reply", "too_large")
+
+
+@dataclass(frozen=True, slots=True)
+class SiteTool:
+    site_name: str
+    definition: Json
+    is_read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Ability:
+    name: str  # Differs from site_name only where that clashes with one of ours.
+    site_name: str
+    tool_name: str
+    label: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """`info` is empty where the site would not describe the ability. It then counts as a write."""
+
+    info: Json
+    is_read: bool
+    takes_object: bool
+
+    @classmethod
+    def of(cls, info: Json) -> "Details":
+        for key in ("input_schema", "output_schema"):
+            if key in info:
+                info[key] = schemas.repair(info[key])
+        if info:
+            info["input_schema"], info["meta"] = info.get("input_schema", {}), as_dict(info.get("meta"))
+        hints = as_dict(dig(info, "meta", "annotations"))
+        is_read = (
+            hints.get("readonly", hints.get("readOnlyHint")) is True and hints.get("destructive") is not True
+        )
+        return cls(info, is_read, schemas.takes_object(info.get("input_schema")))
+
+
+@dataclass
+class Catalog:
+    tools: dict[str, SiteTool] = field(default_factory=dict)
+    meta_tools: dict[str, str] = field(default_factory=dict)  # Our spelling to the site's.
+    abilities: dict[str, Ability] = field(default_factory=dict)
+    by_tool_name: dict[str, Ability] = field(default_factory=dict)
+    details: dict[str, Details] = field(default_factory=dict)
+    problem: GatewayError | None = None  # Why there is nothing in it.
+    _flights: Flights = field(default_factory=Flights)
+
+    async def details_of(self, caller: Caller, ability: Ability) -> Details:
+        if details := self.details.get(ability.name):
+            return details
+        return await self._flights.join(ability.name, lambda: self._load_details(caller, ability))
+
+    async def load_details(self, caller: Caller, abilities: list[Ability]) -> None:
+        missing = [
+            partial(self.details_of, caller, each) for each in abilities if each.name not in self.details
+        ]
+        if missing:
+            await gather_limited(max(1, caller.site.config.max_concurrency * 3 // 4), list(missing))
+
+    async def _load_details(self, caller: Caller, ability: Ability) -> Details:
+        try:
+            info = await self.ask(caller, INFO, {"ability_name": ability.site_name})
+        except SiteError as error:
+            if error.cause not in _BROKEN_ABILITY:
+                raise
+            info = {}
+        details = self.details[ability.name] = Details.of(info)
+        return details
+
+    async def ask(self, caller: Caller, meta_tool: str, arguments: Json) -> Json:
+        if meta_tool not in self.meta_tools:
+            return {}
+        params = {"name": self.meta_tools[meta_tool], "arguments": arguments}
+        try:
+            result = await caller.workspace.adapter.request(caller.own_visit(), "tools/call", params)
+        except RpcError:
+            return {}
+        return {} if result.get("isError") else results.data_of(result)
+
+
+async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
+    catalog = Catalog()
+    try:
+        listed = await caller.workspace.adapter.list_all(caller.own_visit(), "tools/list", "tools")
+    except (SiteError, Forbidden) as error:
+        if isinstance(error, SiteError) and error.cause != "adapter_missing":
+            raise
+        return Catalog(problem=error)  # A lasting state, so it is cached like any catalog.
+    tools = {name: tool for tool in listed if (name := as_text(tool.get("name")).strip())}
+    for name in list(tools):
+        if meta_tool := _as_meta_tool(name):
+            catalog.meta_tools[meta_tool] = tools.pop(name)["name"]
+    taken = {*reserved, *META_TOOLS}
+    tool_names = names.assign(tools, taken)
+    catalog.tools = {tool_names[name]: _site_tool(tool, tool_names[name]) for name, tool in tools.items()}
+    if EXECUTE in catalog.meta_tools:
+        discovered = dicts_in((await catalog.ask(caller, DISCOVER, {})).get("abilities"))
+        _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())
+    if previous := caller.workspace.cells["catalog"].value:
+        await catalog.load_details(
+            caller, [each for each in catalog.abilities.values() if each.name in previous.details]
+        )
+    return catalog
+
+
+def _as_meta_tool(name: str) -> str | None:
+    spelling = name.lower().replace("_", "-").replace("/", "-")
+    return spelling if spelling in META_TOOLS else None
+
+
+def _site_tool(tool: Json, name: str) -> SiteTool:
+    # No outputSchema: PHP's replies break their own, and clients would then reject a call that has run.
+    stated = as_dict(tool.get("annotations"))
+    hints = {key: stated[key] for key in _HINTS if isinstance(stated.get(key), bool)}
+    definition = {
+        "name": name,
+        **results.texts_named(tool, "title", "description"),
+        "inputSchema": schemas.tool_input(tool.get("inputSchema")),
+        "annotations": results.texts_named(stated, "title") | hints,
+    }
+    return SiteTool(
+        tool["name"], definition, hints.get("readOnlyHint") is True and not hints.get("destructiveHint")
+    )
+
+
+def _add_abilities(
+    catalog: Catalog, discovered: list[Json], reserved: Collection[str], taken: set[str]
+) -> None:
+    # A meta-tool offered as an ability would run any other ability unjudged.
+    entries = {
+        name: entry
+        for entry in discovered
+        if (name := as_text(entry.get("name"))) and not _as_meta_tool(name.strip())
+    }
+    tool_names = names.assign(entries, taken)
+    for site_name, entry in entries.items():
+        tool_name = tool_names[site_name]
+        clashes = site_name.startswith("lit/") and site_name.replace("/", "-", 1) in reserved
+        name = tool_name.replace("-", "/", 1) if clashes else site_name
+        ability = Ability(
+            name, site_name, tool_name, as_text(entry.get("label")), as_text(entry.get("description"))
+        )
+        catalog.abilities[name] = catalog.by_tool_name[tool_name] = ability

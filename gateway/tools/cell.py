@@ -1,0 +1,56 @@
+"""A value from a site: loaded once however many ask, refreshed in the background, kept through outages."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Generic, TypeVar
+
+from gateway.common import clock
+from gateway.common.tasks import Flights
+from gateway.wordpress.failures import SiteError
+
+T = TypeVar("T")
+
+REFRESH_AFTER = 240
+MAX_AGE = 300
+RETRY_AFTER = 10
+PATIENCE = 5.0
+
+
+class Cell(Generic[T]):
+    __slots__ = ("_flights", "_loaded_at", "_retry_at", "value")
+
+    def __init__(self) -> None:
+        self.value: T | None = None
+        self._loaded_at = self._retry_at = 0.0
+        self._flights = Flights()
+
+    async def get(self, load: Callable[[], Awaitable[T]], deadline: float) -> T:
+        if self.value is None:
+            try:
+                async with asyncio.timeout_at(deadline):
+                    return await self._flights.join(None, lambda: self._refresh(load))
+            except TimeoutError:
+                raise SiteError("timeout") from None
+        now = clock.now()
+        age = now - self._loaded_at
+        if age >= REFRESH_AFTER and now >= self._retry_at:
+            refresh = self._flights.start(None, lambda: self._refresh(load))
+            if age >= MAX_AGE:
+                await asyncio.wait([refresh], timeout=PATIENCE)
+        return self.value
+
+    def expire(self) -> None:
+        self._loaded_at = self._retry_at = 0.0
+
+    def cancel(self) -> None:
+        self._flights.cancel()
+
+    async def _refresh(self, load: Callable[[], Awaitable[T]]) -> T:
+        started = clock.now()
+        try:
+            value = self.value = await load()
+        except Exception:
+            self._retry_at = clock.now() + RETRY_AFTER
+            raise
+        self._loaded_at = started
+        return value

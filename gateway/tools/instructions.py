@@ -1,0 +1,54 @@
+"""The server instructions: under 2,000 characters, since clients cut off the rest."""
+
+from collections.abc import Collection
+
+from gateway.common.text import printable
+from gateway.config.models import SiteConfig
+from gateway.wordpress.facts import CALENDAR, DIVI, PODS
+
+_COMPONENTS = {DIVI: "Divi", PODS: "Pods", CALENDAR: "The Events Calendar"}
+_TEXTS = {
+    "en": {
+        "site": 'You work on the live WordPress site "{name}" ({url}) as the signed-in user.',
+        "active": "Active: {components}.",
+        "rules": "Call lit-guide first. Never change a draft or published status unless asked. "
+        "Read before you write, and pass back `rev` where a tool asks for it. "
+        "Follow an error's hint instead of retrying blindly.",
+        "content": "Edit pages with lit-content-update and `replace`; lit-content-undo takes a change back.",
+        "events": "For events use the lit-events tools.",
+        "divi": "In Divi use native modules, variables and presets before fixed values, and the Code module last.",
+        "read_only": "This connection is read-only.",
+    },
+    "de": {
+        "site": "Du arbeitest als angemeldete Person an der Live-WordPress-Website „{name}“ ({url}).",
+        "active": "Aktiv: {components}.",
+        "rules": "Rufe zuerst lit-guide auf. Ändere den Status (Entwurf, veröffentlicht) nie ungefragt. "
+        "Lies vor dem Schreiben und gib `rev` zurück, wo ein Tool danach fragt. "
+        "Folge dem Hinweis (hint) eines Fehlers, statt blind zu wiederholen.",
+        "content": "Bearbeite Seiten mit lit-content-update und `replace`; lit-content-undo nimmt eine Änderung zurück.",
+        "events": "Nutze für Veranstaltungen die lit-events-Tools.",
+        "divi": "Nutze in Divi native Module, Variablen und Presets vor festen Werten, das Code-Modul zuletzt.",
+        "read_only": "Diese Verbindung darf nur lesen.",
+    },
+}
+
+
+def build(
+    config: SiteConfig, name: str, components: Collection[str], tools: Collection[str], read_only: bool
+) -> str:
+    applies = {
+        "site": True,
+        "active": bool(components),
+        "rules": True,
+        "content": "lit-content-update" in tools,
+        "events": "lit-events-list" in tools,
+        "divi": DIVI in components,
+        "read_only": read_only,
+    }
+    active = ", ".join(title for component, title in _COMPONENTS.items() if component in components)
+    lines = [
+        line.format(name=name, url=printable(config.url), components=active)
+        for key, line in _TEXTS[config.language].items()
+        if applies[key]
+    ]
+    return "\n".join([*lines, config.instructions]).strip()

@@ -1,0 +1,1 @@
+"""Posts, pages, media and events over REST."""

@@ -1,0 +1,86 @@
+"""The guide and the status."""
+
+from dataclasses import asdict
+
+from gateway.common.errors import GatewayError, NotFound
+from gateway.common.jsonio import Json
+from gateway.common.text import printable
+from gateway.tools import guides
+from gateway.tools.base import Integration, Tool
+from gateway.tools.caller import Caller
+from gateway.wordpress import facts
+from gateway.wordpress.adapter import RpcError
+from gateway.wordpress.failures import SiteError
+
+_STATUS_SECONDS = 15
+
+
+class Guide(Tool):
+    name = "lit-guide"
+    title = "Guide to this site"
+    description = (
+        "How to work on this site. Call it first, without a topic; the answer lists the other topics."
+    )
+    properties = {"topic": {"type": "string", "description": "A topic from the list; overview if left out"}}
+    is_read = True
+    essential = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        _, components = await caller.site_facts()
+        files = guides.topics(caller.site.config, components)
+        topic, topics = arguments.get("topic") or "overview", sorted(files)
+        if topic not in files:
+            listed = f"Topics: {', '.join(topics)}."
+            raise NotFound(f"There is no guide {printable(topic, 60)}. {listed}", f"Choose one. {listed}")
+        return {"topic": topic, "topics": topics, "content": guides.read(files[topic])}
+
+
+class SiteStatus(Tool):
+    name = "lit-site-status"
+    title = "Site status"
+    description = (
+        "The site's name and WordPress version, the user's roles, active components and whether the "
+        "site's abilities are reachable. Use it when something fails. null means the user's role cannot see it."
+    )
+    is_read = True
+    essential = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        site, grant = caller.site, caller.grant
+        name, version = "", None
+        components = [facts.Component(each, None) for each in (facts.DIVI, facts.PODS, facts.CALENDAR)]
+        problem = caller.offline
+        if problem is None:
+            try:
+                name, version, components = await facts.survey(caller.own_visit(_STATUS_SECONDS))
+                await _check_adapter(caller)
+            except GatewayError as error:
+                problem = error
+        _refresh_if_changed(caller, problem)
+        advice = problem and (problem.fix if isinstance(problem, SiteError) else problem.hint)
+        return {
+            "site": {"name": name or site.name, "url": site.url},
+            "wordpress": version,
+            "user": {"id": grant.record.user_id, "roles": grant.roles},
+            "allowed_roles": list(site.config.allowed_roles),
+            "components": [asdict(component) for component in components],
+            "adapter": {"available": problem is None, "hint": problem and f"{problem.message} {advice}"},
+        }
+
+
+async def _check_adapter(caller: Caller) -> None:
+    try:
+        await caller.workspace.adapter.request(caller.own_visit(_STATUS_SECONDS), "ping", {})
+    except RpcError:
+        return  # A hand-written server may not know ping, but it has answered.
+
+
+def _refresh_if_changed(caller: Caller, problem: GatewayError | None) -> None:
+    """Someone who has just installed the adapter should not have to wait for the cache."""
+    cell = caller.workspace.cells["catalog"]
+    if cell.value and cell.value.problem and problem is None:
+        cell.expire()
+
+
+def integration() -> Integration:
+    return Integration([Guide(), SiteStatus()])

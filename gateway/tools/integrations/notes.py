@@ -1,0 +1,80 @@
+"""A site's shared memory for its users' assistants, in the gateway's store."""
+
+from gateway.common import clock
+from gateway.common.errors import NotFound
+from gateway.common.jsonio import Json
+from gateway.common.text import printable
+from gateway.store import notes
+from gateway.store.store import Store
+from gateway.tools.base import Integration, StoreTool, text, whole
+from gateway.tools.caller import Caller
+
+
+class CreateNote(StoreTool):
+    name = "lit-notes-create"
+    title = "Create a note"
+    description = (
+        "Save a note for everyone's assistants on this site. It is kept in the gateway, not in WordPress."
+    )
+    properties = {
+        "title": text("A short title", 200, minLength=1),
+        "content": text("The note", 50_000, minLength=1),
+        "tags": {"type": "array", "items": text("A tag", 50), "maxItems": 20},
+    }
+    required = ("title", "content")
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        title, tags, author = arguments["title"], arguments.get("tags", []), caller.grant.record.login
+        note_id = await self.store.write(notes.add, _site(caller), title, arguments["content"], tags, author)
+        return {"id": note_id, "title": title}
+
+
+class ListNotes(StoreTool):
+    name = "lit-notes-list"
+    title = "List notes"
+    description = "This site's notes, newest first."
+    properties = {
+        "search": text("Words that the title or content must contain", 200),
+        "limit": whole("How many; 10 if left out", most=50),
+    }
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        found = await self.store.read(
+            notes.search, _site(caller), arguments.get("search", ""), arguments.get("limit", 10)
+        )
+        return {
+            "notes": [
+                {"id": n.id, "title": n.title, "tags": n.tags, "preview": printable(n.content)} for n in found
+            ]
+        }
+
+
+class GetNote(StoreTool):
+    name = "lit-notes-get"
+    title = "Read a note"
+    description = "One note in full."
+    properties = {"id": whole("The note's id")}
+    required = ("id",)
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        note = await self.store.read(notes.get, _site(caller), arguments["id"])
+        if note is None:
+            raise NotFound(f"This site has no note {arguments['id']}.", "lit-notes-list shows the ids.")
+        return {
+            "id": note.id,
+            "title": note.title,
+            "content": note.content,
+            "tags": note.tags,
+            "created": clock.iso(note.created_at),
+            "author": note.author,
+        }
+
+
+def _site(caller: Caller) -> notes.SiteKey:
+    return caller.site.id, caller.site.url
+
+
+def integration(store: Store) -> Integration:
+    return Integration([CreateNote(store), ListNotes(store), GetNote(store)], lambda site: site.notes)
