@@ -1,0 +1,161 @@
+"""Builds the object graph, and starts and stops it. Nothing else wires."""
+
+import asyncio
+import contextlib
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
+
+import structlog
+
+from gateway.access import housekeeping
+from gateway.access.enrolment import Enrolment
+from gateway.access.fleet import Fleet
+from gateway.access.grants import SYNC_SECONDS, Grants
+from gateway.access.janitor import Janitor
+from gateway.access.roles import RoleGate
+from gateway.access.tokens import Tokens
+from gateway.common.outbound import PublicFetcher
+from gateway.common.tasks import repeat
+from gateway.config.models import Config
+from gateway.config.watching import ConfigWatcher
+from gateway.front import Front
+from gateway.mcp.connector import Connector
+from gateway.oauth.callback import Callback
+from gateway.oauth.consent import Consent
+from gateway.oauth.documents import Documents
+from gateway.oauth.endpoints import OAuthEndpoints
+from gateway.oauth.token_endpoint import TokenEndpoint
+from gateway.ops.console import Console
+from gateway.ops.health import Health
+from gateway.sidecar.proxy import Proxy
+from gateway.store.database import StoreUnavailable
+from gateway.store.store import Store
+from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
+from gateway.telemetry.metrics import Metrics
+from gateway.tools.gate import Gate
+from gateway.tools.integrations import all_integrations
+from gateway.tools.toolbox import Toolbox
+from gateway.tools.workspace import Workspaces
+from gateway.web.server import Listener
+from gateway.wordpress.site import new_http_session
+
+log = structlog.get_logger()
+
+
+class Gateway:
+    def __init__(self, config: Config, fetcher: PublicFetcher | None = None) -> None:
+        fetcher = fetcher or PublicFetcher()
+        store = self.store = Store(config)
+        self.http = new_http_session()
+        fleet = self.fleet = Fleet(config, self.http)
+        metrics = Metrics()
+        self.audit = AuditTrail(store, metrics)
+        self.tokens = Tokens(store)
+        self.grants = Grants(store, fleet, self.tokens)
+        self.janitor = Janitor(store, fleet)
+        self.enrolment = Enrolment(store, fleet, self.janitor, metrics)
+        self._roles = RoleGate(store, fleet, self.audit)
+        self._workspaces = Workspaces()
+        self._proxy = Proxy(fleet, metrics)
+        self._health = Health(fleet)
+        gate = Gate(
+            self._roles, Toolbox(all_integrations(store, fetcher)), self._workspaces, self.audit, metrics
+        )
+        oauth = OAuthEndpoints(
+            store,
+            fleet,
+            Consent(store, fleet, Documents(store, fetcher), self.enrolment),
+            Callback(store, fleet, self.enrolment),
+            TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.janitor),
+        )
+        self._front = Front(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy)
+        self._console = Console(store, fleet, self._health, metrics)
+        self._watcher: ConfigWatcher | None = None
+        self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None
+
+    async def __aenter__(self) -> "Gateway":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for background in (self.janitor, self._roles, self._health):
+            background.close()
+        await self._workspaces.close_idle(0)
+        with contextlib.suppress(StoreUnavailable):
+            await self.audit.flush()
+        await self._proxy.close()
+        await self.http.close()
+        await self.store.close()
+
+    @contextlib.asynccontextmanager
+    async def serving(self, config_path: Path | None = None) -> AsyncIterator[None]:
+        """On leaving, calls that are running may finish."""
+        config = self.fleet.config
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                await self._open_store()
+            except StoreUnavailable:
+                if not self.fleet.sidecars:
+                    raise
+                log.error("starting_without_store", reason="the sidecars' sites stay up meanwhile")
+            if config_path:
+                watcher = self._watcher = ConfigWatcher(config_path, config, self.fleet.apply)
+                self._console.config_problem = lambda: watcher.problem
+            for name, seconds, job in self._jobs():
+                stack.push_async_callback(_cancel, asyncio.create_task(repeat(name, seconds, job)))
+            for address, handler in (
+                (config.admin_listen, self._console.handle),
+                (config.listen, self._front.handle),
+            ):
+                if address:
+                    listener = Listener(handler)
+                    stack.push_async_callback(self._drain, listener)
+                    await listener.start(address, self._tls if address == config.listen else None)
+            yield
+
+    async def reload(self) -> None:
+        if self._watcher:
+            await self._watcher.reload()
+        if self._tls and (files := self.fleet.config.tls):
+            try:
+                # Tried on a spare context first: a failed load can leave half a pair behind.
+                files.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+                files.load_into(self._tls)
+            except OSError:
+                log.error("certificate_rejected", kept="the previous certificate")
+
+    async def _open_store(self) -> None:
+        await self.store.open()
+        await self.janitor.start_due(failed_too=True)
+
+    async def _drain(self, listener: Listener) -> None:
+        await listener.stop(
+            5 + max((site.config.timeout for site in self.fleet.configured.values()), default=0)
+        )
+
+    def _jobs(self) -> list[tuple[str, float, Callable[[], Awaitable[object]]]]:
+        async def follow_store() -> None:
+            if not self.store.is_open:
+                await self._open_store()
+            await self.grants.sync()
+
+        async def end_grants() -> None:
+            await housekeeping.end_expired_grants(self.store)
+            await self.janitor.start_due()
+
+        async def tidy() -> None:
+            await self._workspaces.close_idle()
+            await housekeeping.forget_old_records(self.store, self.fleet.config)
+
+        jobs: list[tuple[str, float, Callable[[], Awaitable[object]]]] = [
+            ("revocations", SYNC_SECONDS, follow_store),
+            ("audit", FLUSH_SECONDS, self.audit.flush),
+            ("expiry", 2, end_grants),
+            ("retention", 300, tidy),
+        ]
+        return [*jobs, ("config", 0.5, self._watcher.poll)] if self._watcher else jobs
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

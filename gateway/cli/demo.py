@@ -1,0 +1,79 @@
+"""demo"""
+
+import contextlib
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+import uvloop
+
+from gateway.app import Gateway
+from gateway.cli import serve, token
+from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption
+from gateway.config import loading
+from gateway.config.document import Document
+from gateway.config.models import Config
+from gateway.demo import examples
+from gateway.demo.server import running
+from gateway.demo.site import LOGIN_PASSWORD, StandIn
+from gateway.telemetry import logs
+from gateway.wordpress.rest import Login
+
+_WELCOME = """
+Both sites are stand-ins built into this demo, not real WordPress. Nothing is kept when it stops.
+
+Try a client: give it a connector URL from above, for example
+  claude mcp add --transport http bakery {connector}
+Log in as admin or editor, with the password "{password}". The user subscriber is refused.
+Then ask it to change the bakery's opening hours, and to undo that.
+
+Or call a tool yourself:
+  curl {connector} -H 'Content-Type: application/json' \\
+    -H 'Authorization: Bearer {token}' \\
+    -d '{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"lit-site-status"}}}}'
+
+The bakery's pages: {site}/    The page for its users: {public}/sites/bakery
+Ctrl-C stops the demo.
+"""
+
+
+def demo(
+    port: Annotated[
+        int, typer.Option(min=1, max=65534, help="The gateway's port; the console takes the next.")
+    ] = 8080,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Run the gateway in front of two built-in stand-in sites. It reads no config file."""
+    logs.configure()
+    with tempfile.TemporaryDirectory() as folder:
+        uvloop.run(_run(port, Path(folder)))
+
+
+async def _run(port: int, folder: Path) -> None:
+    async with contextlib.AsyncExitStack() as stack:
+        bakery, choir = [
+            await stack.enter_async_context(running(site)) for site in (examples.bakery(), examples.choir())
+        ]
+        config = _config(port, folder, bakery, choir)
+        async with Gateway(config) as gateway:
+            await gateway.store.open()
+            bearer = await token.issue(
+                gateway, "bakery", Login("admin", bakery.add_password("admin").secret), 86400
+            )
+        connector = f"{config.public_url}/sites/bakery/mcp"
+        values = {"connector": connector, "token": bearer, "site": bakery.url, "public": config.public_url}
+        await serve.run_until_stopped(config, None, _WELCOME.format(password=LOGIN_PASSWORD, **values))
+
+
+def _config(port: int, folder: Path, bakery: StandIn, choir: StandIn) -> Config:
+    written = {
+        "listen": f"127.0.0.1:{port}",
+        "admin_listen": f"127.0.0.1:{port + 1}",
+        "defaults": {"allowed_roles": ["administrator", "editor"], "notes": True},
+        "sites": {
+            "bakery": {"url": bakery.url, "name": bakery.name},
+            "choir": {"url": choir.url, "name": choir.name, "language": "de"},
+        },
+    }
+    return loading.validate(Document(written), folder / "sites.yaml")

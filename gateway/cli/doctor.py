@@ -1,0 +1,91 @@
+"""doctor"""
+
+import logging
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+
+import typer
+import uvloop
+from rich.console import Console
+from rich.progress import Progress
+
+from gateway.access.fleet import Fleet
+from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, JsonOption, print_json, read_login, say
+from gateway.common.errors import SetupError
+from gateway.common.tasks import gather_limited
+from gateway.config import loading
+from gateway.config.models import Config
+from gateway.ops import selfcheck
+from gateway.ops.doctor import NEEDS_USER, Report, examine
+from gateway.telemetry import logs
+from gateway.wordpress.rest import Login
+from gateway.wordpress.site import new_http_session
+
+_AT_ONCE = 100
+
+
+def doctor(
+    sites: Annotated[list[str] | None, typer.Argument(help="Site ids. Default: all enabled sites.")] = None,
+    user: Annotated[
+        str | None, typer.Option(help="Also check as this user; reads the password from stdin.")
+    ] = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Test sites and the public URL live."""
+    loaded = loading.load(config)
+    chosen = list(dict.fromkeys(sites or (name for name, site in loaded.sites.items() if site.enabled)))
+    if unknown := set(chosen) - loaded.sites.keys():
+        raise SetupError(f"There is no site {min(unknown)}. `lit-gateway sites list` shows the ids.")
+    if user and len(chosen) != 1:
+        raise SetupError("--user needs exactly one site: a password must not be sent to other sites.")
+    reports = examine_sites(loaded, chosen, read_login(user) if user else None, issuers=True)
+    if as_json:
+        print_json([asdict(report) for report in reports])
+    else:
+        for report in sorted(reports, key=lambda report: bool(report.findings)):
+            print_report(report)
+        if any(NEEDS_USER in report.skipped for report in reports):
+            say(f"Not checked on any site: {NEEDS_USER}")
+    raise typer.Exit(1 if any(report.findings for report in reports) else 0)
+
+
+def examine_sites(
+    config: Config, chosen: list[str], login: Login | None = None, issuers: bool = False
+) -> list[Report]:
+    async def run(progress: Progress) -> list[Report]:
+        async with new_http_session() as http:
+            fleet = Fleet(config, http)
+            bar = progress.add_task("Checking sites", total=len(chosen))
+
+            async def one(name: str) -> Report:
+                report = await examine(fleet, fleet.configured[name], login)
+                progress.advance(bar)
+                return report
+
+            origins = [fleet.hub, *(issuer for issuer, site in fleet.sidecars.values() if site.id in chosen)]
+            checks = [
+                partial(selfcheck.examine_issuer, http, config, issuer) for issuer in origins if issuers
+            ]
+            return await gather_limited(_AT_ONCE, [*(partial(one, name) for name in chosen), *checks])
+
+    logs.configure(logging.CRITICAL)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        return uvloop.run(run(progress))
+
+
+def print_report(report: Report) -> None:
+    facts = "; ".join(
+        f"{key} {', '.join(v) if isinstance(v, list) else v}" for key, v in report.facts.items()
+    )
+    say(
+        f"{report.site}: {'PROBLEM' if report.findings else 'no findings'}" + (f" ({facts})" if facts else "")
+    )
+    for finding in report.findings:
+        say(f"  {finding.code}: {finding.cause}")
+        say(f"    Fix: {finding.fix}")
+    for skipped in report.skipped:
+        if skipped != NEEDS_USER:
+            say(f"  Not checked: {skipped}")

@@ -1,0 +1,112 @@
+"""grants list, grants revoke"""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from gateway.app import Gateway
+from gateway.cli.shared import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonOption,
+    SiteOption,
+    print_json,
+    print_rows,
+    say,
+    with_gateway,
+)
+from gateway.common import clock
+from gateway.common.errors import SetupError
+from gateway.common.jsonio import Json
+from gateway.common.tasks import gather_limited
+from gateway.config import loading
+from gateway.store import grants, passwords
+from gateway.store.grants import StoredGrant
+
+app = typer.Typer(help="Who is connected where.", no_args_is_help=True)
+UserOption = Annotated[str | None, typer.Option(help="A login or e-mail address.")]
+ClientOption = Annotated[str | None, typer.Option(help="A client's id or name.")]
+
+
+@app.command("list")
+def list_grants(
+    site: SiteOption = None,
+    user: UserOption = None,
+    client: ClientOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """List grants."""
+
+    async def rows(gateway: Gateway) -> list[Json]:
+        return [_row(gateway, grant) for grant in await gateway.store.read(grants.find, site, user, client)]
+
+    columns = ("site", "user", "client", "access", "state", "created", "expires")
+    print_rows(with_gateway(loading.load(config), rows), columns, as_json)
+
+
+@app.command()
+def revoke(
+    site: SiteOption = None,
+    user: UserOption = None,
+    client: ClientOption = None,
+    pending: Annotated[
+        bool, typer.Option("--pending", help="Also retry passwords that could not be deleted.")
+    ] = False,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """End the matching grants and delete their passwords from the sites."""
+    if not (site or user or client or pending):
+        raise SetupError("Say which grants to end, with --site, --user or --client.")
+
+    async def run(gateway: Gateway) -> tuple[int, list[Json]]:
+        store = gateway.store
+        ended = await store.read(grants.find, site, user, client) if site or user or client else []
+        for grant in ended:
+            await store.write(grants.end_by_id, grant.id, "revoked_by_operator")
+        ids = {grant.id for grant in ended}
+        queue = [
+            each
+            for each in await store.read(passwords.queued)
+            if each.id in ids or (pending and each.problem)
+        ]
+        problems = await gather_limited(16, [partial(gateway.janitor.delete, each.id) for each in queue])
+        return len(ended), [
+            {"site": each.site_id, "user": each.login, "password": each.name, "problem": problem}
+            for each, problem in zip(queue, problems, strict=True)
+            if problem
+        ]
+
+    count, undeleted = with_gateway(loading.load(config), run)
+    if as_json:
+        print_json({"revoked": count, "undeleted": undeleted})
+    else:
+        say(f"Revoked {count} grant(s).")
+        if undeleted:
+            say("These passwords could not be deleted yet. The gateway keeps trying:")
+            print_rows(undeleted, ("site", "user", "password", "problem"), as_json=False)
+    raise typer.Exit(1 if undeleted else 0)
+
+
+def _row(gateway: Gateway, grant: StoredGrant) -> Json:
+    states = {
+        "expired": grant.expires_at <= clock.now(),
+        "blocked": gateway.fleet.is_blocked(grant.login, grant.email),
+        "site not served": gateway.fleet.serving(grant.site_id, grant.site_url) is None,
+        "suspended": grant.suspended,
+        "signing in": not grant.redeemed,
+    }
+    return {
+        "id": grant.id,
+        "site": grant.site_id,
+        "user": grant.login,
+        "email": grant.email,
+        "client": grant.client_name,
+        "client_id": grant.client_id,
+        "access": "read" if grant.read_only else "full",
+        "state": next((state for state, applies in states.items() if applies), "active"),
+        "created": clock.iso(grant.created_at),
+        "expires": clock.iso(grant.expires_at),
+    }

@@ -1,0 +1,38 @@
+"""keys rotate, keys retire"""
+
+import typer
+
+from gateway.app import Gateway
+from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say, with_gateway
+from gateway.config import loading
+from gateway.store import keys
+
+app = typer.Typer(help="The keys that seal passwords and sign tokens.", no_args_is_help=True)
+
+
+@app.command()
+def rotate(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Add a new key and reseal the stored passwords with it. Nobody is signed out."""
+    loaded = loading.load(config)
+    path = keys.path_of(loaded)
+    existed = path.exists()
+
+    async def run(gateway: Gateway) -> str:
+        if not existed:
+            return f"Created {path}."
+        count = await gateway.store.write(keys.rotate, gateway.store.keyring)
+        return f"Added a key to {path} and resealed {count} password(s)."
+
+    say(with_gateway(loaded, run, create_keys=True))
+
+
+@app.command()
+def retire(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Drop all keys but the newest. Clients refresh their tokens; those from `token` end."""
+
+    async def run(gateway: Gateway) -> None:
+        await gateway.store.write(keys.reseal, gateway.store.keyring)
+        gateway.store.keyring.drop_old_keys()
+
+    with_gateway(loading.load(config), run)
+    say("Only the newest key is left.")

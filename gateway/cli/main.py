@@ -1,0 +1,36 @@
+"""The command line. Exit status: 0 fine, 1 a finding, 2 bad usage or config."""
+
+import sys
+
+import typer
+
+from gateway import __version__
+from gateway.cli import audit, check, demo, doctor, grants, init, keys, serve, sites, token
+from gateway.common.errors import SetupError
+from gateway.store.database import StoreUnavailable
+
+# Typer's own tracebacks can show local variables, and with them passwords.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (serve.serve, demo.demo, init.init, check.check, doctor.doctor, token.token, audit.audit):
+    app.command()(command)
+for name, group in (("sites", sites.app), ("grants", grants.app), ("keys", keys.app)):
+    app.add_typer(group, name=name)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """An MCP gateway for WordPress sites."""
+    if version:
+        print(f"lit-gateway {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app(prog_name="lit-gateway")
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except StoreUnavailable as error:
+        print(f"{error.message} {error.reason}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,72 @@
+"""serve"""
+
+import asyncio
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+import uvloop
+
+from gateway.app import Gateway
+from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
+from gateway.common.errors import SetupError
+from gateway.common.tasks import Flights
+from gateway.config import editing, loading
+from gateway.config.document import Document
+from gateway.config.models import Config
+from gateway.telemetry import logs
+
+
+def serve(
+    config: ConfigOption = DEFAULT_CONFIG,
+    site: Annotated[str | None, typer.Option(help="Serve this one site, without a config file.")] = None,
+    listen: Annotated[
+        str | None, typer.Option(help="With --site: host:port. Default 127.0.0.1:8080.")
+    ] = None,
+    public_url: Annotated[str | None, typer.Option(help="With --site: the address that clients use.")] = None,
+    roles: Annotated[
+        str | None, typer.Option(help="With --site: allowed roles, separated by commas.")
+    ] = None,
+) -> None:
+    """Run the gateway and print each connector URL."""
+    if site is None and (listen or public_url or roles):
+        raise SetupError(
+            "--listen, --public-url and --roles go with --site. Otherwise set them in the config."
+        )
+    loaded = loading.load(config) if site is None else _single_site(site, listen, public_url, roles)
+    logs.configure()
+    uvloop.run(run_until_stopped(loaded, config if site is None else None))
+
+
+async def run_until_stopped(config: Config, path: Path | None, welcome: str = "") -> None:
+    stop, reloads = asyncio.Event(), Flights()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    async with Gateway(config) as gateway:
+        loop.add_signal_handler(signal.SIGHUP, lambda: reloads.start(object(), gateway.reload))
+        async with gateway.serving(path):
+            say(f"lit-gateway is listening on {config.listen}")
+            for site in gateway.fleet.enabled.values():
+                say(f"  {site.id}  {'  '.join(gateway.fleet.connectors(site))}")
+            if not config.sites:
+                say("  No sites yet. Add one: lit-gateway sites add https://example.com")
+            if config.admin_listen:
+                say(f"Console: http://{config.admin_listen}/")
+            print(welcome, end="", flush=True)
+            await stop.wait()
+
+
+def _single_site(url: str, listen: str | None, public_url: str | None, roles: str | None) -> Config:
+    clean = editing.clean_url(url)
+    site = {"url": clean} | ({"allowed_roles": roles} if roles else {})
+    given = {key: value for key, value in (("listen", listen), ("public_url", public_url)) if value}
+    try:
+        return loading.validate(
+            Document({**given, "sites": {editing.id_for(clean, ()): site}}), Path("sites.yaml")
+        )
+    except loading.ConfigError as error:
+        raise SetupError(
+            "\n".join(f"{mistake.key}: {mistake.message}" for mistake in error.mistakes)
+        ) from None

@@ -1,0 +1,1 @@
+"""A stand-in for WordPress with mcp-adapter, for the demo and the tests."""

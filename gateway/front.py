@@ -1,0 +1,131 @@
+"""Routes every public request: first by Host, then by path."""
+
+import re
+
+import structlog
+from aiohttp import web
+
+from gateway.access.fleet import Fleet
+from gateway.access.issuers import RESOURCE_METADATA, SERVER_METADATA, Issuer
+from gateway.common import requestid
+from gateway.common.jsonio import Json
+from gateway.mcp.connector import Connector
+from gateway.oauth import discovery
+from gateway.oauth.endpoints import METHODS, OAuthEndpoints
+from gateway.sidecar.guard import bearer_credentials
+from gateway.sidecar.proxy import Proxy
+from gateway.store import grants
+from gateway.store.database import StoreUnavailable
+from gateway.store.store import Store
+from gateway.web import cors
+from gateway.web.responses import json_response, page
+from gateway.wordpress.site import Site
+
+_SITE_PATH = re.compile(rf"({re.escape(RESOURCE_METADATA)})?/sites/([a-z0-9-]+)(/mcp)?")
+_PORT = re.compile(r"\.?(?::(?:80|443)?)?$|\.(?=:\d+$)")
+log = structlog.get_logger()
+
+
+class Front:
+    def __init__(
+        self, store: Store, fleet: Fleet, connector: Connector, oauth: OAuthEndpoints, proxy: Proxy
+    ) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._connector = connector
+        self._oauth = oauth
+        self._proxy = proxy
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        path = request.rel_url.raw_path.removesuffix("/")
+        issuer, site = self._fleet.hub, None
+        if sidecars := self._fleet.sidecars:
+            host = request.headers.get("Host", "")
+            host = host if host in sidecars else _PORT.sub("", host.lower())
+            issuer, site = sidecars.get(host, (issuer, None))
+            if site and site.config.sidecar and not _is_ours(path, issuer, site):
+                return await self._proxy.handle(request, site, site.config.sidecar, host)
+        requestid.current.set(request_id := requestid.unique())
+        try:
+            response = await (
+                self._sidecar(request, path, issuer, site) if site else self._hub(request, path)
+            )
+        except StoreUnavailable as error:
+            response = json_response(
+                {"error": "temporarily_unavailable", **error.payload()}, 503, {"Retry-After": "5"}
+            )
+        except Exception:
+            log.error("internal_error", exc_info=True)
+            response = json_response(
+                {"error": "server_error", "code": "lit_internal_error", "request_id": request_id}, 500
+            )
+        response.headers["X-Request-Id"] = request_id
+        response.headers["Server"] = "lit-gateway"
+        return response
+
+    async def _hub(self, request: web.BaseRequest, path: str) -> web.Response:
+        issuer = self._fleet.hub
+        if (match := _SITE_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match[2])):
+            if match[3] and not match[1]:
+                return await self._connector.handle(request, issuer, site)
+            if match[3]:
+                return _document(request, discovery.resource_metadata(issuer, site))
+            if not match[1] and request.method in ("GET", "HEAD"):
+                return page(
+                    "connect.html", site.config.language, site=site, connector=self._fleet.connectors(site)[0]
+                )
+        if path == "/healthz":
+            return json_response({"status": "ok"})
+        if path == "/readyz":
+            await self._store.read(grants.revocation_serial)
+            return (
+                json_response({"status": "ok"})
+                if self._store.is_open
+                else json_response({"status": "starting"}, 503)
+            )
+        return await self._issuer_route(request, path, issuer)
+
+    async def _sidecar(self, request: web.BaseRequest, path: str, issuer: Issuer, site: Site) -> web.Response:
+        if not site.config.enabled:
+            return _not_found(request)
+        if issuer.url + path == issuer.connector(site):
+            return await self._connector.handle(request, issuer, site)
+        if path == RESOURCE_METADATA or issuer.url + path == issuer.resource_metadata(site):
+            return _document(request, discovery.resource_metadata(issuer, site))
+        return await self._issuer_route(
+            request, SERVER_METADATA if path.startswith(SERVER_METADATA) else path, issuer
+        )
+
+    async def _issuer_route(self, request: web.BaseRequest, path: str, issuer: Issuer) -> web.Response:
+        if path == SERVER_METADATA:
+            return _document(request, discovery.server_metadata(issuer, self._fleet.config.oauth))
+        name = path.rpartition("/")[2]
+        if name not in METHODS or path != issuer.path(name):
+            return _not_found(request)
+        response = await self._oauth.handle(request, issuer, name)
+        log.info("oauth_request", endpoint=name, method=request.method, status=response.status)
+        return response
+
+
+def _is_ours(path: str, issuer: Issuer, site: Site) -> bool:
+    if path.startswith("/oauth/"):
+        return path.removeprefix("/oauth/") in METHODS
+    for prefix in (RESOURCE_METADATA, SERVER_METADATA):
+        if path.startswith(prefix):
+            return path == prefix or issuer.url + path.removeprefix(prefix) == issuer.connector(site)
+    return issuer.url + path == issuer.connector(site)
+
+
+def _document(request: web.BaseRequest, document: Json) -> web.Response:
+    if request.method not in ("GET", "HEAD", "OPTIONS"):
+        return web.Response(status=405, headers={"Allow": "GET, HEAD, OPTIONS"})
+    response = cors.preflight(request) if request.method == "OPTIONS" else json_response(document)
+    response.headers.update(cors.allow("*"))
+    return response
+
+
+def _not_found(request: web.BaseRequest) -> web.Response:
+    if bearer_credentials(request.headers.items()):
+        body = {"error": "invalid_token", "error_description": "A token works at its own connector only."}
+        return json_response(body, 401, {"WWW-Authenticate": 'Bearer error="invalid_token"'})
+    return json_response({"error": "not_found"}, 404)

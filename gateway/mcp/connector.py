@@ -1,0 +1,178 @@
+"""A site's connector URL: Streamable HTTP, with the token checked before anything is parsed."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import orjson
+from aiohttp import web
+
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grant, Grants, Unauthorized
+from gateway.access.issuers import Issuer
+from gateway.common import jsonio
+from gateway.common.jsonio import Json
+from gateway.common.network import MIB
+from gateway.common.tasks import gather_limited
+from gateway.common.text import printable
+from gateway.mcp import dispatch, envelope, origins, revisions
+from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
+from gateway.mcp.revisions import MODERN, OLDEST
+from gateway.tools.caller import Caller
+from gateway.tools.gate import Gate
+from gateway.web import cors
+from gateway.web.requests import BadRequest, read_body
+from gateway.web.responses import json_response
+from gateway.web.server import cancel_on_disconnect
+from gateway.wordpress.site import Site
+
+MAX_REQUEST = 16 * MIB
+MAX_BATCH = 50
+
+
+class Connector:
+    def __init__(self, fleet: Fleet, grants: Grants, gate: Gate) -> None:
+        self._fleet = fleet
+        self._grants = grants
+        self._gate = gate
+        self._cancellable: dict[tuple[str, str, RequestId], asyncio.Timeout] = {}
+
+    async def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
+        origin = request.headers.get("Origin")
+        if origin is not None and not origins.origin_is_allowed(origin, issuer, self._fleet.config):
+            return _refusal(
+                403, "This Origin is not allowed. The operator can add it to oauth.allowed_origins."
+            )
+        if not origins.host_is_allowed(request, issuer, self._fleet.config):
+            return _refusal(403, "This Host is not the gateway's. A proxy has to pass the original Host on.")
+        response = (
+            cors.preflight(request)
+            if request.method == "OPTIONS"
+            else await self._authenticated(request, issuer, site)
+        )
+        if origin is not None:
+            response.headers.update(cors.allow(origin))
+        return response
+
+    async def _authenticated(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
+        credentials = request.headers.getall("Authorization", [""])
+        scheme, _, token = credentials[0].partition(" ")
+        if scheme.lower() != "bearer":
+            return _challenge(issuer, site, has_token=False)
+        try:
+            if len(credentials) > 1:
+                raise Unauthorized
+            grant = await self._grants.authenticate(token.strip(), issuer.connector(site), site)
+            if request.method != "POST":
+                return web.Response(status=405, headers={"Allow": "POST"})
+            return await self._post(request, grant, site)
+        except Unauthorized:
+            return _challenge(issuer, site, has_token=True)
+        except BadRequest as error:
+            return _refusal(error.status, error.message)
+
+    async def _post(self, request: web.BaseRequest, grant: Grant, site: Site) -> web.Response:
+        try:
+            raw = jsonio.loads(await read_body(request, MAX_REQUEST))
+        except jsonio.TooDeep as error:
+            return _refusal(400, f"{error}.")
+        except ValueError:
+            return _refusal(400, "The body is not valid JSON.", envelope.PARSE_ERROR)
+        # The session id only ties audit entries and cancellations together. It is never a reason to refuse.
+        session = printable(request.headers.get("Mcp-Session-Id", ""), 64)
+        if isinstance(raw, list):
+            return await self._batch(request.headers, raw, partial(self._gate.caller, grant, site, session))
+        try:
+            message = envelope.parse(raw)
+            revision = revisions.revision_of(request.headers, message)
+            if revision == MODERN:
+                return await self._modern(request, self._gate.caller(grant, site, ""), message)
+            reply = await self._legacy(self._gate.caller(grant, site, session), revision, message)
+        except ProtocolError as error:
+            return json_response(error.reply(envelope.readable_id(raw)), error.status)
+        if reply is None:
+            return web.Response(status=202)
+        opened = {"Mcp-Session-Id": secrets.token_urlsafe(18)} if message.method == "initialize" else None
+        return json_response(reply, headers=opened)
+
+    async def _modern(self, request: web.BaseRequest, caller: Caller, message: Message) -> web.Response:
+        if not message.method:
+            raise ProtocolError(INVALID_REQUEST, "This revision has no client responses.", 400)
+        if message.id is None:
+            return web.Response(status=202)
+        if message.method == "subscriptions/listen":
+            events = (
+                b"data: %s\n\n" % orjson.dumps(event) for event in dispatch.subscription_events(message.id)
+            )
+            return web.Response(body=b"".join(events), content_type="text/event-stream")
+        cancel_on_disconnect(request)
+        return json_response(await dispatch.answer(self._gate, caller, MODERN, message))
+
+    async def _legacy(self, caller: Caller, revision: str, message: Message) -> Json | None:
+        if message.id is None:
+            if message.method == "notifications/cancelled":
+                self._cancel(caller, message.params.get("requestId"))
+            return None
+        if not caller.session:
+            return await dispatch.answer(self._gate, caller, revision, message)
+        key = (caller.grant.record.id, caller.session, message.id)
+        try:
+            async with asyncio.timeout(None) as self._cancellable[key]:
+                return await dispatch.answer(self._gate, caller, revision, message)
+        except TimeoutError:
+            raise ProtocolError(envelope.REFUSED, "Cancelled. The call may have run.") from None
+        finally:
+            self._cancellable.pop(key, None)
+
+    def _cancel(self, caller: Caller, request_id: Any) -> None:
+        if type(request_id) in (str, int):
+            running = self._cancellable.pop((caller.grant.record.id, caller.session, request_id), None)
+            if running:
+                running.reschedule(0)
+
+    async def _batch(
+        self, headers: Mapping[str, str], batch: list[Any], new_caller: "partial[Caller]"
+    ) -> web.Response:
+        if headers.get("MCP-Protocol-Version", OLDEST) != OLDEST:
+            return _refusal(400, f"Only revision {OLDEST} has batches.")
+        if not 0 < len(batch) <= MAX_BATCH:
+            return _refusal(400, f"A batch holds from 1 to the limit of {MAX_BATCH} messages.")
+        unauthorized = 0
+
+        async def answer(caller: Caller, raw: Any) -> Json | None:
+            nonlocal unauthorized
+            try:
+                message = envelope.parse(raw)
+                if message.method == "initialize" or revisions.revision_of(headers, message) != OLDEST:
+                    raise ProtocolError(INVALID_REQUEST, "This request cannot be part of a batch.")
+                return await self._legacy(caller, OLDEST, message)
+            except Unauthorized:
+                unauthorized += 1
+                return ProtocolError(envelope.REFUSED, "Sign in again.").reply(envelope.readable_id(raw))
+            except ProtocolError as error:
+                return error.reply(envelope.readable_id(raw))
+
+        replies = [
+            reply
+            for reply in await gather_limited(4, [partial(answer, new_caller(), raw) for raw in batch])
+            if reply
+        ]
+        if replies and unauthorized == len(replies):
+            raise Unauthorized  # Only if nothing ran: after a 401, a client sends the whole batch again.
+        return json_response(replies) if replies else web.Response(status=202)
+
+
+def _refusal(status: int, message: str, code: int = INVALID_REQUEST) -> web.Response:
+    return json_response(ProtocolError(code, message).reply(None), status)
+
+
+def _challenge(issuer: Issuer, site: Site, has_token: bool) -> web.Response:
+    error = 'error="invalid_token", ' if has_token else ""
+    challenge = f'Bearer {error}resource_metadata="{issuer.resource_metadata(site)}", scope="mcp"'
+    body = {
+        "error": "invalid_token" if has_token else "unauthorized",
+        "error_description": "Sign in to use this connector.",
+    }
+    return json_response(body, 401, {"WWW-Authenticate": challenge})

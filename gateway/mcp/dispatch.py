@@ -1,0 +1,103 @@
+"""From a request to its result."""
+
+import structlog
+
+from gateway import __version__
+from gateway.access.grants import Unauthorized
+from gateway.common import requestid
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json
+from gateway.common.text import printable
+from gateway.mcp import envelope, revisions
+from gateway.mcp.envelope import Message, ProtocolError, arguments_of, text_param
+from gateway.mcp.revisions import MODERN
+from gateway.tools import offers, results
+from gateway.tools.caller import Caller
+from gateway.tools.gate import Gate
+from gateway.tools.toolbox import UnknownTool
+
+_SERVER_INFO = {"name": "lit-gateway", "version": __version__}
+_CAPABILITIES: Json = {"tools": {}, "resources": {}, "prompts": {}}
+_RPC_CODES = {
+    "lit_not_found": envelope.INVALID_PARAMS,
+    "lit_validation_failed": envelope.INVALID_PARAMS,
+    "lit_forbidden": envelope.REFUSED,
+    "lit_rate_limited": envelope.REFUSED,
+}
+log = structlog.get_logger()
+
+
+async def answer(gate: Gate, caller: Caller, revision: str, message: Message) -> Json:
+    """Raises ProtocolError or Unauthorized, and nothing else."""
+    try:
+        result = await _run(gate, caller, revision, message)
+    except (ProtocolError, Unauthorized):
+        raise
+    except Exception as error:
+        known = error if isinstance(error, GatewayError) else _internal_error(caller, message)
+        if message.method != "tools/call" or isinstance(known, UnknownTool):
+            raise _as_protocol_error(known, revision, message) from None
+        result = results.failure(known)
+    return {
+        "jsonrpc": "2.0",
+        "id": message.id,
+        "result": revisions.adapt(revision, message.method, result, _SERVER_INFO),
+    }
+
+
+async def _run(gate: Gate, caller: Caller, revision: str, message: Message) -> Json:
+    _, method, params = message
+    modern = revision == MODERN
+    if method == "tools/call":
+        return await gate.call_tool(caller, text_param(params, "name"), arguments_of(params))
+    if method == "tools/list" or method in offers.KINDS:
+        if params.get("cursor"):
+            raise ProtocolError(envelope.INVALID_PARAMS, "Unknown cursor: every list is one page.")
+        return await gate.list(caller, method)
+    if method == "resources/read":
+        return await gate.read_resource(caller, text_param(params, "uri"))
+    if method == "prompts/get":
+        return await gate.get_prompt(caller, text_param(params, "name"), arguments_of(params))
+    if method == ("server/discover" if modern else "initialize"):
+        greeting = {"capabilities": _CAPABILITIES, "instructions": await gate.instructions(caller)}
+        if modern:
+            return {"supportedVersions": revisions.SUPPORTED, **greeting}
+        agreed = revisions.negotiate(params.get("protocolVersion"))
+        return {
+            "protocolVersion": agreed,
+            "serverInfo": _SERVER_INFO | {"title": caller.site.name},
+            **greeting,
+        }
+    if method == "ping" and not modern:
+        return {}
+    # To a legacy client, 404 would mean that its session has ended.
+    raise ProtocolError(
+        envelope.METHOD_NOT_FOUND, f"Method not found: {printable(method, 60)}", 404 if modern else 200
+    )
+
+
+def subscription_events(request_id: envelope.RequestId) -> list[Json]:
+    """No change notifications are advertised, so a subscription honours none and ends."""
+    meta = {revisions.IO + "subscriptionId": request_id}
+    acknowledged = {"notifications": {}, "_meta": meta}
+    closed = {"resultType": "complete", "_meta": meta | {revisions.IO + "serverInfo": _SERVER_INFO}}
+    return [
+        {"jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": acknowledged},
+        {"jsonrpc": "2.0", "id": request_id, "result": closed},
+    ]
+
+
+def _internal_error(caller: Caller, message: Message) -> GatewayError:
+    log.error("internal_error", site=caller.site.id, method=printable(message.method, 60), exc_info=True)
+    return GatewayError(
+        f"The gateway failed. Request id: {requestid.current.get()}.",
+        "The call may have run. Give the request id to the gateway's operator.",
+    )
+
+
+def _as_protocol_error(error: GatewayError, revision: str, message: Message) -> ProtocolError:
+    code, data = _RPC_CODES.get(error.code, envelope.INTERNAL_ERROR), error.payload()
+    if message.method == "resources/read" and error.code == "lit_not_found":
+        code = code if revision == MODERN else envelope.RESOURCE_NOT_FOUND
+        data["uri"] = printable(message.params["uri"], 2000)
+    return ProtocolError(code, error.message, data=data)

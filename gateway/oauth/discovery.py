@@ -1,0 +1,41 @@
+"""The two discovery documents. Every URL in them comes from the config, never from Host."""
+
+from gateway.access.issuers import Issuer
+from gateway.common.jsonio import Json
+from gateway.config.models import OAuthConfig
+from gateway.oauth.clients import AUTH_METHODS
+from gateway.wordpress.site import Site
+
+_SCOPES = ["mcp", "mcp:read"]
+
+
+def resource_metadata(issuer: Issuer, site: Site) -> Json:
+    return {
+        "resource": issuer.connector(site),
+        "resource_name": site.name,
+        "authorization_servers": [issuer.url],
+        "scopes_supported": _SCOPES,
+        "bearer_methods_supported": ["header"],
+    }
+
+
+def server_metadata(issuer: Issuer, config: OAuthConfig) -> Json:
+    registration = (
+        {"registration_endpoint": issuer.endpoint("register")} if config.allow_unverified_clients else {}
+    )
+    return {
+        "issuer": issuer.url,
+        "authorization_endpoint": issuer.endpoint("authorize"),
+        "token_endpoint": issuer.endpoint("token"),
+        "revocation_endpoint": issuer.endpoint("revoke"),
+        **registration,
+        "scopes_supported": _SCOPES,
+        "response_types_supported": ["code"],
+        "response_modes_supported": ["query"],
+        "grant_types_supported": ["authorization_code", "refresh_token"],
+        "code_challenge_methods_supported": ["S256"],
+        "token_endpoint_auth_methods_supported": AUTH_METHODS,
+        "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
+        "client_id_metadata_document_supported": True,
+        "authorization_response_iss_parameter_supported": True,
+    }

@@ -1,0 +1,80 @@
+"""/token and /revoke: what happens before and after Authlib's transaction."""
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grants
+from gateway.access.issuers import Issuer
+from gateway.access.janitor import Janitor
+from gateway.access.roles import RoleGate
+from gateway.access.tokens import Tokens
+from gateway.common.text import digest
+from gateway.oauth.exchange import Exchange
+from gateway.oauth.protocol import Request, oauth_error
+from gateway.store import grants
+from gateway.store.grants import StoredGrant
+from gateway.store.store import Store
+from gateway.web.requests import BadRequest, read_form
+
+_DELETION_PATIENCE = 3
+
+
+class TokenEndpoint:
+    def __init__(
+        self, store: Store, fleet: Fleet, tokens: Tokens, live: Grants, roles: RoleGate, janitor: Janitor
+    ) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._tokens = tokens
+        self._live = live
+        self._roles = roles
+        self._janitor = janitor
+
+    async def handle(self, request: web.BaseRequest, issuer: Issuer, revoke: bool) -> web.Response:
+        try:
+            form = await read_form(request)
+        except BadRequest as error:
+            return oauth_error("invalid_request", error.message, error.status)
+        if len(set(form)) < len(form):
+            return oauth_error("invalid_request", "A parameter is repeated.")
+        if "client_assertion" in form:
+            return oauth_error("invalid_client", "Client assertions are not supported.")
+        if not revoke and form.get("grant_type") not in ("authorization_code", "refresh_token"):
+            code = "unsupported_grant_type" if "grant_type" in form else "invalid_request"
+            return oauth_error(code, "grant_type must be authorization_code or refresh_token.")
+        form.pop("scope", None)  # Access was settled at consent.
+        authorization = request.headers.get("Authorization", "")
+        oauth_request = Request(issuer, form, authorization if authorization.isascii() else None)
+        site_refuses = not revoke and await self._site_refuses(form.get("refresh_token"))
+        key_id = self._store.keyring.newest
+
+        def run(connection: Connection) -> tuple[web.Response, str | None]:
+            server = Exchange(connection, issuer, self._fleet, self._tokens, key_id)
+            server.site_refuses = site_refuses
+            if revoke:
+                return server.create_endpoint_response("revocation", oauth_request), server.ended
+            return server.create_token_response(oauth_request), server.ended
+
+        response, ended = await self._store.write(run)
+        if ended:
+            await self._live.sync()
+            await self._janitor.delete_soon(ended, _DELETION_PATIENCE)
+        if response.status == 401 and not authorization:  # RFC 6749, 5.2
+            response.set_status(400)
+            response.headers.pop("WWW-Authenticate", None)
+        return response
+
+    async def _site_refuses(self, refresh_token: str | None) -> bool:
+        """A suspended grant is put to the site again, outside the transaction."""
+        record = await self._store.read(_grant_of, refresh_token) if refresh_token else None
+        if record is None or not record.suspended:
+            return False
+        site = self._fleet.serving(record.site_id, record.site_url)
+        grant = await self._live.load(record.id)
+        return site is not None and grant is not None and await self._roles.still_refuses(grant, site)
+
+
+def _grant_of(connection: Connection, refresh_token: str) -> StoredGrant | None:
+    stored = grants.get_refresh_token(connection, digest(refresh_token))
+    return grants.get(connection, stored.grant_id) if stored else None

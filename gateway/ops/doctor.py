@@ -1,0 +1,184 @@
+"""Live checks of a site. Each finding has a stable code, the cause and the fix."""
+
+import re
+import time
+import xmlrpc.client
+from dataclasses import dataclass, field
+
+from gateway.access.fleet import Fleet
+from gateway.access.roles import is_allowed
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json, as_dict, as_list
+from gateway.common.text import printable
+from gateway.tools import results
+from gateway.tools.catalog import DISCOVER
+from gateway.wordpress import facts, users
+from gateway.wordpress.adapter import Adapter
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import Login, RestRefused, Visit
+from gateway.wordpress.site import Site
+
+SECONDS = 20
+NEEDS_USER = "Authorization header, role, tools, abilities, latency: these need --user"
+_FORWARD_HEADER = "Have the host pass the Authorization header to PHP (on Apache: CGIPassAuth On)."
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    cause: str
+    fix: str
+
+
+@dataclass
+class Report:
+    site: str
+    findings: list[Finding] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    facts: Json = field(default_factory=dict)
+
+    def add(self, code: str, cause: str, fix: str) -> None:
+        self.findings.append(Finding(code, cause, fix))
+
+    def add_error(self, error: GatewayError) -> None:
+        if isinstance(error, SiteError):
+            self.add(error.cause, error.message, error.fix)
+        else:
+            self.add("refused", error.message, error.hint)
+
+
+async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Report:
+    report = Report(site.id)
+    try:
+        await _check_anonymously(fleet, site, report)
+        if login:
+            await _check_as_user(fleet, site, login, report)
+        else:
+            report.skipped.append(NEEDS_USER)
+    except GatewayError as error:
+        report.add_error(error)
+        report.skipped.append("everything after this finding")
+    return report
+
+
+async def _check_anonymously(fleet: Fleet, site: Site, report: Report) -> None:
+    visit = Visit(site, None, SECONDS)
+    try:
+        index = await facts.read_index(visit)
+    except (LoginRefused, RestRefused):
+        report.add(
+            "rest_locked",
+            "The REST API is closed to visitors, by a plugin or by HTTP authentication.",
+            "Sign-in still works if application passwords pass; test with --user. HTTP Basic authentication "
+            "in front of the site has to be lifted for the gateway.",
+        )
+        report.skipped.append("application passwords and the adapter: the REST index is closed")
+        return
+    report.facts["name"] = index.name
+    if not index.approval_url:
+        report.add(
+            "application_passwords_off",
+            "Application passwords are turned off, or WordPress does not know that it is served over https.",
+            'In Wordfence, clear "Disable WordPress application passwords" under Brute Force Protection. '
+            "Behind a proxy, make WordPress honour X-Forwarded-Proto.",
+        )
+    elif not fleet.owns(site, index.approval_url):
+        cause = f"The site's login is at {printable(index.wordpress_url)}, outside its configured addresses."
+        report.add(
+            "wordpress_url_differs", cause, "If that address is right, set it as `wordpress_url` or `url`."
+        )
+    await _check_endpoint(visit, index, report)
+
+
+async def _check_endpoint(visit: Visit, index: facts.Index, report: Report) -> None:
+    adapter = Adapter()
+    try:
+        await adapter.request(visit, "ping", {})
+    except LoginRefused:
+        return  # It is there, and it asks for a login.
+    except SiteError as error:
+        others = await _mcp_routes(visit, index) if error.cause == "adapter_missing" else []
+        if others:
+            cause = f"There is no MCP server at {visit.site.config.endpoint}, but the site has others."
+            report.add("wrong_endpoint", cause, f"Set `endpoint` to one of: {', '.join(others)}.")
+        else:
+            report.add_error(error)
+    except GatewayError:
+        return
+    finally:
+        await adapter.close(visit)
+
+
+async def _mcp_routes(visit: Visit, index: facts.Index) -> list[str]:
+    routes: list[str] = []
+    for namespace in sorted(name for name in index.namespaces if re.fullmatch(r"[\w/-]*mcp[\w/-]*", name))[
+        :3
+    ]:
+        try:
+            listed = as_dict(as_dict(await visit.get(namespace)).get("routes"))
+        except (RestRefused, LoginRefused):
+            continue
+        routes += [
+            printable(route.strip("/"))
+            for route, entry in listed.items()
+            if "POST" in as_list(as_dict(entry).get("methods"))
+        ]
+    return routes[:10]
+
+
+async def _check_as_user(fleet: Fleet, site: Site, login: Login, report: Report) -> None:
+    try:
+        user = await users.whoami(Visit(site, login, SECONDS))
+    except LoginRefused:
+        await _explain_refusal(site, login, report)
+        report.skipped.append("role, tools, abilities, latency: the site refused the password")
+        return
+    report.facts |= {"roles": user.roles, "rest_url": site.url + site.rest_style}
+    if not is_allowed(user.roles, site.config.allowed_roles):
+        cause = f"{user.login} has the roles: {', '.join(user.roles) or 'none'}."
+        report.add("role_not_allowed", cause, f"`allowed_roles` is {', '.join(site.config.allowed_roles)}.")
+    if fleet.is_blocked(user.login, user.email):
+        report.add(
+            "user_blocked", f"{user.login} is in `blocked_users`.", "Remove the entry to let this person in."
+        )
+    visit, adapter = Visit(site, login, SECONDS), Adapter()
+    try:
+        started = time.perf_counter()
+        await users.whoami(visit)
+        report.facts["latency_ms"] = round((time.perf_counter() - started) * 1000)
+        if {finding.code for finding in report.findings} & {"adapter_missing", "wrong_endpoint"}:
+            report.skipped.append("tools and abilities: there is no MCP server")
+            return
+        tools = await adapter.list_all(visit, "tools/list", "tools")
+        report.facts["tools"] = len(tools)
+        if any(tool.get("name") == DISCOVER for tool in tools):
+            found = await adapter.request(visit, "tools/call", {"name": DISCOVER, "arguments": {}})
+            report.facts["abilities"] = len(as_list(results.data_of(found).get("abilities")))
+    except LoginRefused:
+        cause = "The MCP endpoint refuses a password that core REST accepts."
+        report.add("wrong_endpoint", cause, "Set `endpoint` to a server that takes application passwords.")
+    finally:
+        await adapter.close(visit)
+
+
+async def _explain_refusal(site: Site, login: Login, report: Report) -> None:
+    """REST answers a dropped header like a wrong password. XML-RPC takes the password in the body, and can tell."""
+    accepted = False
+    if re.fullmatch(r"[A-Za-z0-9]{24}", login.password.replace(" ", "")):
+        call = xmlrpc.client.dumps((login.name, login.password), "wp.getUsersBlogs").encode()
+        headers = site.headers | {"Content-Type": "text/xml"}
+        reply = await site.send("POST", site.page_url("/xmlrpc.php"), headers, call, site.deadline(SECONDS))
+        accepted = reply.status == 200 and b"<name>blogid</name>" in reply.body
+    if accepted:
+        report.add(
+            "authorization_stripped",
+            "The password is right, but its header never reaches WordPress.",
+            _FORWARD_HEADER,
+        )
+    else:
+        cause = "The site refuses this login and application password, or drops the Authorization header."
+        report.add(
+            "credentials_refused",
+            cause,
+            f"Use an application password, not the login password. If it is one: {_FORWARD_HEADER}",
+        )

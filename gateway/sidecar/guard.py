@@ -1,0 +1,91 @@
+"""Which requests must not reach WordPress. Plain functions of the request line and headers."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote, unquote_plus
+
+from gateway.access.tokens import holds_our_token
+
+Headers = Iterable[tuple[str, str]]
+
+_BEARER = re.compile(r"(^|[\s,\"'])bearer", re.IGNORECASE)
+_PLAIN_ROUTE = re.compile(r"(/[A-Za-z0-9_~@-][A-Za-z0-9_.~@-]*)+/?")
+_PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(; ?charset=[\w-]+)?", re.ASCII)
+
+
+def bearer_credentials(headers: Headers) -> list[str]:
+    """From any header that PHP or a plugin might read as Authorization, such as X-Authorization."""
+    return [
+        value
+        for name, value in headers
+        if name[-13:].lower() == "authorization" and (_BEARER.search(value) or holds_our_token(value))
+    ]
+
+
+def may_pass_with_bearer(target: str, headers: Headers, base: str, namespaces: Iterable[str]) -> bool:
+    """Only another plugin's token, and only where nothing in the request could select another route."""
+    pairs = [(name.lower().replace("_", "-"), value) for name, value in headers]
+    credentials = [value for name, value in pairs if name.endswith("authorization")]
+    if len(credentials) != 1 or holds_our_token(unquote(credentials[0])):
+        return False
+    # PHP reads a form body, and a rest_route in it overrides the path.
+    types = [value for name, value in pairs if name == "content-type"]
+    if len(types) > 1 or any(
+        not _PLAIN_TYPE.fullmatch(t) or re.search(r"(?i)form|multipart", t) for t in types
+    ):
+        return False
+    # IIS-style rewrite headers replace the path on some hosts.
+    if any(name in ("x-original-url", "x-rewrite-url") for name, _ in pairs):
+        return False
+    route = _only_route(target, base)
+    return route is not None and any(f"{route}/".startswith(f"/{namespace}/") for namespace in namespaces)
+
+
+def reaches_adapter(target: str, endpoint: str) -> bool:
+    """Every reading of the request counts, so this also refuses some that WordPress would not route."""
+    path, _, query = target.partition("?")
+    if (
+        "%" not in target
+        and "rest" not in query
+        and "mcp" not in (lowered := path.lower())
+        and "wp-json" not in lowered
+    ):
+        return False
+    closed = ("/mcp/", f"/{endpoint.lower()}/")
+    routes = [value for key, value in _fields(query) if _is_rest_route(key)]
+    for reading in _readings(path):
+        if reading.endswith(closed[1]) and endpoint.count("/"):  # The REST prefix can be renamed.
+            return True
+        routes += reading.split("/wp-json")[1:]
+    return any(reading.startswith(closed) for route in routes for reading in _readings(route))
+
+
+def _only_route(target: str, base: str) -> str | None:
+    path, _, query = target.partition("?")
+    overrides = [(key, value) for key, value in _fields(query) if _is_rest_route(key)]
+    route = None
+    if path.startswith(f"{base}/wp-json/") and not overrides:
+        route = path.removeprefix(f"{base}/wp-json")
+    elif path in (f"{base}/", f"{base}/index.php") and len(overrides) == 1 and ";" not in query:
+        route = unquote_plus(overrides[0][1]) if overrides[0][0] == "rest_route" else None
+    return route if route and _PLAIN_ROUTE.fullmatch(route) and ".php" not in route.lower() else None
+
+
+def _fields(query: str) -> list[tuple[str, str]]:
+    return [(key, value) for key, _, value in (field.partition("=") for field in re.split("[&;]", query))]
+
+
+def _is_rest_route(key: str) -> bool:
+    # PHP drops leading spaces, stops at a NUL, and turns ".", " " and "[" into "_".
+    return bool(re.match(r"\s*rest[_. \[]route(\[|\x00|$)", unquote_plus(key)))
+
+
+def _readings(raw: str) -> set[str]:
+    readings = set()
+    for _ in range(4):  # The web server, PHP and WordPress's rewriting each decode once.
+        for text in (raw.replace("\\", ""), raw.replace("\\", "/")):
+            slashed = "/" + re.sub(r"[/\s\x00]+", "/", text.lower()).strip("/")
+            readings |= {f"{slashed}/", f"{posixpath.normpath(slashed)}/"}
+        raw = unquote_plus(raw)
+    return readings

@@ -1,0 +1,107 @@
+"""Everything on a sidecar's host that is not ours. It needs neither the database nor the keys."""
+
+import aiohttp
+import structlog
+from aiohttp import web
+from yarl import URL
+
+from gateway.access.fleet import Fleet
+from gateway.config.models import Sidecar
+from gateway.sidecar import guard, headers
+from gateway.telemetry.metrics import Metrics
+from gateway.web.requests import allow_body, is_trusted
+from gateway.web.responses import json_response
+from gateway.web.server import cancel_on_disconnect
+from gateway.wordpress.site import Site
+
+_TIMEOUT = aiohttp.ClientTimeout(connect=10, sock_read=600)
+_REFUSALS = {
+    "bearer": (401, "rest_forbidden", "Bearer tokens are not accepted on this route."),
+    "adapter": (403, "rest_forbidden", "This route is closed. Use the site's connector URL."),
+}
+log = structlog.get_logger()
+
+
+class Proxy:
+    def __init__(self, fleet: Fleet, metrics: Metrics) -> None:
+        self._fleet = fleet
+        self._metrics = metrics
+        self._http = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent", "Content-Type"),
+            timeout=_TIMEOUT,
+            max_field_size=65536,
+        )
+
+    async def handle(
+        self, request: web.BaseRequest, site: Site, sidecar: Sidecar, host: str
+    ) -> web.StreamResponse:
+        target, sent = request.raw_path, request.headers.items()
+        if not target.startswith("/") or "#" in target:
+            return web.Response(status=400, text="The request target must be a path.")
+        if guard.bearer_credentials(sent):
+            base = URL(site.url).raw_path.rstrip("/")
+            if not guard.may_pass_with_bearer(target, sent, base, sidecar.allow_bearer):
+                return self._refuse(site, "bearer")
+        if guard.reaches_adapter(target, site.config.endpoint):
+            return self._refuse(site, "adapter")
+        cancel_on_disconnect(request)
+        if request.body_exists:
+            await allow_body(request)
+        try:
+            upstream = await self._http.request(
+                request.method,
+                _verbatim(sidecar.upstream, target),
+                headers=headers.for_upstream(
+                    request, host, is_trusted(request.remote, self._fleet.config.trusted_proxies)
+                ),
+                data=request.content if request.body_exists else None,
+                allow_redirects=False,
+                ssl=site.tls,
+            )
+        except (aiohttp.ClientError, OSError) as error:
+            log.warning("sidecar_upstream_failed", site=site.id, error=type(error).__name__)
+            return web.Response(
+                status=504 if isinstance(error, TimeoutError) else 502, text="The site is not answering."
+            )
+        async with upstream:
+            return await _relay(request, upstream)
+
+    async def close(self) -> None:
+        await self._http.close()
+
+    def _refuse(self, site: Site, reason: str) -> web.Response:
+        self._metrics.blocked.labels(site.id, reason).inc()
+        status, code, message = _REFUSALS[reason]
+        challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'} if status == 401 else None
+        return json_response(
+            {"code": code, "message": message, "data": {"status": status}}, status, challenge
+        )
+
+
+def _verbatim(origin: str, target: str) -> URL:
+    # The whole target goes in as the path, or an empty query would lose its question mark.
+    scheme, _, authority = origin.partition("://")
+    return URL.build(scheme=scheme, authority=authority, path=target, encoded=True)
+
+
+async def _relay(request: web.BaseRequest, upstream: aiohttp.ClientResponse) -> web.StreamResponse:
+    passed = headers.for_client(upstream.headers)
+    if upstream.content.is_eof() and request.method != "HEAD":  # Already here: one write is cheapest.
+        return web.Response(
+            status=upstream.status,
+            reason=upstream.reason,
+            headers=passed,
+            body=upstream.content.read_nowait(),
+        )
+    response = web.StreamResponse(status=upstream.status, reason=upstream.reason, headers=passed)
+    try:
+        await response.prepare(request)
+        async for chunk in upstream.content.iter_any():
+            await response.write(chunk)
+    except (aiohttp.ClientError, OSError):
+        if request.transport:
+            request.transport.abort()  # A clean end would pass a cut-off body for a whole one.
+    return response

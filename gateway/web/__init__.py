@@ -1,0 +1,1 @@
+"""HTTP plumbing and pages."""

@@ -1,0 +1,61 @@
+"""JSON and page responses, with their security headers."""
+
+import base64
+import functools
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import orjson
+import yaml
+from aiohttp import web
+
+from gateway.common import clock
+
+_HERE = Path(__file__).parent
+_STYLE = (_HERE / "templates" / "style.css").read_text()
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+_PRIVATE = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_PAGE_HEADERS = _PRIVATE | {
+    # No form-action: Chromium applies it to every redirect after a form, which breaks the Approve button.
+    "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; "
+    "frame-ancestors 'none'; base-uri 'none'",
+    "X-Frame-Options": "DENY",
+}
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters["iso"] = clock.iso
+
+
+def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    all_headers = {"Content-Type": "application/json", "Cache-Control": "no-store", **(headers or {})}
+    return web.Response(body=orjson.dumps(value), status=status, headers=all_headers)
+
+
+def page(template: str, language: str = "en", status: int = 200, **values: Any) -> web.Response:
+    body = _templates.get_template(template).render(
+        t=texts(language), language=language, style=_STYLE, **values
+    )
+    return web.Response(text=body, status=status, content_type="text/html", headers=_PAGE_HEADERS)
+
+
+def see_other(location: str) -> web.Response:
+    """303, since a 307 would repeat the form's POST at the client."""
+    return web.Response(status=303, headers={"Location": location, **_PRIVATE})
+
+
+@functools.cache
+def texts(language: str) -> dict[str, Any]:
+    loaded: dict[str, Any] = yaml.safe_load((_HERE / "texts" / f"{language}.yaml").read_bytes())
+    return loaded
