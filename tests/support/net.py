@@ -1,0 +1,75 @@
+"""Ports, waiting and certificates."""
+
+import asyncio
+import datetime
+import inspect
+import ipaddress
+import itertools
+import os
+import socket
+import ssl
+import time
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+# Below the range of outgoing connections, which could otherwise take a port before its server does.
+_ports = itertools.cycle([*range(20000 + os.getpid() % 100 * 100, 30000), *range(20000, 30000)])
+
+
+def free_port():
+    for port in _ports:
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            return port
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+async def until(check, seconds=20):
+    deadline = time.monotonic() + seconds
+    while True:
+        result = check()
+        if result := await result if inspect.isawaitable(result) else result:
+            return result
+        assert time.monotonic() < deadline, "it did not happen in time"
+        await asyncio.sleep(0.05)
+
+
+async def raw_request(port, head, body=b""):
+    """Sends bytes that a client library would tidy up. Returns the status and the whole reply."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    writer.write(head.encode("latin-1") + b"\r\nConnection: close\r\n\r\n" + body)
+    reply = await asyncio.wait_for(reader.read(), 30)
+    writer.close()
+    return int(reply.split()[1]), reply
+
+
+def certificate(folder):
+    """A self-signed certificate for 127.0.0.1: its file, its key's file and a server context."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+    names = [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName("localhost")]
+    built = (
+        x509.CertificateBuilder(
+            name, name, key.public_key(), x509.random_serial_number(), now - day, now + day
+        )
+        .add_extension(x509.SubjectAlternativeName(names), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    cert, private, pem = folder / "cert.pem", folder / "key.pem", serialization.Encoding.PEM
+    cert.write_bytes(built.public_bytes(pem))
+    private.write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(cert, private)
+    return cert, private, context

@@ -1,0 +1,38 @@
+<?php
+// What the tests need from the site.
+
+// Shows whether a request has reached PHP.
+if (PHP_SAPI !== 'cli') {
+    file_put_contents(ABSPATH . 'requests.log', '.', FILE_APPEND);
+}
+
+// Nothing may leave this machine.
+add_filter('pre_wp_mail', '__return_true');
+add_filter('pre_http_request', fn () => new WP_Error('offline', 'Offline'));
+add_filter('pre_option_show_avatars', '__return_zero');
+remove_action('admin_init', '_maybe_update_core');
+remove_action('admin_init', '_maybe_update_plugins');
+remove_action('admin_init', '_maybe_update_themes');
+
+add_action('init', function () {
+    register_post_type('recipe', [
+        'public' => true,
+        'show_in_rest' => true,
+        'rest_base' => 'recipes',
+        'supports' => ['title', 'editor', 'custom-fields'],
+    ]);
+    register_post_meta('recipe', 'minutes', ['type' => 'integer', 'single' => true, 'show_in_rest' => true]);
+});
+
+add_action('rest_api_init', function () {
+    // A field that takes a value and drops it, as Pods does until REST writing is on.
+    register_rest_field('recipe', 'oven', ['get_callback' => fn () => 'hot', 'schema' => ['type' => 'string']]);
+    // Another plugin's route that wants bearer tokens, and one that stands where the adapter's would.
+    foreach (['jwt-auth/v1' => 'whoami', 'mcp' => 'some-server'] as $namespace => $route) {
+        register_rest_route($namespace, $route, [
+            'methods' => 'GET, POST',
+            'permission_callback' => '__return_true',
+            'callback' => fn ($request) => ['reached' => $namespace, 'header' => $request->get_header('authorization')],
+        ]);
+    }
+});
