@@ -103,7 +103,7 @@ class Catalog:
 
 
 async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
-    catalog = Catalog()
+    catalog, previous = Catalog(), caller.workspace.cells["catalog"].value
     try:
         listed = await caller.workspace.adapter.list_all(caller.own_visit(), "tools/list", "tools")
     except (SiteError, Forbidden) as error:
@@ -118,9 +118,14 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
     tool_names = names.assign(tools, taken)
     catalog.tools = {tool_names[name]: _site_tool(tool, tool_names[name]) for name, tool in tools.items()}
     if EXECUTE in catalog.meta_tools:
-        discovered = dicts_in((await catalog.ask(caller, DISCOVER, {})).get("abilities"))
+        answer = await catalog.ask(caller, DISCOVER, {})
+        if "abilities" not in answer and previous and previous.abilities:
+            raise SiteError(
+                "bad_reply", detail="it did not list its abilities"
+            )  # Keeps the previous catalog.
+        discovered = dicts_in(answer.get("abilities"))
         _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())
-    if previous := caller.workspace.cells["catalog"].value:
+    if previous:
         await catalog.load_details(
             caller, [each for each in catalog.abilities.values() if each.name in previous.details]
         )

@@ -19,7 +19,8 @@ _ports = itertools.cycle([*range(20000 + os.getpid() % 100 * 100, 30000), *range
 
 
 def free_port():
-    for port in _ports:
+    while True:
+        port = next(_ports)
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))

@@ -1,0 +1,237 @@
+"""Broken sites: a usable result, or an error that names the cause. A write runs at most once."""
+
+import asyncio
+import gzip
+import json
+
+import pytest
+from aiohttp import web
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gateway.demo.wire import Halt
+from gateway.wordpress import php as php_output
+from gateway.wordpress import site as site_module
+from tests.support.lab import calls
+from tests.support.net import certificate, until
+
+UNAVAILABLE, UNKNOWN = "lit_site_unavailable", "lit_outcome_unknown"
+PAGE = '<!DOCTYPE html><html><script>var a = {"id": 1};</script></html>'
+
+
+def answering(status, body="", runs=False, **headers):
+    async def fault(request, php):
+        if runs:
+            await php()
+        return web.Response(status=status, body=body() if callable(body) else body, headers=headers)
+
+    return fault
+
+
+async def reset(request, php):
+    await php()
+    request.transport.abort()
+    return web.Response()
+
+
+async def hang(request, php):
+    await php()
+    await asyncio.Event().wait()
+
+
+async def cut_off(request, php):
+    return web.Response(body=(await php()).body[:-2])
+
+
+async def redirect_from_php(request, php):
+    return web.Response(status=302, headers={**(await php()).headers, "Location": "/thanks"})
+
+
+async def says_session_lost_after_running(request, php):
+    error = {"code": -32602, "message": "Shop: Invalid or expired session at the till"}
+    return web.json_response({"jsonrpc": "2.0", "id": json.loads((await php()).body)["id"], "error": error})
+
+
+FAULTS = {
+    "captcha": (answering(202, PAGE, **{"SG-Captcha": "challenge"}), UNAVAILABLE, "firewall"),
+    "firewall": (answering(403, PAGE), UNAVAILABLE, "firewall"),
+    "redirect": (
+        answering(301, Location="https://www.site.example/?secret"),
+        UNAVAILABLE,
+        "https://www.site.example/)",
+    ),
+    "late redirect": (redirect_from_php, UNKNOWN, "redirects"),
+    "home page": (answering(200, PAGE), UNKNOWN, "other than WordPress"),
+    "502": (answering(502, PAGE, runs=True), UNKNOWN, "502"),
+    "503": (answering(503, PAGE, runs=True), UNKNOWN, "503"),
+    "404": (answering(404, PAGE), UNAVAILABLE, "404"),
+    "reset": (reset, UNKNOWN, "closed the connection"),
+    "hang": (hang, UNKNOWN, "in time"),
+    "cut off": (cut_off, UNKNOWN, "other than WordPress"),
+    "bomb": (
+        answering(200, lambda: gzip.compress(b" " * 2**26), True, **{"Content-Encoding": "gzip"}),
+        UNKNOWN,
+        "32 MiB",
+    ),
+    "deep": (answering(200, '{"result":' + "[" * 200 + "]" * 200 + "}", runs=True), UNKNOWN, "128"),
+    "look-alike": (says_session_lost_after_running, "lit_validation_failed", "till"),
+}
+
+
+@pytest.fixture
+async def warm(hub_for, site):
+    client = await (await hub_for(site, timeout=2)).connect()
+    await client.tools()
+    yield client
+    site.intercept = None
+
+
+@pytest.mark.parametrize("name", FAULTS)
+async def test_a_fault_is_named_and_the_write_is_not_repeated(warm, site, name):
+    site.intercept, code, cause = FAULTS[name]
+    error = await warm.error("lab-write", title="precious")
+    assert error["code"] == code and cause in error["message"]
+    assert len(calls(site, "precious")) == 1
+    assert code != UNAVAILABLE or site.written == []
+    site.intercept = None
+    assert await warm.data("lab-scalar")
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"), [("fatal", "fatal error"), ("die", "fatal error"), ("exit", "empty reply")]
+)
+async def test_php_stopping_mid_write_shows_no_trace(warm, site, how, cause):
+    def write_then_stop(values):
+        site.written.append(values["title"])
+        raise Halt(how)
+
+    site.abilities[2].run = write_then_stop
+    error = await warm.error("lab-write", title="a")
+    assert error["code"] == UNKNOWN and cause in error["message"] and "/var/www" not in str(error)
+    assert site.written == ["a"]
+
+
+@pytest.mark.parametrize("junk", ["bom", "notice", "bignotice", "noise"])
+async def test_junk_around_the_json_is_survived(warm, site, junk):
+    site.fault = junk
+    assert await warm.data("lab-write", title="a") == {"id": 6}
+    assert site.written == ["a"]
+    assert (await warm.data("lit-site-status"))["wordpress"] == "7.1"
+    assert await warm.code("lit-content-get", type="page", id=99) == "lit_not_found"
+
+
+async def test_warnings_that_drop_the_session_header_are_named(client, site):
+    site.fault = "bignotice"
+    error = await client.error("lab-write", title="a")
+    assert (error["code"], site.written) == (UNAVAILABLE, []) and "display_errors" in error["hint"]
+
+
+async def test_maintenance_and_a_refused_connection_did_not_run(warm, site):
+    site.fault = "maintenance"
+    assert "maintenance" in (await warm.error("lab-write", title="a"))["message"]
+    await site.server.close()
+    await asyncio.sleep(0.05)
+    error = await warm.error("lab-write", title="a")
+    assert (error["code"], site.written) == (UNAVAILABLE, []) and "refuses connections" in error["message"]
+
+
+async def test_a_private_ca_needs_its_bundle(hub_for, stand_in, tmp_path):
+    cert, _, context = certificate(tmp_path)
+    site = await stand_in(ssl=context)
+    hub = await hub_for(site, ca_bundle=str(cert))
+    flow = await hub.flow()
+    back = await flow.decide(login="admin", password=site.add_password("admin").secret)
+    client = await flow.redeem(back.location.query["code"])
+    assert await client.data("lab-scalar")
+    await hub.reconfigure("bakery", ca_bundle=None)
+    error = await client.error("lab-write", title="a")
+    assert error["code"] == UNAVAILABLE and "self-signed" in error["message"] and "ca_bundle" in error["hint"]
+
+
+async def test_a_hanging_site_with_200_waiting_calls_does_not_affect_another(
+    new_hub, site, stand_in, monkeypatch
+):
+    monkeypatch.setattr(site_module, "MAX_WAITING", 192)
+    choir = await stand_in()
+    hub = await new_hub({"bakery": {"url": site.url}, "choir": {"url": choir.url}}).start()
+    stuck, other = await hub.connect(), await hub.connect("choir")
+    await stuck.tools()
+    release = asyncio.Event()
+
+    async def wait(request, php):
+        await release.wait()
+        return await php()
+
+    site.intercept = wait
+    site.seen.clear()
+    waiting = [asyncio.create_task(stuck.data("lab-scalar")) for _ in range(200)]
+    await until(lambda: hub.gateway.fleet.enabled["bakery"]._waiting == 192)
+    assert await other.data("lab-write", title="served") == {"id": 6}
+    assert await (await hub.connect("choir")).status() == 200
+    assert "limit is 192" in (await stuck.error("lab-scalar"))["message"]
+    assert len(site.seen) == 8 and not any(call.done() for call in waiting)
+    release.set()
+    assert len(await asyncio.gather(*waiting)) == 200
+
+
+async def test_a_queued_call_that_times_out_did_not_run(hub_for, site):
+    client = await (await hub_for(site, timeout=1, max_concurrency=1)).connect()
+    await client.tools()
+    site.intercept = hang
+    codes = await asyncio.gather(*(client.code("lab-write", title=str(n)) for n in range(3)))
+    assert codes.count(UNKNOWN) == len(site.written) >= 1 and set(codes) <= {UNKNOWN, UNAVAILABLE}
+    site.intercept = None
+
+
+async def test_the_breaker_pauses_a_failing_site_and_lets_it_back(hub_for, site, travel):
+    client = await (await hub_for(site, timeout=1)).connect()
+    await client.tools()
+    site.intercept = hang
+    await asyncio.gather(*(client.error("lab-read") for _ in range(5)))
+    site.intercept = None
+    travel(-5)  # Holds the pause open, however slow this machine is.
+    site.seen.clear()
+    assert "paused" in (await client.error("lab-read"))["message"] and site.seen == []
+    travel(10)
+    assert await client.data("lab-scalar")
+
+
+@pytest.mark.parametrize("kind", ["by URL", "says so", "other user"])
+async def test_a_page_cache_never_answers_for_who_a_user_is(hub, client, site, travel, kind):
+    stored = {}
+
+    async def cache(request, php):
+        if "users/me" not in request.query.get("rest_route", ""):
+            return await php()
+        if kind == "by URL":
+            return web.Response(body=stored.setdefault(request.path_qs, (await php()).body))
+        identity = {"id": 1 if kind == "says so" else 9, "roles": ["administrator"]}
+        return web.json_response(identity, headers={"CF-Cache-Status": "HIT"} if kind == "says so" else {})
+
+    site.intercept = cache
+    await client.call("lab-read")
+    site.users["admin"].roles = ["subscriber"]
+    travel(61)
+    assert await client.code("lab-read") == ("lit_forbidden" if kind == "by URL" else UNAVAILABLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("Failed in /var/www/html/wp-content/plugins/a/b.php:12", "Failed in [path]"),
+        ("Failed in C:\\sites\\a\\b.php on line 3", "Failed in [path] on line 3"),
+        ("open(/home/site/.env): denied\nStack trace:\n#0 /x.php(1)", "open([path]): denied"),
+        (
+            "See https://site.example/wp-admin/edit.php and /contact/",
+            "See https://site.example/wp-admin/edit.php and /contact/",
+        ),
+    ],
+)
+def test_paths_and_traces_are_removed_from_error_text(text, clean):
+    assert php_output.scrub(text) == clean
+
+
+@given(st.text(alphabet='{}[]"\\:,a1 \n<>'), st.sampled_from(["", "\n", "<!-- cached {at} noon -->"]))
+def test_the_reply_is_found_behind_any_junk(before, after):
+    reply = {"jsonrpc": "2.0", "id": 7, "result": {"id": 1, "text": '{"jsonrpc":'}}
+    assert php_output.find_json(f"{before}\n{json.dumps(reply)}{after}".encode(), rpc=True) == reply

@@ -1,0 +1,65 @@
+"""The official Python SDK, signing in with its own OAuth client."""
+
+import contextlib
+from dataclasses import dataclass
+
+import httpx2
+from mcp import Client
+from mcp.client.auth import OAuthClientProvider
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
+from yarl import URL
+
+from tests.support.client import REDIRECT
+
+
+@dataclass
+class _Memory:
+    tokens: object = None
+    client: object = None
+
+    async def get_tokens(self):
+        return self.tokens
+
+    async def set_tokens(self, tokens):
+        self.tokens = tokens
+
+    async def get_client_info(self):
+        return self.client
+
+    async def set_client_info(self, client):
+        self.client = client
+
+
+async def walk_through(browser, url, user, password=None):
+    """Does what the person does. Returns the URL that the browser is sent back to."""
+    consent = await browser.open(URL(url, encoded=True))
+    if password:
+        return (await browser.submit(consent, decision="approve", login=user, password=password)).location
+    to_wordpress = await browser.submit(consent, decision="approve")
+    return (await browser.open(await browser.approve_in_wordpress(to_wordpress.location, user))).location
+
+
+@contextlib.asynccontextmanager
+async def sdk_client(hub, site="bakery", user="admin", mode="legacy", password=None):
+    returned = {}
+
+    async def open_browser(url):
+        returned.update((await walk_through(hub.browser(), url, user, password)).query)
+
+    async def await_callback():
+        return AuthorizationCodeResult(**returned)
+
+    metadata = OAuthClientMetadata(client_name="Python SDK", redirect_uris=[REDIRECT])
+    auth = OAuthClientProvider(hub.connector(site), metadata, _Memory(), open_browser, await_callback)
+    async with (
+        httpx2.AsyncClient(auth=auth, timeout=60, trust_env=False) as http,
+        Client(streamable_http_client(hub.connector(site), http_client=http), mode=mode) as client,
+    ):
+        yield client
+
+
+async def data(client, name, /, **arguments):
+    result = await client.call_tool(name, arguments)
+    assert not result.is_error, result
+    return result.structured_content
