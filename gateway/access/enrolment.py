@@ -68,7 +68,8 @@ class Enrolment:
             await self._store.write(passwords.change, first.id, user_id=user.id)
             await self._admit(site, user, terms)
             try:
-                own = await self._create_own(site, login, user, stray_name, first.id)
+                own = await self._create_own(site, login, user, stray_name)
+                await self._store.write(passwords.change, first.id, stray_name=None)
             except SignInRefused:
                 log.warning("password_swap_refused", site=site.id, user=user.login)
                 own, kept = first, True
@@ -83,7 +84,7 @@ class Enrolment:
         await self._admit(site, user, terms)
         name = password_name(terms.client_name)
         try:
-            return _grant(await self._create_own(site, login, user, name, None), user, terms, site)
+            return _grant(await self._create_own(site, login, user, name), user, terms, site)
         except SiteError:
             with contextlib.suppress(GatewayError, LoginRefused):
                 await users.delete_passwords_named(Visit(site, login, 5), name)
@@ -98,7 +99,8 @@ class Enrolment:
 
     async def _identify(self, site: Site, login: Login) -> User:
         try:
-            return await users.whoami(Visit(site, login))
+            async with self._janitor.user_lock(site, login.name):
+                return await users.whoami(Visit(site, login))
         except LoginRefused:
             # Not audited: anyone could fill the trail, and a password typed as the login would be in it.
             self._count(site, "credentials")
@@ -119,32 +121,20 @@ class Enrolment:
         self._metrics.sign_ins.labels(site.id, outcome).inc()
         log.info("sign_in", site=site.id, user=login, outcome=outcome)
 
-    async def _create_own(
-        self, site: Site, login: Login, user: User, name: str, first_id: str | None
-    ) -> StoredPassword:
-        async with self._janitor.user_lock(site, user.id):
-            visit = Visit(site, login)
-            try:
-                own, uuid = await users.create_password(visit, login.name, name)
-            except (RestRefused, LoginRefused):
-                raise SignInRefused("cannot_create", user) from None
-            except SiteError as error:
-                if error.cause == "firewall" and not error.may_have_run:
-                    raise SignInRefused("cannot_create", user) from None
-                raise
-            record = await self._hold(site, own, name, user_id=user.id, uuid=uuid)
-            try:
-                if (await users.whoami(Visit(site, own))).id != user.id:
-                    raise SiteError("cached_identity")
-            except LoginRefused:
-                raise SiteError("bad_reply", detail="it lost the password it had just made") from None
-        if first_id:
-            await self._store.write(passwords.change, first_id, stray_name=None)
-        return record
+    async def _create_own(self, site: Site, login: Login, user: User, name: str) -> StoredPassword:
+        async with self._janitor.user_lock(site, user.login):
+            for _ in range(2):  # A change made in WordPress itself at the same moment can still undo ours.
+                own, uuid = await _create_password(Visit(site, login), user, name)
+                record = await self._hold(site, own, name, user_id=user.id, uuid=uuid)
+                with contextlib.suppress(LoginRefused):
+                    if (await users.whoami(Visit(site, own))).id != user.id:
+                        raise SiteError("cached_identity")
+                    return record
+        raise SiteError("bad_reply", detail="it lost the password it had just made")
 
     async def _hold(self, site: Site, login: Login, name: str, **known: Any) -> StoredPassword:
         """Stored as due for deletion, so that even a crash leaves nothing behind. A grant takes it off the queue."""
-        delete_at = clock.now() + 8 * site.config.timeout + 60  # After the slowest sign-in.
+        delete_at = clock.now() + 12 * site.config.timeout + 60  # After the slowest sign-in.
         record = StoredPassword(
             secrets.token_hex(16), site.id, site.url, printable(login.name), "", name, **known
         )
@@ -153,6 +143,17 @@ class Enrolment:
         )
         await self._store.write(passwords.add, record)
         return record
+
+
+async def _create_password(visit: Visit, user: User, name: str) -> tuple[Login, str]:
+    try:
+        return await users.create_password(visit, user.login, name)
+    except (RestRefused, LoginRefused):
+        raise SignInRefused("cannot_create", user) from None
+    except SiteError as error:
+        if error.cause == "firewall" and not error.may_have_run:
+            raise SignInRefused("cannot_create", user) from None
+        raise
 
 
 def _grant(password: StoredPassword, user: User, terms: Terms, site: Site) -> StoredGrant:

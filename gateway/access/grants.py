@@ -29,7 +29,7 @@ class Unauthorized(Exception):
 
 
 class Grant:
-    __slots__ = ("checked_at", "email", "failed_at", "login", "record", "roles", "suspended", "window")
+    __slots__ = ("checked_at", "email", "login", "record", "refusals", "roles", "suspended", "window")
 
     def __init__(self, record: StoredGrant, login: Login) -> None:
         self.record = record
@@ -38,7 +38,7 @@ class Grant:
         self.roles = record.roles
         self.suspended = record.suspended
         self.checked_at = 0.0
-        self.failed_at = 0.0
+        self.refusals = Window()
         self.window = Window()
 
 

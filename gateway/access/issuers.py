@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from yarl import URL
-
+from gateway.common.network import parse_url
 from gateway.wordpress.site import Site
 
 SIDECAR_ROUTE = "/wp-json/mcp/mcp-oauth-server"
@@ -33,7 +32,7 @@ class Issuer:
     def canonical(resource: str) -> str:
         """Clients vary the case of the host, the default port, a final slash and the query."""
         try:
-            url = URL(resource)
+            url = parse_url(resource)
             return str(url.origin()) + url.raw_path.rstrip("/")
         except ValueError:
             return ""

@@ -34,9 +34,10 @@ class Janitor:
         self._fleet = fleet
         self._flights = Flights()
 
-    def user_lock(self, site: Site, user_id: int) -> AbstractAsyncContextManager[None]:
+    def user_lock(self, site: Site, login: str) -> AbstractAsyncContextManager[None]:
         # WordPress keeps a user's passwords in one value, so parallel changes undo each other.
-        return self._store.leases.hold(f"passwords {site.url} {user_id}", site.config.timeout)
+        # A password's first use counts as a change, since it is recorded in that value.
+        return self._store.leases.hold(f"passwords {site.url} {login.lower()}", site.config.timeout)
 
     async def start_due(self, failed_too: bool = False) -> None:
         """Each site works through its own queue, so one that hangs delays no other."""
@@ -82,8 +83,7 @@ class Janitor:
             # Whoever holds the old address now may not be the client any more.
             raise GatewayError(f"The config no longer has this site at {record.site_url}.", "")
         login = self._login(record)
-        user_id = record.user_id or (await users.whoami(Visit(site, login, _SECONDS_PER_PASSWORD))).id
-        async with self.user_lock(site, user_id):
+        async with self.user_lock(site, record.login):
             current = await self._store.read(passwords.get, record.id)
             if current is None or current.delete_at is None:
                 return
@@ -126,13 +126,13 @@ class Janitor:
 
 
 async def _delete_itself(visit: Visit, record: StoredPassword) -> None:
-    # Asking first also finds the REST style, which a new process does not know yet.
-    await users.whoami(visit)
+    """Needs the password routes only: a closed users/me fails a sign-in, but must not strand its password."""
+    uuid = await users.own_uuid(visit)
     if record.stray_name:
         await users.delete_passwords_named(visit, record.stray_name)
-    await users.delete_password(visit, record.uuid or await users.own_uuid(visit))
+    await users.delete_password(visit, uuid)
     try:
-        await users.whoami(visit)
+        await users.own_uuid(visit)
     except LoginRefused:
         return
     raise SiteError("bad_reply", detail="the password still works after its deletion")

@@ -10,6 +10,7 @@ from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Unauthorized
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.rates import Rate
 from gateway.common.tasks import Flights
 from gateway.store import grants
 from gateway.store.store import Store
@@ -20,7 +21,8 @@ from gateway.wordpress.rest import Visit
 from gateway.wordpress.site import Site
 
 PATIENCE = 5.0  # How long an answer that needs no site waits for one.
-_RETRY_SECONDS = 1.0
+# Each is a failed login on the site, and a looping client must not get the gateway banned there.
+_REFUSALS = Rate(5, 60, "5/minute")
 log = structlog.get_logger()
 
 
@@ -47,8 +49,6 @@ class RoleGate:
     async def admit(self, grant: Grant, site: Site) -> None:
         """Passes only with an allowed role that is no older than `role_ttl`."""
         if not 0 <= clock.now() - grant.checked_at < site.config.role_ttl:
-            if grant.suspended and clock.now() - grant.failed_at < _RETRY_SECONDS:
-                raise Unauthorized  # Or a looping client would get the gateway banned for failed logins.
             await self.refresh(grant, site)
         _judge(grant, site)
 
@@ -65,6 +65,8 @@ class RoleGate:
         return None
 
     async def refresh(self, grant: Grant, site: Site) -> None:
+        if grant.refusals.is_used_up(_REFUSALS):
+            raise Unauthorized
         await self._flights.join(grant.record.id, lambda: self._ask_site(grant, site))
 
     async def explain_refusal(self, grant: Grant, site: Site) -> GatewayError:
@@ -106,7 +108,8 @@ class RoleGate:
         if not grant.suspended:
             log.warning("grant_suspended", site=grant.record.site_id, user=grant.record.login)
             self._audit.record(grant.record.audit_entry("suspension", "site_refused_password"))
-        grant.suspended, grant.checked_at, grant.failed_at = True, 0.0, clock.now()
+        grant.suspended, grant.checked_at = True, 0.0
+        grant.refusals.hit(_REFUSALS)
         await self._store.write(grants.change, grant.record.id, suspended=True)
 
 

@@ -6,6 +6,7 @@ import ssl
 from pathlib import Path
 
 from aiohttp import StreamReader
+from yarl import URL
 
 MIB = 1024 * 1024
 
@@ -28,6 +29,16 @@ def parse_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | 
     except ValueError:
         return None
     return getattr(address, "ipv4_mapped", None) or address
+
+
+def parse_url(text: str) -> URL:
+    """Raises ValueError and nothing else."""
+    try:
+        url = URL(text)
+        _ = url.host, url.port
+    except IndexError:  # yarl, on an authority such as "[]@".
+        raise ValueError("not a valid URL") from None
+    return url
 
 
 def is_loopback(host: str | None) -> bool:

@@ -9,7 +9,7 @@ import aiohttp
 from yarl import URL
 
 from gateway import __version__
-from gateway.common.network import TooLarge, is_public, read_limited, tls_context
+from gateway.common.network import TooLarge, is_public, parse_url, read_limited, tls_context
 
 REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -42,7 +42,7 @@ class PublicFetcher:
                 timeout=aiohttp.ClientTimeout(total=seconds / (redirects + 1)),
                 headers={"User-Agent": f"lit-gateway/{__version__}"},
             ) as http:
-                return await _follow(http, URL(url), limit, redirects)
+                return await _follow(http, parse_url(url), limit, redirects)
         except TooLarge as error:
             raise FetchFailed(f"it is {error}") from None
         except TimeoutError:
@@ -74,4 +74,4 @@ async def _follow(http: aiohttp.ClientSession, url: URL, limit: int, redirects: 
         location = response.headers.get("Location")
         if response.status not in REDIRECTS or not location or not redirects:
             raise FetchFailed(f"its server answered HTTP {response.status}")
-    return await _follow(http, url.join(URL(location)), limit, redirects - 1)
+    return await _follow(http, url.join(parse_url(location)), limit, redirects - 1)

@@ -27,7 +27,19 @@ class Flights:
             task.add_done_callback(lambda done: self._forget(key, done))
         return task
 
-    async def join(self, key: Hashable, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    async def join(
+        self,
+        key: Hashable,
+        job: Callable[[], Coroutine[Any, Any, T]],
+        personal: type[Exception] | tuple[()] = (),
+    ) -> T:
+        """A `personal` failure is its starter's alone, so whoever only joined tries again."""
+        is_joining = key in self._running
+        try:
+            return await asyncio.shield(self.start(key, job))
+        except personal:
+            if not is_joining:
+                raise
         return await asyncio.shield(self.start(key, job))
 
     def cancel(self) -> None:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from yarl import URL
 
-from gateway.common.network import is_loopback, parse_address
+from gateway.common.network import is_loopback, parse_address, parse_url
 from gateway.common.rates import Rate
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _RATE_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
-_WORDPRESS_PAGE = re.compile(r"/(wp-admin|wp-login\.php|wp-json|index\.php)([/?#].*)?$", re.IGNORECASE)
+_WORDPRESS_PAGE = re.compile(r"/(wp-admin|wp-login\.php|wp-json|index\.php)([/?#]|$)", re.IGNORECASE)
 _HOST = re.compile(r"[a-z0-9_]([a-z0-9_-]*[a-z0-9])?(\.[a-z0-9_]([a-z0-9_-]*[a-z0-9])?)*")
 _LONGEST = 3650 * 86400
 
@@ -78,7 +78,11 @@ def route(value: Any) -> str:
 
 
 def site_url(value: Any) -> str:
-    url = _secure(_parse(_WORDPRESS_PAGE.sub("", text(value))))
+    typed = text(value)
+    if len(typed) > 2000:
+        raise ValueError("is longer than 2000 characters")
+    page = _WORDPRESS_PAGE.search(typed)
+    url = _secure(_parse(typed[: page.start()] if page else typed))
     return str(url.origin()) + url.raw_path.rstrip("/")
 
 
@@ -99,7 +103,7 @@ def _parse(raw: str, scheme: str = "https") -> URL:
     if not raw.isprintable() or " " in raw or "\\" in raw:
         raise problem
     try:
-        url = URL(raw if "://" in raw else f"{scheme}://{raw}")
+        url = parse_url(raw if "://" in raw else f"{scheme}://{raw}")
         host = (url.raw_host or "").rstrip(".")
         if url.scheme not in ("http", "https") or not _is_host(host) or host in ("http", "https"):
             raise problem

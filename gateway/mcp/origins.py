@@ -4,7 +4,7 @@ from aiohttp import web
 from yarl import URL
 
 from gateway.access.issuers import Issuer
-from gateway.common.network import is_loopback, parse_address
+from gateway.common.network import is_loopback, parse_address, parse_url
 from gateway.config.models import Config
 from gateway.web.requests import host_name, is_trusted
 
@@ -23,7 +23,7 @@ def origin_is_allowed(origin: str, issuer: Issuer, config: Config) -> bool:
     if origin == issuer.url or origin in _HOSTED_CLIENTS or origin in config.oauth.allowed_origins:
         return True
     try:
-        url = URL(origin)
+        url = parse_url(origin)
         return url.scheme in ("http", "https") and is_loopback(url.host) and origin == str(url.origin())
     except ValueError:
         return False

@@ -37,8 +37,8 @@ class Callback:
         attempt = Attempt(**details)
         if "password" not in query:
             return denial(issuer, attempt)
-        site = self._fleet.serving(attempt.site_id, attempt.site_url)
-        if site is None:
+        site = self._fleet.configured.get(attempt.site_id)
+        if site is None or site.url != attempt.site_url:
             raise Problem("unknown_site", left_behind=True)
         logins, secrets = query.getall("user_login", []), query.getall("password")
         from_site = approval.is_from(site, attempt.wordpress_url, query.getall("site_url", []))
@@ -46,9 +46,9 @@ class Callback:
             log.warning("callback_from_another_site", site=site.id)
             raise Problem("wrong_site", site=site)
         login = Login(logins[0], secrets[0])
-        if attempt.expired:
+        if attempt.expired or not site.config.enabled:
             await self._enrolment.refuse_approved(site, login, attempt.password_name)
-            raise Problem("expired", site=site)
+            raise Problem("expired" if attempt.expired else "unknown_site", site=site)
         try:
             grant = await self._enrolment.with_approved(
                 site, login, attempt.password_name, attempt.terms(issuer, site)

@@ -4,7 +4,7 @@ from aiohttp import web
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
-from gateway.common.rates import Windows
+from gateway.common.rates import Rate, Windows
 from gateway.oauth import registration
 from gateway.oauth.callback import Callback
 from gateway.oauth.consent import Consent
@@ -24,6 +24,12 @@ METHODS = {
 }
 # Hosted clients share addresses, and a refused callback would strand a password. Only failures count here.
 _FREE_ON_SUCCESS = ("token", "callback")
+# The gateway must be no tool for guessing passwords, nor be banned by a site for another's guesses.
+_REFUSED_SIGN_INS = Rate(10, 60, "10 refused sign-ins a minute")
+
+
+def _is_page(name: str) -> bool:
+    return name in ("authorize", "callback")
 
 
 class OAuthEndpoints:
@@ -35,23 +41,37 @@ class OAuthEndpoints:
         self._consent = consent
         self._callback = callback
         self._token = token
-        self._windows = Windows()
+        self._requests = Windows()
+        self._refusals = Windows()
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, name: str) -> web.Response:
-        is_page = "OPTIONS" not in METHODS[name]
         if request.method not in METHODS[name]:
             return web.Response(status=405, headers={"Allow": ", ".join(METHODS[name])})
-        if request.method == "OPTIONS":
-            response = cors.preflight(request)
-        elif name in _FREE_ON_SUCCESS:
-            response = await self._run(request, issuer, name)
-            if response.status >= 400 and (limited := self._limited(request, issuer, is_page)) is not None:
-                response = limited
-        else:
-            limited = self._limited(request, issuer, is_page)
-            response = await self._run(request, issuer, name) if limited is None else limited
-        if not is_page:
+        response = (
+            cors.preflight(request)
+            if request.method == "OPTIONS"
+            else await self._within_limits(request, issuer, name)
+        )
+        if not _is_page(name):
             response.headers.update(cors.allow("*"))
+        return response
+
+    async def _within_limits(self, request: web.BaseRequest, issuer: Issuer, name: str) -> web.Response:
+        config = self._fleet.config
+        address, rate = rate_key(request, config.trusted_proxies), config.oauth.rate_limit
+        if _is_page(name) and self._refusals.is_used_up(address, _REFUSED_SIGN_INS):
+            return self._too_many(issuer, name, _REFUSED_SIGN_INS, _REFUSED_SIGN_INS.seconds)
+        if name not in _FREE_ON_SUCCESS and (wait := self._requests.hit(address, rate)):
+            return self._too_many(issuer, name, rate, wait)
+        response = await self._run(request, issuer, name)
+        if _is_page(name) and response.status == 403:
+            self._refusals.hit(address, _REFUSED_SIGN_INS)
+        if (
+            name in _FREE_ON_SUCCESS
+            and response.status >= 400
+            and (wait := self._requests.hit(address, rate))
+        ):
+            return self._too_many(issuer, name, rate, wait)
         return response
 
     async def _run(self, request: web.BaseRequest, issuer: Issuer, name: str) -> web.Response:
@@ -70,13 +90,9 @@ class OAuthEndpoints:
         except Problem as problem:
             return problem.response(self._language(issuer))
 
-    def _limited(self, request: web.BaseRequest, issuer: Issuer, is_page: bool) -> web.Response | None:
-        config = self._fleet.config
-        wait = self._windows.hit(rate_key(request, config.trusted_proxies), config.oauth.rate_limit)
-        if not wait:
-            return None
-        limit = f"The limit is {config.oauth.rate_limit.text} per address."
-        if is_page:
+    def _too_many(self, issuer: Issuer, name: str, rate: Rate, wait: int) -> web.Response:
+        limit = f"The limit is {rate.text} per address."
+        if _is_page(name):
             response = Problem("rate_limited", 429, limit).response(self._language(issuer))
         else:
             response = oauth_error("slow_down", limit, 429)

@@ -9,6 +9,8 @@ from gateway.access.tokens import holds_our_token
 
 Headers = Iterable[tuple[str, str]]
 
+# No honest request can be read in more ways than this, and each way costs time.
+_MAX_ROUTES, _MAX_ROUTE_TEXT = 8, 4000
 _BEARER = re.compile(r"(^|[\s,\"'])bearer", re.IGNORECASE)
 _PLAIN_ROUTE = re.compile(r"(/[A-Za-z0-9_~@-][A-Za-z0-9_.~@-]*)+/?")
 _PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(; ?charset=[\w-]+)?", re.ASCII)
@@ -44,20 +46,18 @@ def may_pass_with_bearer(target: str, headers: Headers, base: str, namespaces: I
 
 def reaches_adapter(target: str, endpoint: str) -> bool:
     """Every reading of the request counts, so this also refuses some that WordPress would not route."""
-    path, _, query = target.partition("?")
-    if (
-        "%" not in target
-        and "rest" not in query
-        and "mcp" not in (lowered := path.lower())
-        and "wp-json" not in lowered
-    ):
+    lowered, endpoint = target.lower(), endpoint.lower()
+    if not any(sign in lowered for sign in ("%", "\\", "rest", "wp-json", endpoint.rpartition("/")[2])):
         return False
-    closed = ("/mcp/", f"/{endpoint.lower()}/")
-    routes = [value for key, value in _fields(query) if _is_rest_route(key)]
+    path, _, query = target.partition("?")
+    closed = ("/mcp/", f"/{endpoint}/")
+    routes = {value for key, value in _fields(query) if _is_rest_route(key)}
     for reading in _readings(path):
-        if reading.endswith(closed[1]) and endpoint.count("/"):  # The REST prefix can be renamed.
+        if reading.endswith(closed[1]) and "/" in endpoint:  # The REST prefix can be renamed.
             return True
-        routes += reading.split("/wp-json")[1:]
+        routes.update(reading.split("/wp-json")[1:])
+    if len(routes) > _MAX_ROUTES or sum(map(len, routes)) > _MAX_ROUTE_TEXT:
+        return True
     return any(reading.startswith(closed) for route in routes for reading in _readings(route))
 
 
@@ -82,10 +82,11 @@ def _is_rest_route(key: str) -> bool:
 
 
 def _readings(raw: str) -> set[str]:
+    decodings = [raw]
+    for _ in range(3):  # The web server, PHP and WordPress's rewriting each decode once.
+        decodings.append(unquote_plus(decodings[-1]))
     readings = set()
-    for _ in range(4):  # The web server, PHP and WordPress's rewriting each decode once.
-        for text in (raw.replace("\\", ""), raw.replace("\\", "/")):
-            slashed = "/" + re.sub(r"[/\s\x00]+", "/", text.lower()).strip("/")
-            readings |= {f"{slashed}/", f"{posixpath.normpath(slashed)}/"}
-        raw = unquote_plus(raw)
+    for text in {decoded.lower().replace("\\", slash) for decoded in decodings for slash in ("", "/")}:
+        slashed = "/" + re.sub(r"[/\s\x00]+", "/", text).strip("/")
+        readings |= {f"{slashed}/", f"{posixpath.normpath(slashed)}/"}
     return readings

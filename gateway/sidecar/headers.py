@@ -11,6 +11,7 @@ _HOP_BY_HOP = (
     *("Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection"),
     *("TE", "Trailer", "Transfer-Encoding", "Upgrade"),
 )
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 # With underscores too, as PHP cannot tell the two spellings apart.
 _FORWARDING = re.compile(
     r"forwarded|x[-_]forwarded[-_].*|x[-_]real[-_]ip|(true[-_])?client[-_]ip", re.IGNORECASE
@@ -46,12 +47,19 @@ def for_client(upstream: MultiMapping[str]) -> CIMultiDict[str]:
     return headers
 
 
+def _escape(byte: re.Match[str]) -> str:
+    return f"%{ord(byte[0]) - 0xDC00:02X}"
+
+
 def _is_ours(cookie: str) -> bool:
     return cookie.partition("=")[0].strip().removeprefix("__Host-") == COOKIE
 
 
 def _end_to_end(original: MultiMapping[str]) -> CIMultiDict[str]:
     headers = CIMultiDict(original)
+    if not "".join(original.values()).isascii():
+        # aiohttp would silently drop bytes that are not UTF-8. PHP decodes a cookie's escapes again.
+        headers = CIMultiDict((name, _RAW_BYTE.sub(_escape, value)) for name, value in original.items())
     named = [name.strip() for value in original.getall("Connection", ()) for name in value.split(",")]
     for name in (*_HOP_BY_HOP, *named):
         headers.popall(name, None)

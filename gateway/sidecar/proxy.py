@@ -60,6 +60,7 @@ class Proxy:
                 data=request.content if request.body_exists else None,
                 allow_redirects=False,
                 ssl=site.tls,
+                middlewares=() if request.method in ("GET", "HEAD") else (_send_once,),
             )
         except (aiohttp.ClientError, OSError) as error:
             log.warning("sidecar_upstream_failed", site=site.id, error=type(error).__name__)
@@ -79,6 +80,15 @@ class Proxy:
         return json_response(
             {"code": code, "message": message, "data": {"status": status}}, status, challenge
         )
+
+
+async def _send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+        raise aiohttp.ClientConnectionError from None  # On those two, aiohttp would repeat a PUT or DELETE.
 
 
 def _verbatim(origin: str, target: str) -> URL:

@@ -11,7 +11,7 @@ from gateway.tools import names, results
 from gateway.tools.caller import Caller
 from gateway.wordpress import schemas
 from gateway.wordpress.adapter import MAX_ITEMS, RpcError
-from gateway.wordpress.failures import SiteError
+from gateway.wordpress.failures import LoginRefused, SiteError
 
 DISCOVER = "mcp-adapter-discover-abilities"
 INFO = "mcp-adapter-get-ability-info"
@@ -72,7 +72,9 @@ class Catalog:
     async def details_of(self, caller: Caller, ability: Ability) -> Details:
         if details := self.details.get(ability.name):
             return details
-        return await self._flights.join(ability.name, lambda: self._load_details(caller, ability))
+        return await self._flights.join(
+            ability.name, lambda: self._load_details(caller, ability), LoginRefused
+        )
 
     async def load_details(self, caller: Caller, abilities: list[Ability]) -> None:
         missing = [

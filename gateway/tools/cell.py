@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from gateway.common import clock
 from gateway.common.tasks import Flights
-from gateway.wordpress.failures import SiteError
+from gateway.wordpress.failures import LoginRefused, SiteError
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Cell(Generic[T]):
         if self.value is None:
             try:
                 async with asyncio.timeout_at(deadline):
-                    return await self._flights.join(None, lambda: self._refresh(load))
+                    return await self._flights.join(None, lambda: self._refresh(load), LoginRefused)
             except TimeoutError:
                 raise SiteError("timeout") from None
         now = clock.now()

@@ -1,6 +1,5 @@
 """A site's resources and prompts, as far as policy admits them."""
 
-import glob
 import re
 from collections.abc import Awaitable
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from urllib.parse import unquote
 from gateway.common.errors import NotFound
 from gateway.common.jsonio import Json, as_text, dicts_in
 from gateway.common.text import printable
-from gateway.tools import policy, results
+from gateway.tools import results
 from gateway.tools.action import Action
 from gateway.tools.caller import Caller
 from gateway.wordpress.failures import SiteError
@@ -64,8 +63,12 @@ async def read_resource(caller: Caller, uri: str) -> Action:
     if listed := next((item for item in resources if item["uri"] == uri), None):
         caller.require(True, listed["name"], uri)
     else:
-        listed = await _template_for(caller, uri)
-        caller.require(True, listed["name"], listed["uriTemplate"], uri, unquote(uri))
+        templates = await _templates_for(caller, uri)
+        listed = templates[0]
+        for template in templates:  # Any of them may be the one that the site picks.
+            caller.require(True, template["name"], template["uriTemplate"])
+        if caller.policy.denies(uri, unquote(uri)):  # The caller wrote it, so it can bar but never allow.
+            caller.require(True, uri, unquote(uri))
         # A template must not lead to a barred resource under another spelling.
         for item in resources:
             if _loosely(item["uri"]) == _loosely(uri):
@@ -92,13 +95,23 @@ async def get_prompt(caller: Caller, name: str, arguments: Json) -> Action:
     return Action(name, True, run)
 
 
-async def _template_for(caller: Caller, uri: str) -> Json:
+async def _templates_for(caller: Caller, uri: str) -> list[Json]:
     if uri == uri.strip() and uri.isprintable() and len(uri) <= 2000 and ".." not in unquote(uri):
-        for template in await TEMPLATES.listed(caller):
-            literals = re.split(r"\{[^{}]*\}", template["uriTemplate"][:2000])
-            if policy.glob(["*".join(map(glob.escape, literals))]).match(policy.normalize(uri)):
-                return template
+        loose = unquote(uri).lower()
+        if found := [each for each in await TEMPLATES.listed(caller) if _fits(each["uriTemplate"], loose)]:
+            return found
     raise NotFound(f"This site has no resource {printable(uri)}.", "List the resources.")
+
+
+def _fits(template: str, uri: str) -> bool:
+    """A variable stands for any text. No regex is built, as the site wrote the template."""
+    first, *others = re.split(r"\{[^{}]*\}", template[:500].lower(), maxsplit=20)
+    position = len(first)
+    for literal in others[:-1]:
+        if (position := uri.find(literal, position)) < 0:
+            return False
+        position += len(literal)
+    return uri.startswith(first) and (uri[position:].endswith(others[-1]) if others else uri == first)
 
 
 def _loosely(uri: str) -> str:

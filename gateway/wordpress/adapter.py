@@ -111,7 +111,7 @@ class Adapter:
 
     async def _open(self, visit: Visit) -> _Session:
         # One at a time: WordPress keeps a user's sessions in one value, and parallel writes lose some.
-        return await self._flights.join("initialize", lambda: self._initialize(visit))
+        return await self._flights.join("initialize", lambda: self._initialize(visit), LoginRefused)
 
     async def _initialize(self, visit: Visit) -> _Session:
         try:
@@ -145,7 +145,7 @@ async def _exchange(
     has_session = "Mcp-Session-Id" in headers
     if isinstance(error := message.get("error"), dict):
         code, text = error.get("code"), as_text(error.get("message"))
-        if _says_session_is_lost(code, text, has_session):
+        if _says_session_is_lost(reply.status, code, text, has_session):
             raise _SessionLost
         raise RpcError(code, text)
     result = message.get("result")
@@ -154,17 +154,14 @@ async def _exchange(
     raise _not_rpc(reply, effect, has_session)
 
 
-def _says_session_is_lost(code: object, text: str, has_session: bool) -> bool:
+def _says_session_is_lost(status: int, code: object, text: str, has_session: bool) -> bool:
     # Whole messages only: a tool's own error that mentions a session must not get it run twice.
+    detail = text.partition(": ")[2]
     if code == -32600:
-        return text.endswith("Missing Mcp-Session-Id header")
-    if code == -32005:
-        return has_session and "session" in text.lower()
-    return (
-        has_session
-        and code == -32602
-        and text.removeprefix("Invalid params: ") == "Invalid or expired session"
-    )
+        return detail == "Missing Mcp-Session-Id header"
+    if code == -32005 and status == 404:
+        return has_session
+    return has_session and code in (-32005, -32602) and detail == "Invalid or expired session"
 
 
 def _not_rpc(reply: Reply, effect: bool, has_session: bool) -> Exception:

@@ -69,7 +69,7 @@ async def survey(visit: Visit) -> tuple[str, str | None, list[Component]]:
 async def _if_allowed(visit: Visit, route: str, query: Query) -> Any:
     try:
         return await visit.get(route, query)
-    except RestRefused:
+    except (RestRefused, LoginRefused):  # Security plugins answer 401 on routes that they close.
         return None
     except SiteError as error:
         if error.cause in ("firewall", "not_wordpress"):

@@ -10,6 +10,7 @@ _ANY_START = re.compile(r'\{\s*["}]|\[\s*[{\]]')
 _RPC_START = re.compile(r'\{\s*"(?:jsonrpc|id|result|error)"')
 _WHOLE_PAGE = re.compile(r"<(!doctype|html)", re.IGNORECASE)
 _ATTEMPTS = 200
+_MAX_JUNK = 512 * 1024  # A failed attempt costs time in proportion to its offset.
 _TRACE = re.compile(r"(?:Stack trace:|Call Stack|^#\d{1,4} ).*", re.DOTALL | re.MULTILINE)
 _SERVER_PATH = re.compile(
     r"""(?<![\w:/.\\-])(?:
@@ -46,7 +47,7 @@ def _best_span(text: str, starts: re.Pattern[str]) -> tuple[int, int]:
     best = (0, 0)
     position = 0
     for _ in range(_ATTEMPTS):
-        if not (match := starts.search(text, position)):
+        if not (match := starts.search(text, position, _MAX_JUNK)):
             break
         try:
             position = _decoder.raw_decode(text, match.start())[1]

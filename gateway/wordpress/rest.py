@@ -11,7 +11,7 @@ import orjson
 from multidict import MultiMapping
 
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import TooDeep, as_text, dig
+from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
 from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
 from gateway.wordpress.site import REST_STYLES, Query, Reply, Site
@@ -150,7 +150,10 @@ def decode(reply: Reply, effect: bool) -> RestReply:
     stated = dig(value, "data", "status")
     if status == 200 and code and isinstance(stated, int):
         status = stated  # Long PHP warnings flush the headers, and with them the real status is lost.
-    if status == 401:
+    # WordPress checks parameters first, and reports one that needs a login as merely invalid.
+    if status == 401 or any(
+        dig(d, "data", "status") == 401 for d in as_dict(dig(value, "data", "details")).values()
+    ):
         raise LoginRefused
     if status in (200, 201) and isinstance(value, dict | list):
         return RestReply(value, reply.headers)

@@ -1,6 +1,7 @@
 """Reading a JSON-RPC reply that comes as an event stream."""
 
 import re
+from itertools import islice
 
 import aiohttp
 
@@ -8,6 +9,8 @@ from gateway.common import jsonio
 from gateway.common.network import TooLarge
 from gateway.wordpress.site import MAX_REPLY, read_whole
 
+# Each costs time in Python, during which no other site is served.
+MAX_EVENTS, MAX_LINES = 5000, 200_000
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 
@@ -16,17 +19,20 @@ async def read_rpc_reply(response: aiohttp.ClientResponse) -> bytes:
     if not response.headers.get("Content-Type", "").startswith("text/event-stream"):
         return await read_whole(response)
     pending = bytearray()
-    size = 0
+    size = lines = events = 0
     async for chunk in response.content.iter_any():
         size += len(chunk)
+        lines += chunk.count(b"\n") + chunk.count(b"\r")
         if size > MAX_REPLY:
             raise TooLarge(MAX_REPLY)
+        if lines > MAX_LINES or events > MAX_EVENTS:
+            return b"too many events"  # Not JSON, so it is reported as such.
         searched, start = max(len(pending) - 3, 0), 0
         pending += chunk
-        for end in [match.end() for match in _EVENT_END.finditer(pending, searched)]:
+        for end in [match.end() for match in islice(_EVENT_END.finditer(pending, searched), MAX_EVENTS + 1)]:
             if data := _response_in(bytes(pending[start:end])):
                 return data
-            start = end
+            start, events = end, events + 1
         del pending[:start]
     return _response_in(bytes(pending)) or bytes(pending)
 

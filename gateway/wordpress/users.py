@@ -51,7 +51,10 @@ async def create_password(visit: Visit, login: str, name: str) -> tuple[Login, s
 
 
 async def own_uuid(visit: Visit) -> str:
-    return _uuid_of(await visit.get(f"{_PASSWORDS}/introspect"))
+    async def ask(style: str) -> str:
+        return _uuid_of((await visit.read(f"{_PASSWORDS}/introspect", style=style)).value)
+
+    return await visit.in_any_style(ask, proves=True)
 
 
 async def password_names(visit: Visit) -> dict[str, str]:
@@ -63,7 +66,14 @@ async def password_names(visit: Visit) -> dict[str, str]:
 
 
 async def delete_password(visit: Visit, uuid: str) -> None:
-    await visit.write("DELETE", f"{_PASSWORDS}/{uuid}")
+    try:
+        await visit.write("DELETE", f"{_PASSWORDS}/{uuid}")
+    except SiteError as error:
+        if error.cause not in ("firewall", "not_wordpress", "server_error"):
+            raise
+        await visit.write(
+            "POST", f"{_PASSWORDS}/{uuid}", None, {"_method": "DELETE"}
+        )  # Many hosts block DELETE.
 
 
 async def delete_passwords_named(visit: Visit, name: str) -> None:

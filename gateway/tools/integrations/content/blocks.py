@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gateway.common import jsonio
 from gateway.common.errors import invalid
 
+_MAX_MATCHES = 1000
 _OPENER = re.compile(r"<!--\s+wp:([a-z][a-z0-9_/-]*)")
 _BARE_END = re.compile(r"\s+/?-->")
 _JSON_START = re.compile(r"\s+(?=\{)")
@@ -63,11 +64,14 @@ def _find(content: str, old: str) -> list[_Match]:
     return matches + [_Match(at, at + len(old), False) for at in literal]
 
 
-def _positions(text: str, part: str) -> Iterator[int]:
-    at = text.find(part)
-    while at >= 0:
-        yield at
-        at = text.find(part, at + 1)
+def _positions(text: str, part: str) -> list[int]:
+    """Overlapping ones too."""
+    found: list[int] = []
+    while (at := text.find(part, found[-1] + 1 if found else 0)) >= 0:
+        found.append(at)
+        if len(found) > _MAX_MATCHES:
+            raise invalid("replace", f"matches more than {_MAX_MATCHES} times, but must match exactly once")
+    return found
 
 
 def _attributes(content: str) -> Iterator[tuple[int, int]]:

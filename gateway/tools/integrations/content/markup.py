@@ -88,7 +88,11 @@ def _risks(text: str, tags: dict[str, frozenset[str]], global_attributes: bool) 
         for attribute, quoted in _ATTRIBUTE.findall(tag[2] or ""):
             key, value = attribute.lower(), html.unescape(quoted.strip("\"'"))
             allowed = key in tags[name] or (global_attributes and _ANYWHERE.fullmatch(key))
-            if not allowed or (key in _URL_ATTRIBUTES and not _is_kept_url(value)):
+            if (
+                not allowed
+                or (key == "download" and value)
+                or (key in _URL_ATTRIBUTES and not _is_kept_url(value))
+            ):
                 yield f"{key} on <{name}>"
             elif key == "style":
                 yield from (
