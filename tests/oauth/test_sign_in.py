@@ -263,3 +263,50 @@ async def test_unusual_installs_need_no_setting(hub_for, stand_in, settings):
     hub = await hub_for(await stand_in(**settings))
     for _ in range(2):
         assert await (await hub.connect()).data("lab-scalar") == {"result": "plain text"}
+
+
+@pytest.mark.parametrize("obstacle", ["users/me is closed", "the site is disabled meanwhile"])
+async def test_a_sign_in_that_cannot_finish_leaves_no_password(hub, site, obstacle):
+    async def close_users_me(request, php):
+        is_closed = request.query.get("rest_route", request.path).endswith("users/me")
+        return RestError(403, "closed", "No.").response if is_closed else await php()
+
+    flow = await hub.flow()
+    callback = await flow.callback_url()
+    if obstacle == "users/me is closed":
+        site.intercept = close_users_me
+    else:
+        await hub.reconfigure("bakery", enabled=False)
+    assert (await flow.browser.open(callback)).status in (400, 502)
+    assert site.passwords == []
+
+
+async def test_passwords_are_deleted_on_a_host_that_blocks_delete(hub, site):
+    async def block_delete(request, php):
+        return web.Response(status=405, text="<html>") if request.method == "DELETE" else await php()
+
+    site.intercept = block_delete
+    client = await hub.connect()
+    await client.flow.post("revoke", token=client.token)
+    assert site.passwords == []
+
+
+async def test_a_password_that_the_site_loses_at_once_is_made_again(hub, site):
+    async def lose_it_once(request, php):
+        response = await php()
+        if response.status == 201:
+            site.passwords.pop()
+            site.intercept = None
+        return response
+
+    site.intercept = lose_it_once
+    assert await (await hub.connect()).data("lab-scalar")
+
+
+async def test_the_gateway_is_no_tool_for_guessing_passwords(hub, site):
+    flow = await hub.flow()
+    form = await flow.consent_page()
+    guesses = [
+        await flow.browser.submit(form, decision="approve", login="admin", password="x") for _ in range(11)
+    ]
+    assert [guess.status for guess in guesses] == [403] * 10 + [429]

@@ -194,3 +194,35 @@ async def test_grants_survive_kill_and_no_secret_is_logged_or_stored(new_hub, si
         assert secret.encode() not in written
     assert b'"request_id"' in hub.log.read_bytes()
     assert {path.stat().st_mode & 0o777 for path in files[1:]} == {0o600}
+
+
+async def test_a_looping_client_causes_few_failed_logins(client, site, travel):
+    await client.data("lab-read")
+    site.passwords_on = False
+    site.seen.clear()
+    for _ in range(15):
+        assert (await client.send("tools/call", {"name": "lab-read"})).status == 401
+        assert (await client.flow.refresh(client.refresh_token)).status == 400
+    assert len(site.seen) <= 7
+    site.passwords_on = True
+    travel(60)
+    assert await client.status() == 200
+
+
+async def test_a_load_that_fails_on_one_grants_password_is_retried_with_the_next(hub, client, site):
+    other = await hub.connect()
+    await asyncio.gather(client.status(), other.status())
+    del site.passwords[0]
+    joined = asyncio.Event()
+
+    async def hold(request, php):
+        await joined.wait()
+        return await php()
+
+    site.intercept = hold
+    site.seen.clear()
+    doomed = asyncio.create_task(client.send("tools/call", {"name": "lab-scalar"}))
+    await until(lambda: site.seen)
+    asyncio.get_running_loop().call_later(0.2, joined.set)
+    assert await other.data("lab-scalar")
+    assert (await doomed).status == 401

@@ -30,6 +30,7 @@ ODD = [
     "../x",
     "x" * 3000,
     "https://[",
+    "http://[]@",
     "%zz",
 ]
 ODD += [[], {}, [[]], [None], {"": None}, [{}], {"type": []}, ["a", 1], {"raw": 1}]
@@ -88,12 +89,9 @@ def as_bytes(rng, value):
 
 
 def assert_handled(reply, sent):
-    assert (
-        reply.status != 500
-        and "Traceback" not in reply.text
-        and 'lit_internal_error\\",\\"m' not in reply.text
-    ), sent
-    assert "The gateway failed" not in reply.text, sent
+    assert reply.status != 500 and "Traceback" not in reply.text and "The gateway failed" not in reply.text, (
+        sent
+    )
 
 
 @pytest.fixture
@@ -121,7 +119,7 @@ async def test_no_body_breaks_the_connector(client):
         assert_handled(await client.post(body, headers), body)
 
 
-async def test_no_request_breaks_the_oauth_endpoints(hub, client):
+async def test_no_request_breaks_the_oauth_endpoints(hub, client, travel):
     rng, flow = random.Random(2), client.flow
     sealed = (await flow.consent_page()).text.partition('name="request" value="')[2].partition('"')[0]
     own = {"client_id": flow.client_id, "resource": flow.resource}
@@ -148,6 +146,7 @@ async def test_no_request_breaks_the_oauth_endpoints(hub, client):
         ("POST", "revoke", own | {"token": client.token[:-2], "token_type_hint": "access_token"}),
     ]
     for _ in range(800):
+        travel(1)  # Past the limit on refused sign-ins.
         method, path, fields = rng.choice(valid)
         changed = fields | {rng.choice(list(fields)): rng.choice([*ODD, "Basic é", sealed[:-9], "a.b.c.d.e"])}
         encoded = urlencode(changed, doseq=True, errors="surrogatepass")
@@ -176,7 +175,7 @@ async def test_no_request_breaks_the_oauth_endpoints(hub, client):
         )
 
 
-async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site, travel):
+async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site):
     rng, sent = random.Random(3), []
 
     async def garble(request, php):

@@ -206,7 +206,7 @@ async def test_a_cancelled_call_is_audited_as_unknown(hub, client, site, how):
 
 
 async def test_origin_and_host_are_checked(hub, client):
-    for origin in ("https://evil.example", "null", "http://localhost.evil.example"):
+    for origin in ("https://evil.example", "null", "http://[]@", "http://localhost.evil.example"):
         assert (await client.send("ping", headers={"Origin": origin})).status == 403
     assert (await client.send("ping", headers={"Host": "evil.example"})).status == 403
     await hub.reconfigure(oauth={"allowed_origins": "app.example"})

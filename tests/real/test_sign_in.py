@@ -68,7 +68,7 @@ async def test_a_subscriber_is_refused_and_leaves_no_password(hub_for, wp, page,
 
 async def test_approve_survives_a_callback_that_redirects_on(hub, wp, page, client_home, serve):
     async def onward(request):
-        raise web.HTTPFound(f"{client_home}?{request.query_string}")
+        return web.Response(status=302, headers={"Location": f"{client_home}?code={request.query['code']}"})
 
     editor = wp.add_user("editor")
     pasted = wp.add_password(editor)
@@ -130,10 +130,11 @@ async def test_the_doctor_tells_a_stripped_header_from_a_wrong_password(new_hub,
 
     hub = new_hub({"stripped": {"url": await serve(stripping_host)}, "plain": {"url": wp.url}})
     password = wp.add_password("admin")
+    # wrong_endpoint, as the tests' plugin has another route under mcp/.
     for site, typed, expected in [
-        ("stripped", password, ["adapter_missing", "authorization_stripped"]),
-        ("stripped", "x" * 24, ["adapter_missing", "credentials_refused"]),
-        ("plain", password, ["adapter_missing"]),
+        ("stripped", password, ["wrong_endpoint", "authorization_stripped"]),
+        ("stripped", "x" * 24, ["wrong_endpoint", "credentials_refused"]),
+        ("plain", password, ["wrong_endpoint"]),
     ]:
         report = (await hub.cli("doctor", site, "--user", "admin", "--json", stdin=typed)).json[0]
         assert [finding["code"] for finding in report["findings"]] == expected

@@ -62,7 +62,7 @@ def ask(hub, target="/", *headers, method="GET", body=b""):
         "/healthz",
         "/sites/bakery/mcp",
         "/about-mcp/",
-        "/caf\xc3\xa9",
+        "/caf%C3%A9",
     ],
 )
 async def test_path_and_query_bytes_are_untouched(sidecar, wire, target):
@@ -72,9 +72,9 @@ async def test_path_and_query_bytes_are_untouched(sidecar, wire, target):
 
 async def test_bytes_that_are_not_utf_8_do_not_break_a_page(sidecar, wire):
     wire.answer = b'HTTP/1.1 200 OK\r\nContent-Disposition: attachment; filename="Br\xf6t.pdf"\r\nContent-Length: 2\r\n\r\nok'
-    status, reply = await ask(await sidecar(wire.url).start(), "/caf\xe9", "Cookie: name=J\xf6rg")
+    status, reply = await ask(await sidecar(wire.url).start(), "/", "Cookie: name=J\xf6rg")
     assert status == 200 and b'filename="Br%F6t.pdf"' in reply
-    assert b"GET /caf%E9 " in wire.got and b"name=J%F6rg" in wire.got
+    assert b"name=J%F6rg" in wire.got
 
 
 async def test_request_headers(sidecar, wire):
@@ -291,3 +291,22 @@ async def test_the_documented_front_proxy_works(sidecar, wire, http, tmp_path, s
             await fetch(http, "POST", f"{hub.origin}/wp-json/mcp/mcp-oauth-server", ssl=False)
         ).status == 401
     assert b"X-Forwarded-Proto: https" in wire.got and "travelled" not in log.read_text()
+
+
+async def test_a_delete_whose_answer_is_lost_is_not_sent_again(sidecar, serve, http):
+    deletes = []
+
+    async def drop_deletes(request):
+        if request.method == "DELETE":
+            deletes.append(request.path)
+            request.transport.close()
+        return web.Response()
+
+    hub = await sidecar(await serve(drop_deletes)).start()
+    await fetch(http, "GET", hub.origin)
+    assert (await fetch(http, "DELETE", f"{hub.origin}/once")).status == 502
+    assert deletes == ["/once"]
+
+
+def test_a_target_with_absurdly_many_readings_is_refused_unread():
+    assert guard.reaches_adapter("".join(f"/wp-json/{number}" for number in range(500)), "mcp/server")

@@ -47,9 +47,14 @@ async def redirect_from_php(request, php):
     return web.Response(status=302, headers={**(await php()).headers, "Location": "/thanks"})
 
 
-async def says_session_lost_after_running(request, php):
-    error = {"code": -32602, "message": "Shop: Invalid or expired session at the till"}
-    return web.json_response({"jsonrpc": "2.0", "id": json.loads((await php()).body)["id"], "error": error})
+def failing_after_running(code, message):
+    async def fault(request, php):
+        error = {"code": code, "message": message}
+        return web.json_response(
+            {"jsonrpc": "2.0", "id": json.loads((await php()).body)["id"], "error": error}
+        )
+
+    return fault
 
 
 FAULTS = {
@@ -74,7 +79,21 @@ FAULTS = {
         "32 MiB",
     ),
     "deep": (answering(200, '{"result":' + "[" * 200 + "]" * 200 + "}", runs=True), UNKNOWN, "128"),
-    "look-alike": (says_session_lost_after_running, "lit_validation_failed", "till"),
+    "like a lost session": (
+        failing_after_running(-32602, "Shop: Invalid or expired session at the till"),
+        "lit_validation_failed",
+        "till",
+    ),
+    "a lost session's code": (
+        failing_after_running(-32005, "Saved, but the yoga session is full"),
+        UNKNOWN,
+        "yoga",
+    ),
+    "endless events": (
+        answering(200, "\n" * 2**22, True, **{"Content-Type": "text/event-stream"}),
+        UNKNOWN,
+        "other than",
+    ),
 }
 
 

@@ -176,3 +176,12 @@ async def test_configured_headers_reach_the_site(hub_for, site):
     site.seen.clear()
     assert json.dumps(await client.data("lit-site-status"))
     assert {seen.headers.get("CF-Access-Client-Id") for seen in site.seen} == {"pass"}
+
+
+async def test_a_plugin_that_closes_the_themes_route_with_401_breaks_nothing(client, site):
+    async def close_themes(request, php):
+        return web.Response(status=401) if "themes" in request.query.get("rest_route", "") else await php()
+
+    site.intercept = close_themes
+    assert await client.result("initialize") and await client.tools()
+    assert (await client.data("lit-site-status"))["components"][0]["active"] is None

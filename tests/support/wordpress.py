@@ -43,12 +43,12 @@ class WordPress:
 
     def php(self, code, *args, prelude=""):
         """Runs code inside WordPress and returns what it returns."""
+        encoded = base64.b64encode(json.dumps(args).encode()).decode()
         script = (
-            f"<?php {prelude} require '{self.root}/wp-load.php'; $args = json_decode(base64_decode(getenv('ARGS')), true);"
+            f"<?php {prelude} require '{self.root}/wp-load.php'; $args = json_decode(base64_decode('{encoded}'), true);"
             f'$result = (function ($args) {{ {code} }})($args); echo "\\n", json_encode($result);'
         )
-        env = os.environ | {"ARGS": base64.b64encode(json.dumps(args).encode()).decode()}
-        ran = subprocess.run(["php"], input=script, capture_output=True, text=True, env=env)
+        ran = subprocess.run(["php"], input=script, capture_output=True, text=True)
         assert ran.returncode == 0, ran.stdout + ran.stderr
         return json.loads(ran.stdout.rpartition("\n")[2])
 

@@ -249,3 +249,21 @@ async def test_a_fault_of_ours_is_neutral_and_traceable(client, monkeypatch, cap
     request_id, logged = reply.headers["X-Request-Id"], capsys.readouterr().err
     assert "lit_internal_error" in reply.text and request_id in reply.text and "KeyError" not in reply.text
     assert request_id in logged and "KeyError" in logged and "secret detail" not in logged
+
+
+async def test_every_template_that_fits_is_judged_and_a_uri_cannot_allow_itself(hub_for, site):
+    templates = [
+        {"uriTemplate": "wp://site/{slug}", "name": "pages"},
+        {"uriTemplate": "wp://site/customers/{id}", "name": "customers"},
+    ]
+    methods = {
+        "resources/templates/list": lambda _: {"resourceTemplates": templates},
+        "resources/read": lambda _: {},
+    }
+    rpc_server.install(site, methods, capabilities=["resources"])
+    hub = await hub_for(site, endpoint=rpc_server.ROUTE, abilities={"deny": "customers"})
+    client = await hub.connect()
+    assert await client.result("resources/read", uri="wp://site/home") == {"contents": []}
+    assert await refusal(client, "resources/read", uri="wp://site/%63ustomers/7") == "lit_forbidden"
+    await hub.reconfigure("bakery", abilities={"allow": "*/get-*"})
+    assert await refusal(client, "resources/read", uri="wp://site/home#/get-") == "lit_forbidden"
