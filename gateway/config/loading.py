@@ -125,7 +125,12 @@ def _with_defaults(site: Any, defaults: dict[str, Any]) -> Any:
 
 def _as_written(document: Document, location: Location) -> Location:
     inherited = ("defaults", *location[2:])
-    if location[:1] == ("sites",) and len(location) > 2 and location not in document.lines:
+    if (
+        location[:1] == ("sites",)
+        and len(location) > 2
+        and location[2] not in _SITE_ONLY
+        and location not in document.lines
+    ):
         return inherited if inherited in document.lines else location
     return location
 

@@ -88,12 +88,8 @@ def _postgresql(url: str) -> AsyncEngine:
 
 
 def _sqlite(path: Path) -> AsyncEngine:
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():  # Closing an open database's file would drop this process's locks on it.
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise SetupError(f"data_dir {path.parent} is not writable: {error.strerror}") from None
+    if not path.exists():  # Closing an open database's file would drop this process's locks on it.
+        path.touch(mode=0o600)
     engine = create_async_engine(
         URL.create("sqlite+aiosqlite", database=str(path)), connect_args={"timeout": 10}, hide_parameters=True
     )

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from gateway.common.errors import SetupError
 from gateway.config.models import Config
 from gateway.store import keys
 from gateway.store.database import Database, StoreUnavailable
@@ -11,7 +12,12 @@ from gateway.store.leases import Leases
 
 class Store(Database):
     def __init__(self, config: Config) -> None:
-        super().__init__(config)
+        try:
+            if config.database_url is None or config.keys_file is None:
+                config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            super().__init__(config)
+        except OSError as error:
+            raise SetupError(f"data_dir {config.data_dir} is not writable: {error.strerror}") from None
         self.leases = Leases(self)
         self._keys_path = keys.path_of(config)
         self._default_keys = config.keys_file is None

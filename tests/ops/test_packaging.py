@@ -1,0 +1,50 @@
+"""The Dockerfile's steps, without a container engine: the wheel that they install must stand alone."""
+
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from tests.support.client import Client
+from tests.support.hub import run
+from tests.support.net import free_port, until
+
+ROOT = Path(__file__).parents[2]
+
+
+async def test_the_images_steps_give_an_install_that_runs_the_demo_and_serves_the_guides(new_hub, tmp_path):
+    dockerfile = (ROOT / "Dockerfile").read_text()
+    source, prefix, elsewhere = tmp_path / "src", tmp_path / "opt", tmp_path / "elsewhere"
+    for folder in (source, elsewhere):
+        folder.mkdir()
+    for line in re.findall(r"^COPY ([^-].*) \S+$", dockerfile, re.M):
+        for name in line.split():
+            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
+    install = re.search(r"^RUN (python .*)$", dockerfile, re.M)[1]
+    install = install.replace("python", sys.executable, 1).replace("/opt/lit-gateway", str(prefix))
+    installed = await run("sh", "-c", install, cwd=source, seconds=900)
+    assert installed.status == 0, installed.err
+    shutil.rmtree(source)
+
+    hub = new_hub({})
+    free_port()  # The demo's console takes the next port.
+    await hub.spawn([prefix / "bin/lit-gateway", "demo", "--port", hub.port], cwd=elsewhere)
+    printed = await until(lambda: "Ctrl-C" in hub.log.read_text() and hub.log.read_text())
+    assert "stand-ins" in printed
+    bakery = Client(hub.http, hub.connector(), re.search(r"Bearer ([\w.-]+)", printed)[1])
+    assert "native modules" in (await bakery.data("lit-guide", topic="divi"))["content"]
+    assert (await bakery.data("shop-list-orders"))["orders"]
+    assert (await bakery.data("lit-content-search", query="hours"))["total"] == 1
+    assert (
+        "Veranstaltungen"
+        in (await (await hub.connect("choir", "editor")).data("lit-guide", topic="events"))["content"]
+    )
+
+    _, *health_check = json.loads(re.search(r"^HEALTHCHECK .* CMD (.*)$", dockerfile, re.M)[1])
+    check = (prefix / "bin/python", *health_check)
+    assert (await run(*check, cwd=elsewhere, env={"LIT_GATEWAY_CONFIG": str(hub.path)})).status == 0
+    hub.process.terminate()
+    assert await hub.process.wait() == 0
+    assert (await run(*check, cwd=elsewhere, env={"LIT_GATEWAY_CONFIG": str(hub.path)})).status == 1
+    assert (await run(prefix / "bin/lit-gateway", "init", cwd=elsewhere)).status == 0
