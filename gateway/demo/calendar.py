@@ -70,8 +70,12 @@ def _shown(post: Json) -> Json:
         **event,
         **{key: post[key] for key in ("id", "status", "title")},
         "url": post["link"],
-        "cost": cost and f"${cost}",
-        "cost_details": {"currency_symbol": "", "currency_position": "", "values": [cost] if cost else []},
+        "cost": f"${cost}" if cost[:1].isdigit() else cost,
+        "cost_details": {
+            "currency_symbol": "",
+            "currency_position": "",
+            "values": [cost.lower()] if cost else [],
+        },
         "venue": {"id": event["venue"], "status": "publish"} if event.get("venue") else [],
         "organizer": [],
     }

@@ -96,3 +96,10 @@ async def test_a_hosts_upload_limit_is_named(client, site):
         "upload size limit"
         in (await client.error("lit-media-upload", filename="a.png", alt="", data="AAAA"))["message"]
     )
+
+
+@pytest.mark.parametrize("cost", ["0", "Donation"])
+async def test_a_cost_survives_a_move_as_it_was_typed(client, site, cost):
+    created = await client.data("lit-events-create", **FAIR | {"cost": cost})
+    await client.data("lit-events-update", id=created["id"], rev=created["rev"], end_date="2027-03-23")
+    assert site.posts[created["id"]]["event"]["cost"] == cost

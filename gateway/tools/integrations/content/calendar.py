@@ -91,7 +91,7 @@ def _cost(event: Json) -> str:
     """As it was typed. The `cost` field is formatted, and gains the site's currency sign."""
     details = as_dict(event.get("cost_details"))
     values = texts_in(details.get("values"))
-    if len(values) != 1:
+    if len(values) != 1 or not values[0][:1].isdigit():  # `values` has words in lower case.
         return html.unescape(as_text(event.get("cost")))
     symbol = html.unescape(as_text(details.get("currency_symbol")))
     if symbol in values[0]:

@@ -80,10 +80,12 @@ class CreateEvent(Tool):
         event_id = dig(await caller.visit.write("POST", EVENTS, body), "id")
         if type(event_id) is not int:
             raise SiteError("bad_reply", may_have_run=True)
-        with calendar.half_done(event_id):
-            await editor.write(Post(event_id, "", "", {}, keeps_markup=False), texts)
-            event = await editor.read(event_id)
         expected = texts | {EVENT + key: value for key, value in details.items()} | {"status": "draft"}
+        with calendar.half_done(event_id):
+            # The calendar's create strips backslashes and drops a cost of 0, so what differs is written again.
+            created = await editor.read(event_id)
+            await editor.write(created, created.changes_for(expected))
+            event = await editor.read(event_id)
         return _summary(event) | {"warnings": writing.differences(expected, event.state)}
 
 

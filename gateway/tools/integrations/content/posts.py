@@ -29,6 +29,9 @@ class Post:
         # Of the values themselves: WordPress has no ETag, and several saves can share one second.
         return digest(orjson.dumps(self.state, option=orjson.OPT_SORT_KEYS).decode())[:16]
 
+    def changes_for(self, wanted: Json) -> Json:
+        return {key: value for key, value in wanted.items() if self.state.get(key) != value}
+
     def group(self, *prefixes: str) -> Json:
         return {
             key.removeprefix(p): value

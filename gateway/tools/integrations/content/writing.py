@@ -36,7 +36,7 @@ async def change(
         wanted = await plan(current)
         check_safe(current.state | wanted, current.keeps_markup)
         wanted |= await side_effects(current) if side_effects else {}
-        differing = {key: value for key, value in wanted.items() if current.state.get(key) != value}
+        differing = current.changes_for(wanted)
         if not differing:
             return _outcome(current, None, ["Nothing changed: the site already has these values."])
         login = caller.grant.record.login

@@ -1,0 +1,1 @@
+"""What the gateway costs. `make bench` runs it; docs/performance.md has the method."""

@@ -1,0 +1,170 @@
+"""Processes under test, and load on them. The process under test has one core, all else the other."""
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import yaml
+
+from benchmarks.upstream import MARKER
+from gateway.app import Gateway
+from gateway.config import loading
+from gateway.store import grants, passwords
+
+CORES = sorted(os.sched_getaffinity(0))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@dataclass
+class Server:
+    pid: int
+    port: int
+    seconds_to_ready: float
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def cpu_seconds(self) -> float:
+        """User and system time of all its threads."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def megabytes(self, field: str = "VmRSS") -> float:
+        return (
+            int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) * 1024 / 1e6
+        )
+
+
+@dataclass
+class Request:
+    path: str
+    token: str = ""
+    body: str = ""
+    host: str = ""
+
+    def send(self, server: Server) -> bytes:
+        headers = {"Authorization": f"Bearer {self.token}", "MCP-Protocol-Version": "2025-11-25"}
+        request = urllib.request.Request(server.url + self.path, self.body.encode() or None, headers)
+        with urllib.request.urlopen(request) as reply:
+            return reply.read()
+
+
+def call(name: str, **arguments: object) -> str:
+    params = {"name": name, "arguments": arguments}
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+
+
+class Rig(contextlib.ExitStack):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+        os.sched_setaffinity(0, CORES[-1:])
+        port = free_port()
+        self.site = self.start([sys.executable, "-m", "benchmarks.upstream", port], port, CORES[-1])
+
+    def start(self, command: list, port: int, core: int = CORES[0]) -> Server:
+        started = time.perf_counter()
+        log = self.enter_context((self.folder / f"{port}.log").open("w"))
+        process = subprocess.Popen(["taskset", "-c", str(core), *map(str, command)], stdout=log, stderr=log)
+        self.callback(process.wait)
+        self.callback(process.kill)
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    return Server(process.pid, port, time.perf_counter() - started)
+            if process.poll() is not None or time.perf_counter() - started > 60:
+                raise SystemExit(f"{command} did not start:\n{Path(log.name).read_text()}")
+            time.sleep(0.01)
+
+    def contender(self, python: str, module: str) -> Server:
+        port = free_port()
+        return self.start([python, "-m", f"benchmarks.{module}", port, self.site.url], port)
+
+    def gateway(self, sites: dict, grants_per_site: int = 1) -> tuple[Server, list[Request]]:
+        """With everything on. The rate limit counts, but is set too high to refuse."""
+        port = free_port()
+        path = self.folder / f"{port}.yaml"
+        defaults = {
+            "rate_limit": "100000000/minute",
+            "max_concurrency": 32,
+            "abilities": {"deny": ["*/delete-*"]},
+        }
+        settings = {
+            "listen": f"127.0.0.1:{port}",
+            "admin_listen": f"127.0.0.1:{free_port()}",
+            "data_dir": str(port),
+        }
+        path.write_text(yaml.safe_dump(settings | {"defaults": defaults, "sites": sites}))
+        requests = asyncio.run(_seed(path, grants_per_site))
+        return self.start([sys.executable, "-m", "gateway", "serve", "--config", path], port), requests
+
+    def load(
+        self, server: Server, requests: list[Request], seconds: int, connections: int = 32
+    ) -> tuple[int, float]:
+        """The number of replies, all of them right, and the CPU time of each in microseconds."""
+        plan = self.folder / "requests.tsv"
+        fields = (
+            ("POST" if r.body else "GET", r.path, r.host or server.url[7:], r.token, r.body) for r in requests
+        )
+        plan.write_text("".join("\t".join(line) + "\n" for line in fields))
+        script = Path(__file__).with_name("load.lua")
+        command = [
+            "wrk",
+            "-t1",
+            f"-c{connections}",
+            f"-d{seconds}",
+            "--timeout",
+            "20",
+            "-s",
+            script,
+            server.url,
+        ]
+        before = server.cpu_seconds()
+        output = subprocess.run(
+            [*command, "--", plan, MARKER], capture_output=True, text=True, check=True
+        ).stdout
+        time.sleep(0.7)  # The last audit rows count too.
+        good, bad = map(int, re.search(r"checked (\d+) (\d+)", output).groups())
+        if bad or not good:
+            raise SystemExit(f"{bad} wrong replies to {requests[0].path} {requests[0].body}")
+        return good, (server.cpu_seconds() - before) / good * 1e6
+
+
+async def _seed(path: Path, grants_per_site: int) -> list[Request]:
+    """Stores grants as a sign-in would, since 10,000 real sign-ins would take longer than the benchmark."""
+    async with Gateway(loading.load(path)) as gateway:
+        store, hub, now = gateway.store, gateway.fleet.hub, time.time()
+        await store.open()
+
+        def add_all(connection) -> list[Request]:
+            requests = []
+            for number in range(grants_per_site):
+                for site in gateway.fleet.enabled.values():
+                    name = f"{site.id}-{number}"
+                    password = passwords.StoredPassword(name, site.id, site.url, "admin", "", name, user_id=1)
+                    passwords.add(
+                        connection, replace(password, sealed=store.keyring.seal("secret", password.place))
+                    )
+                    who = (1, "admin", "", ["administrator"], "cli", "cli", False)
+                    grant = grants.StoredGrant(
+                        name, hub.url, hub.connector(site), site.id, site.url, *who, now, now + 9000, True
+                    )
+                    grants.add(connection, grant)
+                    requests.append(Request(f"/sites/{site.id}/mcp", gateway.tokens.issue(grant, 9000)))
+            return requests
+
+        return await store.write(add_all)
