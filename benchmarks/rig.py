@@ -95,11 +95,12 @@ class Rig(contextlib.ExitStack):
         return self.start([python, "-m", f"benchmarks.{module}", port, self.site.url], port)
 
     def gateway(self, sites: dict, grants_per_site: int = 1) -> tuple[Server, list[Request]]:
-        """With everything on. The rate limit counts, but is set too high to refuse."""
+        """With everything on. The rate limit counts but never refuses, and roles stay warm for the whole run."""
         port = free_port()
         path = self.folder / f"{port}.yaml"
         defaults = {
             "rate_limit": "100000000/minute",
+            "role_ttl": "1h",
             "max_concurrency": 32,
             "abilities": {"deny": ["*/delete-*"]},
         }

@@ -1,6 +1,7 @@
 """serve"""
 
 import asyncio
+import gc
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -54,8 +55,16 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
                 say("  No sites yet. Add one: lit-gateway sites add https://example.com")
             if config.admin_listen:
                 say(f"Console: http://{config.admin_listen}/")
+            _calm_the_collector()
             print(welcome, end="", flush=True)
             await stop.wait()
+
+
+def _calm_the_collector() -> None:
+    # By default it rescans every loaded module, and the objects of calls in flight, many times a second.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
 
 
 def _single_site(url: str, listen: str | None, public_url: str | None, roles: str | None) -> Config:

@@ -64,12 +64,11 @@ def _tls_context(ca_bundle: Path | None, _modified: int) -> ssl.SSLContext:
 
 
 async def read_limited(stream: StreamReader, limit: int) -> bytes:
-    chunks = []
-    size = 0
-    while not stream.at_eof():
-        chunk = await stream.readany()
-        size += len(chunk)
-        if size > limit:
-            raise TooLarge(limit)
-        chunks.append(chunk)
+    chunks = [stream.read_nowait()]
+    size = len(chunks[0])
+    while size <= limit and not stream.at_eof():
+        chunks.append(await stream.readany())
+        size += len(chunks[-1])
+    if size > limit:
+        raise TooLarge(limit)
     return b"".join(chunks)

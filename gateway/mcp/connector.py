@@ -37,7 +37,7 @@ class Connector:
         self._fleet = fleet
         self._grants = grants
         self._gate = gate
-        self._cancellable: dict[tuple[str, str, RequestId], asyncio.Timeout] = {}
+        self._cancellable: dict[tuple[str, str, RequestId], asyncio.Task[Any]] = {}
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
         origin = request.headers.get("Origin")
@@ -115,13 +115,14 @@ class Connector:
             if message.method == "notifications/cancelled":
                 self._cancel(caller, message.params.get("requestId"))
             return None
-        if not caller.session:
-            return await dispatch.answer(self._gate, caller, revision, message)
-        key = (caller.grant.record.id, caller.session, message.id)
+        key, task = (caller.grant.record.id, caller.session, message.id), asyncio.current_task()
+        if caller.session and task:
+            self._cancellable[key] = task
         try:
-            async with asyncio.timeout(None) as self._cancellable[key]:
-                return await dispatch.answer(self._gate, caller, revision, message)
-        except TimeoutError:
+            return await dispatch.answer(self._gate, caller, revision, message)
+        except asyncio.CancelledError:
+            if not caller.session or key in self._cancellable or not task or task.uncancel():
+                raise  # Not the client's doing.
             raise ProtocolError(envelope.REFUSED, "Cancelled. The call may have run.") from None
         finally:
             self._cancellable.pop(key, None)
@@ -130,7 +131,7 @@ class Connector:
         if type(request_id) in (str, int):
             running = self._cancellable.pop((caller.grant.record.id, caller.session, request_id), None)
             if running:
-                running.reschedule(0)
+                running.cancel()
 
     async def _batch(
         self, headers: Mapping[str, str], batch: list[Any], new_caller: "partial[Caller]"

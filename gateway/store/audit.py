@@ -1,17 +1,25 @@
 """The audit trail's rows."""
 
-import functools
-import operator
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Integer, case, cast, delete, func, select
 
 from gateway.common import clock, requestid
 from gateway.store.tables import audit
 
 _COLUMNS = audit.columns.keys()
-_as_row = operator.attrgetter(*_COLUMNS)
+_ROWS = {
+    "sqlite": ", ".join(f"json_extract(value, '$.{name}')" for name in _COLUMNS)
+    + " FROM json_each(?) WHERE true",
+    "postgresql": ", ".join(_COLUMNS) + " FROM json_populate_recordset(NULL::audit, $1::text::json)",
+}
+_UPSERT = {
+    dialect: f"INSERT INTO audit ({', '.join(_COLUMNS)}) SELECT {rows} "
+    "ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, duration_ms = excluded.duration_ms"
+    for dialect, rows in _ROWS.items()
+}
 
 
 @dataclass(slots=True)
@@ -38,17 +46,8 @@ class Entry:
 
 def save(connection: Connection, entries: list[Entry]) -> None:
     """Adds entries, or completes those saved before their call was sent."""
-    connection.exec_driver_sql(_upsert_sql(connection.dialect.name), [_as_row(entry) for entry in entries])
-
-
-@functools.cache
-def _upsert_sql(dialect: str) -> str:
-    # Every call pays for this statement, and SQLAlchemy's per-row work would triple its cost.
-    marks = ", ".join("?" if dialect == "sqlite" else f"${number + 1}" for number in range(len(_COLUMNS)))
-    return (
-        f"INSERT INTO audit ({', '.join(_COLUMNS)}) VALUES ({marks}) "  # noqa: S608 - built from constants
-        "ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, duration_ms = excluded.duration_ms"
-    )
+    # One statement over one JSON array. Row by row, SQLite's thread would fight for the GIL on each.
+    connection.exec_driver_sql(_UPSERT[connection.dialect.name], (orjson.dumps(entries).decode(),))
 
 
 def find(

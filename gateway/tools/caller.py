@@ -36,6 +36,8 @@ class Caller:
         self, name: str, load: Callable[["Caller"], Awaitable[T]], at_most: float | None = None
     ) -> T:
         cell: Cell[T] = self.workspace.cells[name]
+        if cell.value is not None and cell.is_fresh:
+            return cell.value
         if self.offline:
             if cell.value is None:
                 raise self.offline

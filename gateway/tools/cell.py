@@ -1,6 +1,7 @@
 """A value from a site: loaded once however many ask, refreshed in the background, kept through outages."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
@@ -24,16 +25,20 @@ class Cell(Generic[T]):
         self._loaded_at = self._retry_at = 0.0
         self._flights = Flights()
 
+    @property
+    def is_fresh(self) -> bool:
+        return clock.now() - self._loaded_at < REFRESH_AFTER
+
     async def get(self, load: Callable[[], Awaitable[T]], deadline: float) -> T:
         if self.value is None:
             try:
-                async with asyncio.timeout_at(deadline):
+                async with asyncio.timeout(deadline - time.monotonic()):
                     return await self._flights.join(None, lambda: self._refresh(load), LoginRefused)
             except TimeoutError:
                 raise SiteError("timeout") from None
         now = clock.now()
         age = now - self._loaded_at
-        if age >= REFRESH_AFTER and now >= self._retry_at:
+        if not self.is_fresh and now >= self._retry_at:
             refresh = self._flights.start(None, lambda: self._refresh(load))
             if age >= MAX_AGE:
                 await asyncio.wait([refresh], timeout=PATIENCE)

@@ -62,7 +62,7 @@ class Gate:
             self._audit.record(entry)
             raise
 
-    async def call_tool(self, caller: Caller, name: str, arguments: Json) -> Json:
+    def call_tool(self, caller: Caller, name: str, arguments: Json) -> Awaitable[Json]:
         asked, given = name, arguments
         if name == EXECUTE:
             asked, given = (
@@ -70,15 +70,15 @@ class Gate:
                 as_dict(arguments.get("parameters")),
             )
         essential = self._toolbox.is_essential(name, arguments)
-        return await self._pass(
+        return self._pass(
             caller, asked, given, lambda: self._toolbox.resolve(caller, name, arguments), essential
         )
 
-    async def read_resource(self, caller: Caller, uri: str) -> Json:
-        return await self._pass(caller, "resources/read", {}, lambda: offers.read_resource(caller, uri))
+    def read_resource(self, caller: Caller, uri: str) -> Awaitable[Json]:
+        return self._pass(caller, "resources/read", {}, lambda: offers.read_resource(caller, uri))
 
-    async def get_prompt(self, caller: Caller, name: str, arguments: Json) -> Json:
-        return await self._pass(caller, name, arguments, lambda: offers.get_prompt(caller, name, arguments))
+    def get_prompt(self, caller: Caller, name: str, arguments: Json) -> Awaitable[Json]:
+        return self._pass(caller, name, arguments, lambda: offers.get_prompt(caller, name, arguments))
 
     async def _pass(
         self,

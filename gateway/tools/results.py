@@ -8,7 +8,6 @@ from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig
 from gateway.wordpress import php
 
 _REQUIRED_TEXTS = {
-    "text": ("text",),
     "image": ("data", "mimeType"),
     "audio": ("data", "mimeType"),
     "resource_link": ("uri", "name"),
@@ -62,7 +61,9 @@ def from_site(result: Json) -> Json:
 
 def block(item: Any) -> Json:
     """A valid content block. What is not one is passed on as text."""
-    kind = as_text(dig(item, "type"))
+    kind = as_text(as_dict(item).get("type"))
+    if kind == "text" and isinstance(item.get("text"), str):
+        return text_block(item["text"])
     if (required := _REQUIRED_TEXTS.get(kind)) and all(isinstance(item.get(key), str) for key in required):
         return {"type": kind, **texts_named(item, *required, "title", "description", "mimeType")}
     if kind == "resource" and (resource := resource_contents(item.get("resource"))):

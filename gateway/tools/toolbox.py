@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Sequence
 from typing import Any
 
 from gateway.common.errors import GatewayError, NotFound, invalid
@@ -93,7 +94,7 @@ class Toolbox:
 
     async def _execute(self, caller: Caller, name: str, parameters: Any) -> Action:
         parameters = {} if parameters is None else parameters
-        if own := await self._own_tool(caller, self._own_abilities.get(name)):
+        if name in self._own_abilities and (own := await self._own_tool(caller, self._own_abilities[name])):
             if not isinstance(parameters, dict):
                 raise invalid("parameters", "must be an object")
             return Action(name, not own.is_read, lambda: _run_own(own, caller, parameters, wrap=True))
@@ -148,7 +149,7 @@ class Toolbox:
             if may_load:
                 may_load = False
                 with contextlib.suppress(GatewayError, TimeoutError):  # Then what is loaded is listed.
-                    async with asyncio.timeout_at(deadline):
+                    async with asyncio.timeout(deadline - time.monotonic()):
                         await offered.load_details(caller, batch)
                     may_load = True
             for ability in batch:
@@ -169,8 +170,8 @@ class Toolbox:
             caller.require(tool.is_read, tool.name)
         return tool
 
-    async def _catalog(self, caller: Caller, at_most: float | None = None) -> Catalog:
-        return await caller.cached("catalog", self._load_catalog, at_most)
+    def _catalog(self, caller: Caller, at_most: float | None = None) -> Awaitable[Catalog]:
+        return caller.cached("catalog", self._load_catalog, at_most)
 
     async def _load_catalog(self, caller: Caller) -> Catalog:
         return await catalog.load(caller, self._own.keys())
@@ -199,7 +200,7 @@ async def _admit(caller: Caller, offered: Catalog, ability: Ability) -> catalog.
     caller.require(
         True, ability.site_name, ability.tool_name
     )  # First, so that a barred name costs no request.
-    details = await offered.details_of(caller, ability)
+    details = offered.details.get(ability.name) or await offered.details_of(caller, ability)
     if caller.policy.read_only:
         caller.require(details.is_read, ability.site_name, ability.tool_name)
     return details

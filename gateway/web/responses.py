@@ -11,6 +11,7 @@ import jinja2
 import orjson
 import yaml
 from aiohttp import web
+from multidict import CIMultiDict
 
 from gateway.common import clock
 
@@ -28,6 +29,7 @@ _PAGE_HEADERS = _PRIVATE | {
     "frame-ancestors 'none'; base-uri 'none'",
     "X-Frame-Options": "DENY",
 }
+_JSON_HEADERS = CIMultiDict({"Content-Type": "application/json", "Cache-Control": "no-store"})
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
     autoescape=True,
@@ -39,8 +41,10 @@ _templates.filters["iso"] = clock.iso
 
 
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
-    all_headers = {"Content-Type": "application/json", "Cache-Control": "no-store", **(headers or {})}
-    return web.Response(body=orjson.dumps(value), status=status, headers=all_headers)
+    response = web.Response(body=orjson.dumps(value), status=status, headers=_JSON_HEADERS)
+    if headers:
+        response.headers.update(headers)
+    return response
 
 
 def page(template: str, language: str = "en", status: int = 200, **values: Any) -> web.Response:

@@ -1,6 +1,8 @@
 """One site's connection: its queue, deadline, breaker and size limit."""
 
 import asyncio
+import math
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
@@ -34,7 +36,11 @@ def new_http_session() -> aiohttp.ClientSession:
     # No shared connection limit: each site has its own, so none can starve another.
     # Idle connections close before Apache's 5 s do, as a write lost to that race could not be repeated.
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ttl_dns_cache=60)
-    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+    return aiohttp.ClientSession(
+        connector=connector,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"User-Agent": f"lit-gateway/{__version__}"},
+    )
 
 
 def read_whole(response: aiohttp.ClientResponse) -> Awaitable[bytes]:
@@ -58,13 +64,12 @@ class Site:
         public = URL(config.url)
         self.config = config
         self.name = config.name or public.host or self.id
-        self.headers = {"User-Agent": f"lit-gateway/{__version__}"}
-        self.headers |= {name: value.get_secret_value() for name, value in config.headers.items()}
+        self.headers = {name: value.get_secret_value() for name, value in config.headers.items()}
         self._base = config.url
         if config.sidecar:
             self._base = config.sidecar.upstream + public.raw_path.rstrip("/")
             self.headers |= {"Host": public.host_port_subcomponent or "", "X-Forwarded-Proto": public.scheme}
-        self._timeout = aiohttp.ClientTimeout(connect=min(10, config.timeout / 2))
+        self._connect_seconds = min(10, config.timeout / 2)
         self.tls = tls_context(config.ca_bundle) if config.ca_bundle else True
         self._endpoint_urls: dict[str, URL] = {}
 
@@ -83,7 +88,7 @@ class Site:
         return self._endpoint_urls[self.rest_style]
 
     def deadline(self, at_most: float | None = None) -> float:
-        return asyncio.get_running_loop().time() + min(self.config.timeout, at_most or self.config.timeout)
+        return time.monotonic() + min(self.config.timeout, at_most or self.config.timeout)
 
     async def send(
         self,
@@ -97,22 +102,18 @@ class Site:
     ) -> Reply:
         """Sends once. With `effect`, a failure says whether the site may have acted on the request."""
         self._breaker.admit()
-        await self._take_slot(deadline)
+        await (self._wait_for_slot(deadline) if self._slots.locked() else self._slots.acquire())
         try:
             if self.retired:
                 raise SiteError("retired")
-            async with (
-                asyncio.timeout_at(deadline),
-                self._http.request(
-                    method,
-                    url,
-                    headers=headers,
-                    data=body,
-                    allow_redirects=False,
-                    timeout=self._timeout,
-                    ssl=self.tls,
-                ) as response,
-            ):
+            # With no time left to hear the answer, sending would only make the outcome unknown.
+            if (remaining := deadline - time.monotonic()) < 0.02:
+                raise SiteError("timeout", detail="the call was still queued")
+            timeout = aiohttp.ClientTimeout(remaining, self._connect_seconds, ceil_threshold=math.inf)
+            data = None if body is None else aiohttp.BytesPayload(body)
+            async with self._http.request(
+                method, url, headers=headers, data=data, allow_redirects=False, timeout=timeout, ssl=self.tls
+            ) as response:
                 reply = Reply(response.status, response.headers, await read(response))
         except TooLarge:
             raise SiteError("too_large", effect) from None
@@ -125,21 +126,14 @@ class Site:
         self._breaker.succeeded()
         return reply
 
-    async def _take_slot(self, deadline: float) -> None:
-        if not self._slots.locked():
-            await self._slots.acquire()
-        elif self._waiting >= MAX_WAITING:
+    async def _wait_for_slot(self, deadline: float) -> None:
+        if self._waiting >= MAX_WAITING:
             raise SiteError("busy", detail=f"the limit is {MAX_WAITING}")
-        else:
-            self._waiting += 1
-            try:
-                async with asyncio.timeout_at(deadline):
-                    await self._slots.acquire()
-            except TimeoutError:
-                raise SiteError("timeout", detail="the call was still queued") from None
-            finally:
-                self._waiting -= 1
-        # With no time left to hear the answer, sending would only make the outcome unknown.
-        if deadline - asyncio.get_running_loop().time() < 0.02:
-            self._slots.release()
-            raise SiteError("timeout", detail="the call was still queued")
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise SiteError("timeout", detail="the call was still queued") from None
+        finally:
+            self._waiting -= 1

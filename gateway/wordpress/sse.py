@@ -1,6 +1,7 @@
 """Reading a JSON-RPC reply that comes as an event stream."""
 
 import re
+from collections.abc import Awaitable
 from itertools import islice
 
 import aiohttp
@@ -14,10 +15,13 @@ MAX_EVENTS, MAX_LINES = 5000, 200_000
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 
-async def read_rpc_reply(response: aiohttp.ClientResponse) -> bytes:
+def read_rpc_reply(response: aiohttp.ClientResponse) -> Awaitable[bytes]:
+    is_stream = response.headers.get("Content-Type", "").startswith("text/event-stream")
+    return _read_events(response) if is_stream else read_whole(response)
+
+
+async def _read_events(response: aiohttp.ClientResponse) -> bytes:
     """Stops at the first response, as a server may leave the stream open after it."""
-    if not response.headers.get("Content-Type", "").startswith("text/event-stream"):
-        return await read_whole(response)
     pending = bytearray()
     size = lines = events = 0
     async for chunk in response.content.iter_any():
