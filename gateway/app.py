@@ -38,7 +38,7 @@ from gateway.tools.integrations import all_integrations
 from gateway.tools.toolbox import Toolbox
 from gateway.tools.workspace import Workspaces
 from gateway.web.server import Listener
-from gateway.wordpress.site import new_http_session
+from gateway.wordpress.wire import new_pool
 
 log = structlog.get_logger()
 
@@ -47,8 +47,8 @@ class Gateway:
     def __init__(self, config: Config, fetcher: PublicFetcher | None = None) -> None:
         fetcher = fetcher or PublicFetcher()
         store = self.store = Store(config)
-        self.http = new_http_session()
-        fleet = self.fleet = Fleet(config, self.http)
+        self._pool = new_pool()
+        fleet = self.fleet = Fleet(config, self._pool)
         metrics = Metrics()
         self.audit = AuditTrail(store, metrics)
         self.tokens = Tokens(store)
@@ -84,7 +84,7 @@ class Gateway:
         with contextlib.suppress(StoreUnavailable):
             await self.audit.flush()
         await self._proxy.close()
-        await self.http.close()
+        await self._pool.close()
         await self.store.close()
 
     @contextlib.asynccontextmanager

@@ -10,8 +10,8 @@ from gateway.wordpress.site import Site
 
 
 class Fleet:
-    def __init__(self, config: Config, http: aiohttp.ClientSession) -> None:
-        self._http = http
+    def __init__(self, config: Config, pool: aiohttp.BaseConnector) -> None:
+        self._pool = pool
         self.configured: dict[str, Site] = {}
         self.enabled: dict[str, Site] = {}
         self.apply(config)
@@ -66,7 +66,7 @@ class Fleet:
     def _site_for(self, name: str, config: SiteConfig) -> Site:
         site = self.configured.get(name)
         if site is None or _identity(site.config) != _identity(config):
-            return Site(name, config, self._http)
+            return Site(name, config, self._pool)
         site.configure(config)  # Keeps its sessions and catalogs.
         return site
 

@@ -20,7 +20,7 @@ from gateway.ops import selfcheck
 from gateway.ops.doctor import NEEDS_USER, Report, examine
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
-from gateway.wordpress.site import new_http_session
+from gateway.wordpress.wire import new_pool
 
 _AT_ONCE = 100
 
@@ -55,8 +55,8 @@ def examine_sites(
     config: Config, chosen: list[str], login: Login | None = None, issuers: bool = False
 ) -> list[Report]:
     async def run(progress: Progress) -> list[Report]:
-        async with new_http_session() as http:
-            fleet = Fleet(config, http)
+        async with new_pool() as pool:
+            fleet = Fleet(config, pool)
             bar = progress.add_task("Checking sites", total=len(chosen))
 
             async def one(name: str) -> Report:
@@ -65,9 +65,7 @@ def examine_sites(
                 return report
 
             origins = [fleet.hub, *(issuer for issuer, site in fleet.sidecars.values() if site.id in chosen)]
-            checks = [
-                partial(selfcheck.examine_issuer, http, config, issuer) for issuer in origins if issuers
-            ]
+            checks = [partial(selfcheck.examine_issuer, config, issuer) for issuer in origins if issuers]
             return await gather_limited(_AT_ONCE, [*(partial(one, name) for name in chosen), *checks])
 
     logs.configure(logging.CRITICAL)

@@ -14,7 +14,7 @@ from gateway.common.files import write_atomically
 from gateway.common.jsonio import Json
 from gateway.config import editing, loading, values
 from gateway.config.models import Config
-from gateway.wordpress.site import new_http_session
+from gateway.wordpress.wire import new_pool
 
 app = typer.Typer(help="The sites and their connector URLs.", no_args_is_help=True)
 # With these, people can still sign in and use the content tools.
@@ -80,8 +80,8 @@ def _save(path: Path, source: str, new: dict[str, dict[str, object]]) -> Config:
 
 
 async def _rows(config: Config) -> list[Json]:
-    async with new_http_session() as http:
-        fleet = Fleet(config, http)
+    async with new_pool() as pool:
+        fleet = Fleet(config, pool)
         return [
             {
                 "id": site.id,

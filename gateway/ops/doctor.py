@@ -166,8 +166,8 @@ async def _explain_refusal(site: Site, login: Login, report: Report) -> None:
     accepted = False
     if re.fullmatch(r"[A-Za-z0-9]{24}", login.password.replace(" ", "")):
         call = xmlrpc.client.dumps((login.name, login.password), "wp.getUsersBlogs").encode()
-        headers = site.headers | {"Content-Type": "text/xml"}
-        reply = await site.send("POST", site.page_url("/xmlrpc.php"), headers, call, site.deadline(SECONDS))
+        headers = {"Content-Type": "text/xml"}
+        reply = await site.send("POST", "/xmlrpc.php", headers, call, site.deadline(SECONDS))
         accepted = reply.status == 200 and b"<name>blogid</name>" in reply.body
     if accepted:
         report.add(

@@ -15,13 +15,13 @@ from gateway.wordpress.failures import connection_failure
 _TIMEOUT = aiohttp.ClientTimeout(total=10)
 
 
-async def examine_issuer(http: aiohttp.ClientSession, config: Config, issuer: Issuer) -> Report:
+async def examine_issuer(config: Config, issuer: Issuer) -> Report:
     report = Report(f"{issuer.site_id} (sidecar)" if issuer.site_id else "public_url")
     try:
-        if dig(await _get(http, config, issuer, SERVER_METADATA), "issuer") == issuer.url:
+        if dig(await _get(config, issuer, SERVER_METADATA), "issuer") == issuer.url:
             return report
         # Only the gateway answers a POST without a grant type like this.
-        if dig(await _get(http, config, issuer, issuer.path("token"), "POST"), "error") == "invalid_request":
+        if dig(await _get(config, issuer, issuer.path("token"), "POST"), "error") == "invalid_request":
             report.add(
                 "well_known_intercepted",
                 f"{issuer.url} reaches the gateway, but {SERVER_METADATA} does not give its document.",
@@ -42,13 +42,12 @@ async def examine_issuer(http: aiohttp.ClientSession, config: Config, issuer: Is
     return report
 
 
-async def _get(
-    http: aiohttp.ClientSession, config: Config, issuer: Issuer, path: str, method: str = "GET"
-) -> object:
+async def _get(config: Config, issuer: Issuer, path: str, method: str = "GET") -> object:
     tls = tls_context(config.sites.get(issuer.site_id or "", config.defaults).ca_bundle)
-    async with http.request(
-        method, issuer.url + path, allow_redirects=False, timeout=_TIMEOUT, ssl=tls
-    ) as response:
+    async with (
+        aiohttp.ClientSession(timeout=_TIMEOUT) as http,
+        http.request(method, issuer.url + path, allow_redirects=False, ssl=tls) as response,
+    ):
         try:
             return jsonio.loads(await read_limited(response.content, MIB))
         except (ValueError, TooLarge):

@@ -14,8 +14,8 @@ from gateway.common.tasks import Flights
 from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
 from gateway.wordpress.rest import Visit, find_json
-from gateway.wordpress.site import Reply
 from gateway.wordpress.sse import read_rpc_reply
+from gateway.wordpress.wire import Reply
 
 PROPOSED_REVISION = "2025-11-25"
 MAX_PAGES = 100
@@ -106,7 +106,7 @@ class Adapter:
             with contextlib.suppress(SiteError):
                 site = visit.site
                 await site.send(
-                    "DELETE", site.endpoint_url, visit.headers(session.headers), None, visit.deadline
+                    "DELETE", site.endpoint_path, visit.headers(session.headers), b"", visit.deadline
                 )
 
     async def _open(self, visit: Visit) -> _Session:
@@ -125,7 +125,7 @@ class Adapter:
         headers = _HEADERS | {"MCP-Protocol-Version": PROPOSED_REVISION}
         headers |= {name: value for name, value in offered.items() if _HEADER_VALUE.fullmatch(value)}
         body = b'{"jsonrpc":"2.0","method":"notifications/initialized"}'
-        await visit.site.send("POST", visit.site.endpoint_url, visit.headers(headers), body, visit.deadline)
+        await visit.site.send("POST", visit.site.endpoint_path, visit.headers(headers), body, visit.deadline)
         self._session = _Session(headers, dict.fromkeys(as_dict(result.get("capabilities"))))
         return self._session
 
@@ -137,7 +137,7 @@ async def _exchange(
     request_id = next(_request_ids)
     body = orjson.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
     reply = await site.send(
-        "POST", site.endpoint_url, visit.headers(headers), body, visit.deadline, effect, read_rpc_reply
+        "POST", site.endpoint_path, visit.headers(headers), body, visit.deadline, effect, read_rpc_reply
     )
     if reply.status == 401:
         raise LoginRefused

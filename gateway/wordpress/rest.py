@@ -14,7 +14,8 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
 from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
-from gateway.wordpress.site import REST_STYLES, Query, Reply, Site
+from gateway.wordpress.site import REST_STYLES, Query, Site
+from gateway.wordpress.wire import Reply
 
 T = TypeVar("T")
 _STYLE_FAULTS = ("redirect", "not_wordpress", "firewall", "empty_reply", "bad_reply")
@@ -60,10 +61,7 @@ class Visit:
 
     def headers(self, extra: Mapping[str, str]) -> dict[str, str]:
         # Built from nothing, so no header of the client's can reach a site.
-        headers = {**self.site.headers, **extra}
-        if self.login:
-            headers["Authorization"] = self.login.authorization
-        return headers
+        return {**extra, "Authorization": self.login.authorization} if self.login else {**extra}
 
     async def get(self, route: str, query: Query | None = None) -> Any:
         return (await self.read(route, query)).value
@@ -75,7 +73,7 @@ class Visit:
 
     async def write(self, method: str, route: str, body: Any = None, query: Query | None = None) -> Any:
         headers = {} if body is None else {"Content-Type": "application/json"}
-        data = None if body is None else orjson.dumps(body)
+        data = b"" if body is None else orjson.dumps(body)
         return decode(await self.send(method, route, query, data, headers), effect=True).value
 
     async def run_ability(self, name: str, method: str, value: Any) -> Any:
@@ -100,19 +98,19 @@ class Visit:
         method: str,
         route: str,
         query: Query | None = None,
-        body: bytes | None = None,
+        body: bytes = b"",
         headers: Mapping[str, str] | None = None,
         style: str | None = None,
     ) -> Reply:
         sent = self.headers({"Accept": "application/json", "Cache-Control": "no-cache", **(headers or {})})
-        url = self.site.rest_url(route, query, style)
+        path = self.site.rest_path(route, query, style)
         return await self.site.send(
-            method, url, sent, body, self.deadline, effect=method in ("POST", "DELETE")
+            method, path, sent, body, self.deadline, effect=method in ("POST", "DELETE")
         )
 
     async def page(self, path: str) -> Reply:
         """A public page, fetched without the user's credentials."""
-        return await self.site.send("GET", self.site.page_url(path), self.site.headers, None, self.deadline)
+        return await self.site.send("GET", path, {}, b"", self.deadline)
 
     async def in_any_style(self, attempt: Callable[[str], Awaitable[T]], proves: bool) -> T:
         """Finds the spelling of REST URLs that this host serves, and remembers it."""

@@ -5,6 +5,7 @@ from collections.abc import Awaitable
 from itertools import islice
 
 import aiohttp
+from multidict import MultiMapping
 
 from gateway.common import jsonio
 from gateway.common.network import TooLarge
@@ -15,16 +16,16 @@ MAX_EVENTS, MAX_LINES = 5000, 200_000
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 
-def read_rpc_reply(response: aiohttp.ClientResponse) -> Awaitable[bytes]:
-    is_stream = response.headers.get("Content-Type", "").startswith("text/event-stream")
-    return _read_events(response) if is_stream else read_whole(response)
+def read_rpc_reply(headers: MultiMapping[str], content: aiohttp.StreamReader) -> Awaitable[bytes]:
+    is_stream = headers.get("Content-Type", "").startswith("text/event-stream")
+    return _read_events(content) if is_stream else read_whole(headers, content)
 
 
-async def _read_events(response: aiohttp.ClientResponse) -> bytes:
+async def _read_events(content: aiohttp.StreamReader) -> bytes:
     """Stops at the first response, as a server may leave the stream open after it."""
     pending = bytearray()
     size = lines = events = 0
-    async for chunk in response.content.iter_any():
+    async for chunk in content.iter_any():
         size += len(chunk)
         lines += chunk.count(b"\n") + chunk.count(b"\r")
         if size > MAX_REPLY:

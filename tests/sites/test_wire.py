@@ -1,0 +1,150 @@
+"""HTTP as servers really speak it, byte by byte."""
+
+import asyncio
+import contextlib
+import gzip
+import re
+
+import pytest
+
+from gateway.config.models import SiteConfig
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.site import Site
+from gateway.wordpress.wire import new_pool
+from tests.support.net import until
+
+OK = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nbread"
+PACKED = gzip.compress(b"bread")
+CLOSE, STALL = b"close", b"stall"
+
+
+class ScriptedServer:
+    """Answers each request with the next reply. One that ends in CLOSE closes; in STALL, stops reading."""
+
+    def __init__(self, replies):
+        self.replies, self.heads, self.connections = list(replies), [], []
+
+    async def talk(self, reader, writer):
+        self.connections.append(writer)
+        with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
+            while True:
+                self.heads.append(head := (await reader.readuntil(b"\r\n\r\n")).decode())
+                reply = self.replies.pop(0)
+                if reply.endswith(STALL):
+                    return writer.write(reply.removesuffix(STALL))
+                await reader.readexactly(int((re.findall(r"Content-Length: (\d+)", head) or [0])[0]))
+                writer.write(reply.removesuffix(CLOSE))
+                if reply.endswith(CLOSE):
+                    return writer.close()
+
+    async def send(self, method="POST", path="/", headers=(), body=b""):
+        return await self.site.send(method, path, dict(headers), body, self.site.deadline(), effect=True)
+
+
+@pytest.fixture
+def scripted(stack):
+    async def start(*replies, **settings):
+        server = ScriptedServer(replies)
+        listener = await asyncio.start_server(server.talk, "127.0.0.1", 0)
+        stack.callback(lambda: [each.close() for each in (listener, *server.connections)])
+        server.host = f"127.0.0.1:{listener.sockets[0].getsockname()[1]}"
+        config = SiteConfig(url=f"http://{server.host}/blog", **settings)
+        server.site = Site("bakery", config, await stack.enter_async_context(new_pool()))
+        return server
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("reply", "connections"),
+    [
+        (OK, 1),
+        (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + OK, 1),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nbr\r\n3\r\nead\r\n0\r\n\r\n", 1),
+        (
+            b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s"
+            % (len(PACKED), PACKED),
+            1,
+        ),
+        (b"HTTP/1.0 200 OK\r\n\r\nbread" + CLOSE, 2),
+        (OK.replace(b"\r\n", b"\r\nConnection: close\r\n", 1), 2),
+        (OK + OK.replace(b"bread", b"stray"), 2),
+    ],
+    ids=["length", "interim", "chunked", "gzip", "until closed", "asks to close", "one reply too many"],
+)
+async def test_a_reply_is_read_and_only_a_clean_connection_is_used_again(scripted, reply, connections):
+    server = await scripted(reply, OK)
+    assert [(await server.send()).body for _ in range(2)] == [b"bread", b"bread"]
+    assert len(server.connections) == connections
+
+
+async def test_the_request_as_sent(scripted):
+    server = await scripted(
+        OK.replace(b"\r\n", b"\r\nSet-Cookie: a=1\r\n", 1), OK, headers={"user-agent": "pass"}
+    )
+    await server.send(headers={"Authorization": "Basic first"}, body="é".encode())
+    await server.send("GET", "/?a=%2F")
+    assert "Content-Length: 2\r\n" in server.heads[0]
+    assert server.heads[1].lower().split("\r\n") == [
+        "get /blog/?a=%2f http/1.1",
+        f"host: {server.host}",
+        "user-agent: pass",
+        "accept: */*",
+        "accept-encoding: gzip, deflate",
+        "",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("request_", [{"path": "/\r\nX: 1"}, {"headers": {"A": "1\r\nX: 1"}}])
+async def test_a_line_break_is_never_sent(scripted, request_):
+    server = await scripted(OK)
+    with pytest.raises(ValueError, match="injection"):
+        await server.send(**request_)
+    assert server.heads == []
+
+
+@pytest.mark.parametrize(("method", "times"), [("GET", 2), ("POST", 1), ("DELETE", 1)])
+async def test_after_a_dropped_connection_only_a_get_is_sent_again_and_only_once(scripted, method, times):
+    server = await scripted(CLOSE, CLOSE, OK)
+    with pytest.raises(SiteError, match="closed the connection"):
+        await server.send(method)
+    assert len(server.heads) == times
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"Fatal error\r\n\r\n",
+        OK[:-2] + CLOSE,
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nbr\r\n" + CLOSE,
+        OK.replace(b"\r\n", b"\r\nContent-Encoding: gzip\r\n", 1),
+        OK.replace(b"\r\n", b"\r\nX: " + b"x" * 100_000 + b"\r\n", 1),
+        b"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n" + CLOSE,
+    ],
+    ids=["not HTTP", "short", "unfinished chunks", "not gzip", "endless header", "upgrade"],
+)
+async def test_a_broken_reply_leaves_the_outcome_unknown_and_the_next_call_whole(scripted, reply):
+    server = await scripted(reply, OK)
+    with pytest.raises(SiteError) as failure:
+        await server.send()
+    assert failure.value.code == "lit_outcome_unknown"
+    assert (await server.send()).body == b"bread"
+
+
+async def test_an_upload_that_is_refused_unread_gives_the_refusal(scripted):
+    server = await scripted(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n" + STALL, OK)
+    assert (await server.send(body=bytes(30_000_000))).status == 413
+    assert (await server.send()).body == b"bread"
+    assert len(server.connections) == 2
+
+
+@pytest.mark.parametrize("sent_so_far", [b"", OK[:-2]])
+async def test_a_late_reply_never_answers_the_next_call(scripted, sent_so_far):
+    server = await scripted(sent_so_far + STALL, OK.replace(b"bread", b"fresh"))
+    call = asyncio.create_task(server.send())
+    await until(lambda: server.heads)
+    call.cancel()
+    await asyncio.wait([call])
+    server.connections[0].write(OK.removeprefix(sent_so_far))
+    assert (await server.send()).body == b"fresh"
