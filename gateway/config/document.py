@@ -11,6 +11,7 @@ Location = tuple[str | int, ...]
 
 MAX_DEPTH = 16
 MAX_VALUES = 500_000
+_ODD_SPACE = re.compile(r"[^\S \t\r]")
 _VARIABLE = re.compile(r"\$\{([^}]*)\}")
 
 
@@ -108,21 +109,26 @@ def compose(source: str) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         # Not str(error): it quotes the line, which may hold a secret.
         number = error.problem_mark.line if error.problem_mark else 0
-        line = "".join(source.split("\n")[number : number + 1])
+        advice = _advice(source.split("\n")[: number + 1])
         problem = " ".join(filter(None, (error.context, error.problem)))
-        raise Unreadable(number + 1, f"not valid YAML: {problem}{_advice(line)}") from None
+        raise Unreadable(number + 1, f"not valid YAML: {problem}{advice}") from None
     except yaml.reader.ReaderError as error:
         before = source.encode()[: error.position]
         raise Unreadable(before.count(b"\n") + 1, "holds a control character; save it as UTF-8") from None
     return root
 
 
-def _advice(line: str) -> str:
+def _advice(lines_read: list[str]) -> str:
+    line = lines_read[-1]
+    if line.startswith("```"):
+        return " (remove the lines with ```)"
     if "\t" in line:
         return " (indent with spaces, not tabs)"
     if re.search(r"[\[ ,]\*|\$\{", line):
         return " (put quotes around values with * or ${…})"
-    return ""
+    # The parser may stumble over one of these only lines later.
+    odd = [number for number, text in enumerate(lines_read, 1) if _ODD_SPACE.search(text)]
+    return f" (line {odd[-1]} has a no-break or other special space; retype it)" if odd else ""
 
 
 def _line(item: yaml.Node | yaml.Event) -> int:

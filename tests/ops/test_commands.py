@@ -215,3 +215,9 @@ async def test_the_doctor_checks_the_public_url(new_hub, serve, http, kept, code
 
     hub = await new_hub({}, public_url=await serve(front)).start()
     assert [finding["code"] for finding in (await hub.cli("doctor", "--json")).json[0]["findings"]] == codes
+
+
+async def test_output_is_utf8_in_any_locale(new_hub, monkeypatch):
+    hub = await new_hub({"bakery": {"url": "https://bakery.example", "name": "Bäckerei"}}).start()
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert (await hub.cli("sites", "list", "--json")).json[0]["name"] == "Bäckerei"

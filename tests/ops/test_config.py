@@ -82,6 +82,8 @@ def test_all_mistakes_come_at_once_with_line_and_key(load):
     [
         ("", "sites: is required"),
         ("sites:\n\ta: 1", "not tabs"),
+        ("data_dir:\xa0data # pasted\n" + SITE, "line 1 has a no-break"),
+        ("```yaml\n" + SITE + "```\n", "remove the lines"),
         (SITE + "    abilities:\n      deny: [*/delete-*]\n", "quotes"),
         (SITE + "    abilities:\n      deny:\n", "has no value"),
         (SITE + "    allowed_roles: []\n", "must not be empty"),
