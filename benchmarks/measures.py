@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from benchmarks.rig import Request, Rig, Server, call
 from benchmarks.upstream import MARKER, META_TOOLS
 
-ROUNDS, SECONDS = 9, 2
+ROUNDS, SECONDS = 15, 2
 EXECUTE = META_TOOLS[2]
 
 
