@@ -1,7 +1,6 @@
 """serve"""
 
 import asyncio
-import gc
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,7 @@ import uvloop
 
 from gateway.app import Gateway
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
+from gateway.common import collector
 from gateway.common.errors import SetupError
 from gateway.common.tasks import Flights
 from gateway.config import editing, loading
@@ -55,16 +55,9 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
                 say("  No sites yet. Add one: lit-gateway sites add https://example.com")
             if config.admin_listen:
                 say(f"Console: http://{config.admin_listen}/")
-            _calm_the_collector()
+            collector.calm()
             print(welcome, end="", flush=True)
             await stop.wait()
-
-
-def _calm_the_collector() -> None:
-    # By default it rescans every loaded module, and the objects of calls in flight, many times a second.
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
 
 
 def _single_site(url: str, listen: str | None, public_url: str | None, roles: str | None) -> Config:

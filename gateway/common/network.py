@@ -8,6 +8,8 @@ from pathlib import Path
 from aiohttp import StreamReader
 from yarl import URL
 
+from gateway.common import collector
+
 MIB = 1024 * 1024
 
 # These carry an IPv4 address of the sender's choice, or are site-local, yet Python calls them global.
@@ -66,9 +68,12 @@ def _tls_context(ca_bundle: Path | None, _modified: int) -> ssl.SSLContext:
 async def read_limited(stream: StreamReader, limit: int) -> bytes:
     chunks = [stream.read_nowait()]
     size = len(chunks[0])
-    while size <= limit and not stream.at_eof():
-        chunks.append(await stream.readany())
-        size += len(chunks[-1])
+    try:
+        while size <= limit and not stream.at_eof():
+            chunks.append(await stream.readany())
+            size += len(chunks[-1])
+    finally:
+        collector.count_body(size)
     if size > limit:
         raise TooLarge(limit)
     return b"".join(chunks)

@@ -82,10 +82,9 @@ class Site:
             if self.retired:
                 raise SiteError("retired")
             # With no time left to hear the answer, sending would only make the outcome unknown.
-            if (remaining := deadline - time.monotonic()) < 0.02:
+            if deadline - time.monotonic() < 0.02:
                 raise SiteError("timeout", detail="the call was still queued")
-            async with asyncio.timeout(remaining):
-                reply = await self._wire.exchange(method, self._folder + path, headers, body, read)
+            reply = await self._wire.exchange(method, self._folder + path, headers, body, read, deadline)
         except TooLarge:
             raise SiteError("too_large", effect) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:

@@ -7,7 +7,7 @@ from itertools import islice
 import aiohttp
 from multidict import MultiMapping
 
-from gateway.common import jsonio
+from gateway.common import collector, jsonio
 from gateway.common.network import TooLarge
 from gateway.wordpress.site import MAX_REPLY, read_whole
 
@@ -25,20 +25,25 @@ async def _read_events(content: aiohttp.StreamReader) -> bytes:
     """Stops at the first response, as a server may leave the stream open after it."""
     pending = bytearray()
     size = lines = events = 0
-    async for chunk in content.iter_any():
-        size += len(chunk)
-        lines += chunk.count(b"\n") + chunk.count(b"\r")
-        if size > MAX_REPLY:
-            raise TooLarge(MAX_REPLY)
-        if lines > MAX_LINES or events > MAX_EVENTS:
-            return b"too many events"  # Not JSON, so it is reported as such.
-        searched, start = max(len(pending) - 3, 0), 0
-        pending += chunk
-        for end in [match.end() for match in islice(_EVENT_END.finditer(pending, searched), MAX_EVENTS + 1)]:
-            if data := _response_in(bytes(pending[start:end])):
-                return data
-            start, events = end, events + 1
-        del pending[:start]
+    try:
+        async for chunk in content.iter_any():
+            size += len(chunk)
+            lines += chunk.count(b"\n") + chunk.count(b"\r")
+            if size > MAX_REPLY:
+                raise TooLarge(MAX_REPLY)
+            if lines > MAX_LINES or events > MAX_EVENTS:
+                return b"too many events"  # Not JSON, so it is reported as such.
+            searched, start = max(len(pending) - 3, 0), 0
+            pending += chunk
+            for end in [
+                match.end() for match in islice(_EVENT_END.finditer(pending, searched), MAX_EVENTS + 1)
+            ]:
+                if data := _response_in(bytes(pending[start:end])):
+                    return data
+                start, events = end, events + 1
+            del pending[:start]
+    finally:
+        collector.count_body(size)
     return _response_in(bytes(pending)) or bytes(pending)
 
 

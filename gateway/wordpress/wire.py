@@ -7,7 +7,9 @@ import asyncio
 import functools
 import math
 import ssl
+import time
 from collections.abc import Awaitable, Callable, Mapping
+from http import HTTPStatus
 from typing import NamedTuple, cast
 
 import aiohttp
@@ -21,6 +23,7 @@ from gateway import __version__
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
+_SURELY_READ = 64 * 1024  # After a longer request, part of it may still be in the connection.
 
 Reader = Callable[[MultiMapping[str], aiohttp.StreamReader], Awaitable[bytes]]
 
@@ -29,6 +32,19 @@ class Reply(NamedTuple):
     status: int
     headers: MultiMapping[str]
     body: bytes
+
+
+class _IdleParser:
+    """Makes aiohttp close a pooled connection that speaks. It would queue that as the next call's reply."""
+
+    def feed_data(self, _: bytes) -> None:
+        raise aiohttp.ClientPayloadError("a reply without a request")
+
+    def feed_eof(self) -> None:
+        pass
+
+
+_IDLE = _IdleParser()
 
 
 def new_pool() -> aiohttp.TCPConnector:
@@ -49,56 +65,58 @@ class Wire:
         self._pool = pool
         self._base = base
         self._tls = tls
+        self._connect_seconds = connect_seconds
         self._connect_timeout = aiohttp.ClientTimeout(connect=connect_seconds, ceil_threshold=math.inf)
         self._headers = CIMultiDict(Host=base.host_port_subcomponent or "", **_HEADERS)
         self._headers.update(headers)
 
     async def exchange(
-        self,
-        method: str,
-        target: str,
-        headers: Mapping[str, str],
-        body: bytes,
-        read: Reader,
-        is_repeat: bool = False,
+        self, method: str, target: str, headers: Mapping[str, str], body: bytes, read: Reader, deadline: float
     ) -> Reply:
         """`target` is an encoded path and query. Whatever it says, the request goes to this origin."""
         sent = self._headers.copy()
         sent.update(headers)
         if method != "GET":
             sent["Content-Length"] = str(len(body))
+        # The site may just have closed an idle connection. Only a GET is safe to send again.
+        may_repeat = method == "GET"
+        while True:
+            connection = await self._connect(deadline - time.monotonic())
+            protocol = cast("ResponseHandler", connection.protocol)
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    protocol.set_response_params(read_until_eof=True)
+                    writer = StreamWriter(protocol, asyncio.get_running_loop())
+                    await writer.write_headers(f"{method} {target} HTTP/1.1", sent)
+                    await writer.write(body, drain=False)  # A site may refuse an upload without reading it.
+                    head, content = await protocol.read()
+                    while head.code < 200:
+                        if head.code == HTTPStatus.SWITCHING_PROTOCOLS:
+                            raise aiohttp.ServerDisconnectedError
+                        head, content = await protocol.read()
+                    reply = Reply(head.code, head.headers, await read(head.headers, content))
+                if len(body) <= _SURELY_READ:
+                    protocol._parser = _IDLE  # type: ignore[assignment]
+                    connection.release()  # Closes it if the reply was not read to its end.
+                return reply
+            except _DROPPED:
+                if not may_repeat:
+                    raise
+                may_repeat = False
+            finally:
+                if connection.transport:  # Closing would wait for a site that has stopped reading.
+                    connection.transport.abort()
+                connection.close()
+
+    async def _connect(self, seconds: float) -> Connection:
+        timeout = self._connect_timeout
+        if seconds < self._connect_seconds:
+            timeout = aiohttp.ClientTimeout(connect=max(seconds, 0.001), ceil_threshold=math.inf)
         try:
-            connection = await self._pool.connect(self._destination, [], self._connect_timeout)
+            return await self._pool.connect(self._destination, [], timeout)
         except TimeoutError:
             raise aiohttp.ConnectionTimeoutError from None
-        protocol = cast("ResponseHandler", connection.protocol)
-        try:
-            protocol.set_response_params(read_until_eof=True)
-            writer = StreamWriter(protocol, asyncio.get_running_loop())
-            await writer.write_headers(f"{method} {target} HTTP/1.1", sent)
-            await writer.write(body, drain=False)  # A site may refuse an upload without reading it.
-            head, content = await protocol.read()
-            while head.code < 200:
-                head, content = await protocol.read()
-            reply = Reply(head.code, head.headers, await read(head.headers, content))
-        except BaseException as error:
-            _abort(connection)
-            if method != "GET" or is_repeat or not isinstance(error, _DROPPED):
-                raise
-            # The site may just have closed an idle connection. Only a GET is safe to send again.
-            return await self.exchange(method, target, headers, body, read, is_repeat=True)
-        if connection.transport and connection.transport.get_write_buffer_size():
-            _abort(connection)
-        connection.release()  # Closes it if the reply was not read to its end.
-        return reply
 
     @functools.cached_property
     def _destination(self) -> aiohttp.ClientRequest:
         return aiohttp.ClientRequest("GET", self._base, ssl=self._tls, loop=asyncio.get_running_loop())
-
-
-def _abort(connection: Connection) -> None:
-    """Closing would wait for a site that does not read to take the rest of the request."""
-    if connection.transport:
-        connection.transport.abort()
-    connection.close()

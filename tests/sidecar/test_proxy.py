@@ -176,15 +176,12 @@ async def test_a_gigabyte_passes_each_way_in_constant_memory(sidecar, serve, htt
             size += len(chunk)
         return f"{size} {digest.hexdigest()}"
 
-    def kilobytes(field):
-        return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{hub.process.pid}/status").read_text())[1])
-
     hub = await sidecar(await serve(upstream)).spawn()
-    before = kilobytes("VmRSS")
+    before = hub.kilobytes("VmRSS")
     async with http.get(hub.origin) as response:
         downloaded = await checksum(response.content)
     uploaded = (await fetch(http, "POST", hub.origin, data=gigabyte())).text
-    growth = kilobytes("VmHWM") - before
+    growth = hub.kilobytes("VmHWM") - before
     print(f"peak growth: {growth} kB")
     assert downloaded == uploaded and uploaded.startswith(str(GIGABYTE)) and growth < 50_000
 

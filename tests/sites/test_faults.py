@@ -139,6 +139,33 @@ async def test_junk_around_the_json_is_survived(warm, site, junk):
     assert await warm.code("lit-content-get", type="page", id=99) == "lit_not_found"
 
 
+@pytest.mark.parametrize("role_ttl", [60, 0], ids=["in the call", "in shared work"])
+async def test_failed_calls_do_not_pile_up_in_memory(new_hub, site, role_ttl):
+    large = "x" * 3_000_000
+
+    async def breaks_off(request, php):
+        response = web.StreamResponse(headers={"Content-Length": "4000000"})
+        await response.prepare(request)
+        await response.write(large.encode())
+        request.transport.close()
+        return response
+
+    hub = await new_hub({"bakery": {"url": site.url, "role_ttl": role_ttl}}).spawn()
+    client = await hub.connect()
+    await client.tools()
+    before = hub.kilobytes("VmRSS")
+    for site.intercept in (breaks_off, answering(200, large), answering(500, large)):
+        for _ in range(40):
+            assert await client.code("lab-write", title="a") == (UNKNOWN if role_ttl else UNAVAILABLE)
+            await client.error("lit-content-search")
+            await client.data("lit-site-status")
+    site.intercept = None
+    for _ in range(40):
+        assert await client.code("lit-content-get", type=large, id=1) == "lit_validation_failed"
+        await client.error("unknown", text=large)
+    assert hub.kilobytes("VmHWM") - before < 110_000, "each kind of failure was fed 120 MB or more"
+
+
 async def test_warnings_that_drop_the_session_header_are_named(client, site):
     site.fault = "bignotice"
     error = await client.error("lab-write", title="a")

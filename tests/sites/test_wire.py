@@ -23,6 +23,7 @@ class ScriptedServer:
 
     def __init__(self, replies):
         self.replies, self.heads, self.connections = list(replies), [], []
+        self.hung_up = False
 
     async def talk(self, reader, writer):
         self.connections.append(writer)
@@ -31,11 +32,14 @@ class ScriptedServer:
                 self.heads.append(head := (await reader.readuntil(b"\r\n\r\n")).decode())
                 reply = self.replies.pop(0)
                 if reply.endswith(STALL):
-                    return writer.write(reply.removesuffix(STALL))
+                    writer.write(reply.removesuffix(STALL))
+                    return
                 await reader.readexactly(int((re.findall(r"Content-Length: (\d+)", head) or [0])[0]))
                 writer.write(reply.removesuffix(CLOSE))
                 if reply.endswith(CLOSE):
-                    return writer.close()
+                    writer.close()
+                    return
+        self.hung_up = True
 
     async def send(self, method="POST", path="/", headers=(), body=b""):
         return await self.site.send(method, path, dict(headers), body, self.site.deadline(), effect=True)
@@ -43,12 +47,12 @@ class ScriptedServer:
 
 @pytest.fixture
 def scripted(stack):
-    async def start(*replies, **settings):
+    async def start(*replies, scheme="http", **settings):
         server = ScriptedServer(replies)
         listener = await asyncio.start_server(server.talk, "127.0.0.1", 0)
         stack.callback(lambda: [each.close() for each in (listener, *server.connections)])
         server.host = f"127.0.0.1:{listener.sockets[0].getsockname()[1]}"
-        config = SiteConfig(url=f"http://{server.host}/blog", **settings)
+        config = SiteConfig(url=f"{scheme}://{server.host}/blog", **settings)
         server.site = Site("bakery", config, await stack.enter_async_context(new_pool()))
         return server
 
@@ -120,7 +124,7 @@ async def test_after_a_dropped_connection_only_a_get_is_sent_again_and_only_once
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nbr\r\n" + CLOSE,
         OK.replace(b"\r\n", b"\r\nContent-Encoding: gzip\r\n", 1),
         OK.replace(b"\r\n", b"\r\nX: " + b"x" * 100_000 + b"\r\n", 1),
-        b"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n" + CLOSE,
+        b"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n",
     ],
     ids=["not HTTP", "short", "unfinished chunks", "not gzip", "endless header", "upgrade"],
 )
@@ -128,13 +132,14 @@ async def test_a_broken_reply_leaves_the_outcome_unknown_and_the_next_call_whole
     server = await scripted(reply, OK)
     with pytest.raises(SiteError) as failure:
         await server.send()
-    assert failure.value.code == "lit_outcome_unknown"
+    assert (failure.value.cause, failure.value.code) == ("reset", "lit_outcome_unknown")
     assert (await server.send()).body == b"bread"
 
 
-async def test_an_upload_that_is_refused_unread_gives_the_refusal(scripted):
+@pytest.mark.parametrize("size", [200_000, 30_000_000])
+async def test_an_upload_that_is_refused_unread_gives_the_refusal(scripted, size):
     server = await scripted(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n" + STALL, OK)
-    assert (await server.send(body=bytes(30_000_000))).status == 413
+    assert (await server.send(body=bytes(size))).status == 413
     assert (await server.send()).body == b"bread"
     assert len(server.connections) == 2
 
@@ -148,3 +153,18 @@ async def test_a_late_reply_never_answers_the_next_call(scripted, sent_so_far):
     await asyncio.wait([call])
     server.connections[0].write(OK.removeprefix(sent_so_far))
     assert (await server.send()).body == b"fresh"
+
+
+async def test_an_idle_connection_that_speaks_is_closed(scripted):
+    server = await scripted(OK, OK)
+    await server.send()
+    server.connections[0].write(OK.replace(b"bread", b"stray"))
+    await until(lambda: server.hung_up)
+    assert (await server.send()).body == b"bread"
+
+
+async def test_a_deadline_that_ends_while_connecting_means_that_the_call_did_not_run(scripted):
+    server = await scripted(scheme="https")  # It never answers the handshake.
+    with pytest.raises(SiteError, match="while connecting") as failure:
+        await server.site.send("POST", "/", {}, b"", server.site.deadline(0.5), effect=True)
+    assert failure.value.code == "lit_site_unavailable"

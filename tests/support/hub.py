@@ -3,8 +3,10 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import yaml
 
@@ -74,6 +76,9 @@ class Hub:
         await until(lambda: process.returncode is not None or is_listening(self.port), 60)
         assert process.returncode is None, self.log.read_text()
         return self
+
+    def kilobytes(self, field):
+        return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
 
     async def kill(self):
         await _end(self.process)
