@@ -104,15 +104,14 @@ def fleet(rig: Rig, _):
 def large_reply(rig: Rig, _):
     gateway, (grant,) = one_site(rig)
     replace(grant, body=execute("shop/read")).send(gateway)
-    before, per_megabyte = gateway.megabytes(), {}
-    for megabytes in (1, 3, 10):
-        samples = []
-        for _ in range(7):
+    before, by_size = gateway.megabytes(), {1: [], 3: [], 10: []}
+    for _ in range(ROUNDS):
+        for megabytes, samples in by_size.items():
             started = time.perf_counter()
             reply = replace(grant, body=execute("shop/read", size=megabytes * 10**6)).send(gateway)
             samples.append((time.perf_counter() - started) * 1000 / (len(reply) / 1e6))
             assert len(reply) >= megabytes * 10**6 and MARKER.encode() in reply
-        per_megabyte[megabytes] = statistics.median(samples)
+    per_megabyte = {megabytes: statistics.median(samples) for megabytes, samples in by_size.items()}
     growth = gateway.megabytes("VmHWM") - before
     factor = growth / (len(reply) / 1e6)
     yield "10 MB reply: peak memory", f"+{growth:.0f} MB, {factor:.1f}× its size", "10×", factor <= 10
