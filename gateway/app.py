@@ -79,7 +79,7 @@ class Gateway:
 
     async def __aexit__(self, *_: object) -> None:
         for background in (self.janitor, self._roles, self._health):
-            background.close()
+            await background.close()
         await self._workspaces.close_idle(0)
         with contextlib.suppress(StoreUnavailable):
             await self.audit.flush()

@@ -74,8 +74,8 @@ class Janitor:
             [self._flights.start(password_id, lambda: self.delete(password_id))], timeout=patience
         )
 
-    def close(self) -> None:
-        self._flights.cancel()
+    async def close(self) -> None:
+        await self._flights.stop()
 
     async def _delete_from_site(self, record: StoredPassword) -> None:
         site = self._fleet.configured.get(record.site_id)

@@ -83,8 +83,8 @@ class RoleGate:
             return True
         return False
 
-    def close(self) -> None:
-        self._flights.cancel()
+    async def close(self) -> None:
+        await self._flights.stop()
 
     async def _ask_site(self, grant: Grant, site: Site) -> None:
         asked_at = clock.now()

@@ -46,11 +46,31 @@ class Flights:
         for task in self._running.values():
             task.cancel()
 
+    async def stop(self) -> None:
+        """Cancels the jobs and lets them clean up."""
+        self.cancel()
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
+
     def _forget(self, key: Hashable, task: asyncio.Task[Any]) -> None:
         if self._running.get(key) is task:
             del self._running[key]
         if not task.cancelled():
             task.exception()  # Waiters get it; without any, asyncio would log it as lost.
+
+
+async def see_through(task: asyncio.Task[T]) -> T:
+    """A cancellation of the caller takes effect only when the task has ended."""
+    cancellation = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancellation = error
+    try:
+        return task.result()
+    finally:
+        if cancellation:
+            raise cancellation
 
 
 async def gather_limited(limit: int, jobs: list[Callable[[], Awaitable[T]]]) -> list[T]:

@@ -35,8 +35,8 @@ class Health:
     def findings(self, site: Site) -> list[doctor.Finding] | None:
         return self._checked[site][1] if site in self._checked else None
 
-    def close(self) -> None:
-        self._flights.cancel()
+    async def close(self) -> None:
+        await self._flights.stop()
 
     async def _check(self, site: Site) -> None:
         findings = (await doctor.examine(self._fleet, site)).findings

@@ -15,6 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from gateway.common.errors import GatewayError, SetupError
+from gateway.common.tasks import see_through
 from gateway.config.models import Config
 
 P = ParamSpec("P")
@@ -39,6 +40,8 @@ class Database:
             self._writer = asyncio.Lock()  # SQLite's own waiting is a sleep loop.
         self._writing = self._engine.execution_options(writes=True)
         self._failing = False
+        self._closed = False
+        self._running: set[asyncio.Task[Any]] = set()
 
     async def migrate(self) -> None:
         await self.write(_migrate)
@@ -52,9 +55,22 @@ class Database:
             return await self._run(self._writing, lambda connection: query(connection, *args, **kw))
 
     async def close(self) -> None:
+        self._closed = True
+        await asyncio.gather(*self._running, return_exceptions=True)
         await self._engine.dispose()
 
     async def _run(self, engine: AsyncEngine, query: Callable[[Connection], T]) -> T:
+        if self._closed:
+            raise StoreUnavailable("it is closed")
+        if engine.dialect.name != "sqlite":
+            return await self._transact(engine, query)
+        # Cancelled twice in a query, SQLAlchemy stops aiosqlite's thread and then waits for it forever.
+        task = asyncio.create_task(self._transact(engine, query))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return await see_through(task)
+
+    async def _transact(self, engine: AsyncEngine, query: Callable[[Connection], T]) -> T:
         try:
             async with engine.begin() as connection:
                 result = await connection.run_sync(query)
