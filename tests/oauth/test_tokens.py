@@ -70,6 +70,20 @@ async def test_refreshing_keeps_a_grant_alive_and_idling_ends_it(client, site, t
     await until(lambda: not site.passwords)
 
 
+async def test_configured_lifetimes_hold(new_hub, site, travel):
+    lifetimes = {"access_ttl": "2m", "refresh_grace": "1m", "refresh_ttl": "1h"}
+    hub = await new_hub({"bakery": {"url": site.url}}, oauth=lifetimes).start()
+    idle, replayed = await hub.connect(), await hub.connect()
+    assert (await replayed.flow.refresh(replayed.refresh_token)).json["expires_in"] == 120
+    travel(70)
+    assert (await replayed.flow.refresh(replayed.refresh_token)).json["error"] == "invalid_grant"
+    assert await idle.status() == 200
+    travel(70)
+    assert await idle.status() == 401
+    travel(3600)
+    assert (await idle.flow.refresh(idle.refresh_token)).json["error"] == "invalid_grant"
+
+
 async def test_another_client_can_neither_refresh_nor_revoke(hub, client):
     other = await hub.flow()
     assert (await other.refresh(client.refresh_token)).json["error"] == "invalid_grant"

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import random
 import ssl
 
 import pytest
@@ -9,6 +10,7 @@ from aiohttp import web
 
 from gateway.common.outbound import PublicFetcher
 from gateway.tools.integrations.content import markup
+from tests.support import block_markup
 from tests.support.lab import PIXEL
 from tests.support.net import certificate
 from tests.support.sdk import data, sdk_client
@@ -186,6 +188,32 @@ async def test_text_escaped_in_block_json_is_found_and_written_back_escaped(edit
         "return parse_blocks(get_post($args[0])->post_content)[0]['attrs']['content']['value'];", page_id
     )
     assert (value, edit["warnings"]) == ('<p>A\\B <b>"--></b></p>', [])
+
+
+async def test_in_generated_blocks_wordpress_sees_only_the_named_text_change(editor, wp):
+    dice = random.Random(6)
+
+    def text():
+        return "".join(dice.choices(block_markup.PIECES, k=dice.randint(0, 6)))
+
+    def tree(depth):
+        return text(), "<p>a &amp; b</p>", [tree(depth - 1) for _ in range(dice.randint(0, depth))]
+
+    def page(value):
+        return block_markup.markup(("", "", [around, (value, "", []), around]), ascii_only)
+
+    for _ in range(20):
+        around, ascii_only = tree(2), dice.random() < 0.5
+        before, old, new, after = text(), f"[{text()}]", text(), text()
+        where = await address(editor, page_id := new_page(wp, page(before + old + after)))
+        await editor.data("lit-content-update", **where, replace=[{"old": old, "new": new}])
+        stored, expected = wp.php(
+            "return array_map('parse_blocks', [get_post($args[0])->post_content, $args[1]]);",
+            page_id,
+            page(before + new + after),
+        )
+        assert stored == expected
+        assert stored[0]["innerBlocks"][1]["attrs"]["content"]["value"] == before + new + after
 
 
 async def test_bad_edits_are_refused_and_change_nothing(editor, wp):

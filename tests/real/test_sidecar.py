@@ -7,6 +7,7 @@ import aiohttp
 import pytest
 from yarl import URL
 
+from tests.support import gigabyte
 from tests.support.chromium import log_in
 from tests.support.client import fetch
 from tests.support.net import free_port, raw_request
@@ -165,3 +166,11 @@ async def test_other_plugins_tokens_and_basic_authentication_pass(hub, wp):
         assert (await raw_request(hub.port, head(hub, path, "Authorization: Bearer theirs")))[0] == 401
     basic = {"Authorization": aiohttp.encode_basic_auth("admin", wp.add_password("admin"))}
     assert (await fetch(hub.http, "GET", f"{hub.origin}/wp-json/{ME}", headers=basic)).json["id"] == 1
+
+
+async def test_a_gigabyte_passes_to_and_from_wordpress(new_hub, wp, http):
+    port = free_port()
+    origin = f"http://localhost:{port}"
+    hub = await new_hub({"bakery": {"url": origin, "sidecar": {"upstream": wp.url}}}, port=port).spawn()
+    # PUT, since PHP holds a POST to post_max_size.
+    await gigabyte.assert_passes_each_way(hub, http, f"{origin}/?gigabyte", "PUT")

@@ -2,7 +2,6 @@
 
 import asyncio
 import gzip
-import hashlib
 import re
 from pathlib import Path
 
@@ -11,11 +10,9 @@ import pytest
 from aiohttp import web
 
 from gateway.sidecar import guard
-from tests.support import services
+from tests.support import gigabyte, services
 from tests.support.client import fetch
 from tests.support.net import certificate, free_port, raw_request
-
-GIGABYTE, CHUNK = 2**30, bytes(range(256)) * 4096
 
 
 @pytest.fixture
@@ -157,33 +154,15 @@ async def test_a_cut_off_body_is_not_passed_as_whole(sidecar, wire, http):
 async def test_a_gigabyte_passes_each_way_in_constant_memory(sidecar, serve, http):
     async def upstream(request):
         if request.method == "POST":
-            return web.Response(text=await checksum(request.content))
+            return web.Response(text=await gigabyte.checksum(request.content))
         response = web.StreamResponse()
         await response.prepare(request)
-        async for chunk in gigabyte():
+        async for chunk in gigabyte.chunks():
             await response.write(chunk)
         return response
 
-    async def gigabyte():
-        for _ in range(GIGABYTE // len(CHUNK)):
-            yield CHUNK
-
-    async def checksum(stream):
-        await asyncio.sleep(1)  # A slow reader, so that only back pressure keeps the memory flat.
-        digest, size = hashlib.sha1(), 0
-        async for chunk in stream.iter_any():
-            digest.update(chunk)
-            size += len(chunk)
-        return f"{size} {digest.hexdigest()}"
-
     hub = await sidecar(await serve(upstream)).spawn()
-    before = hub.kilobytes("VmRSS")
-    async with http.get(hub.origin) as response:
-        downloaded = await checksum(response.content)
-    uploaded = (await fetch(http, "POST", hub.origin, data=gigabyte())).text
-    growth = hub.kilobytes("VmHWM") - before
-    print(f"peak growth: {growth} kB")
-    assert downloaded == uploaded and uploaded.startswith(str(GIGABYTE)) and growth < 50_000
+    await gigabyte.assert_passes_each_way(hub, http, hub.origin, "POST")
 
 
 async def test_the_site_stays_up_without_the_database_or_when_disabled(sidecar, wire):

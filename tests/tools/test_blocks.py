@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from gateway.common.errors import ValidationFailed
 from gateway.tools.integrations.content import blocks
+from tests.support.block_markup import PIECES, markup
 
-PIECES = ['"', "&", "<", ">", "\\", "😀", "-", "--", "-->", "} /-->", "\n", "u0026", "a", " ", "é", "/"]
 text = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 html = st.sampled_from(["", "<p>a &amp; b</p>", '<a href="x">\\</a>', "😀"])
 trees = st.recursive(
@@ -18,19 +18,6 @@ trees = st.recursive(
     lambda inner: st.tuples(text, html, st.lists(inner, max_size=3)),
     max_leaves=6,
 )
-
-
-def attributes(value, ascii_only):
-    encoded = json.dumps({"content": {"value": value}}, ensure_ascii=ascii_only).replace("\\\\", "\\u005c")
-    for plain in ("--", "<", ">", "&", '\\"'):
-        encoded = encoded.replace(plain, "".join(f"\\u{ord(char):04x}" for char in plain.lstrip("\\")))
-    return encoded
-
-
-def markup(tree, ascii_only):
-    value, inner_html, children = tree
-    inside = inner_html + "".join(markup(child, ascii_only) for child in children)
-    return f"<!-- wp:divi/text {attributes(value, ascii_only)} -->{inside}<!-- /wp:divi/text -->"
 
 
 def values(content):

@@ -36,3 +36,22 @@ add_action('rest_api_init', function () {
         ]);
     }
 });
+
+// The other end of tests/support/gigabyte.py.
+add_action('wp_loaded', function () {
+    if (!isset($_GET['gigabyte'])) {
+        return;
+    }
+    set_time_limit(0);
+    wp_ob_end_flush_all();
+    if ($_SERVER['REQUEST_METHOD'] === 'GET') {
+        $chunk = str_repeat(pack('C*', ...range(0, 255)), 4096);
+        for ($sent = 0; $sent < 1024; $sent++) {
+            echo $chunk;
+        }
+    } else {
+        $digest = hash_init('sha1');
+        echo hash_update_stream($digest, fopen('php://input', 'rb')), ' ', hash_final($digest);
+    }
+    exit;
+});
