@@ -80,7 +80,7 @@ async def execute(
         refusal = results.text_of(result)
         if "mcp-adapter/execute-ability" in refusal and "input[parameters]" in refusal:
             return await _run_over_rest(caller, ability, details, parameters)
-    if dig(result, "structuredContent", "success") is False:
+    if result.get("structuredContent", {}).get("success") is False:
         return results.site_failure(str(dig(result, "structuredContent", "error") or ""))
     return result
 

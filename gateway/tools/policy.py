@@ -22,12 +22,13 @@ class Policy:
         self.max_direct = rules.max_direct
         self._allow = _glob(rules.allow).match
         self._deny = _glob(rules.deny).match
+        self.allows = functools.lru_cache(maxsize=1024)(self._allows)
+        self.direct_rank = functools.lru_cache(maxsize=1024)(self._direct_rank)
         self._direct = [_glob([pattern]).match for pattern in rules.direct] if rules.max_direct else []
 
-    def allows(self, *names: str) -> bool:
+    def _allows(self, *names: str) -> bool:
         """Judges one thing that goes by several names. A denial of any of them wins."""
-        spellings = [_normalize(name) for name in names]
-        return not any(map(self._deny, spellings)) and any(map(self._allow, spellings))
+        return not self.denies(*names) and any(self._allow(_normalize(name)) for name in names)
 
     def denies(self, *names: str) -> bool:
         return any(self._deny(_normalize(name)) for name in names)
@@ -35,7 +36,7 @@ class Policy:
     def permits(self, is_read: bool, *names: str) -> bool:
         return (is_read or not self.read_only) and self.allows(*names)
 
-    def direct_rank(self, name: str) -> int | None:
+    def _direct_rank(self, name: str) -> int | None:
         spelling = _normalize(name)
         return next((rank for rank, matches in enumerate(self._direct) if matches(spelling)), None)
 

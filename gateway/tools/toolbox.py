@@ -94,7 +94,7 @@ class Toolbox:
 
     async def _execute(self, caller: Caller, name: str, parameters: Any) -> Action:
         parameters = {} if parameters is None else parameters
-        if own := await self._own_tool(caller, self._own_abilities.get(name)):
+        if name in self._own_abilities and (own := await self._own_tool(caller, self._own_abilities[name])):
             if not isinstance(parameters, dict):
                 raise invalid("parameters", "must be an object")
             return Action(name, not own.is_read, lambda: _run_own(own, caller, parameters, wrap=True))
@@ -200,7 +200,7 @@ async def _admit(caller: Caller, offered: Catalog, ability: Ability) -> catalog.
     caller.require(
         True, ability.site_name, ability.tool_name
     )  # First, so that a barred name costs no request.
-    details = await offered.details_of(caller, ability)
+    details = offered.details.get(ability.name) or await offered.details_of(caller, ability)
     if caller.policy.read_only:
         caller.require(details.is_read, ability.site_name, ability.tool_name)
     return details
