@@ -3,9 +3,13 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from gateway.config.models import AbilityRules
+
+T = TypeVar("T")
+_LONGEST_CACHED = 256
 
 
 def _normalize(name: str) -> str:
@@ -16,14 +20,20 @@ def _glob(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(_normalize(pattern)) for pattern in patterns) or "(?!)")
 
 
+def _cached(judge: Callable[..., T]) -> Callable[..., T]:
+    """Sites choose the names, so keeping long ones would let a site fill the memory."""
+    cached = functools.lru_cache(maxsize=1024)(judge)
+    return lambda *names: (cached if sum(map(len, names)) <= _LONGEST_CACHED else judge)(*names)
+
+
 class Policy:
     def __init__(self, rules: AbilityRules, read_only: bool) -> None:
         self.read_only = read_only
         self.max_direct = rules.max_direct
         self._allow = _glob(rules.allow).match
         self._deny = _glob(rules.deny).match
-        self.allows = functools.lru_cache(maxsize=1024)(self._allows)
-        self.direct_rank = functools.lru_cache(maxsize=1024)(self._direct_rank)
+        self.allows = _cached(self._allows)
+        self.direct_rank = _cached(self._direct_rank)
         self._direct = [_glob([pattern]).match for pattern in rules.direct] if rules.max_direct else []
 
     def _allows(self, *names: str) -> bool:
