@@ -9,17 +9,18 @@ from pathlib import Path
 import structlog
 
 from gateway.access import housekeeping
-from gateway.access.enrolment import Enrolment
 from gateway.access.fleet import Fleet
 from gateway.access.grants import SYNC_SECONDS, Grants
-from gateway.access.janitor import Janitor
+from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
+from gateway.access.sign_in import SignIn
 from gateway.access.tokens import Tokens
 from gateway.common.outbound import PublicFetcher
 from gateway.common.tasks import repeat
 from gateway.config.models import Config
 from gateway.config.watching import ConfigWatcher
-from gateway.front import Front
+from gateway.gate.gate import Gate
+from gateway.gate.toolbox import Toolbox
 from gateway.mcp.connector import Connector
 from gateway.oauth.callback import Callback
 from gateway.oauth.consent import Consent
@@ -28,17 +29,16 @@ from gateway.oauth.endpoints import OAuthEndpoints
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.console import Console
 from gateway.ops.health import Health
+from gateway.router import Router
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
 from gateway.store.store import Store
 from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
-from gateway.tools.gate import Gate
 from gateway.tools.integrations import all_integrations
-from gateway.tools.toolbox import Toolbox
-from gateway.tools.workspace import Workspaces
 from gateway.web.server import Listener
-from gateway.wordpress.wire import new_pool
+from gateway.wordpress.sessions import UserSessions
+from gateway.wordpress.transport import new_pool
 
 log = structlog.get_logger()
 
@@ -53,23 +53,23 @@ class Gateway:
         self.audit = AuditTrail(store, metrics)
         self.tokens = Tokens(store)
         self.grants = Grants(store, fleet, self.tokens)
-        self.janitor = Janitor(store, fleet)
-        self.enrolment = Enrolment(store, fleet, self.janitor, metrics)
+        self.revoker = PasswordRevoker(store, fleet)
+        self.sign_in = SignIn(store, fleet, self.revoker, metrics)
         self._roles = RoleGate(store, fleet, self.audit)
-        self._workspaces = Workspaces()
+        self._sessions = UserSessions()
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
         gate = Gate(
-            self._roles, Toolbox(all_integrations(store, fetcher)), self._workspaces, self.audit, metrics
+            self._roles, Toolbox(all_integrations(store, fetcher)), self._sessions, self.audit, metrics
         )
         oauth = OAuthEndpoints(
             store,
             fleet,
-            Consent(store, fleet, Documents(store, fetcher), self.enrolment),
-            Callback(store, fleet, self.enrolment),
-            TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.janitor),
+            Consent(store, fleet, Documents(store, fetcher), self.sign_in),
+            Callback(store, fleet, self.sign_in),
+            TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
-        self._front = Front(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy)
+        self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy)
         self._console = Console(store, fleet, self._health, metrics)
         self._watcher: ConfigWatcher | None = None
         self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None
@@ -78,9 +78,9 @@ class Gateway:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for background in (self.janitor, self._roles, self._health):
+        for background in (self.revoker, self._roles, self._health):
             await background.close()
-        await self._workspaces.close_idle(0)
+        await self._sessions.close_idle(0)
         with contextlib.suppress(StoreUnavailable):
             await self.audit.flush()
         await self._proxy.close()
@@ -105,7 +105,7 @@ class Gateway:
                 stack.push_async_callback(_cancel, asyncio.create_task(repeat(name, seconds, job)))
             for address, handler in (
                 (config.admin_listen, self._console.handle),
-                (config.listen, self._front.handle),
+                (config.listen, self._router.handle),
             ):
                 if address:
                     listener = Listener(handler)
@@ -126,7 +126,7 @@ class Gateway:
 
     async def _open_store(self) -> None:
         await self.store.open()
-        await self.janitor.start_due(failed_too=True)
+        await self.revoker.start_due(failed_too=True)
 
     async def _drain(self, listener: Listener) -> None:
         await listener.stop(
@@ -141,10 +141,10 @@ class Gateway:
 
         async def end_grants() -> None:
             await housekeeping.end_expired_grants(self.store)
-            await self.janitor.start_due()
+            await self.revoker.start_due()
 
         async def tidy() -> None:
-            await self._workspaces.close_idle()
+            await self._sessions.close_idle()
             await housekeeping.forget_old_records(self.store, self.fleet.config)
 
         jobs: list[tuple[str, float, Callable[[], Awaitable[object]]]] = [

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.tokens import Tokens
 from gateway.common.rates import Window
-from gateway.common.tasks import Flights
+from gateway.common.tasks import SingleFlight
 from gateway.store import grants, passwords
 from gateway.store.database import StoreUnavailable
 from gateway.store.grants import StoredGrant
@@ -50,7 +50,7 @@ class Grants:
         self._remembered: FIFOCache[str, Grant] = FIFOCache(20_000)
         self._serial = -1
         self._synced_at = -float("inf")
-        self._flights = Flights()
+        self._single_flight = SingleFlight()
         # Loading and syncing take turns, or a grant read just before its end could be remembered after it.
         self._turn = asyncio.Lock()
 
@@ -99,7 +99,7 @@ class Grants:
         # A process that cannot hear of revocations must not serve.
         try:
             async with asyncio.timeout(MAX_UNSYNCED_SECONDS):
-                await self._flights.join("sync", self.sync)
+                await self._single_flight.join("sync", self.sync)
         except TimeoutError:
             raise StoreUnavailable("it does not answer") from None
 

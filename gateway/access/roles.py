@@ -11,13 +11,13 @@ from gateway.access.grants import Grant, Unauthorized
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.rates import Rate
-from gateway.common.tasks import Flights
+from gateway.common.tasks import SingleFlight
 from gateway.store import grants
 from gateway.store.store import Store
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Visit
+from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
 
 PATIENCE = 5.0  # How long an answer that needs no site waits for one.
@@ -44,7 +44,7 @@ class RoleGate:
         self._store = store
         self._fleet = fleet
         self._audit = audit
-        self._flights = Flights()
+        self._single_flight = SingleFlight()
 
     async def admit(self, grant: Grant, site: Site) -> None:
         """Passes only with an allowed role that is no older than `role_ttl`."""
@@ -67,7 +67,7 @@ class RoleGate:
     async def refresh(self, grant: Grant, site: Site) -> None:
         if grant.refusals.is_used_up(_REFUSALS):
             raise Unauthorized
-        await self._flights.join(grant.record.id, lambda: self._ask_site(grant, site))
+        await self._single_flight.join(grant.record.id, lambda: self._ask_site(grant, site))
 
     async def explain_refusal(self, grant: Grant, site: Site) -> GatewayError:
         """After a 401 from some route: raises Unauthorized if the password itself is refused."""
@@ -84,12 +84,12 @@ class RoleGate:
         return False
 
     async def close(self) -> None:
-        await self._flights.stop()
+        await self._single_flight.stop()
 
     async def _ask_site(self, grant: Grant, site: Site) -> None:
         asked_at = clock.now()
         try:
-            user = await users.whoami(Visit(site, grant.login))
+            user = await users.whoami(RestClient(site, grant.login))
         except LoginRefused:
             await self._suspend(grant)
             raise Unauthorized from None

@@ -20,7 +20,7 @@ from gateway.ops import selfcheck
 from gateway.ops.doctor import NEEDS_USER, Report, examine
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
-from gateway.wordpress.wire import new_pool
+from gateway.wordpress.transport import new_pool
 
 _AT_ONCE = 100
 

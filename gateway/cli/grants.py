@@ -72,7 +72,7 @@ def revoke(
             for each in await store.read(passwords.queued)
             if each.id in ids or (pending and each.problem)
         ]
-        problems = await gather_limited(16, [partial(gateway.janitor.delete, each.id) for each in queue])
+        problems = await gather_limited(16, [partial(gateway.revoker.delete, each.id) for each in queue])
         return len(ended), [
             {"site": each.site_id, "user": each.login, "password": each.name, "problem": problem}
             for each, problem in zip(queue, problems, strict=True)

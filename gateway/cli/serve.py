@@ -12,7 +12,7 @@ from gateway.app import Gateway
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
 from gateway.common import collector
 from gateway.common.errors import SetupError
-from gateway.common.tasks import Flights
+from gateway.common.tasks import SingleFlight
 from gateway.config import editing, loading
 from gateway.config.document import Document
 from gateway.config.models import Config
@@ -41,7 +41,7 @@ def serve(
 
 
 async def run_until_stopped(config: Config, path: Path | None, welcome: str = "") -> None:
-    stop, reloads = asyncio.Event(), Flights()
+    stop, reloads = asyncio.Event(), SingleFlight()
     loop = asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)

@@ -14,7 +14,7 @@ from gateway.common.files import write_atomically
 from gateway.common.jsonio import Json
 from gateway.config import editing, loading, values
 from gateway.config.models import Config
-from gateway.wordpress.wire import new_pool
+from gateway.wordpress.transport import new_pool
 
 app = typer.Typer(help="The sites and their connector URLs.", no_args_is_help=True)
 # With these, people can still sign in and use the content tools.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.access.enrolment import SignInRefused, Terms
+from gateway.access.sign_in import GrantRequest, SignInRefused
 from gateway.app import Gateway
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, read_login, say, seconds_of, with_gateway
 from gateway.common import clock
@@ -49,7 +49,7 @@ async def issue(
 ) -> str:
     fleet = gateway.fleet
     site = fleet.enabled[site_id]
-    terms = Terms(fleet.hub.url, fleet.hub.connector(site), CLI_CLIENT, CLI_CLIENT, read_only)
-    grant = await gateway.enrolment.with_pasted(site, login, terms)
+    request = GrantRequest(fleet.hub.url, fleet.hub.connector(site), CLI_CLIENT, CLI_CLIENT, read_only)
+    grant = await gateway.sign_in.with_pasted(site, login, request)
     await gateway.store.write(grants.add, replace(grant, redeemed=True, expires_at=clock.now() + lifetime))
     return gateway.tokens.issue(grant, lifetime, fleet.connectors(site))

@@ -12,7 +12,7 @@ T = TypeVar("T")
 log = structlog.get_logger()
 
 
-class Flights:
+class SingleFlight:
     """Runs a job once however many ask for it. A waiter that gives up does not stop it."""
 
     __slots__ = ("_running",)

@@ -4,8 +4,8 @@ import base64
 from typing import Any
 
 from gateway.common.jsonio import Json, as_dict
+from gateway.demo.http import Halt, encode
 from gateway.demo.site import Ability, AbilityError, StandIn, User
-from gateway.demo.wire import Halt, encode
 
 DISCOVER, INFO, EXECUTE = (
     f"mcp-adapter-{name}" for name in ("discover-abilities", "get-ability-info", "execute-ability")

@@ -7,8 +7,8 @@ from aiohttp import web
 
 from gateway.common.jsonio import Json, as_dict
 from gateway.demo.abilities import Runner
+from gateway.demo.http import Call, json_reply
 from gateway.demo.site import DEFAULT_SERVER, AbilityError
-from gateway.demo.wire import Call, json_reply
 
 MAX_SESSIONS = 32
 _REVISIONS = ("2025-11-25", "2025-06-18", "2024-11-05")

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from gateway.common.jsonio import Json
 from gateway.demo import posts
-from gateway.demo.wire import Call, RestError
+from gateway.demo.http import Call, RestError
 
 CLEARED: Json = {
     **dict.fromkeys(

@@ -6,8 +6,8 @@ import re
 from aiohttp import web
 
 from gateway.common.jsonio import Json
+from gateway.demo.http import Call, RestError
 from gateway.demo.site import DEFAULT_SERVER, Password, StandIn
-from gateway.demo.wire import Call, RestError
 
 _PLUGIN_NAMESPACES = {"pods/init": "pods/v1", "the-events-calendar/the-events-calendar": "tribe/events/v1"}
 _PASSWORDS = "wp/v2/users/me/application-passwords"

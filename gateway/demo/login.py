@@ -9,8 +9,8 @@ from urllib.parse import quote, urlencode
 from aiohttp import web
 from yarl import URL
 
+from gateway.demo.http import html_reply
 from gateway.demo.site import LOGIN_PASSWORD, StandIn, User
-from gateway.demo.wire import html_reply
 
 _NOTE = "<p><strong>This is a stand-in, not real WordPress.</strong></p>"
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

@@ -7,8 +7,8 @@ from aiohttp import web
 
 from gateway.common import clock
 from gateway.common.jsonio import Json, as_dict
+from gateway.demo.http import Call, RestError
 from gateway.demo.site import StandIn, User
-from gateway.demo.wire import Call, RestError
 
 CALENDAR_PLUGIN = "the-events-calendar/the-events-calendar"
 _TAXONOMIES = {"category": "categories", "post_tag": "tags"}

@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl
 from aiohttp import web
 
 from gateway.demo import adapter, calendar, core, login, posts
+from gateway.demo.http import Call, Halt, RestError, as_php, html_reply, json_reply
 from gateway.demo.site import Password, Seen, StandIn
-from gateway.demo.wire import Call, Halt, RestError, as_php, html_reply, json_reply
 
 _WARNING = b"<br />\n<b>Warning</b>:  Oops in <b>/var/www/html/wp-content/plugins/x/x.php</b> on line <b>6</b><br />\n"
 _JUNK = {

@@ -17,11 +17,11 @@ from gateway.common.jsonio import Json
 from gateway.common.network import MIB
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
+from gateway.gate.caller import Caller
+from gateway.gate.gate import Gate
 from gateway.mcp import dispatch, envelope, origins, revisions
 from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
 from gateway.mcp.revisions import MODERN, OLDEST
-from gateway.tools.caller import Caller
-from gateway.tools.gate import Gate
 from gateway.web import cors
 from gateway.web.requests import BadRequest, read_body
 from gateway.web.responses import json_response

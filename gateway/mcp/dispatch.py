@@ -8,13 +8,13 @@ from gateway.common import requestid
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.gate import offers, results
+from gateway.gate.caller import Caller
+from gateway.gate.gate import Gate
+from gateway.gate.toolbox import UnknownTool
 from gateway.mcp import envelope, revisions
 from gateway.mcp.envelope import Message, ProtocolError, arguments_of, text_param
 from gateway.mcp.revisions import MODERN
-from gateway.tools import offers, results
-from gateway.tools.caller import Caller
-from gateway.tools.gate import Gate
-from gateway.tools.toolbox import UnknownTool
 
 _SERVER_INFO = {"name": "lit-gateway", "version": __version__}
 _CAPABILITIES: Json = {"tools": {}, "resources": {}, "prompts": {}}

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 import orjson
 
-from gateway.access.enrolment import Terms
 from gateway.access.issuers import Issuer
+from gateway.access.sign_in import GrantRequest
 from gateway.common import clock
 from gateway.store.keyring import Keyring, Unsealable
 from gateway.wordpress.site import Site
@@ -39,8 +39,10 @@ class Attempt:
     def expired(self) -> bool:
         return clock.now() >= self.expires_at
 
-    def terms(self, issuer: Issuer, site: Site) -> Terms:
-        return Terms(issuer.url, issuer.connector(site), self.client_id, self.client_name, self.read_only)
+    def grant_request(self, issuer: Issuer, site: Site) -> GrantRequest:
+        return GrantRequest(
+            issuer.url, issuer.connector(site), self.client_id, self.client_name, self.read_only
+        )
 
     def seal(self, keyring: Keyring, issuer: Issuer, browser: str) -> str:
         """Opens only with the same cookie, which makes it the form's CSRF token too."""

@@ -3,9 +3,9 @@
 import structlog
 from aiohttp import web
 
-from gateway.access.enrolment import Enrolment, SignInRefused
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
+from gateway.access.sign_in import SignIn, SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.common.text import digest
 from gateway.oauth import approval, codes, cookies
@@ -20,10 +20,10 @@ log = structlog.get_logger()
 
 
 class Callback:
-    def __init__(self, store: Store, fleet: Fleet, enrolment: Enrolment) -> None:
+    def __init__(self, store: Store, fleet: Fleet, sign_in: SignIn) -> None:
         self._store = store
         self._fleet = fleet
-        self._enrolment = enrolment
+        self._sign_in = sign_in
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string)
@@ -47,11 +47,11 @@ class Callback:
             raise Problem("wrong_site", site=site)
         login = Login(logins[0], secrets[0])
         if attempt.expired or not site.config.enabled:
-            await self._enrolment.refuse_approved(site, login, attempt.password_name)
+            await self._sign_in.refuse_approved(site, login, attempt.password_name)
             raise Problem("expired" if attempt.expired else "unknown_site", site=site)
         try:
-            grant = await self._enrolment.with_approved(
-                site, login, attempt.password_name, attempt.terms(issuer, site)
+            grant = await self._sign_in.with_approved(
+                site, login, attempt.password_name, attempt.grant_request(issuer, site)
             )
         except (SignInRefused, GatewayError) as error:
             problem = Problem.of(error, site).with_way_back(issuer, attempt)

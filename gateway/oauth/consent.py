@@ -9,9 +9,9 @@ from aiohttp import web
 from authlib.oauth2 import OAuth2Error
 from multidict import MultiDict
 
-from gateway.access.enrolment import Enrolment, SignInRefused, password_name
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
+from gateway.access.sign_in import SignIn, SignInRefused, password_name
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.redirects import is_loopback_uri
@@ -32,11 +32,11 @@ from gateway.wordpress.site import Site
 
 
 class Consent:
-    def __init__(self, store: Store, fleet: Fleet, documents: Documents, enrolment: Enrolment) -> None:
+    def __init__(self, store: Store, fleet: Fleet, documents: Documents, sign_in: SignIn) -> None:
         self._store = store
         self._fleet = fleet
         self._documents = documents
-        self._enrolment = enrolment
+        self._sign_in = sign_in
 
     async def show(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string)
@@ -98,7 +98,7 @@ class Consent:
         self, issuer: Issuer, attempt: Attempt, site: Site, form: MultiDict[str]
     ) -> web.Response:
         login = Login(form.get("login", "").strip(), form["password"].strip())
-        grant = await self._enrolment.with_pasted(site, login, attempt.terms(issuer, site))
+        grant = await self._sign_in.with_pasted(site, login, attempt.grant_request(issuer, site))
         return await self._store.write(codes.issue, issuer, attempt, grant)
 
     def _form(

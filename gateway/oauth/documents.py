@@ -7,7 +7,7 @@ from gateway.common import clock, jsonio
 from gateway.common.jsonio import as_dict, as_text, texts_in
 from gateway.common.outbound import FetchFailed, PublicFetcher
 from gateway.common.redirects import redirect_problem
-from gateway.common.tasks import Flights
+from gateway.common.tasks import SingleFlight
 from gateway.common.text import printable
 from gateway.oauth.clients import Client
 from gateway.store import anonymous
@@ -32,7 +32,7 @@ class Documents:
     def __init__(self, store: Store, fetcher: PublicFetcher) -> None:
         self._store = store
         self._fetcher = fetcher
-        self._flights = Flights()
+        self._single_flight = SingleFlight()
 
     async def client(self, url: str) -> Client:
         segments = unquote(url.partition("?")[0]).split("/")[3:]
@@ -41,7 +41,7 @@ class Documents:
         stored = await self._store.read(anonymous.get_client, url)
         if stored is None or (stored.fresh_until or 0) <= clock.now():
             try:
-                stored = await self._flights.join(url, lambda: self._fetch(url))
+                stored = await self._single_flight.join(url, lambda: self._fetch(url))
             except FetchFailed as failure:
                 if stored is None:  # Otherwise the last good copy stands in.
                     raise BadDocument(f"Its metadata document could not be fetched: {failure}.") from None

@@ -6,8 +6,8 @@ from typing import Any
 from aiohttp import web
 from authlib.oauth2.rfc6749 import AccessDeniedError
 
-from gateway.access.enrolment import SignInRefused
 from gateway.access.issuers import Issuer
+from gateway.access.sign_in import SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.oauth import codes
 from gateway.oauth.attempt import Attempt

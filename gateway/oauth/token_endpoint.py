@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grants
 from gateway.access.issuers import Issuer
-from gateway.access.janitor import Janitor
+from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.tokens import Tokens
 from gateway.common.text import digest
@@ -22,14 +22,20 @@ _DELETION_PATIENCE = 3
 
 class TokenEndpoint:
     def __init__(
-        self, store: Store, fleet: Fleet, tokens: Tokens, live: Grants, roles: RoleGate, janitor: Janitor
+        self,
+        store: Store,
+        fleet: Fleet,
+        tokens: Tokens,
+        live: Grants,
+        roles: RoleGate,
+        revoker: PasswordRevoker,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._tokens = tokens
         self._live = live
         self._roles = roles
-        self._janitor = janitor
+        self._revoker = revoker
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, revoke: bool) -> web.Response:
         try:
@@ -59,7 +65,7 @@ class TokenEndpoint:
         response, ended = await self._store.write(run)
         if ended:
             await self._live.sync()
-            await self._janitor.delete_soon(ended, _DELETION_PATIENCE)
+            await self._revoker.delete_soon(ended, _DELETION_PATIENCE)
         if response.status == 401 and not authorization:  # RFC 6749, 5.2
             response.set_status(400)
             response.headers.pop("WWW-Authenticate", None)

@@ -10,12 +10,12 @@ from gateway.access.roles import is_allowed
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, as_list
 from gateway.common.text import printable
-from gateway.tools import results
-from gateway.tools.catalog import DISCOVER
+from gateway.gate import results
+from gateway.gate.catalog import DISCOVER
 from gateway.wordpress import facts, users
 from gateway.wordpress.adapter import Adapter
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Login, RestRefused, Visit
+from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
 
 SECONDS = 20
@@ -62,9 +62,9 @@ async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Repor
 
 
 async def _check_anonymously(fleet: Fleet, site: Site, report: Report) -> None:
-    visit = Visit(site, None, SECONDS)
+    rest = RestClient(site, None, SECONDS)
     try:
-        index = await facts.read_index(visit)
+        index = await facts.read_index(rest)
     except (LoginRefused, RestRefused):
         report.add(
             "rest_locked",
@@ -87,35 +87,35 @@ async def _check_anonymously(fleet: Fleet, site: Site, report: Report) -> None:
         report.add(
             "wordpress_url_differs", cause, "If that address is right, set it as `wordpress_url` or `url`."
         )
-    await _check_endpoint(visit, index, report)
+    await _check_endpoint(rest, index, report)
 
 
-async def _check_endpoint(visit: Visit, index: facts.Index, report: Report) -> None:
+async def _check_endpoint(rest: RestClient, index: facts.Index, report: Report) -> None:
     adapter = Adapter()
     try:
-        await adapter.request(visit, "ping", {})
+        await adapter.request(rest, "ping", {})
     except LoginRefused:
         return  # It is there, and it asks for a login.
     except SiteError as error:
-        others = await _mcp_routes(visit, index) if error.cause == "adapter_missing" else []
+        others = await _mcp_routes(rest, index) if error.cause == "adapter_missing" else []
         if others:
-            cause = f"There is no MCP server at {visit.site.config.endpoint}, but the site has others."
+            cause = f"There is no MCP server at {rest.site.config.endpoint}, but the site has others."
             report.add("wrong_endpoint", cause, f"Set `endpoint` to one of: {', '.join(others)}.")
         else:
             report.add_error(error)
     except GatewayError:
         return
     finally:
-        await adapter.close(visit)
+        await adapter.close(rest)
 
 
-async def _mcp_routes(visit: Visit, index: facts.Index) -> list[str]:
+async def _mcp_routes(rest: RestClient, index: facts.Index) -> list[str]:
     routes: list[str] = []
     for namespace in sorted(name for name in index.namespaces if re.fullmatch(r"[\w/-]*mcp[\w/-]*", name))[
         :3
     ]:
         try:
-            listed = as_dict(as_dict(await visit.get(namespace)).get("routes"))
+            listed = as_dict(as_dict(await rest.get(namespace)).get("routes"))
         except (RestRefused, LoginRefused):
             continue
         routes += [
@@ -128,7 +128,7 @@ async def _mcp_routes(visit: Visit, index: facts.Index) -> list[str]:
 
 async def _check_as_user(fleet: Fleet, site: Site, login: Login, report: Report) -> None:
     try:
-        user = await users.whoami(Visit(site, login, SECONDS))
+        user = await users.whoami(RestClient(site, login, SECONDS))
     except LoginRefused:
         await _explain_refusal(site, login, report)
         report.skipped.append("role, tools, abilities, latency: the site refused the password")
@@ -141,24 +141,24 @@ async def _check_as_user(fleet: Fleet, site: Site, login: Login, report: Report)
         report.add(
             "user_blocked", f"{user.login} is in `blocked_users`.", "Remove the entry to let this person in."
         )
-    visit, adapter = Visit(site, login, SECONDS), Adapter()
+    rest, adapter = RestClient(site, login, SECONDS), Adapter()
     try:
         started = time.perf_counter()
-        await users.whoami(visit)
+        await users.whoami(rest)
         report.facts["latency_ms"] = round((time.perf_counter() - started) * 1000)
         if {finding.code for finding in report.findings} & {"adapter_missing", "wrong_endpoint"}:
             report.skipped.append("tools and abilities: there is no MCP server")
             return
-        tools = await adapter.list_all(visit, "tools/list", "tools")
+        tools = await adapter.list_all(rest, "tools/list", "tools")
         report.facts["tools"] = len(tools)
         if any(tool.get("name") == DISCOVER for tool in tools):
-            found = await adapter.request(visit, "tools/call", {"name": DISCOVER, "arguments": {}})
+            found = await adapter.request(rest, "tools/call", {"name": DISCOVER, "arguments": {}})
             report.facts["abilities"] = len(as_list(results.data_of(found).get("abilities")))
     except LoginRefused:
         cause = "The MCP endpoint refuses a password that core REST accepts."
         report.add("wrong_endpoint", cause, "Set `endpoint` to a server that takes application passwords.")
     finally:
-        await adapter.close(visit)
+        await adapter.close(rest)
 
 
 async def _explain_refusal(site: Site, login: Login, report: Report) -> None:

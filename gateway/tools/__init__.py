@@ -1,1 +1,1 @@
-"""The gate, the catalog, policy and the gateway's own tools."""
+"""The gateway's own tools: schemas, argument checks and replies."""

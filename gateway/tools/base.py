@@ -1,24 +1,10 @@
-"""What a tool of the gateway's own is."""
+"""What a tool is written with."""
 
-import functools
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-
-from jsonschema import Draft202012Validator, ValidationError, validators
-
-from gateway.common.errors import ValidationFailed
 from gateway.common.jsonio import Json
-from gateway.common.text import printable
-from gateway.config.models import SiteConfig
+from gateway.gate.tool import Integration, Tool
 from gateway.store.store import Store
-from gateway.tools.caller import Caller
 
-# The standard counts 1.0 as an integer, which would then reach a URL as "1.0".
-_Validator = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator,
-    type_checker=Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int),
-)
+__all__ = ["Integration", "StoreTool", "Tool", "text", "whole"]
 
 
 def text(description: str, longest: int = 1000, **more: object) -> Json:
@@ -35,88 +21,6 @@ def whole(description: str, least: int = 1, most: int = 2**31 - 1) -> Json:
     return {"type": "integer", "description": description, "minimum": least, "maximum": most}
 
 
-class Tool(ABC):
-    name: str
-    title: str
-    description: str
-    properties: Json = {}
-    required: Sequence[str] = ()
-    is_read = False
-    destructive = False
-    essential = False  # Answers while the site is down, and no policy bars it.
-
-    @abstractmethod
-    async def run(self, caller: Caller, arguments: Json) -> Json:
-        """Gets valid arguments and returns the structured result, or raises a GatewayError."""
-
-    @functools.cached_property
-    def ability(self) -> str:
-        return self.name.replace("-", "/", 1)
-
-    @functools.cached_property
-    def input_schema(self) -> Json:
-        required = {"required": list(self.required)} if self.required else {}
-        return {"type": "object", "properties": self.properties, **required, "additionalProperties": False}
-
-    @functools.cached_property
-    def definition(self) -> Json:
-        hints = {
-            "readOnlyHint": self.is_read,
-            "destructiveHint": self.destructive,
-            "idempotentHint": self.is_read,
-        }
-        return {
-            "name": self.name,
-            "title": self.title,
-            "description": self.description,
-            "inputSchema": self.input_schema,
-            "annotations": {"title": self.title, **hints},
-        }
-
-    def info(self) -> Json:
-        """As the adapter describes an ability."""
-        hints = {"readonly": self.is_read, "destructive": self.destructive, "idempotent": self.is_read}
-        return {
-            "name": self.ability,
-            "label": self.title,
-            "description": self.description,
-            "input_schema": self.input_schema,
-            "meta": {"annotations": hints, "mcp": {"public": True}},
-        }
-
-    async def call(self, caller: Caller, arguments: Json) -> Json:
-        # Models often send null for a field that they mean to leave out.
-        given = {key: value for key, value in arguments.items() if value is not None}
-        fields: dict[str, str] = {}
-        for _, error in zip(range(20), _Validator(self.input_schema).iter_errors(given), strict=False):
-            fields |= _problems(error)
-        if fields:
-            summary = "; ".join(f"{field} {problem}" for field, problem in fields.items())
-            raise ValidationFailed(
-                f"Invalid input: {summary}.", "Correct these fields and call again.", fields
-            )
-        return await self.run(caller, given)
-
-
 class StoreTool(Tool):
     def __init__(self, store: Store) -> None:
         self.store = store
-
-
-@dataclass(frozen=True)
-class Integration:
-    tools: Sequence[Tool]
-    enabled: Callable[[SiteConfig], bool] = lambda _: True
-    component: str | None = None  # Offered only where this is active on the site.
-
-
-def _problems(error: ValidationError) -> dict[str, str]:
-    path = [str(part) for part in error.absolute_path]
-    if isinstance(error.instance, dict) and isinstance(error.schema, dict):
-        if error.validator == "required":
-            missing = (key for key in error.schema["required"] if key not in error.instance)
-            return {".".join([*path, key]): "is required" for key in missing}
-        if error.validator == "additionalProperties":
-            unknown = [key for key in error.instance if key not in error.schema["properties"]][:20]
-            return {printable(".".join([*path, key]), 60): "is not a field of this tool" for key in unknown}
-    return {printable(".".join(path), 60): f"must satisfy {error.validator}: {error.validator_value}"}

@@ -10,12 +10,12 @@ import orjson
 from gateway import __version__
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.common.tasks import Flights
+from gateway.common.tasks import SingleFlight
 from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
-from gateway.wordpress.rest import Visit, find_json
+from gateway.wordpress.rest import RestClient, find_json
 from gateway.wordpress.sse import read_rpc_reply
-from gateway.wordpress.wire import Reply
+from gateway.wordpress.transport import Reply
 
 PROPOSED_REVISION = "2025-11-25"
 MAX_PAGES = 100
@@ -56,36 +56,36 @@ class _Session(NamedTuple):
 
 
 class Adapter:
-    __slots__ = ("_flights", "_session")
+    __slots__ = ("_session", "_single_flight")
 
     def __init__(self) -> None:
         self._session: _Session | None = None
-        self._flights = Flights()
+        self._single_flight = SingleFlight()
 
     @property
     def is_before_0_5(self) -> bool:
         return bool(self._session and self._session.headers["MCP-Protocol-Version"] == "2025-06-18")
 
-    async def request(self, visit: Visit, method: str, params: Json, effect: bool = False) -> Json:
+    async def request(self, rest: RestClient, method: str, params: Json, effect: bool = False) -> Json:
         for _ in range(_ATTEMPTS):
-            session = self._session or await self._open(visit)
+            session = self._session or await self._open(rest)
             try:
-                return (await _exchange(visit, session.headers, method, params, effect))[0]
+                return (await _exchange(rest, session.headers, method, params, effect))[0]
             except _SessionLost:
                 if self._session is session:
                     self._session = None
         raise SiteError("session_lost")
 
-    async def list_all(self, visit: Visit, method: str, key: str) -> list[Json]:
+    async def list_all(self, rest: RestClient, method: str, key: str) -> list[Json]:
         """Every page of a list; empty if the site does not offer it."""
-        capabilities = (self._session or await self._open(visit)).capabilities
+        capabilities = (self._session or await self._open(rest)).capabilities
         if not method.startswith("tools/") and method.partition("/")[0] not in capabilities:
             return []
         items: list[Json] = []
         params: Json = {}
         for _ in range(MAX_PAGES):
             try:
-                page = await self.request(visit, method, params)
+                page = await self.request(rest, method, params)
             except RpcError as error:
                 if error.rpc_code == METHOD_NOT_FOUND:
                     break
@@ -98,24 +98,24 @@ class Adapter:
             params = {"cursor": cursor}
         return items[:MAX_ITEMS]
 
-    async def close(self, visit: Visit) -> None:
+    async def close(self, rest: RestClient) -> None:
         """Frees one of the 32 sessions that the adapter allows a user."""
-        self._flights.cancel()
+        self._single_flight.cancel()
         session, self._session = self._session, None
         if session and "Mcp-Session-Id" in session.headers:
             with contextlib.suppress(SiteError):
-                site = visit.site
+                site = rest.site
                 await site.send(
-                    "DELETE", site.endpoint_path, visit.headers(session.headers), b"", visit.deadline
+                    "DELETE", site.endpoint_path, rest.headers(session.headers), b"", rest.deadline
                 )
 
-    async def _open(self, visit: Visit) -> _Session:
+    async def _open(self, rest: RestClient) -> _Session:
         # One at a time: WordPress keeps a user's sessions in one value, and parallel writes lose some.
-        return await self._flights.join("initialize", lambda: self._initialize(visit), LoginRefused)
+        return await self._single_flight.join("initialize", lambda: self._initialize(rest), LoginRefused)
 
-    async def _initialize(self, visit: Visit) -> _Session:
+    async def _initialize(self, rest: RestClient) -> _Session:
         try:
-            result, reply = await _exchange(visit, _HEADERS, "initialize", _INITIALIZE, effect=False)
+            result, reply = await _exchange(rest, _HEADERS, "initialize", _INITIALIZE, effect=False)
         except (RpcError, _SessionLost):
             raise SiteError("bad_reply", detail="it refused to initialize") from None
         offered = {
@@ -125,19 +125,19 @@ class Adapter:
         headers = _HEADERS | {"MCP-Protocol-Version": PROPOSED_REVISION}
         headers |= {name: value for name, value in offered.items() if _HEADER_VALUE.fullmatch(value)}
         body = b'{"jsonrpc":"2.0","method":"notifications/initialized"}'
-        await visit.site.send("POST", visit.site.endpoint_path, visit.headers(headers), body, visit.deadline)
+        await rest.site.send("POST", rest.site.endpoint_path, rest.headers(headers), body, rest.deadline)
         self._session = _Session(headers, dict.fromkeys(as_dict(result.get("capabilities"))))
         return self._session
 
 
 async def _exchange(
-    visit: Visit, headers: dict[str, str], method: str, params: Json, effect: bool
+    rest: RestClient, headers: dict[str, str], method: str, params: Json, effect: bool
 ) -> tuple[Json, Reply]:
-    site = visit.site
+    site = rest.site
     request_id = next(_request_ids)
     body = orjson.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
     reply = await site.send(
-        "POST", site.endpoint_path, visit.headers(headers), body, visit.deadline, effect, read_rpc_reply
+        "POST", site.endpoint_path, rest.headers(headers), body, rest.deadline, effect, read_rpc_reply
     )
     if reply.status == 401:
         raise LoginRefused

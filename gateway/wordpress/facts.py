@@ -9,7 +9,7 @@ from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_i
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import RestRefused, Visit
+from gateway.wordpress.rest import RestClient, RestRefused
 from gateway.wordpress.site import Query
 
 DIVI, PODS, CALENDAR = "divi", "pods", "the-events-calendar"
@@ -32,9 +32,9 @@ class Component:
     version: str | None = None
 
 
-async def read_index(visit: Visit) -> Index:
+async def read_index(rest: RestClient) -> Index:
     async def ask(style: str) -> Index:
-        value = (await visit.read("", {"_fields": "name,url,namespaces,authentication"}, style)).value
+        value = (await rest.read("", {"_fields": "name,url,namespaces,authentication"}, style)).value
         if "namespaces" not in as_dict(value):
             raise SiteError("not_wordpress")
         approval = dig(value, "authentication", "application-passwords", "endpoints", "authorization")
@@ -42,33 +42,33 @@ async def read_index(visit: Visit) -> Index:
         namespaces = frozenset(texts_in(value["namespaces"])[:1000])
         return Index(name, as_text(value.get("url")), namespaces, as_text(approval))
 
-    return await visit.in_any_style(ask, proves=False)
+    return await rest.in_any_style(ask, proves=False)
 
 
-async def active_components(visit: Visit) -> tuple[str, frozenset[str]]:
+async def active_components(rest: RestClient) -> tuple[str, frozenset[str]]:
     """The site's name, and what is known to be active."""
-    index, theme = await gather_limited(2, [lambda: _index_if_open(visit), lambda: _active_theme(visit)])
+    index, theme = await gather_limited(2, [lambda: _index_if_open(rest), lambda: _active_theme(rest)])
     active = {name for name, (_, namespace) in _PLUGINS.items() if namespace in index.namespaces}
     return index.name, frozenset(active | ({DIVI} if _is_divi(theme) else set()))
 
 
-async def survey(visit: Visit) -> tuple[str, str | None, list[Component]]:
+async def survey(rest: RestClient) -> tuple[str, str | None, list[Component]]:
     """The site's name, the WordPress version and the components."""
     index, version, divi, plugins = await gather_limited(
         4,
         [
-            lambda: _index_if_open(visit),
-            lambda: _wordpress_version(visit),
-            lambda: _divi(visit),
-            lambda: _if_allowed(visit, "wp/v2/plugins", {"_fields": "plugin,status,version"}),
+            lambda: _index_if_open(rest),
+            lambda: _wordpress_version(rest),
+            lambda: _divi(rest),
+            lambda: _if_allowed(rest, "wp/v2/plugins", {"_fields": "plugin,status,version"}),
         ],
     )
     return index.name, version, [divi, *(_plugin(name, plugins, index) for name in _PLUGINS)]
 
 
-async def _if_allowed(visit: Visit, route: str, query: Query) -> Any:
+async def _if_allowed(rest: RestClient, route: str, query: Query) -> Any:
     try:
-        return await visit.get(route, query)
+        return await rest.get(route, query)
     except (RestRefused, LoginRefused):  # Security plugins answer 401 on routes that they close.
         return None
     except SiteError as error:
@@ -77,16 +77,16 @@ async def _if_allowed(visit: Visit, route: str, query: Query) -> Any:
         raise
 
 
-async def _index_if_open(visit: Visit) -> Any:
+async def _index_if_open(rest: RestClient) -> Any:
     try:
-        return await read_index(visit)
+        return await read_index(rest)
     except (RestRefused, LoginRefused):
         return Index("", "", frozenset(), "")
 
 
-async def _active_theme(visit: Visit) -> Json | None:
+async def _active_theme(rest: RestClient) -> Json | None:
     themes = await _if_allowed(
-        visit, "wp/v2/themes", {"status": "active", "_fields": "stylesheet,template,version"}
+        rest, "wp/v2/themes", {"status": "active", "_fields": "stylesheet,template,version"}
     )
     return next(iter(dicts_in(themes)), None)
 
@@ -95,12 +95,12 @@ def _is_divi(theme: Json | None) -> bool:
     return as_text(dig(theme, "template")).lower() == DIVI
 
 
-async def _divi(visit: Visit) -> Component:
-    theme = await _active_theme(visit)
+async def _divi(rest: RestClient) -> Component:
+    theme = await _active_theme(rest)
     if theme is None or not _is_divi(theme):
         return Component(DIVI, None if theme is None else False)
     if theme.get("stylesheet") != theme["template"]:  # A child theme's version is not Divi's.
-        theme = await _if_allowed(visit, f"wp/v2/themes/{theme['template']}", {"_fields": "version"})
+        theme = await _if_allowed(rest, f"wp/v2/themes/{theme['template']}", {"_fields": "version"})
     return Component(DIVI, True, _version(theme))
 
 
@@ -114,12 +114,12 @@ def _plugin(name: str, plugins: Any, index: Index) -> Component:
     return Component(name, None if plugins is None else False)
 
 
-async def _wordpress_version(visit: Visit) -> str | None:
+async def _wordpress_version(rest: RestClient) -> str | None:
     route = "wp-abilities/v1/abilities/core/get-site-info/run"
-    if version := _version(await _if_allowed(visit, route, {"input[fields][]": "version"})):
+    if version := _version(await _if_allowed(rest, route, {"input[fields][]": "version"})):
         return version
     for path in ("/?feed=rss2", "/feed/"):
-        if match := _GENERATOR.search((await visit.page(path)).body):
+        if match := _GENERATOR.search((await rest.page(path)).body):
             return match[1].decode()
     return None
 

@@ -15,7 +15,7 @@ from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
 from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
 from gateway.wordpress.site import REST_STYLES, Query, Site
-from gateway.wordpress.wire import Reply
+from gateway.wordpress.transport import Reply
 
 T = TypeVar("T")
 _STYLE_FAULTS = ("redirect", "not_wordpress", "firewall", "empty_reply", "bad_reply")
@@ -51,7 +51,7 @@ class RestReply(NamedTuple):
     headers: MultiMapping[str]
 
 
-class Visit:
+class RestClient:
     __slots__ = ("deadline", "login", "site")
 
     def __init__(self, site: Site, login: Login | None, at_most: float | None = None) -> None:

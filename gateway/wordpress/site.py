@@ -13,7 +13,7 @@ from gateway.common.network import MIB, TooLarge, read_limited, tls_context
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
 from gateway.wordpress.failures import SiteError, connection_failure
-from gateway.wordpress.wire import Reader, Reply, Wire
+from gateway.wordpress.transport import HttpTransport, Reader, Reply
 
 MAX_REPLY = 32 * MIB
 MAX_WAITING = 256
@@ -50,7 +50,7 @@ class Site:
         if config.sidecar:
             base = URL(config.sidecar.upstream)
             headers |= {"Host": public.host_port_subcomponent or "", "X-Forwarded-Proto": public.scheme}
-        self._wire = Wire(self._pool, base, self.tls, headers, min(10, config.timeout / 2))
+        self._transport = HttpTransport(self._pool, base, self.tls, headers, min(10, config.timeout / 2))
         self._endpoint_paths = {style: self.rest_path(config.endpoint, style=style) for style in REST_STYLES}
 
     def rest_path(self, route: str, query: Query | None = None, style: str | None = None) -> str:
@@ -84,7 +84,7 @@ class Site:
             # With no time left to hear the answer, sending would only make the outcome unknown.
             if deadline - time.monotonic() < 0.02:
                 raise SiteError("timeout", detail="the call was still queued")
-            reply = await self._wire.exchange(method, self._folder + path, headers, body, read, deadline)
+            reply = await self._transport.exchange(method, self._folder + path, headers, body, read, deadline)
         except TooLarge:
             raise SiteError("too_large", effect) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:

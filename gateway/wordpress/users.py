@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gateway.common.jsonio import as_dict, as_text, dicts_in, dig, texts_in
 from gateway.common.text import printable
 from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import Login, RestRefused, Visit
+from gateway.wordpress.rest import Login, RestClient, RestRefused
 
 APP_ID = "6f1d3c52-8a47-4b0e-9c35-d2a9e71b40c8"
 _PASSWORDS = "wp/v2/users/me/application-passwords"
@@ -21,11 +21,11 @@ class User:
     roles: list[str]
 
 
-async def whoami(visit: Visit) -> User:
+async def whoami(rest: RestClient) -> User:
     async def ask(style: str) -> User:
         query = {"context": "edit", "_fields": "id,username,email,roles"}
         try:
-            value, headers = await visit.read("wp/v2/users/me", query, style)
+            value, headers = await rest.read("wp/v2/users/me", query, style)
         except RestRefused as refusal:
             raise SiteError("users_route_blocked", detail=f"HTTP {refusal.status}") from None
         if headers.get("Age", "0") != "0" or any(
@@ -35,51 +35,51 @@ async def whoami(visit: Visit) -> User:
         account = as_dict(value)
         if type(account.get("id")) is not int or not 0 < account["id"] < 2**63 or "roles" not in account:
             raise SiteError("bad_reply", detail="no user id or roles")
-        login = as_text(account.get("username")) or (visit.login.name if visit.login else "")
+        login = as_text(account.get("username")) or (rest.login.name if rest.login else "")
         roles = [printable(role, 60) for role in texts_in(account["roles"])[:50]]
         return User(account["id"], printable(login), printable(as_text(account.get("email"))), roles)
 
-    return await visit.in_any_style(ask, proves=True)
+    return await rest.in_any_style(ask, proves=True)
 
 
-async def create_password(visit: Visit, login: str, name: str) -> tuple[Login, str]:
-    created = await visit.write("POST", _PASSWORDS, {"name": name, "app_id": APP_ID})
+async def create_password(rest: RestClient, login: str, name: str) -> tuple[Login, str]:
+    created = await rest.write("POST", _PASSWORDS, {"name": name, "app_id": APP_ID})
     password = as_text(dig(created, "password"))
     if not 0 < len(password) < 200:
         raise SiteError("bad_reply", may_have_run=True, detail="no password")
     return Login(login, password), _uuid_of(created)
 
 
-async def own_uuid(visit: Visit) -> str:
+async def own_uuid(rest: RestClient) -> str:
     async def ask(style: str) -> str:
-        return _uuid_of((await visit.read(f"{_PASSWORDS}/introspect", style=style)).value)
+        return _uuid_of((await rest.read(f"{_PASSWORDS}/introspect", style=style)).value)
 
-    return await visit.in_any_style(ask, proves=True)
+    return await rest.in_any_style(ask, proves=True)
 
 
-async def password_names(visit: Visit) -> dict[str, str]:
+async def password_names(rest: RestClient) -> dict[str, str]:
     """Names by uuid."""
-    listed = await visit.get(_PASSWORDS)
+    listed = await rest.get(_PASSWORDS)
     if not isinstance(listed, list):
         raise SiteError("bad_reply", detail="no list of passwords")
     return {_uuid_of(entry): as_text(entry.get("name")) for entry in dicts_in(listed)}
 
 
-async def delete_password(visit: Visit, uuid: str) -> None:
+async def delete_password(rest: RestClient, uuid: str) -> None:
     try:
-        await visit.write("DELETE", f"{_PASSWORDS}/{uuid}")
+        await rest.write("DELETE", f"{_PASSWORDS}/{uuid}")
     except SiteError as error:
         if error.cause not in ("firewall", "not_wordpress", "server_error"):
             raise
-        await visit.write(
+        await rest.write(
             "POST", f"{_PASSWORDS}/{uuid}", None, {"_method": "DELETE"}
         )  # Many hosts block DELETE.
 
 
-async def delete_passwords_named(visit: Visit, name: str) -> None:
-    for uuid, found in (await password_names(visit)).items():
+async def delete_passwords_named(rest: RestClient, name: str) -> None:
+    for uuid, found in (await password_names(rest)).items():
         if found == name:
-            await delete_password(visit, uuid)
+            await delete_password(rest, uuid)
 
 
 def _uuid_of(entry: object) -> str:

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
-from gateway.demo.wire import RestError
+from gateway.demo.http import RestError
 from gateway.store import passwords
 from tests.support.client import REDIRECT, fetch
 from tests.support.net import until

@@ -189,7 +189,7 @@ async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site
     site.intercept = garble
     for number in range(900):
         if number % 20 == 0:
-            await hub.gateway._workspaces.close_idle(0)  # So that catalogs are loaded again.
+            await hub.gateway._sessions.close_idle(0)  # So that catalogs are loaded again.
         assert_handled(await client.send(*rng.choice(REQUESTS)), sent[-3:])
     for _ in range(40):
         flow = await hub.flow()

@@ -9,7 +9,7 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.demo.wire import Halt
+from gateway.demo.http import Halt
 from gateway.wordpress import php as php_output
 from gateway.wordpress import site as site_module
 from tests.support.lab import calls

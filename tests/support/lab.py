@@ -2,8 +2,8 @@
 
 import base64
 
+from gateway.demo.http import Halt
 from gateway.demo.site import Ability, AbilityError, StandIn, User
-from gateway.demo.wire import Halt
 
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

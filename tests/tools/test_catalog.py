@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.demo.site import Ability
-from gateway.tools import names
+from gateway.gate import names
 from tests.support.client import DISCOVER, EXECUTE, INFO
 from tests.support.lab import READ, calls
 from tests.support.net import until

@@ -3,7 +3,7 @@
 import sys
 
 from gateway.config.models import AbilityRules
-from gateway.tools.policy import Policy
+from gateway.policy.rules import Policy
 
 
 def test_a_long_name_is_judged_and_not_kept():

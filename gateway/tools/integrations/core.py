@@ -77,7 +77,7 @@ async def _check_adapter(caller: Caller) -> None:
 
 def _refresh_if_changed(caller: Caller, problem: GatewayError | None) -> None:
     """Someone who has just installed the adapter should not have to wait for the cache."""
-    cell = caller.workspace.cells["catalog"]
+    cell = caller.workspace.caches["catalog"]
     if cell.value and cell.value.problem and problem is None:
         cell.expire()
 

@@ -54,7 +54,7 @@ async def editable(caller: Caller) -> dict[str, PostType]:
 async def named(caller: Caller, slug: str) -> PostType:
     types = await editable(caller)
     if slug not in types:  # It may have been created a moment ago.
-        caller.workspace.cells["post types"].expire()
+        caller.workspace.caches["post types"].expire()
         types = await editable(caller)
     if slug not in types:
         raise NotFound(f"This account can edit no type {printable(slug, 60)}.", f"Types: {', '.join(types)}.")

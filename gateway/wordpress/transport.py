@@ -53,7 +53,7 @@ def new_pool() -> aiohttp.TCPConnector:
     return aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ttl_dns_cache=60)
 
 
-class Wire:
+class HttpTransport:
     def __init__(
         self,
         pool: aiohttp.BaseConnector,

@@ -26,7 +26,7 @@ _PORT = re.compile(r"\.?(?::(?:80|443)?)?$|\.(?=:\d+$)")
 log = structlog.get_logger()
 
 
-class Front:
+class Router:
     def __init__(
         self, store: Store, fleet: Fleet, connector: Connector, oauth: OAuthEndpoints, proxy: Proxy
     ) -> None:

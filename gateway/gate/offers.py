@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from gateway.common.errors import NotFound
 from gateway.common.jsonio import Json, as_text, dicts_in
 from gateway.common.text import printable
-from gateway.tools import results
-from gateway.tools.action import Action
-from gateway.tools.caller import Caller
+from gateway.gate import results
+from gateway.gate.action import Action
+from gateway.gate.caller import Caller
 from gateway.wordpress.failures import SiteError
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, dicts_in, dig
-from gateway.tools import results
-from gateway.tools.caller import Caller
-from gateway.tools.catalog import EXECUTE, Ability, Catalog, Details
+from gateway.gate import results
+from gateway.gate.caller import Caller
+from gateway.gate.catalog import EXECUTE, Ability, Catalog, Details
 from gateway.wordpress import schemas
 
 WRAPPER = "input"

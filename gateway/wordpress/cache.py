@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
 from gateway.common import clock
-from gateway.common.tasks import Flights
+from gateway.common.tasks import SingleFlight
 from gateway.wordpress.failures import LoginRefused, SiteError
 
 T = TypeVar("T")
@@ -17,13 +17,13 @@ RETRY_AFTER = 10
 PATIENCE = 5.0
 
 
-class Cell(Generic[T]):
-    __slots__ = ("_flights", "_loaded_at", "_retry_at", "value")
+class RefreshingCache(Generic[T]):
+    __slots__ = ("_loaded_at", "_retry_at", "_single_flight", "value")
 
     def __init__(self) -> None:
         self.value: T | None = None
         self._loaded_at = self._retry_at = 0.0
-        self._flights = Flights()
+        self._single_flight = SingleFlight()
 
     @property
     def is_fresh(self) -> bool:
@@ -33,13 +33,13 @@ class Cell(Generic[T]):
         if self.value is None:
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    return await self._flights.join(None, lambda: self._refresh(load), LoginRefused)
+                    return await self._single_flight.join(None, lambda: self._refresh(load), LoginRefused)
             except TimeoutError:
                 raise SiteError("timeout") from None
         now = clock.now()
         age = now - self._loaded_at
         if not self.is_fresh and now >= self._retry_at:
-            refresh = self._flights.start(None, lambda: self._refresh(load))
+            refresh = self._single_flight.start(None, lambda: self._refresh(load))
             if age >= MAX_AGE:
                 await asyncio.wait([refresh], timeout=PATIENCE)
         return self.value
@@ -48,7 +48,7 @@ class Cell(Generic[T]):
         self._loaded_at = self._retry_at = 0.0
 
     def cancel(self) -> None:
-        self._flights.cancel()
+        self._single_flight.cancel()
 
     async def _refresh(self, load: Callable[[], Awaitable[T]]) -> T:
         started = clock.now()

@@ -8,7 +8,7 @@ from typing import Any
 import structlog
 
 from gateway.access.fleet import Fleet
-from gateway.access.janitor import Janitor
+from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import is_allowed
 from gateway.common import clock
 from gateway.common.errors import GatewayError
@@ -20,7 +20,7 @@ from gateway.store.store import Store
 from gateway.telemetry.metrics import Metrics
 from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Login, RestRefused, Visit
+from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
 from gateway.wordpress.users import User
 
@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Terms:
+class GrantRequest:
     issuer: str
     resource: str
     client_id: str
@@ -51,43 +51,43 @@ def password_name(client_name: str) -> str:
     return " ".join(f"lit-gateway for {plain} ({secrets.token_hex(4)})".split())
 
 
-class Enrolment:
-    def __init__(self, store: Store, fleet: Fleet, janitor: Janitor, metrics: Metrics) -> None:
+class SignIn:
+    def __init__(self, store: Store, fleet: Fleet, revoker: PasswordRevoker, metrics: Metrics) -> None:
         self._store = store
         self._fleet = fleet
-        self._janitor = janitor
+        self._revoker = revoker
         self._metrics = metrics
 
-    async def with_approved(self, site: Site, login: Login, name: str, terms: Terms) -> StoredGrant:
+    async def with_approved(self, site: Site, login: Login, name: str, request: GrantRequest) -> StoredGrant:
         """The password has been in a URL, so it is replaced. Whatever happens, it is not left behind."""
-        stray_name = password_name(terms.client_name)
+        stray_name = password_name(request.client_name)
         first = await self._hold(site, login, name, stray_name=stray_name)
         kept = False
         try:
             user = await self._identify(site, login)
             await self._store.write(passwords.change, first.id, user_id=user.id)
-            await self._admit(site, user, terms)
+            await self._admit(site, user, request)
             try:
                 own = await self._create_own(site, login, user, stray_name)
                 await self._store.write(passwords.change, first.id, stray_name=None)
             except SignInRefused:
                 log.warning("password_swap_refused", site=site.id, user=user.login)
                 own, kept = first, True
-            return _grant(own, user, terms, site)
+            return _grant(own, user, request, site)
         finally:
             if not kept:
                 await self.discard(first.id)
 
-    async def with_pasted(self, site: Site, login: Login, terms: Terms) -> StoredGrant:
+    async def with_pasted(self, site: Site, login: Login, request: GrantRequest) -> StoredGrant:
         """The pasted password stays the person's: it is neither stored nor deleted."""
         user = await self._identify(site, login)
-        await self._admit(site, user, terms)
-        name = password_name(terms.client_name)
+        await self._admit(site, user, request)
+        name = password_name(request.client_name)
         try:
-            return _grant(await self._create_own(site, login, user, name), user, terms, site)
+            return _grant(await self._create_own(site, login, user, name), user, request, site)
         except SiteError:
             with contextlib.suppress(GatewayError, LoginRefused):
-                await users.delete_passwords_named(Visit(site, login, 5), name)
+                await users.delete_passwords_named(RestClient(site, login, 5), name)
             raise
 
     async def refuse_approved(self, site: Site, login: Login, name: str) -> None:
@@ -95,25 +95,25 @@ class Enrolment:
 
     async def discard(self, password_id: str) -> None:
         await self._store.write(passwords.change, password_id, delete_at=clock.now())
-        await self._janitor.delete(password_id)
+        await self._revoker.delete(password_id)
 
     async def _identify(self, site: Site, login: Login) -> User:
         try:
-            async with self._janitor.user_lock(site, login.name):
-                return await users.whoami(Visit(site, login))
+            async with self._revoker.user_lock(site, login.name):
+                return await users.whoami(RestClient(site, login))
         except LoginRefused:
             # Not audited: anyone could fill the trail, and a password typed as the login would be in it.
             self._count(site, "credentials")
             raise SignInRefused("credentials") from None
 
-    async def _admit(self, site: Site, user: User, terms: Terms) -> None:
+    async def _admit(self, site: Site, user: User, request: GrantRequest) -> None:
         blocked = self._fleet.is_blocked(user.login, user.email)
         outcome = (
             "blocked" if blocked else "ok" if is_allowed(user.roles, site.config.allowed_roles) else "role"
         )
         self._count(site, outcome, user.login)
         if outcome != "ok":
-            entry = audit.Entry.new("refusal", site.id, user.login, terms.client_name, "", outcome)
+            entry = audit.Entry.new("refusal", site.id, user.login, request.client_name, "", outcome)
             await self._store.write(audit.save, [entry])
             raise SignInRefused(outcome, user)
 
@@ -122,12 +122,12 @@ class Enrolment:
         log.info("sign_in", site=site.id, user=login, outcome=outcome)
 
     async def _create_own(self, site: Site, login: Login, user: User, name: str) -> StoredPassword:
-        async with self._janitor.user_lock(site, user.login):
+        async with self._revoker.user_lock(site, user.login):
             for _ in range(2):  # A change made in WordPress itself at the same moment can still undo ours.
-                own, uuid = await _create_password(Visit(site, login), user, name)
+                own, uuid = await _create_password(RestClient(site, login), user, name)
                 record = await self._hold(site, own, name, user_id=user.id, uuid=uuid)
                 with contextlib.suppress(LoginRefused):
-                    if (await users.whoami(Visit(site, own))).id != user.id:
+                    if (await users.whoami(RestClient(site, own))).id != user.id:
                         raise SiteError("cached_identity")
                     return record
         raise SiteError("bad_reply", detail="it lost the password it had just made")
@@ -145,9 +145,9 @@ class Enrolment:
         return record
 
 
-async def _create_password(visit: Visit, user: User, name: str) -> tuple[Login, str]:
+async def _create_password(rest: RestClient, user: User, name: str) -> tuple[Login, str]:
     try:
-        return await users.create_password(visit, user.login, name)
+        return await users.create_password(rest, user.login, name)
     except (RestRefused, LoginRefused):
         raise SignInRefused("cannot_create", user) from None
     except SiteError as error:
@@ -156,22 +156,22 @@ async def _create_password(visit: Visit, user: User, name: str) -> tuple[Login, 
         raise
 
 
-def _grant(password: StoredPassword, user: User, terms: Terms, site: Site) -> StoredGrant:
+def _grant(password: StoredPassword, user: User, request: GrantRequest, site: Site) -> StoredGrant:
     """Not stored yet: the caller adds it together with its code or its lifetime."""
     now = clock.now()
     return StoredGrant(
         id=password.id,
-        issuer=terms.issuer,
-        resource=terms.resource,
+        issuer=request.issuer,
+        resource=request.resource,
         site_id=site.id,
         site_url=site.url,
         user_id=user.id,
         login=user.login,
         email=user.email,
         roles=user.roles,
-        client_id=terms.client_id,
-        client_name=terms.client_name,
-        read_only=terms.read_only,
+        client_id=request.client_id,
+        client_name=request.client_name,
+        read_only=request.read_only,
         created_at=now,
         expires_at=now,
         redeemed=False,

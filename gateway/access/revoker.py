@@ -10,14 +10,14 @@ import structlog
 from gateway.access.fleet import Fleet
 from gateway.common import clock
 from gateway.common.errors import GatewayError
-from gateway.common.tasks import Flights, gather_limited
+from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.store import passwords
 from gateway.store.keyring import Unsealable
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Login, Visit
+from gateway.wordpress.rest import Login, RestClient
 from gateway.wordpress.site import Site
 
 GIVE_UP_AFTER = 30 * 86400
@@ -28,11 +28,11 @@ _REFUSED = (
 log = structlog.get_logger()
 
 
-class Janitor:
+class PasswordRevoker:
     def __init__(self, store: Store, fleet: Fleet) -> None:
         self._store = store
         self._fleet = fleet
-        self._flights = Flights()
+        self._single_flight = SingleFlight()
 
     def user_lock(self, site: Site, login: str) -> AbstractAsyncContextManager[None]:
         # WordPress keeps a user's passwords in one value, so parallel changes undo each other.
@@ -45,7 +45,7 @@ class Janitor:
         for record in await self._store.read(passwords.due, clock.now(), failed_too):
             by_site.setdefault(record.site_id, []).append(record.id)
         for site_id, ids in by_site.items():
-            self._flights.start(
+            self._single_flight.start(
                 site_id, partial(gather_limited, 1, [partial(self.delete, each) for each in ids])
             )
 
@@ -71,11 +71,11 @@ class Janitor:
 
     async def delete_soon(self, password_id: str, patience: float) -> None:
         await asyncio.wait(
-            [self._flights.start(password_id, lambda: self.delete(password_id))], timeout=patience
+            [self._single_flight.start(password_id, lambda: self.delete(password_id))], timeout=patience
         )
 
     async def close(self) -> None:
-        await self._flights.stop()
+        await self._single_flight.stop()
 
     async def _delete_from_site(self, record: StoredPassword) -> None:
         site = self._fleet.configured.get(record.site_id)
@@ -88,7 +88,7 @@ class Janitor:
             if current is None or current.delete_at is None:
                 return
             try:
-                await _delete_itself(Visit(site, login, _SECONDS_PER_PASSWORD), current)
+                await _delete_itself(RestClient(site, login, _SECONDS_PER_PASSWORD), current)
             except LoginRefused:
                 if not await self._delete_through_sibling(site, current):
                     raise
@@ -101,9 +101,9 @@ class Janitor:
             (await self._store.read(passwords.in_use_by_same_user, record))[:2] if record.uuid else []
         ):
             with contextlib.suppress(LoginRefused, Unsealable):
-                visit = Visit(site, self._login(sibling), _SECONDS_PER_PASSWORD)
-                if record.uuid and record.uuid in await users.password_names(visit):
-                    await users.delete_password(visit, record.uuid)
+                rest = RestClient(site, self._login(sibling), _SECONDS_PER_PASSWORD)
+                if record.uuid and record.uuid in await users.password_names(rest):
+                    await users.delete_password(rest, record.uuid)
                 return True
         return False
 
@@ -125,14 +125,14 @@ class Janitor:
         return Login(record.login, self._store.keyring.unseal(record.sealed, record.place))
 
 
-async def _delete_itself(visit: Visit, record: StoredPassword) -> None:
+async def _delete_itself(rest: RestClient, record: StoredPassword) -> None:
     """Needs the password routes only: a closed users/me fails a sign-in, but must not strand its password."""
-    uuid = await users.own_uuid(visit)
+    uuid = await users.own_uuid(rest)
     if record.stray_name:
-        await users.delete_passwords_named(visit, record.stray_name)
-    await users.delete_password(visit, uuid)
+        await users.delete_passwords_named(rest, record.stray_name)
+    await users.delete_password(rest, uuid)
     try:
-        await users.own_uuid(visit)
+        await users.own_uuid(rest)
     except LoginRefused:
         return
     raise SiteError("bad_reply", detail="the password still works after its deletion")

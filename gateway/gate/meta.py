@@ -1,7 +1,7 @@
 """The adapter's three meta-tools, as the gateway lists them. It answers them itself, to apply policy."""
 
 from gateway.common.jsonio import Json
-from gateway.tools.catalog import DISCOVER, EXECUTE, INFO
+from gateway.gate.catalog import DISCOVER, EXECUTE, INFO
 
 _NAME = {"type": "string", "description": "The ability's full name, such as shop/list-orders"}
 _PARAMETERS = {"type": "object", "description": "The ability's input", "additionalProperties": True}

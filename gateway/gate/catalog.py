@@ -6,9 +6,9 @@ from functools import partial
 
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.common.tasks import Flights, gather_limited
-from gateway.tools import names, results
-from gateway.tools.caller import Caller
+from gateway.common.tasks import SingleFlight, gather_limited
+from gateway.gate import names, results
+from gateway.gate.caller import Caller
 from gateway.wordpress import schemas
 from gateway.wordpress.adapter import MAX_ITEMS, RpcError
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -67,12 +67,12 @@ class Catalog:
     by_tool_name: dict[str, Ability] = field(default_factory=dict)
     details: dict[str, Details] = field(default_factory=dict)
     problem: GatewayError | None = None  # Why there is nothing in it.
-    _flights: Flights = field(default_factory=Flights)
+    _single_flight: SingleFlight = field(default_factory=SingleFlight)
 
     async def details_of(self, caller: Caller, ability: Ability) -> Details:
         if details := self.details.get(ability.name):
             return details
-        return await self._flights.join(
+        return await self._single_flight.join(
             ability.name, lambda: self._load_details(caller, ability), LoginRefused
         )
 
@@ -105,7 +105,7 @@ class Catalog:
 
 
 async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
-    catalog, previous = Catalog(), caller.workspace.cells["catalog"].value
+    catalog, previous = Catalog(), caller.workspace.caches["catalog"].value
     try:
         listed = await caller.workspace.adapter.list_all(caller.own_visit(), "tools/list", "tools")
     except (SiteError, Forbidden) as error:

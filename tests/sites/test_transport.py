@@ -10,7 +10,7 @@ import pytest
 from gateway.config.models import SiteConfig
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
-from gateway.wordpress.wire import new_pool
+from gateway.wordpress.transport import new_pool
 from tests.support.net import until
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nbread"

@@ -11,15 +11,15 @@ from gateway.access.roles import RoleGate, RoleRefused
 from gateway.common.errors import Forbidden, GatewayError, RateLimited
 from gateway.common.jsonio import Json, as_dict, as_text
 from gateway.common.text import printable
+from gateway.gate import instructions, offers
+from gateway.gate.action import Action
+from gateway.gate.caller import Caller
+from gateway.gate.catalog import EXECUTE
+from gateway.gate.toolbox import Toolbox
 from gateway.telemetry.audit import AuditTrail
 from gateway.telemetry.metrics import Metrics
-from gateway.tools import instructions, offers
-from gateway.tools.action import Action
-from gateway.tools.caller import Caller
-from gateway.tools.catalog import EXECUTE
-from gateway.tools.toolbox import Toolbox
-from gateway.tools.workspace import Workspaces
 from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.site import Site
 
 log = structlog.get_logger()
@@ -27,16 +27,16 @@ log = structlog.get_logger()
 
 class Gate:
     def __init__(
-        self, roles: RoleGate, toolbox: Toolbox, workspaces: Workspaces, audit: AuditTrail, metrics: Metrics
+        self, roles: RoleGate, toolbox: Toolbox, sessions: UserSessions, audit: AuditTrail, metrics: Metrics
     ) -> None:
         self._roles = roles
         self._toolbox = toolbox
-        self._workspaces = workspaces
+        self._sessions = sessions
         self._audit = audit
         self._metrics = metrics
 
     def caller(self, grant: Grant, site: Site, session: str) -> Caller:
-        return Caller(grant, site, self._workspaces.of(site, grant.record.user_id, grant.login), session)
+        return Caller(grant, site, self._sessions.of(site, grant.record.user_id, grant.login), session)
 
     async def instructions(self, caller: Caller) -> str:
         """A refused user can still connect, and so learns why from the first call."""

@@ -9,11 +9,11 @@ from typing import Any
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.common.text import printable
-from gateway.tools import abilities, catalog, meta, results
-from gateway.tools.action import Action
-from gateway.tools.base import Integration, Tool
-from gateway.tools.caller import Caller
-from gateway.tools.catalog import DISCOVER, EXECUTE, INFO, META_TOOLS, Ability, Catalog
+from gateway.gate import abilities, catalog, meta, results
+from gateway.gate.action import Action
+from gateway.gate.caller import Caller
+from gateway.gate.catalog import DISCOVER, EXECUTE, INFO, META_TOOLS, Ability, Catalog
+from gateway.gate.tool import Integration, Tool
 from gateway.wordpress.adapter import RpcError
 
 LIST_PATIENCE = 20.0

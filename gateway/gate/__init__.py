@@ -1,0 +1,1 @@
+"""The checked way in, and the catalog of what a site offers."""

@@ -1,0 +1,1 @@
+"""Who may do what. Nothing here does I/O."""
