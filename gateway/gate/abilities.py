@@ -60,7 +60,7 @@ async def execute(
     caller: Caller, catalog: Catalog, ability: Ability, details: Details, parameters: Any
 ) -> Json:
     """The result in the shape of execute-ability."""
-    adapter = caller.workspace.adapter
+    adapter = caller.client.session.adapter
     schema = details.info.get("input_schema", {})
     if (
         parameters == {}

@@ -98,16 +98,20 @@ class Catalog:
             return {}
         params = {"name": self.meta_tools[meta_tool], "arguments": arguments}
         try:
-            result = await caller.workspace.adapter.request(caller.own_visit(), "tools/call", params)
+            result = await caller.client.session.adapter.request(
+                caller.client.renewed().rest, "tools/call", params
+            )
         except RpcError:
             return {}
         return {} if result.get("isError") else results.data_of(result)
 
 
 async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
-    catalog, previous = Catalog(), caller.workspace.caches["catalog"].value
+    catalog, previous = Catalog(), caller.client.session.caches["catalog"].value
     try:
-        listed = await caller.workspace.adapter.list_all(caller.own_visit(), "tools/list", "tools")
+        listed = await caller.client.session.adapter.list_all(
+            caller.client.renewed().rest, "tools/list", "tools"
+        )
     except (SiteError, Forbidden) as error:
         if isinstance(error, SiteError) and error.cause != "adapter_missing":
             raise

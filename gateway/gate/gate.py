@@ -16,8 +16,10 @@ from gateway.gate.action import Action
 from gateway.gate.caller import Caller
 from gateway.gate.catalog import EXECUTE
 from gateway.gate.toolbox import Toolbox
+from gateway.policy.rules import policy_for
 from gateway.telemetry.audit import AuditTrail
 from gateway.telemetry.metrics import Metrics
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.site import Site
@@ -36,21 +38,24 @@ class Gate:
         self._metrics = metrics
 
     def caller(self, grant: Grant, site: Site, session: str) -> Caller:
-        return Caller(grant, site, self._sessions.of(site, grant.record.user_id, grant.login), session)
+        user_id = grant.record.user_id
+        client = SiteClient(site, grant.login, user_id, self._sessions.of(site, user_id, grant.login))
+        policy = policy_for(site.config.abilities, site.config.read_only, grant.record.read_only)
+        return Caller(grant, client, policy, session)
 
     async def instructions(self, caller: Caller) -> str:
         """A refused user can still connect, and so learns why from the first call."""
         try:
-            caller.offline = await self._roles.admit_offline(caller.grant, caller.site)
+            caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
         except RoleRefused as refusal:
             return refusal.message[:1000]
-        name, components = await caller.site_facts()
+        name, components = await caller.client.site_facts()
         tools = [tool.name for tool in await self._toolbox.own_tools(caller)]
         return instructions.build(caller.site.config, name, components, tools, caller.policy.read_only)
 
     async def list(self, caller: Caller, method: str) -> Json:
         try:
-            caller.offline = await self._roles.admit_offline(caller.grant, caller.site)
+            caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
             if kind := offers.KINDS.get(method):
                 return await kind.visible(caller)
             return {"tools": await self._toolbox.definitions(caller)}
@@ -97,7 +102,7 @@ class Gate:
         try:
             try:
                 if essential:
-                    caller.offline = await self._roles.admit_offline(grant, site)
+                    caller.client.offline = await self._roles.admit_offline(grant, site)
                 else:
                     await self._roles.admit(grant, site)
                 action = await resolve()

@@ -22,7 +22,7 @@ class Kind:
     is_read: bool
 
     async def listed(self, caller: Caller) -> list[Json]:
-        return await caller.cached(self.method, self._load)
+        return await caller.client.cached(self.method, lambda _: self._load(caller))
 
     async def visible(self, caller: Caller) -> Json:
         permits = caller.policy.permits
@@ -31,7 +31,9 @@ class Kind:
 
     async def _load(self, caller: Caller) -> list[Json]:
         try:
-            items = await caller.workspace.adapter.list_all(caller.own_visit(), self.method, self.key)
+            items = await caller.client.session.adapter.list_all(
+                caller.client.renewed().rest, self.method, self.key
+            )
         except SiteError as error:
             if error.cause != "adapter_missing":
                 raise
@@ -119,4 +121,4 @@ def _loosely(uri: str) -> str:
 
 
 def _forward(caller: Caller, method: str, params: Json) -> Awaitable[Json]:
-    return caller.workspace.adapter.request(caller.visit, method, params, effect=method == "prompts/get")
+    return caller.client.session.adapter.request(caller.visit, method, params, effect=method == "prompts/get")

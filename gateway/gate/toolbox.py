@@ -40,7 +40,7 @@ class Toolbox:
         return own is not None and own[0].essential
 
     async def own_tools(self, caller: Caller) -> list[Tool]:
-        _, components = await caller.site_facts()
+        _, components = await caller.client.site_facts()
         return [
             tool
             for tool, group in self._own.values()
@@ -142,7 +142,7 @@ class Toolbox:
         ]
         waiting = [each for _, _, each in sorted(entry for entry in ranked if entry[0] is not None)]
         promoted: list[Json] = []
-        may_load = not caller.offline
+        may_load = not caller.client.offline
         deadline = caller.site.deadline(LIST_PATIENCE)
         while waiting and (room := policy.max_direct - len(promoted)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
@@ -164,17 +164,14 @@ class Toolbox:
         tool, group = entry
         if not group.enabled(caller.site.config):
             return None
-        if group.component and group.component not in await caller.components():
+        if group.component and group.component not in await caller.client.components():
             return None
         if not tool.essential:
             caller.require(tool.is_read, tool.name)
         return tool
 
     def _catalog(self, caller: Caller, at_most: float | None = None) -> Awaitable[Catalog]:
-        return caller.cached("catalog", self._load_catalog, at_most)
-
-    async def _load_catalog(self, caller: Caller) -> Catalog:
-        return await catalog.load(caller, self._own.keys())
+        return caller.client.cached("catalog", lambda _: catalog.load(caller, self._own.keys()), at_most)
 
 
 def _ability_name(arguments: Json) -> str:
@@ -219,7 +216,7 @@ async def _forward(caller: Caller, name: str, arguments: Json) -> Json:
     params = {"name": name, "arguments": arguments}
     try:
         return results.from_site(
-            await caller.workspace.adapter.request(caller.visit, "tools/call", params, effect=True)
+            await caller.client.session.adapter.request(caller.visit, "tools/call", params, effect=True)
         )
     except RpcError as error:
         return results.site_failure(error.message)  # Hand-written servers report a tool's failure this way.

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from gateway.common.levels import Level
 from gateway.config.models import AbilityRules
 
 T = TypeVar("T")
@@ -27,8 +28,13 @@ def _cached(judge: Callable[..., T]) -> Callable[..., T]:
 
 
 class Policy:
-    def __init__(self, rules: AbilityRules, read_only: bool) -> None:
-        self.read_only = read_only
+    def __init__(
+        self, rules: AbilityRules, level: Level, remedy: str = "", drafts_wait: bool = False
+    ) -> None:
+        self.level = level
+        self.remedy = remedy  # Who can widen the level.
+        self.drafts_wait = drafts_wait
+        self.read_only = level is Level.READ
         self.max_direct = rules.max_direct
         self._allow = _glob(rules.allow).match
         self._deny = _glob(rules.deny).match
@@ -52,5 +58,10 @@ class Policy:
 
 
 @functools.lru_cache(maxsize=4096)
-def policy_for(rules: AbilityRules, read_only: bool) -> Policy:
-    return Policy(rules, read_only)
+def policy_for(rules: AbilityRules, site_read_only: bool, grant_read_only: bool) -> Policy:
+    remedy = (
+        "The gateway's operator decides that."
+        if site_read_only
+        else "The user can reconnect with full access."
+    )
+    return Policy(rules, Level.READ if site_read_only or grant_read_only else Level.FULL, remedy)

@@ -2,12 +2,13 @@
 
 import sys
 
+from gateway.common.levels import Level
 from gateway.config.models import AbilityRules
 from gateway.policy.rules import Policy
 
 
 def test_a_long_name_is_judged_and_not_kept():
-    policy = Policy(AbilityRules(deny=["*-delete"], direct=["shop/*"]), read_only=False)
+    policy = Policy(AbilityRules(deny=["*-delete"], direct=["shop/*"]), Level.FULL)
     allowed, denied = (f"shop/{'x' * 10_000}-{verb}" for verb in ("get", "delete"))
     before = sys.getrefcount(allowed), sys.getrefcount(denied)
     assert policy.allows("short", allowed) and not policy.allows("short", denied)

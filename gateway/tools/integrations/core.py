@@ -26,7 +26,7 @@ class Guide(Tool):
     essential = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        _, components = await caller.site_facts()
+        _, components = await caller.client.site_facts()
         files = guides.topics(caller.site.config, components)
         topic, topics = arguments.get("topic") or "overview", sorted(files)
         if topic not in files:
@@ -49,10 +49,10 @@ class SiteStatus(Tool):
         site, grant = caller.site, caller.grant
         name, version = "", None
         components = [facts.Component(each, None) for each in (facts.DIVI, facts.PODS, facts.CALENDAR)]
-        problem = caller.offline
+        problem = caller.client.offline
         if problem is None:
             try:
-                name, version, components = await facts.survey(caller.own_visit(_STATUS_SECONDS))
+                name, version, components = await facts.survey(caller.client.renewed(_STATUS_SECONDS).rest)
                 await _check_adapter(caller)
             except GatewayError as error:
                 problem = error
@@ -70,14 +70,14 @@ class SiteStatus(Tool):
 
 async def _check_adapter(caller: Caller) -> None:
     try:
-        await caller.workspace.adapter.request(caller.own_visit(_STATUS_SECONDS), "ping", {})
+        await caller.client.session.adapter.request(caller.client.renewed(_STATUS_SECONDS).rest, "ping", {})
     except RpcError:
         return  # A hand-written server may not know ping, but it has answered.
 
 
 def _refresh_if_changed(caller: Caller, problem: GatewayError | None) -> None:
     """Someone who has just installed the adapter should not have to wait for the cache."""
-    cell = caller.workspace.caches["catalog"]
+    cell = caller.client.session.caches["catalog"]
     if cell.value and cell.value.problem and problem is None:
         cell.expire()
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
 
 from gateway.common.errors import NotFound
 from gateway.common.jsonio import Json, as_dict, as_text, dig, texts_in
@@ -48,13 +47,13 @@ class FieldRules:
 
 
 async def editable(caller: Caller) -> dict[str, PostType]:
-    return await caller.cached("post types", _load_types)
+    return await caller.client.cached("post types", lambda _: _load_types(caller))
 
 
 async def named(caller: Caller, slug: str) -> PostType:
     types = await editable(caller)
     if slug not in types:  # It may have been created a moment ago.
-        caller.workspace.caches["post types"].expire()
+        caller.client.session.caches["post types"].expire()
         types = await editable(caller)
     if slug not in types:
         raise NotFound(f"This account can edit no type {printable(slug, 60)}.", f"Types: {', '.join(types)}.")
@@ -62,12 +61,12 @@ async def named(caller: Caller, slug: str) -> PostType:
 
 
 async def field_rules(caller: Caller, kind: PostType) -> FieldRules:
-    schema = await caller.cached(f"schema {kind.slug}", partial(_load_schema, kind))
-    return FieldRules(schema, PODS in await caller.components())
+    schema = await caller.client.cached(f"schema {kind.slug}", lambda _: _load_schema(kind, caller))
+    return FieldRules(schema, PODS in await caller.client.components())
 
 
 async def _load_types(caller: Caller) -> dict[str, PostType]:
-    visit = caller.own_visit()
+    visit = caller.client.renewed().rest
     listed = as_dict(await visit.get("wp/v2/types", {"context": "edit"}))
     taxonomies = {
         slug: Taxonomy(slug, entry["rest_base"], route)
@@ -85,7 +84,7 @@ async def _load_types(caller: Caller) -> dict[str, PostType]:
 
 async def _load_schema(kind: PostType, caller: Caller) -> Json:
     # As an override, since firewalls and CORS rules often answer a real OPTIONS themselves.
-    reply = await caller.own_visit().send("GET", kind.route, {"_method": "OPTIONS"})
+    reply = await caller.client.renewed().rest.send("GET", kind.route, {"_method": "OPTIONS"})
     try:
         properties = as_dict(dig(decode(reply, effect=False).value, "schema", "properties"))
     except RestRefused:

@@ -83,7 +83,7 @@ def differences(expected: Json, stored: Json) -> list[str]:
 
 async def _read_back(store: Store, editor: PostEditor, before: Post, sent: Json, change_id: str) -> Json:
     # From here on the write has happened, so no failure may read as if it had not.
-    editor.caller.visit = editor.caller.own_visit(_READ_BACK_SECONDS)
+    editor.caller.client = editor.caller.client.renewed(_READ_BACK_SECONDS)
     try:
         after = await editor.read(before.id)
         await store.write(changes.confirm, change_id, after.rev)

@@ -1,0 +1,55 @@
+"""Whether an operation may run, has to wait for a person, or is refused."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from gateway.common.errors import Forbidden
+from gateway.common.levels import Level
+from gateway.policy.rules import Policy
+
+
+class Effect(Enum):
+    READ = auto()
+    HIDDEN = auto()  # A write that no visitor can see, such as one to a draft.
+    PUBLIC = auto()  # Any other write, and any whose effect is not known.
+
+
+class Verdict(Enum):
+    RUN = auto()
+    WAIT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    names: tuple[str, ...]  # The spellings of one tool or ability.
+    effect: Effect
+    needs: tuple[str, ...] = ()  # Further rules that must each admit it.
+    barred_by: tuple[str, ...] = ()  # Names whose denial bars it too, though they need not be allowed.
+
+
+def decide(who: Policy, operation: Operation) -> Verdict:
+    """Raises Forbidden."""
+    if not who.allows(*operation.names):
+        raise _barred(operation.names[0])
+    for name in operation.needs:
+        if not who.allows(name):
+            raise _barred(name)
+    for name in operation.barred_by:
+        if who.denies(name):
+            raise _barred(name)
+    if operation.effect is Effect.READ or who.level is Level.FULL:
+        return Verdict.RUN
+    name = operation.names[0]
+    if who.level is Level.READ:
+        raise Forbidden(f"This connection is read-only, and {name} may change the site.", who.remedy)
+    if operation.effect is Effect.HIDDEN:
+        return Verdict.WAIT if who.drafts_wait and who.level is Level.REVIEW else Verdict.RUN
+    if who.level is Level.DRAFTS:
+        raise Forbidden(
+            f"This connection may only work on drafts, and visitors could see what {name} does.", who.remedy
+        )
+    return Verdict.WAIT
+
+
+def _barred(name: str) -> Forbidden:
+    return Forbidden(f"The gateway's policy for this site bars {name}.", "Tell the user; do not retry.")

@@ -1,0 +1,61 @@
+"""A site as one user has it: requests within one deadline, and what is cached for that user."""
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from gateway.common.errors import GatewayError
+from gateway.wordpress import facts
+from gateway.wordpress.cache import PATIENCE, RefreshingCache
+from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.sessions import UserSession
+from gateway.wordpress.site import Site
+
+T = TypeVar("T")
+
+
+class SiteClient:
+    """It needs no live request, so that an approved change can run later."""
+
+    __slots__ = ("login", "offline", "rest", "session", "site", "user_id")
+
+    def __init__(
+        self, site: Site, login: Login, user_id: int, session: UserSession, at_most: float | None = None
+    ) -> None:
+        self.site = site
+        self.login = login
+        self.user_id = user_id
+        self.session = session
+        self.rest = RestClient(site, login, at_most)
+        self.offline: GatewayError | None = None  # Why the site cannot be asked now.
+
+    def renewed(self, at_most: float | None = None) -> "SiteClient":
+        """With a deadline of its own, for work that outlives this call or that others wait for too."""
+        return SiteClient(self.site, self.login, self.user_id, self.session, at_most)
+
+    async def cached(
+        self, name: str, load: Callable[["SiteClient"], Awaitable[T]], at_most: float | None = None
+    ) -> T:
+        cache: RefreshingCache[T] = self.session.caches[name]
+        if cache.value is not None and cache.is_fresh:
+            return cache.value
+        if self.offline:
+            if cache.value is None:
+                raise self.offline
+            return cache.value
+        deadline = min(self.rest.deadline, self.site.deadline(at_most)) if at_most else self.rest.deadline
+        return await cache.get(lambda: load(self.renewed()), deadline)
+
+    async def site_facts(self) -> tuple[str, frozenset[str]]:
+        """The site's name and active components, as far as they can be had quickly."""
+        name, components = "", frozenset[str]()
+        with contextlib.suppress(GatewayError):
+            name, components = await self.cached("components", _load_components, PATIENCE)
+        return self.site.config.name or name or self.site.name, components
+
+    async def components(self) -> frozenset[str]:
+        return (await self.cached("components", _load_components))[1]
+
+
+async def _load_components(client: SiteClient) -> tuple[str, frozenset[str]]:
+    return await facts.active_components(client.rest)
