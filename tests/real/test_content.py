@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from gateway.common.outbound import PublicFetcher
-from gateway.tools.integrations.content import markup
+from gateway.content import markup
 from tests.support import block_markup
 from tests.support.lab import PIXEL
 from tests.support.net import certificate

@@ -2,11 +2,12 @@
 
 from gateway.common.errors import Conflict, NotFound, invalid
 from gateway.common.jsonio import Json
+from gateway.content import blocks
 from gateway.store import changes
 from gateway.store.store import Store
 from gateway.tools.base import Integration, StoreTool, Tool, text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import blocks, terms, types, writing
+from gateway.tools.integrations.content import terms, types, writing
 from gateway.tools.integrations.content.calendar import EVENT, editor_for
 from gateway.tools.integrations.content.posts import FIELD, META, Post, PostEditor
 from gateway.tools.integrations.content.search import STATUSES, Search

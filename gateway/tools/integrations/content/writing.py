@@ -10,9 +10,9 @@ from typing import Any
 from gateway.common import clock
 from gateway.common.errors import Conflict, Forbidden, GatewayError
 from gateway.common.jsonio import Json
+from gateway.content import blocks, markup
 from gateway.store import changes
 from gateway.store.store import Store
-from gateway.tools.integrations.content import blocks, markup
 from gateway.tools.integrations.content.posts import Post, PostEditor
 from gateway.wordpress.failures import LoginRefused, SiteError
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gateway.common.text import printable
-from gateway.tools.integrations.content import blocks
+from gateway.content import blocks
 
 
 def _table(text: str) -> dict[str, frozenset[str]]:

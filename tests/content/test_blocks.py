@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.common.errors import ValidationFailed
-from gateway.tools.integrations.content import blocks
+from gateway.content import blocks
 from tests.support.block_markup import PIECES, markup
 
 text = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)

@@ -1,0 +1,1 @@
+"""Every write as a change: plans, diffs, the applier, history and undo."""
