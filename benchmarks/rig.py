@@ -160,7 +160,7 @@ async def _seed(path: Path, grants_per_site: int) -> list[Request]:
                     passwords.add(
                         connection, replace(password, sealed=store.keyring.seal("secret", password.place))
                     )
-                    who = (1, "admin", "", ["administrator"], "cli", "cli", False)
+                    who = (1, "admin", "", ["administrator"], "cli", "cli", "full")
                     grant = grants.StoredGrant(
                         name, hub.url, hub.connector(site), site.id, site.url, *who, now, now + 9000, True
                     )

@@ -12,6 +12,7 @@ from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import is_allowed
 from gateway.common import clock
 from gateway.common.errors import GatewayError
+from gateway.common.levels import Level
 from gateway.common.text import printable
 from gateway.store import audit, passwords
 from gateway.store.grants import StoredGrant
@@ -33,7 +34,7 @@ class GrantRequest:
     resource: str
     client_id: str
     client_name: str
-    read_only: bool
+    level: Level
 
 
 class SignInRefused(Exception):
@@ -171,7 +172,7 @@ def _grant(password: StoredPassword, user: User, request: GrantRequest, site: Si
         roles=user.roles,
         client_id=request.client_id,
         client_name=request.client_name,
-        read_only=request.read_only,
+        access=str(request.level),
         created_at=now,
         expires_at=now,
         redeemed=False,

@@ -105,7 +105,7 @@ def _row(gateway: Gateway, grant: StoredGrant) -> Json:
         "email": grant.email,
         "client": grant.client_name,
         "client_id": grant.client_id,
-        "access": "read" if grant.read_only else "full",
+        "access": grant.access,
         "state": next((state for state, applies in states.items() if applies), "active"),
         "created": clock.iso(grant.created_at),
         "expires": clock.iso(grant.expires_at),

@@ -7,6 +7,7 @@ import orjson
 from gateway.access.issuers import Issuer
 from gateway.access.sign_in import GrantRequest
 from gateway.common import clock
+from gateway.common.levels import Level
 from gateway.store.keyring import Keyring, Unsealable
 from gateway.wordpress.site import Site
 
@@ -41,7 +42,11 @@ class Attempt:
 
     def grant_request(self, issuer: Issuer, site: Site) -> GrantRequest:
         return GrantRequest(
-            issuer.url, issuer.connector(site), self.client_id, self.client_name, self.read_only
+            issuer.url,
+            issuer.connector(site),
+            self.client_id,
+            self.client_name,
+            Level.READ if self.read_only else Level.FULL,
         )
 
     def seal(self, keyring: Keyring, issuer: Issuer, browser: str) -> str:

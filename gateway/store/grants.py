@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from gateway.common import clock
+from gateway.common.levels import Level
 from gateway.store import audit, passwords
 from gateway.store.tables import grants, refresh_tokens, revocations
 
@@ -25,7 +26,7 @@ class StoredGrant:
     roles: list[str]
     client_id: str
     client_name: str
-    read_only: bool
+    access: str  # The level chosen at consent. The site and the role can only narrow it.
     created_at: float
     expires_at: float
     redeemed: bool
@@ -33,6 +34,14 @@ class StoredGrant:
     code_hash: str | None = None
     code_challenge: str | None = None
     redirect_uri: str | None = None
+
+    @property
+    def level(self) -> Level:
+        return Level[self.access.upper()]
+
+    @property
+    def read_only(self) -> bool:
+        return self.level is Level.READ
 
     @property
     def scope(self) -> str:

@@ -77,7 +77,7 @@ grants = Table(
     Column("roles", JSON, nullable=False),
     Column("client_id", Text, nullable=False, index=True),
     Column("client_name", Text, nullable=False),
-    Column("read_only", Boolean, nullable=False),
+    Column("access", Text, nullable=False, server_default="read"),
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False, index=True),
     Column("redeemed", Boolean, nullable=False),

@@ -1,8 +1,17 @@
 """Format 2."""
 
+import sqlalchemy as sa
+from alembic import op
+
 revision = "0002"
 down_revision = "0001"
 
 
 def upgrade() -> None:
-    pass
+    _grant_levels()
+
+
+def _grant_levels() -> None:
+    op.add_column("grants", sa.Column("access", sa.Text(), nullable=False, server_default="read"))
+    op.execute("UPDATE grants SET access = 'full' WHERE NOT read_only")
+    op.drop_column("grants", "read_only")
