@@ -2,13 +2,24 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint live bench
+.PHONY: demo test test-old-wordpress wordpress lint live bench
 
 demo: $(VENV)/.run
 	$(BIN)/lit-gateway demo $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+wordpress: .wordpress/forky
+
+test-old-wordpress: $(VENV)/.dev .wordpress/bookworm
+	LIT_WORDPRESS=.wordpress/bookworm $(BIN)/pytest tests/real/test_sign_in.py tests/real/test_main_job.py $(ARGS)
+
+.wordpress/forky:
+	tests/support/fetch-wordpress forky twentytwentyfive $@
+
+.wordpress/bookworm:
+	tests/support/fetch-wordpress bookworm twentytwentythree $@
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

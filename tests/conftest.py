@@ -113,9 +113,23 @@ def travel(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def wp(tmp_path_factory):
-    with wordpress.installed(tmp_path_factory.mktemp("wp")) as installation:
-        yield installation
+def wp_host(tmp_path_factory):
+    with wordpress.host(tmp_path_factory.mktemp("wp")) as host:
+        yield host
+
+
+@pytest.fixture(scope="session")
+def wp(wp_host):
+    """The site that all tests share. Leave its settings as they are."""
+    with wp_host.site() as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def new_wp(wp_host):
+    """Makes further sites, which last until the module ends. Takes the arguments of `Host.site`."""
+    with contextlib.ExitStack() as sites:
+        yield lambda **options: sites.enter_context(wp_host.site(**options))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Real WordPress and real Chromium. This WordPress is too old for the adapter."""
+"""Real WordPress and real Chromium. This WordPress has no adapter."""
 
 import asyncio
 
@@ -111,7 +111,7 @@ def divi_child_and_plain_permalinks(wp):
     change = "switch_theme($args[0]); update_option('permalink_structure', $args[1]); delete_option('rewrite_rules');"
     wp.php(change, "divi-child", "")
     yield
-    wp.php(change, "twentytwentythree", "/%postname%/")
+    wp.php(change, wp.php("return WP_DEFAULT_THEME;"), "/%postname%/")
 
 
 async def test_divi_is_found_under_a_child_theme(hub, wp, divi_child_and_plain_permalinks):

@@ -6,6 +6,7 @@ import inspect
 import ipaddress
 import itertools
 import os
+import random
 import socket
 import ssl
 import time
@@ -15,7 +16,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 # Below the range of outgoing connections, which could otherwise take a port before its server does.
-_ports = itertools.cycle([*range(20000 + os.getpid() % 100 * 100, 30000), *range(20000, 30000)])
+# Parallel workers have no port in common, and separate runs seldom pick the same one.
+_worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_own = range(20000 + _worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+_ports = itertools.cycle(random.sample(_own, len(_own)))
 
 
 def free_port():

@@ -1,8 +1,9 @@
-"""Real WordPress: Debian's package on MariaDB and PHP's built-in server."""
+"""Real WordPress, as `make wordpress` unpacks it, on MariaDB and PHP's built-in server."""
 
 import base64
 import contextlib
 import getpass
+import itertools
 import json
 import os
 import shutil
@@ -15,31 +16,47 @@ from gateway.demo.site import LOGIN_PASSWORD
 from tests.support.net import free_port
 from tests.support.services import daemon, program
 
-SOURCE = Path("/usr/share/wordpress")
+HERE = Path(__file__).parent
+SOURCE = Path(os.environ.get("LIT_WORDPRESS", HERE.parents[1] / ".wordpress" / "forky")).resolve()
 _CONFIG = """<?php
-define('DB_NAME', 'wp'); define('DB_USER', 'root'); define('DB_PASSWORD', ''); define('DB_HOST', 'localhost:%s');
+define('DB_NAME', '%(database)s'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
+define('DB_HOST', 'localhost:%(socket)s');
 define('DB_CHARSET', 'utf8mb4');
+define('WP_CONTENT_DIR', __DIR__ . '/wp-content');
 define('WP_ENVIRONMENT_TYPE', 'local');
 define('WP_HTTP_BLOCK_EXTERNAL', true);
 define('DISABLE_WP_CRON', true);
-// One installation serves any host name, so it can be reached directly and through a sidecar.
-define('WP_HOME', 'http://' . ($_SERVER['HTTP_HOST'] ?? '127.0.0.1'));
-define('WP_SITEURL', WP_HOME);
+if (($_SERVER['HTTP_X_FORWARDED_PROTO'] ?? '') === 'https') {
+    $_SERVER['HTTPS'] = 'on';
+}
+$_SERVER['HTTP_HOST'] ??= '%(host)s';
+%(address)s
 $table_prefix = 'wp_';
-defined('ABSPATH') || define('ABSPATH', __DIR__ . '/');
 require ABSPATH . 'wp-settings.php';
 """
+# A single site serves any host name, so it can be reached directly and through a proxy.
+_ANY_HOST = """define('WP_HOME', (isset($_SERVER['HTTPS']) ? 'https://' : 'http://') . $_SERVER['HTTP_HOST']);
+define('WP_SITEURL', WP_HOME);"""
+_NETWORK = "define('MULTISITE', true); define('SUBDOMAIN_INSTALL', false);"
 _INSTALL = """
 require ABSPATH . 'wp-admin/includes/upgrade.php';
 wp_install("Bäckerei & Co's", 'admin', 'admin@site.example', false, '', $args[0]);
 update_option('permalink_structure', '/%postname%/');
 delete_option('rewrite_rules');
 """
+_INSTALL_NETWORK = """
+require ABSPATH . 'wp-admin/includes/upgrade.php';
+foreach ($GLOBALS['wpdb']->tables('ms_global') as $table => $name) { $GLOBALS['wpdb']->$table = $name; }
+install_network();
+populate_network(1, $_SERVER['HTTP_HOST'], 'admin@site.example', 'Network', '/', false);
+"""
 
 
 class WordPress:
-    def __init__(self, root, port):
+    def __init__(self, root, port, php_command):
         self.root, self.port, self.url = root, port, f"http://127.0.0.1:{port}"
+        self.env = os.environ | {"WORDPRESS_CONFIG": str(root / "config.php")}
+        self._php_command = php_command
 
     def php(self, code, *args, prelude=""):
         """Runs code inside WordPress and returns what it returns."""
@@ -48,7 +65,7 @@ class WordPress:
             f"<?php {prelude} require '{self.root}/wp-load.php'; $args = json_decode(base64_decode('{encoded}'), true);"
             f'$result = (function ($args) {{ {code} }})($args); echo "\\n", json_encode($result);'
         )
-        ran = subprocess.run(["php"], input=script, capture_output=True, text=True)
+        ran = subprocess.run(self._php_command, input=script, env=self.env, capture_output=True, text=True)
         assert ran.returncode == 0, ran.stdout + ran.stderr
         return json.loads(ran.stdout.rpartition("\n")[2])
 
@@ -86,37 +103,83 @@ class WordPress:
     def requests_seen(self):
         return (self.root / "requests.log").stat().st_size
 
+    def add_site(self, slug):
+        """Adds a site to a network and returns its URL."""
+        code = """$id = wpmu_create_blog($_SERVER['HTTP_HOST'], "/$args[0]/", $args[0], 1, ['public' => 1]);
+            delete_blog_option($id, 'rewrite_rules');"""
+        self.php(code, slug)
+        return f"{self.url}/{slug}"
+
+
+class Host:
+    """Runs any number of sites. They share the database server, WordPress's files and PHP's compiled code."""
+
+    def __init__(self, folder, socket, php):
+        self._folder, self._socket, self._numbers = folder, socket, itertools.count()
+        (folder / "opcache").mkdir()
+        settings = ["upload_max_filesize=64M", "post_max_size=64M", "opcache.enable_cli=1"]
+        settings += [f"opcache.file_cache={folder / 'opcache'}", "opcache.revalidate_freq=0"]
+        self._php = [php, *(f"-d{setting}" for setting in settings)]
+
+    @contextlib.contextmanager
+    def site(self, theme=None, plugins=(), multisite=False):
+        """`theme` names a folder in wp-content/themes. `plugins` are PHP files, which are always active."""
+        name = f"site{next(self._numbers)}"
+        wordpress = WordPress(self._folder / name, free_port(), [*self._php, "-dopcache.file_cache_only=1"])
+        _lay_out(wordpress.root, plugins)
+        create = [
+            "mariadb",
+            "--no-defaults",
+            "-S",
+            self._socket,
+            "-u",
+            "root",
+            "-e",
+            f"CREATE DATABASE {name}",
+        ]
+        subprocess.run(create, check=True)
+        values = {"database": name, "socket": self._socket, "host": f"127.0.0.1:{wordpress.port}"}
+        config = wordpress.root / "config.php"
+        config.write_text(_CONFIG % (values | {"address": _ANY_HOST}))
+        wordpress.php(_INSTALL, LOGIN_PASSWORD, prelude="define('WP_INSTALLING', true);")
+        if theme:
+            wordpress.php("switch_theme($args[0]);", theme)
+        command = [*self._php, "-S", values["host"], "-t", str(wordpress.root)]
+        if multisite:
+            wordpress.php(_INSTALL_NETWORK, prelude="define('WP_INSTALLING_NETWORK', true);")
+            config.write_text(_CONFIG % (values | {"address": _NETWORK}))
+            command.append(str(HERE / "network-router.php"))
+        env = wordpress.env | {"PHP_CLI_SERVER_WORKERS": "6"}
+        with daemon(command, wordpress.port, wordpress.root / "php.log", env=env):
+            yield wordpress
+
+
+def _lay_out(root, plugins):
+    shutil.copytree(HERE / "wp-content", root / "wp-content")
+    for shared in [*SOURCE.glob("*.php"), SOURCE / "wp-admin", SOURCE / "wp-includes"]:
+        (root / shared.name).symlink_to(shared)
+    for theme in SOURCE.glob("wp-content/themes/twenty*"):
+        (root / "wp-content" / "themes" / theme.name).symlink_to(theme)
+    (root / "wp-content" / "plugins").mkdir(exist_ok=True)
+    for plugin in plugins:
+        shutil.copy(plugin, root / "wp-content" / "mu-plugins")
+    (root / "requests.log").touch()
+
 
 @contextlib.contextmanager
-def installed(folder):
+def host(folder):
     server, install = program("mariadbd", "mariadb-server"), program("mariadb-install-db", "mariadb-server")
     php = program("php", "php-cli php-mysql")
     if not SOURCE.is_dir():
-        pytest.skip("needs WordPress (Debian: wordpress wordpress-theme-twentytwentythree)")
-    root, socket, port = folder / "www", folder / "db.sock", free_port()
-    shutil.copytree(SOURCE, root, ignore=shutil.ignore_patterns(".htaccess", "wp-config.php", "uploads"))
-    (root / "wp-config.php").write_text(_CONFIG % socket)
-    shutil.copytree(Path(__file__).with_name("wp-content"), root / "wp-content", dirs_exist_ok=True)
-    (root / "requests.log").touch()
+        pytest.skip("needs WordPress (make wordpress)")
+    socket, port = folder / "db.sock", free_port()
     database = ["--no-defaults", f"--datadir={folder / 'db'}", f"--user={getpass.getuser()}"]
+    # The data is thrown away, so nothing needs to wait for the disk.
+    database += ["--innodb-log-file-size=16M", "--innodb-flush-log-at-trx-commit=0", "--debug-no-sync"]
+    database += ["--innodb-file-per-table=0", f"--tmpdir={folder}"]
     subprocess.run(
         [install, *database, "--auth-root-authentication-method=normal"], check=True, capture_output=True
     )
-    options = [
-        f"--socket={socket}",
-        f"--port={port}",
-        "--bind-address=127.0.0.1",
-        "--innodb-flush-log-at-trx-commit=0",
-    ]
+    options = [f"--socket={socket}", f"--port={port}", "--bind-address=127.0.0.1"]
     with daemon([server, *database, *options], port, folder / "db.log"):
-        subprocess.run(
-            ["mariadb", "--no-defaults", "-S", socket, "-u", "root", "-e", "CREATE DATABASE wp"], check=True
-        )
-        wordpress = WordPress(root, free_port())
-        wordpress.php(_INSTALL, LOGIN_PASSWORD, prelude="define('WP_INSTALLING', true);")
-        settings = ["-d", "upload_max_filesize=64M", "-d", "post_max_size=64M", "-d", "opcache.enable_cli=1"]
-        command = [php, *settings, "-S", f"127.0.0.1:{wordpress.port}", "-t", str(root)]
-        with daemon(
-            command, wordpress.port, folder / "php.log", env=os.environ | {"PHP_CLI_SERVER_WORKERS": "6"}
-        ):
-            yield wordpress
+        yield Host(folder, socket, php)

@@ -3,7 +3,7 @@
 
 // Shows whether a request has reached PHP.
 if (PHP_SAPI !== 'cli') {
-    file_put_contents(ABSPATH . 'requests.log', '.', FILE_APPEND);
+    file_put_contents(dirname(WP_CONTENT_DIR) . '/requests.log', '.', FILE_APPEND);
 }
 
 // Nothing may leave this machine.
@@ -13,6 +13,9 @@ add_filter('pre_option_show_avatars', '__return_zero');
 remove_action('admin_init', '_maybe_update_core');
 remove_action('admin_init', '_maybe_update_plugins');
 remove_action('admin_init', '_maybe_update_themes');
+
+// Tests log in often, and their passwords are no secret.
+add_filter('wp_hash_password_options', fn () => ['cost' => 4]);
 
 add_action('init', function () {
     register_post_type('recipe', [
