@@ -21,6 +21,7 @@ from gateway.config.models import Config
 from gateway.config.watching import ConfigWatcher
 from gateway.gate.gate import Gate
 from gateway.gate.toolbox import Toolbox
+from gateway.gate.writes import Writes
 from gateway.mcp.connector import Connector
 from gateway.oauth.callback import Callback
 from gateway.oauth.consent import Consent
@@ -60,7 +61,12 @@ class Gateway:
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
         gate = Gate(
-            self._roles, Toolbox(all_integrations(store, fetcher)), self._sessions, self.audit, metrics
+            self._roles,
+            Toolbox(all_integrations(store, fetcher)),
+            Writes(),
+            self._sessions,
+            self.audit,
+            metrics,
         )
         oauth = OAuthEndpoints(
             store,

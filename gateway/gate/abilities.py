@@ -1,10 +1,12 @@
 """A site's ability as a tool of its own, and how it is run."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, dicts_in, dig
 from gateway.gate import results
+from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.gate.catalog import EXECUTE, Ability, Catalog, Details
 from gateway.wordpress import schemas
@@ -39,14 +41,26 @@ def _without_root_combinators(schema: Json) -> Json:
     return schema | {"properties": offered | schema["properties"]}
 
 
-async def run_direct(
-    caller: Caller, catalog: Catalog, ability: Ability, details: Details, arguments: Json
-) -> Json:
-    if not details.takes_object and WRAPPER not in arguments:
-        raise invalid(WRAPPER, "is required")
-    result = await execute(
-        caller, catalog, ability, details, arguments if details.takes_object else arguments[WRAPPER]
-    )
+@dataclass(slots=True)
+class AbilityCall(Call):
+    catalog: Catalog
+    ability: Ability
+    details: Details
+    is_direct: bool
+
+    def check(self) -> None:
+        if self.details.takes_object or not isinstance(self.arguments, dict):
+            return
+        if self.is_direct and WRAPPER not in self.arguments:
+            raise invalid(WRAPPER, "is required")
+        self.arguments = self.arguments.get(WRAPPER, self.arguments)
+
+    async def run(self, caller: Caller) -> Json:
+        result = await _execute(caller, self.catalog, self.ability, self.details, self.arguments)
+        return _unwrapped(result, self.details) if self.is_direct else result
+
+
+def _unwrapped(result: Json, details: Details) -> Json:
     reply = results.data_of(result)
     if result.get("isError") or reply.get("success") is not True:
         return result
@@ -56,7 +70,7 @@ async def run_direct(
     return results.structured(data if isinstance(data, dict) else {"result": data})
 
 
-async def execute(
+async def _execute(
     caller: Caller, catalog: Catalog, ability: Ability, details: Details, parameters: Any
 ) -> Json:
     """The result in the shape of execute-ability."""

@@ -1,26 +1,40 @@
 """Who makes a call."""
 
 from gateway.access.grants import Grant
-from gateway.policy.decision import Effect, Operation, decide
+from gateway.common.errors import Forbidden
+from gateway.policy.decision import Effect, Operation, Verdict, decide
 from gateway.policy.rules import Policy
+from gateway.store.audit import Entry
+from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestClient
 
 
 class Caller:
-    __slots__ = ("client", "grant", "policy", "session", "site")
+    __slots__ = ("_audit", "client", "entry", "grant", "policy", "session", "site")
 
-    def __init__(self, grant: Grant, client: SiteClient, policy: Policy, session: str) -> None:
+    def __init__(self, grant: Grant, client: SiteClient, policy: Policy, session: str, audit: AuditTrail) -> None:
+        self._audit = audit
         self.grant = grant
         self.site = client.site
         self.client = client
         self.policy = policy
         self.session = session
+        self.entry: Entry | None = None  # The audit entry of the call that is running.
 
     @property
     def visit(self) -> RestClient:
         """The site's REST API as this user, within the call's deadline."""
         return self.client.rest
 
+    async def note_change(self, change: str) -> None:
+        """Names the change in this call's audit entry, which is stored when this returns."""
+        if self.entry:
+            self.entry.change = change
+            await self._audit.record_now(self.entry)
+
     def require(self, is_read: bool, *names: str) -> None:
-        decide(self.policy, Operation(names, Effect.READ if is_read else Effect.PUBLIC))
+        """Raises Forbidden unless that may run at once."""
+        operation = Operation(names, Effect.READ if is_read else Effect.PUBLIC)
+        if decide(self.policy, operation) is Verdict.WAIT:
+            raise Forbidden(f"{names[0]} needs a person's approval.", "Tell the user; do not retry.")

@@ -9,6 +9,7 @@ from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.gate import names, results
 from gateway.gate.caller import Caller
+from gateway.policy.decision import Effect, Operation
 from gateway.wordpress import schemas
 from gateway.wordpress.adapter import MAX_ITEMS, RpcError
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -27,6 +28,10 @@ class SiteTool:
     definition: Json
     is_read: bool
 
+    @property
+    def operation(self) -> Operation:
+        return Operation((self.site_name, self.definition["name"]), _effect(self.is_read))
+
 
 @dataclass(frozen=True, slots=True)
 class Ability:
@@ -35,6 +40,12 @@ class Ability:
     tool_name: str
     label: str
     description: str
+
+    def operation(self, is_read: bool) -> Operation:
+        return Operation((self.site_name, self.tool_name), _effect(is_read))
+
+    def summary(self) -> Json:
+        return {"name": self.name, "label": self.label, "description": self.description}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +79,11 @@ class Catalog:
     details: dict[str, Details] = field(default_factory=dict)
     problem: GatewayError | None = None  # Why there is nothing in it.
     _single_flight: SingleFlight = field(default_factory=SingleFlight)
+
+    def allowed(self, caller: Caller) -> list[Ability]:
+        """By name alone, which costs no request."""
+        allows = caller.policy.allows
+        return [each for each in self.abilities.values() if allows(each.site_name, each.tool_name)]
 
     async def details_of(self, caller: Caller, ability: Ability) -> Details:
         if details := self.details.get(ability.name):
@@ -136,6 +152,10 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
             caller, [each for each in catalog.abilities.values() if each.name in previous.details]
         )
     return catalog
+
+
+def _effect(is_read: bool) -> Effect:
+    return Effect.READ if is_read else Effect.PUBLIC
 
 
 def _as_meta_tool(name: str) -> str | None:

@@ -1,22 +1,25 @@
-"""The one way in. After the token, every call passes role, policy, rate limit and audit, in that order."""
+"""The one way in. After the token and the role, a call is resolved, decided, recorded and run."""
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
 
 import structlog
 
 from gateway.access.grants import Grant, Unauthorized
 from gateway.access.roles import RoleGate, RoleRefused
 from gateway.common.errors import Forbidden, GatewayError, RateLimited
-from gateway.common.jsonio import Json, as_dict, as_text
+from gateway.common.jsonio import Json, as_dict
 from gateway.common.text import printable
-from gateway.gate import instructions, offers
-from gateway.gate.action import Action
+from gateway.gate import instructions, prompts, resources
+from gateway.gate.call import Call, Request
 from gateway.gate.caller import Caller
-from gateway.gate.catalog import EXECUTE
-from gateway.gate.toolbox import Toolbox
+from gateway.gate.toolbox import Target, Toolbox
+from gateway.gate.writes import Writes
+from gateway.policy.decision import Effect, Verdict, decide
 from gateway.policy.rules import policy_for
+from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
 from gateway.telemetry.metrics import Metrics
 from gateway.wordpress.client import SiteClient
@@ -24,15 +27,23 @@ from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.site import Site
 
+LISTINGS = {each.method: each for each in (resources.RESOURCES, resources.TEMPLATES, prompts.PROMPTS)}
 log = structlog.get_logger()
 
 
 class Gate:
     def __init__(
-        self, roles: RoleGate, toolbox: Toolbox, sessions: UserSessions, audit: AuditTrail, metrics: Metrics
+        self,
+        roles: RoleGate,
+        toolbox: Toolbox,
+        writes: Writes,
+        sessions: UserSessions,
+        audit: AuditTrail,
+        metrics: Metrics,
     ) -> None:
         self._roles = roles
         self._toolbox = toolbox
+        self._writes = writes
         self._sessions = sessions
         self._audit = audit
         self._metrics = metrics
@@ -41,7 +52,7 @@ class Gate:
         user_id = grant.record.user_id
         client = SiteClient(site, grant.login, user_id, self._sessions.of(site, user_id, grant.login))
         policy = policy_for(site.config.abilities, site.config.read_only, grant.record.read_only)
-        return Caller(grant, client, policy, session)
+        return Caller(grant, client, policy, session, self._audit)
 
     async def instructions(self, caller: Caller) -> str:
         """A refused user can still connect, and so learns why from the first call."""
@@ -56,8 +67,8 @@ class Gate:
     async def list(self, caller: Caller, method: str) -> Json:
         try:
             caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
-            if kind := offers.KINDS.get(method):
-                return await kind.visible(caller)
+            if listing := LISTINGS.get(method):
+                return await listing.visible(caller)
             return {"tools": await self._toolbox.definitions(caller)}
         except LoginRefused:
             raise await self._roles.explain_refusal(caller.grant, caller.site) from None
@@ -67,76 +78,79 @@ class Gate:
             self._audit.record(entry)
             raise
 
-    def call_tool(self, caller: Caller, name: str, arguments: Json) -> Awaitable[Json]:
-        asked, given = name, arguments
-        if name == EXECUTE:
-            asked, given = (
-                as_text(arguments.get("ability_name")) or name,
-                as_dict(arguments.get("parameters")),
-            )
-        essential = self._toolbox.is_essential(name, arguments)
-        return self._pass(
-            caller, asked, given, lambda: self._toolbox.resolve(caller, name, arguments), essential
-        )
+    async def call(self, caller: Caller, request: Request) -> Json:
+        with self._audited(caller) as entry:
+            return await self._pass(caller, request, entry, approved=False)
 
-    def read_resource(self, caller: Caller, uri: str) -> Awaitable[Json]:
-        return self._pass(caller, "resources/read", {}, lambda: offers.read_resource(caller, uri))
+    async def run_approved(self, grant: Grant, site: Site, request: Request, change: str) -> Json:
+        """Runs a request that waited, as the person who asked. Role and policy are checked again."""
+        caller = self.caller(grant, site, "")
+        grant.checked_at = 0.0
+        with self._audited(caller) as entry:
+            entry.change = change
+            return await self._pass(caller, request, entry, approved=True)
 
-    def get_prompt(self, caller: Caller, name: str, arguments: Json) -> Awaitable[Json]:
-        return self._pass(caller, name, arguments, lambda: offers.get_prompt(caller, name, arguments))
-
-    async def _pass(
-        self,
-        caller: Caller,
-        asked: str,
-        arguments: Json,
-        resolve: Callable[[], Awaitable[Action]],
-        essential: bool = False,
-    ) -> Json:
+    async def _pass(self, caller: Caller, request: Request, entry: Entry, approved: bool) -> Json:
         grant, site = caller.grant, caller.site
-        started = time.perf_counter()
-        entry = grant.record.audit_entry("call", "started")
-        entry.ability, entry.session = printable(asked), caller.session
-        entry.arguments = printable(",".join(arguments), 500)
-        outcome = GatewayError.code
         try:
-            try:
-                if essential:
-                    caller.client.offline = await self._roles.admit_offline(grant, site)
-                else:
-                    await self._roles.admit(grant, site)
-                action = await resolve()
-                entry.ability = printable(action.name)
-                if wait := grant.window.hit(site.config.rate_limit):
-                    limit = site.config.rate_limit.text
-                    raise RateLimited(f"The limit of {limit} calls is used up.", f"Wait {wait} s.")
-                if action.may_write:
-                    await self._audit.record_now(entry)
-                result = await action.run()
-            except LoginRefused:
-                raise await self._roles.explain_refusal(grant, site) from None
-            outcome = "tool_error" if result.get("isError") else "ok"
-            return result
+            call = await self._resolve(caller, request, entry)
+            verdict = decide(caller.policy, call.operation) if call.operation else Verdict.RUN
+            entry.ability = printable(call.name)
+            if not approved and (wait := grant.window.hit(site.config.rate_limit)):
+                limit = site.config.rate_limit.text
+                raise RateLimited(f"The limit of {limit} calls is used up.", f"Wait {wait} s.")
+            call.check()
+            is_write = call.operation is not None and call.operation.effect is not Effect.READ
+            if is_write:
+                await self._audit.record_now(entry)
+            if is_write and not call.plans_changes and not approved:
+                result = await self._writes.run(caller, request, call, verdict)
+            else:
+                result = await call.run(caller)
+        except LoginRefused:
+            raise await self._roles.explain_refusal(grant, site) from None
+        entry.outcome = "tool_error" if result.get("isError") else "ok"
+        return result
+
+    async def _resolve(self, caller: Caller, request: Request, entry: Entry) -> Call:
+        """The role comes first: nothing is looked up on the site for a user who is refused."""
+        method, name, arguments = request
+        target = Target.of(name, arguments) if method == "tools/call" else Target(name, arguments, False)
+        entry.ability = method if method == "resources/read" else printable(target.name or name)
+        entry.arguments = printable(",".join(as_dict(target.arguments)), 500)
+        if method == "tools/call" and self._toolbox.is_essential(target):
+            caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
+        else:
+            await self._roles.admit(caller.grant, caller.site)
+        if method == "tools/call":
+            return await self._toolbox.resolve(caller, target)
+        if method == "prompts/get":
+            return await prompts.resolve(caller, name, arguments)
+        return await resources.resolve(caller, name)
+
+    @contextlib.contextmanager
+    def _audited(self, caller: Caller) -> Iterator[Entry]:
+        started = time.perf_counter()
+        entry = caller.entry = caller.grant.record.audit_entry("call", "started")
+        entry.session = caller.session
+        try:
+            yield entry
         except GatewayError as error:
-            outcome = error.code
-            cause = getattr(error, "cause", None)
-            log.info(
-                "call_failed",
-                site=site.id,
-                user=entry.login,
-                ability=entry.ability,
-                outcome=outcome,
-                cause=cause,
-            )
+            entry.outcome = error.code
+            who = {"site": entry.site, "user": entry.login, "ability": entry.ability}
+            log.info("call_failed", **who, outcome=error.code, cause=getattr(error, "cause", None))
             raise
         except Unauthorized:
-            outcome = "unauthorized"
+            entry.outcome = "unauthorized"
             raise
         except asyncio.CancelledError:
-            outcome = "lit_outcome_unknown"  # PHP may well finish.
+            entry.outcome = "lit_outcome_unknown"  # PHP may well finish.
+            raise
+        except Exception:
+            entry.outcome = GatewayError.code
             raise
         finally:
             seconds = time.perf_counter() - started
-            entry.outcome, entry.duration_ms = outcome, seconds * 1000
+            entry.duration_ms = seconds * 1000
             self._audit.record(entry)
-            self._metrics.count_call(site.id, outcome, seconds)
+            self._metrics.count_call(entry.site, entry.outcome, seconds)

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from gateway.common.errors import ValidationFailed
+from gateway.common.errors import ValidationFailed, invalid
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.config.models import SiteConfig
+from gateway.gate import results
+from gateway.gate.call import Call
 from gateway.gate.caller import Caller
+from gateway.policy.decision import Effect, Operation
 
 # The standard counts 1.0 as an integer, which would then reach a URL as "1.0".
 _Validator = validators.extend(  # type: ignore[no-untyped-call]
@@ -29,6 +32,11 @@ class Tool(ABC):
     is_read = False
     destructive = False
     essential = False  # Answers while the site is down, and no policy bars it.
+    is_public = True  # False for a write that no visitor can ever see.
+    # The gate admits such a write at every level above `read`. It calls `decide` once it knows what it touches.
+    plans_changes = False
+    needs: tuple[str, ...] = ()  # Further rules that must each admit it, also for being listed.
+    barred_by: tuple[str, ...] = ()  # Names whose denial bars it too.
 
     @abstractmethod
     async def run(self, caller: Caller, arguments: Json) -> Json:
@@ -37,6 +45,14 @@ class Tool(ABC):
     @functools.cached_property
     def ability(self) -> str:
         return self.name.replace("-", "/", 1)
+
+    @functools.cached_property
+    def operation(self) -> Operation | None:
+        """The least that a call does."""
+        if self.essential:
+            return None
+        write = Effect.PUBLIC if self.is_public and not self.plans_changes else Effect.HIDDEN
+        return Operation((self.name,), Effect.READ if self.is_read else write, self.needs, self.barred_by)
 
     @functools.cached_property
     def input_schema(self) -> Json:
@@ -69,7 +85,9 @@ class Tool(ABC):
             "meta": {"annotations": hints, "mcp": {"public": True}},
         }
 
-    async def call(self, caller: Caller, arguments: Json) -> Json:
+    def checked(self, arguments: object) -> Json:
+        if not isinstance(arguments, dict):
+            raise invalid("parameters", "must be an object")
         # Models often send null for a field that they mean to leave out.
         given = {key: value for key, value in arguments.items() if value is not None}
         fields: dict[str, str] = {}
@@ -80,7 +98,27 @@ class Tool(ABC):
             raise ValidationFailed(
                 f"Invalid input: {summary}.", "Correct these fields and call again.", fields
             )
-        return await self.run(caller, given)
+        return given
+
+    async def call(self, caller: Caller, arguments: Json) -> Json:
+        return await self.run(caller, self.checked(arguments))
+
+
+@dataclass(slots=True)
+class OwnCall(Call):
+    tool: Tool
+    as_ability: bool
+
+    @property
+    def plans_changes(self) -> bool:
+        return self.tool.plans_changes
+
+    def check(self) -> None:
+        self.arguments = self.tool.checked(self.arguments)
+
+    async def run(self, caller: Caller) -> Json:
+        data = await self.tool.run(caller, self.arguments)
+        return results.structured({"success": True, "data": data} if self.as_ability else data)
 
 
 @dataclass(frozen=True)

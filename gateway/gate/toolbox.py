@@ -4,17 +4,19 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.common.text import printable
-from gateway.gate import abilities, catalog, meta, results
-from gateway.gate.action import Action
+from gateway.gate import abilities, catalog, meta
+from gateway.gate.abilities import AbilityCall
+from gateway.gate.call import Call
 from gateway.gate.caller import Caller
-from gateway.gate.catalog import DISCOVER, EXECUTE, INFO, META_TOOLS, Ability, Catalog
-from gateway.gate.tool import Integration, Tool
-from gateway.wordpress.adapter import RpcError
+from gateway.gate.catalog import DISCOVER, EXECUTE, INFO, META_TOOLS, Ability, Catalog, Details
+from gateway.gate.site_tools import SiteToolCall
+from gateway.gate.tool import Integration, OwnCall, Tool
+from gateway.policy.decision import decide, is_offered
 
 LIST_PATIENCE = 20.0
 
@@ -26,17 +28,28 @@ class UnknownTool(NotFound):
         super().__init__(f"Unknown tool: {printable(name)}", "List the tools again.")
 
 
+class Target(NamedTuple):
+    """What a tool call is aimed at: the named tool, or the ability behind execute-ability."""
+
+    name: str
+    arguments: Any
+    is_ability: bool
+
+    @classmethod
+    def of(cls, name: str, arguments: Json) -> "Target":
+        if name != EXECUTE:
+            return cls(name, arguments, False)
+        parameters = arguments.get("parameters")
+        return cls(as_text(arguments.get("ability_name")), {} if parameters is None else parameters, True)
+
+
 class Toolbox:
     def __init__(self, integrations: Sequence[Integration]) -> None:
         self._own = {tool.name: (tool, group) for group in integrations for tool in group.tools}
         self._own_abilities = {tool.ability: (tool, group) for tool, group in self._own.values()}
 
-    def is_essential(self, name: str, arguments: Json) -> bool:
-        own = (
-            self._own_abilities.get(as_text(arguments.get("ability_name")))
-            if name == EXECUTE
-            else self._own.get(name)
-        )
+    def is_essential(self, target: Target) -> bool:
+        own = (self._own_abilities if target.is_ability else self._own).get(target.name)
         return own is not None and own[0].essential
 
     async def own_tools(self, caller: Caller) -> list[Tool]:
@@ -46,7 +59,7 @@ class Toolbox:
             for tool, group in self._own.values()
             if group.enabled(caller.site.config)
             and (group.component is None or group.component in components)
-            and (tool.essential or caller.policy.permits(tool.is_read, tool.name))
+            and (tool.operation is None or is_offered(caller.policy, tool.operation))
         ]
 
     async def definitions(self, caller: Caller) -> list[Json]:
@@ -61,84 +74,53 @@ class Toolbox:
             meta.definition(name, policy.read_only) for name in META_TOOLS if name in offered.meta_tools
         ]
         return listed + [
-            tool.definition
-            for name, tool in offered.tools.items()
-            if policy.permits(tool.is_read, tool.site_name, name)
+            tool.definition for tool in offered.tools.values() if is_offered(policy, tool.operation)
         ]
 
-    async def resolve(self, caller: Caller, name: str, arguments: Json) -> Action:
-        if name == EXECUTE:
-            return await self._execute(caller, _ability_name(arguments), arguments.get("parameters"))
-        if name == INFO:
-            return await self._describe(caller, _ability_name(arguments))
-        if name == DISCOVER:
-            return Action(name, False, lambda: self._discover(caller))
-        if own := await self._own_tool(caller, self._own.get(name)):
-            return Action(own.ability, not own.is_read, lambda: _run_own(own, caller, arguments, wrap=False))
-        offered = await self._catalog(caller)
-        if tool := offered.tools.get(name):
-            caller.require(tool.is_read, tool.site_name, name)
-            return Action(
-                tool.site_name, not tool.is_read, lambda: _forward(caller, tool.site_name, arguments)
-            )
-        if (ability := offered.by_tool_name.get(name)) is None:
-            raise UnknownTool(name)
-        details = await _admit(caller, offered, ability)
-        if caller.policy.direct_rank(ability.site_name) is None:
-            raise UnknownTool(name)
-        return Action(
-            ability.site_name,
-            not details.is_read,
-            lambda: abilities.run_direct(caller, offered, ability, details, arguments),
-        )
-
-    async def _execute(self, caller: Caller, name: str, parameters: Any) -> Action:
-        parameters = {} if parameters is None else parameters
-        if name in self._own_abilities and (own := await self._own_tool(caller, self._own_abilities[name])):
-            if not isinstance(parameters, dict):
-                raise invalid("parameters", "must be an object")
-            return Action(name, not own.is_read, lambda: _run_own(own, caller, parameters, wrap=True))
-        offered = await self._catalog(caller)
-        ability = _ability(offered, name)
-        details = await _admit(caller, offered, ability)
-        if not details.takes_object and isinstance(parameters, dict):
-            parameters = parameters.get(abilities.WRAPPER, parameters)
-        return Action(
-            ability.site_name,
-            not details.is_read,
-            lambda: abilities.execute(caller, offered, ability, details, parameters),
-        )
-
-    async def _describe(self, caller: Caller, name: str) -> Action:
-        if own := await self._own_tool(caller, self._own_abilities.get(name)):
-            info = own.info()
+    async def resolve(self, caller: Caller, target: Target) -> Call:
+        name, arguments, is_ability = target
+        if own := await self._own_tool(caller, name, is_ability):
+            return OwnCall(own.ability, own.title, arguments, own.operation, own, is_ability)
+        if is_ability:
+            offered, ability = await self._ability(caller, name)
+        elif name == INFO:
+            return await self._describe(caller, as_text(arguments.get("ability_name")))
+        elif name == DISCOVER:
+            offered = await self._catalog(caller)
+            return meta.DiscoverCall(name, name, {}, None, await self.own_tools(caller), offered)
         else:
             offered = await self._catalog(caller)
-            ability = _ability(offered, name)
-            details = await _admit(caller, offered, ability)
-            info = {"input_schema": {}} | details.info | _summary(ability)
+            if tool := offered.tools.get(name):
+                label = tool.definition.get("title") or tool.site_name
+                return SiteToolCall(tool.site_name, label, arguments, tool.operation)
+            ability = _promoted_ability(caller, offered, name)
+        details = await _details(caller, offered, ability)
+        label, operation = ability.label or ability.name, ability.operation(details.is_read)
+        return AbilityCall(
+            ability.site_name, label, arguments, operation, offered, ability, details, not is_ability
+        )
 
-        async def run() -> Json:
-            return results.structured(info)
+    async def _describe(self, caller: Caller, name: str) -> Call:
+        if own := await self._own_tool(caller, name, is_ability=True):
+            return meta.InfoCall(INFO, INFO, {}, None, own.info(), own.operation)
+        offered, ability = await self._ability(caller, name)
+        details = await _details(caller, offered, ability)
+        info: Json = {"input_schema": {}} | details.info | ability.summary()
+        return meta.InfoCall(INFO, INFO, {}, None, info, ability.operation(details.is_read))
 
-        return Action(INFO, False, run)
-
-    async def _discover(self, caller: Caller) -> Json:
+    async def _ability(self, caller: Caller, name: str) -> tuple[Catalog, Ability]:
+        if not name:
+            raise invalid("ability_name", "is required")
         offered = await self._catalog(caller)
-        found = _allowed(caller, offered)
-        if caller.policy.read_only:
-            await offered.load_details(caller, found)
-            found = [ability for ability in found if offered.details[ability.name].is_read]
-        ours = [
-            {"name": tool.ability, "label": tool.title, "description": tool.description}
-            for tool in await self.own_tools(caller)
-        ]
-        return results.structured({"abilities": ours + [_summary(ability) for ability in found]})
+        if ability := offered.abilities.get(name):
+            return offered, ability
+        hint = offered.problem.message if offered.problem else f"{DISCOVER} lists the exact names."
+        raise NotFound(f"This site has no ability {printable(name)}.", hint)
 
     async def _promoted(self, caller: Caller, offered: Catalog) -> list[Json]:
         policy = caller.policy
         ranked = [
-            (policy.direct_rank(each.site_name), each.site_name, each) for each in _allowed(caller, offered)
+            (policy.direct_rank(each.site_name), each.site_name, each) for each in offered.allowed(caller)
         ]
         waiting = [each for _, _, each in sorted(entry for entry in ranked if entry[0] is not None)]
         promoted: list[Json] = []
@@ -154,11 +136,12 @@ class Toolbox:
                     may_load = True
             for ability in batch:
                 details = offered.details.get(ability.name)
-                if details and details.info and (details.is_read or not policy.read_only):
+                if details and details.info and is_offered(policy, ability.operation(details.is_read)):
                     promoted.append(abilities.definition(ability, details))
         return promoted
 
-    async def _own_tool(self, caller: Caller, entry: tuple[Tool, Integration] | None) -> Tool | None:
+    async def _own_tool(self, caller: Caller, name: str, is_ability: bool) -> Tool | None:
+        entry = (self._own_abilities if is_ability else self._own).get(name)
         if entry is None:
             return None
         tool, group = entry
@@ -166,57 +149,24 @@ class Toolbox:
             return None
         if group.component and group.component not in await caller.client.components():
             return None
-        if not tool.essential:
-            caller.require(tool.is_read, tool.name)
         return tool
 
     def _catalog(self, caller: Caller, at_most: float | None = None) -> Awaitable[Catalog]:
         return caller.client.cached("catalog", lambda _: catalog.load(caller, self._own.keys()), at_most)
 
 
-def _ability_name(arguments: Json) -> str:
-    if name := as_text(arguments.get("ability_name")):
-        return name
-    raise invalid("ability_name", "is required")
+def _promoted_ability(caller: Caller, offered: Catalog, name: str) -> Ability:
+    ability, policy = offered.by_tool_name.get(name), caller.policy
+    # A barred one is refused as barred, whether or not it would be promoted.
+    if ability is None or (
+        policy.allows(ability.site_name, name) and policy.direct_rank(ability.site_name) is None
+    ):
+        raise UnknownTool(name)
+    return ability
 
 
-def _ability(offered: Catalog, name: str) -> Ability:
-    if ability := offered.abilities.get(name):
-        return ability
-    hint = offered.problem.message if offered.problem else f"{DISCOVER} lists the exact names."
-    raise NotFound(f"This site has no ability {printable(name)}.", hint)
-
-
-def _allowed(caller: Caller, offered: Catalog) -> list[Ability]:
-    return [
-        each for each in offered.abilities.values() if caller.policy.allows(each.site_name, each.tool_name)
-    ]
-
-
-async def _admit(caller: Caller, offered: Catalog, ability: Ability) -> catalog.Details:
-    caller.require(
-        True, ability.site_name, ability.tool_name
-    )  # First, so that a barred name costs no request.
-    details = offered.details.get(ability.name) or await offered.details_of(caller, ability)
-    if caller.policy.read_only:
-        caller.require(details.is_read, ability.site_name, ability.tool_name)
-    return details
-
-
-def _summary(ability: Ability) -> Json:
-    return {"name": ability.name, "label": ability.label, "description": ability.description}
-
-
-async def _run_own(tool: Tool, caller: Caller, arguments: Json, wrap: bool) -> Json:
-    data = await tool.call(caller, arguments)
-    return results.structured({"success": True, "data": data} if wrap else data)
-
-
-async def _forward(caller: Caller, name: str, arguments: Json) -> Json:
-    params = {"name": name, "arguments": arguments}
-    try:
-        return results.from_site(
-            await caller.client.session.adapter.request(caller.visit, "tools/call", params, effect=True)
-        )
-    except RpcError as error:
-        return results.site_failure(error.message)  # Hand-written servers report a tool's failure this way.
+async def _details(caller: Caller, offered: Catalog, ability: Ability) -> Details:
+    if details := offered.details.get(ability.name):
+        return details
+    decide(caller.policy, ability.operation(is_read=True))  # So that a barred name costs no request.
+    return await offered.details_of(caller, ability)

@@ -8,9 +8,10 @@ from gateway.common import requestid
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
-from gateway.gate import offers, results
+from gateway.gate import results
+from gateway.gate.call import Request
 from gateway.gate.caller import Caller
-from gateway.gate.gate import Gate
+from gateway.gate.gate import LISTINGS, Gate
 from gateway.gate.toolbox import UnknownTool
 from gateway.mcp import envelope, revisions
 from gateway.mcp.envelope import Message, ProtocolError, arguments_of, text_param
@@ -49,15 +50,19 @@ async def _run(gate: Gate, caller: Caller, revision: str, message: Message) -> J
     _, method, params = message
     modern = revision == MODERN
     if method == "tools/call":
-        return await gate.call_tool(caller, text_param(params, "name"), arguments_of(params))
-    if method == "tools/list" or method in offers.KINDS:
+        return await gate.call(
+            caller, Request("tools/call", text_param(params, "name"), arguments_of(params))
+        )
+    if method == "tools/list" or method in LISTINGS:
         if params.get("cursor"):
             raise ProtocolError(envelope.INVALID_PARAMS, "Unknown cursor: every list is one page.")
         return await gate.list(caller, method)
     if method == "resources/read":
-        return await gate.read_resource(caller, text_param(params, "uri"))
+        return await gate.call(caller, Request("resources/read", text_param(params, "uri"), {}))
     if method == "prompts/get":
-        return await gate.get_prompt(caller, text_param(params, "name"), arguments_of(params))
+        return await gate.call(
+            caller, Request("prompts/get", text_param(params, "name"), arguments_of(params))
+        )
     if method == ("server/discover" if modern else "initialize"):
         greeting = {"capabilities": _CAPABILITIES, "instructions": await gate.instructions(caller)}
         if modern:

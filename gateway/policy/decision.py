@@ -25,6 +25,7 @@ class Operation:
     effect: Effect
     needs: tuple[str, ...] = ()  # Further rules that must each admit it.
     barred_by: tuple[str, ...] = ()  # Names whose denial bars it too, though they need not be allowed.
+    may_be: tuple["Operation", ...] = ()  # What else the site may take it for. None of these may be refused.
 
 
 def decide(who: Policy, operation: Operation) -> Verdict:
@@ -37,6 +38,8 @@ def decide(who: Policy, operation: Operation) -> Verdict:
     for name in operation.barred_by:
         if who.denies(name):
             raise _barred(name)
+    for other in operation.may_be:
+        decide(who, other)
     if operation.effect is Effect.READ or who.level is Level.FULL:
         return Verdict.RUN
     name = operation.names[0]
@@ -49,6 +52,15 @@ def decide(who: Policy, operation: Operation) -> Verdict:
             f"This connection may only work on drafts, and visitors could see what {name} does.", who.remedy
         )
     return Verdict.WAIT
+
+
+def is_offered(who: Policy, operation: Operation) -> bool:
+    """Lists show exactly what a call would not be refused."""
+    try:
+        decide(who, operation)
+    except Forbidden:
+        return False
+    return True
 
 
 def _barred(name: str) -> Forbidden:

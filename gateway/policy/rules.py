@@ -35,6 +35,7 @@ class Policy:
         self.remedy = remedy  # Who can widen the level.
         self.drafts_wait = drafts_wait
         self.read_only = level is Level.READ
+        self.may_ask_for_any_write = level >= Level.REVIEW
         self.max_direct = rules.max_direct
         self._allow = _glob(rules.allow).match
         self._deny = _glob(rules.deny).match
@@ -48,9 +49,6 @@ class Policy:
 
     def denies(self, *names: str) -> bool:
         return any(self._deny(_normalize(name)) for name in names)
-
-    def permits(self, is_read: bool, *names: str) -> bool:
-        return (is_read or not self.read_only) and self.allows(*names)
 
     def _direct_rank(self, name: str) -> int | None:
         spelling = _normalize(name)

@@ -22,6 +22,7 @@ class CreateNote(StoreTool):
         "tags": {"type": "array", "items": text("A tag", 50), "maxItems": 20},
     }
     required = ("title", "content")
+    is_public = False
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         title, tags, author = arguments["title"], arguments.get("tags", []), caller.grant.record.login

@@ -1,0 +1,19 @@
+"""A tool of the site's own MCP server."""
+
+from gateway.common.jsonio import Json
+from gateway.gate import results
+from gateway.gate.call import Call
+from gateway.gate.caller import Caller
+from gateway.wordpress.adapter import RpcError
+
+
+class SiteToolCall(Call):
+    async def run(self, caller: Caller) -> Json:
+        params = {"name": self.name, "arguments": self.arguments}
+        adapter = caller.client.session.adapter
+        try:
+            return results.from_site(await adapter.request(caller.visit, "tools/call", params, effect=True))
+        except RpcError as error:
+            return results.site_failure(
+                error.message
+            )  # Hand-written servers report a tool's failure this way.
