@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import Any
 
 import structlog
 from cachetools import FIFOCache
@@ -11,6 +12,7 @@ from gateway.access.fleet import Fleet
 from gateway.access.tokens import Tokens
 from gateway.common.rates import Window
 from gateway.common.tasks import SingleFlight
+from gateway.config.models import SiteConfig
 from gateway.store import grants, passwords
 from gateway.store.database import StoreUnavailable
 from gateway.store.grants import StoredGrant
@@ -29,7 +31,17 @@ class Unauthorized(Exception):
 
 
 class Grant:
-    __slots__ = ("checked_at", "email", "login", "record", "refusals", "roles", "suspended", "window")
+    __slots__ = (
+        "checked_at",
+        "email",
+        "login",
+        "policy",
+        "record",
+        "refusals",
+        "roles",
+        "suspended",
+        "window",
+    )
 
     def __init__(self, record: StoredGrant, login: Login) -> None:
         self.record = record
@@ -38,6 +50,7 @@ class Grant:
         self.roles = record.roles
         self.suspended = record.suspended
         self.checked_at = 0.0
+        self.policy: tuple[SiteConfig, list[str], Any] | None = None  # The gate's, with what it follows from.
         self.refusals = Window()
         self.window = Window()
 

@@ -64,6 +64,7 @@ def _row(entry: trail.Entry) -> Json:
         "arguments": entry.arguments.split(",") if entry.arguments else [],
         "outcome": entry.outcome,
         "duration_ms": round(entry.duration_ms, 1),
+        "change": entry.change,
         "grant": entry.grant_id,
         "session": entry.session,
         "request_id": entry.request_id,

@@ -116,11 +116,15 @@ def _complete(written: dict[str, Any]) -> dict[str, Any]:
 def _with_defaults(site: Any, defaults: dict[str, Any]) -> Any:
     if not isinstance(site, dict):
         return site
-    merged = defaults | site
-    if isinstance(site.get("abilities"), dict):
-        # Key by key, or a site that only sets `direct` would silently lose the default `deny`.
-        merged["abilities"] = as_dict(defaults.get("abilities")) | site["abilities"]
-    return merged
+    # Key by key, or a site that only sets `direct` or one role would silently lose the default limits.
+    nested = {key: _merged(defaults.get(key), site[key]) for key in ("abilities", "roles") if key in site}
+    return defaults | site | nested
+
+
+def _merged(default: Any, own: Any) -> Any:
+    if not isinstance(default, dict) or not isinstance(own, dict):
+        return own
+    return default | {key: _merged(default.get(key), value) for key, value in own.items()}
 
 
 def _as_written(document: Document, location: Location) -> Location:

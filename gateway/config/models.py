@@ -21,6 +21,7 @@ from pydantic import (
     model_validator,
 )
 
+from gateway.common.levels import Level
 from gateway.common.network import tls_context
 from gateway.common.rates import Rate
 from gateway.common.redirects import redirect_problem
@@ -79,6 +80,14 @@ def _network(value: Any) -> IPv4Network | IPv6Network:
         raise ValueError("expected an address or a network such as 10.0.0.0/8") from None
 
 
+def _level(value: Any) -> Level:
+    try:
+        return value if isinstance(value, Level) else Level[values.text(value).upper()]
+    except KeyError:
+        raise ValueError("expected read, drafts, review or full") from None
+
+
+Access = Annotated[Level, PlainValidator(_level)]
 Duration = Annotated[float, BeforeValidator(values.duration)]
 Lifetime = Annotated[Duration, Field(gt=0)]
 RateLimit = Annotated[Rate, PlainValidator(values.rate)]
@@ -108,6 +117,15 @@ class AbilityRules(Section):
     max_direct: int = Field(40, ge=0, le=1000)
 
 
+class RoleAbilities(Section):
+    deny: Globs = ()
+
+
+class RoleRules(Section):
+    access: Access | None = None
+    abilities: RoleAbilities = RoleAbilities()
+
+
 class Sidecar(Section):
     upstream: Annotated[str, BeforeValidator(values.upstream)]
     allow_bearer: Annotated[tuple[Route, ...], BeforeValidator(values.names)] = ()
@@ -128,6 +146,10 @@ class SiteDefaults(Section):
     allowed_roles: Annotated[Names, Field(min_length=1)] = ("administrator",)
     role_ttl: Duration = 60
     read_only: bool = False
+    access: Access = Level.FULL
+    roles: dict[Lowered, RoleRules] = {}
+    reviewers: Names = ("administrator",)
+    review_ttl: Lifetime = 7 * 86400
     abilities: AbilityRules = AbilityRules()
     guides: Annotated[AnyPath, _existing("folder", Path.is_dir)] | None = None
     # With the gateway's own rules this stays under the 2,000 characters that clients keep.
@@ -138,6 +160,13 @@ class SiteDefaults(Section):
     max_concurrency: int = Field(8, ge=1, le=1000)
     rate_limit: RateLimit = values.rate("600/minute")
     ca_bundle: Annotated[File, AfterValidator(_authorities)] | None = None
+
+    @field_validator("roles", mode="before")
+    @classmethod
+    def _each_role_once(cls, roles: Any) -> Any:
+        if isinstance(roles, dict) and len({str(role).strip().lower() for role in roles}) < len(roles):
+            raise ValueError("a role appears twice, here or in defaults; write its name in lower case")
+        return roles
 
 
 class SiteConfig(SiteDefaults):

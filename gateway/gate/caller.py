@@ -3,7 +3,7 @@
 from gateway.access.grants import Grant
 from gateway.common.errors import Forbidden
 from gateway.policy.decision import Effect, Operation, Verdict, decide
-from gateway.policy.rules import Policy
+from gateway.policy.rules import Policy, policy_for
 from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.client import SiteClient
@@ -11,16 +11,24 @@ from gateway.wordpress.rest import RestClient
 
 
 class Caller:
-    __slots__ = ("_audit", "client", "entry", "grant", "policy", "session", "site")
+    __slots__ = ("_audit", "client", "entry", "grant", "session", "site")
 
-    def __init__(self, grant: Grant, client: SiteClient, policy: Policy, session: str, audit: AuditTrail) -> None:
+    def __init__(self, grant: Grant, client: SiteClient, session: str, audit: AuditTrail) -> None:
         self._audit = audit
         self.grant = grant
         self.site = client.site
         self.client = client
-        self.policy = policy
         self.session = session
         self.entry: Entry | None = None  # The audit entry of the call that is running.
+
+    @property
+    def policy(self) -> Policy:
+        """For the roles as they are now: they may have been read anew since the call began."""
+        grant, config = self.grant, self.site.config
+        if grant.policy is None or grant.policy[0] is not config or grant.policy[1] is not grant.roles:
+            grant.policy = config, grant.roles, policy_for(config, grant.roles, grant.record.level)
+        policy: Policy = grant.policy[2]
+        return policy
 
     @property
     def visit(self) -> RestClient:

@@ -18,7 +18,6 @@ from gateway.gate.caller import Caller
 from gateway.gate.toolbox import Target, Toolbox
 from gateway.gate.writes import Writes
 from gateway.policy.decision import Effect, Verdict, decide
-from gateway.policy.rules import policy_for
 from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
 from gateway.telemetry.metrics import Metrics
@@ -51,8 +50,7 @@ class Gate:
     def caller(self, grant: Grant, site: Site, session: str) -> Caller:
         user_id = grant.record.user_id
         client = SiteClient(site, grant.login, user_id, self._sessions.of(site, user_id, grant.login))
-        policy = policy_for(site.config.abilities, site.config.read_only, grant.record.read_only)
-        return Caller(grant, client, policy, session, self._audit)
+        return Caller(grant, client, session, self._audit)
 
     async def instructions(self, caller: Caller) -> str:
         """A refused user can still connect, and so learns why from the first call."""

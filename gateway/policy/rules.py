@@ -3,14 +3,17 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from gateway.access.levels import denied_to, level_of
 from gateway.common.levels import Level
-from gateway.config.models import AbilityRules
+from gateway.config.models import AbilityRules, SiteConfig
 
 T = TypeVar("T")
 _LONGEST_CACHED = 256
+_OPERATORS_CHOICE = "The gateway's operator decides that."
+_USERS_CHOICE = "The user can reconnect with wider access."
 
 
 def _normalize(name: str) -> str:
@@ -55,11 +58,13 @@ class Policy:
         return next((rank for rank, matches in enumerate(self._direct) if matches(spelling)), None)
 
 
+def policy_for(config: SiteConfig, roles: Sequence[str], granted: Level) -> Policy:
+    """`granted` is the level that the person chose when they connected."""
+    permitted = level_of(config, roles) or Level.READ
+    remedy = _USERS_CHOICE if granted < permitted else _OPERATORS_CHOICE
+    return _policy(config.abilities, denied_to(config, roles), min(permitted, granted), remedy)
+
+
 @functools.lru_cache(maxsize=4096)
-def policy_for(rules: AbilityRules, site_read_only: bool, grant_read_only: bool) -> Policy:
-    remedy = (
-        "The gateway's operator decides that."
-        if site_read_only
-        else "The user can reconnect with full access."
-    )
-    return Policy(rules, Level.READ if site_read_only or grant_read_only else Level.FULL, remedy)
+def _policy(rules: AbilityRules, also_denied: tuple[str, ...], level: Level, remedy: str) -> Policy:
+    return Policy(rules.model_copy(update={"deny": rules.deny + also_denied}), level, remedy)

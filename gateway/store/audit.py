@@ -17,7 +17,8 @@ _ROWS = {
 }
 _UPSERT = {
     dialect: f"INSERT INTO audit ({', '.join(_COLUMNS)}) SELECT {rows} "
-    "ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, duration_ms = excluded.duration_ms"
+    "ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, duration_ms = excluded.duration_ms, "
+    "change = excluded.change"
     for dialect, rows in _ROWS.items()
 }
 
@@ -37,6 +38,7 @@ class Entry:
     ability: str = ""
     arguments: str = ""
     duration_ms: float = 0.0
+    change: str = ""
 
     @classmethod
     def new(cls, event: str, site: str, login: str, client: str, grant_id: str, outcome: str) -> "Entry":
