@@ -11,6 +11,8 @@ from yarl import URL
 from gateway.common import collector
 
 MIB = 1024 * 1024
+# For a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
+MAX_HEADER_BYTES, MAX_HEADERS = 64 * 1024, 512
 
 # These carry an IPv4 address of the sender's choice, or are site-local, yet Python calls them global.
 _DISGUISED = [

@@ -18,6 +18,10 @@ class Breaker:
         self._failures = 0
         self._pause = FIRST_PAUSE
 
+    @property
+    def is_about_to_pause(self) -> bool:
+        return self._failures + 1 >= THRESHOLD
+
     def admit(self) -> None:
         if self._failures < THRESHOLD:
             return

@@ -1,6 +1,9 @@
 """Why a site did not answer as it should, and whether the request may have had its effect."""
 
+import re
+
 import aiohttp
+from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
 from multidict import MultiMapping
 
 from gateway.common.errors import GatewayError
@@ -20,6 +23,10 @@ CAUSES = {
     ),
     "timeout": ("The site did not answer in time.", "Check the site's load, or raise `timeout`."),
     "reset": ("The site closed the connection before it had answered.", "Look in the site's server log."),
+    "malformed": (
+        "The site's reply is not valid HTTP, or its headers are past the limit.",
+        "Look for a plugin or proxy that damages replies, or sends over 512 headers or one over 64 KiB.",
+    ),
     "busy": (
         "Too many calls are waiting for this site.",
         "Check the site's load, or raise `max_concurrency`.",
@@ -36,6 +43,14 @@ CAUSES = {
         "Wait for the update, or delete its .maintenance file.",
     ),
     "php_error": ("The site's PHP code stopped with a fatal error.", "Look in the site's PHP error log."),
+    "database": (
+        "WordPress cannot connect to its database.",
+        "Check the site's database server, and the login to it in wp-config.php.",
+    ),
+    "aborted": (
+        "WordPress gave up on the request, as it does when it or a plugin meets a fatal error.",
+        "Open the site in a browser to read the reason, or look in its PHP error log.",
+    ),
     "server_error": ("The site's server reported an error.", "Look in the site's server log."),
     "empty_reply": (
         "The site sent an empty reply.",
@@ -64,6 +79,9 @@ CAUSES = {
         "PHP warnings printed before the reply drop its headers: turn display_errors off.",
     ),
 }
+# Without its database WordPress speaks English, or the language that it was downloaded in.
+_NO_DATABASE = re.compile(rb"Error establishing a database connection|Aufbau einer Datenbankverbindung")
+_PHP_FATAL = re.compile(rb"(Fatal|Parse) error(</b>)?: |faq-troubleshooting|There has been a critical error")
 _MAY_HAVE_RUN = "The call may have run. Check on the site whether it did before you repeat it."
 
 
@@ -93,26 +111,41 @@ def connection_failure(error: Exception, effect: bool) -> SiteError:
         return SiteError("unreachable")
     if isinstance(error, aiohttp.ConnectionTimeoutError):
         return SiteError("timeout", detail="while connecting")
+    if isinstance(error, HttpProcessingError) or isinstance(error.__cause__, ContentEncodingError):
+        return SiteError("malformed", effect)
     return SiteError("timeout" if isinstance(error, TimeoutError) else "reset", effect)
+
+
+def is_from_rest(headers: MultiMapping[str]) -> bool:
+    """WordPress sends this header once its REST server has taken the request."""
+    return "X-WP-Total" in headers.get("Access-Control-Expose-Headers", "")
 
 
 def reply_failure(
     status: int, headers: MultiMapping[str], body: bytes, value: object, effect: bool
 ) -> SiteError:
     """Classifies a reply that is not the one asked for. None of its text is passed on."""
-    # WordPress sends this header once its REST server has taken the request.
-    reached_rest = effect and "X-WP-Total" in headers.get("Access-Control-Expose-Headers", "")
-    code = as_text(dig(value, "code"))
+    reached_rest = effect and is_from_rest(headers)
+    code, start = as_text(dig(value, "code")), body[:65536]
+    died = code == "wp_die" or b'class="wp-die-message"' in start
     if "SG-Captcha" in headers or "CF-Mitigated" in headers:
         return SiteError("firewall", detail=f"HTTP {status}")
     if 300 <= status < 400:
         return SiteError("redirect", reached_rest, headers.get("Location", "").partition("?")[0])
-    if status == 503 and ("Retry-After" in headers or b"maintenance" in body[:65536].lower()):
+    # Apache's page for an overloaded server speaks of maintenance too, and any 503 may have a Retry-After.
+    if status == 503 and (
+        b"scheduled maintenance" in start or (died and headers.get("Retry-After") == "600")
+    ):
         return SiteError("maintenance", reached_rest)
-    if code in ("internal_server_error", "wp_die") or status == 500:
+    if status >= 500 and _NO_DATABASE.search(start):
+        return SiteError("database", reached_rest)
+    if code == "internal_server_error" or (status == 500 and _PHP_FATAL.search(start)):
         return SiteError("php_error", effect)
-    if status > 500:
-        return SiteError("server_error", effect, f"HTTP {status}")
+    if code == "wp_die" or (died and status == 500):
+        return SiteError("aborted", effect)
+    if status >= 500:
+        named = f", {code}" if re.fullmatch(r"[a-z_]{1,60}", code) else ""
+        return SiteError("server_error", effect, f"HTTP {status}{named}")
     if status in (403, 406, 415, 418, 429, 444, 451):
         return SiteError("firewall", reached_rest, f"HTTP {status}")
     if status >= 400:

@@ -12,8 +12,9 @@ from multidict import MultiMapping
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
+from gateway.common.text import printable
 from gateway.wordpress import php
-from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
+from gateway.wordpress.failures import LoginRefused, SiteError, is_from_rest, reply_failure
 from gateway.wordpress.site import REST_STYLES, Query, Site
 from gateway.wordpress.transport import Reply
 
@@ -24,6 +25,13 @@ _HINTS = {
     403: "This WordPress account may not do that. Tell the user; do not retry.",
     404: "Check the id, for example with a search.",
 }
+_DATABASE_HINT = (
+    "The site's database refused the write. A value may be too long, or hold a character, such as an emoji, "
+    "that its tables cannot store."
+)
+_MAX_REASONS = 10
+# WordPress reports these with status 500, although it has refused in an orderly way.
+_REFUSALS = ("db_insert_error", "db_update_error", "rest_upload", "rest_trash", "application_passwords")
 
 
 class Login:
@@ -38,12 +46,21 @@ class Login:
 class RestRefused(GatewayError):
     """WordPress itself answered with an error object."""
 
-    def __init__(self, status: int, wp_code: str, message: str) -> None:
-        text = php.scrub(html.unescape(re.sub(r"<[^<>]{0,200}>", "", message[:2000])))
-        super().__init__(f"WordPress: {text}", _HINTS.get(status, "Correct the input and call again."))
+    def __init__(self, status: int, wp_code: str, message: str, data: Any = None) -> None:
+        self.data = as_dict(data)
+        # For a bad parameter the message only names it. A missing one is in a list, and has no reason.
+        params = list(as_dict(self.data.get("params")).items())[:_MAX_REASONS]
+        reasons = {printable(name, 80): _plain(as_text(reason)[:500]) for name, reason in params}
+        text = " ".join([_plain(message[:2000]), *(f"({reason})" for reason in reasons.values() if reason)])
+        hint = _HINTS.get(status, "Correct the input and call again.")
+        super().__init__(f"WordPress: {text}", _DATABASE_HINT if wp_code.startswith("db_") else hint, reasons)
         self.code = _CODES.get(status, "lit_validation_failed")
         self.status = status
         self.wp_code = wp_code
+
+
+def _plain(markup: str) -> str:
+    return php.scrub(html.unescape(re.sub(r"<[^<>]{0,200}>", "", markup)))
 
 
 class RestReply(NamedTuple):
@@ -90,7 +107,8 @@ class RestClient:
         envelope = await self.write("POST", f"wp-abilities/v1/abilities/{name}/run", {"input": value}, query)
         status, body = dig(envelope, "status"), dig(envelope, "body")
         if status != 200:
-            raise RestRefused(403 if status in (401, 403) else 400, "", as_text(dig(body, "message")))
+            status = 403 if status in (401, 403) else 400
+            raise RestRefused(status, "", as_text(dig(body, "message")), dig(body, "data"))
         return body
 
     async def send(
@@ -104,9 +122,7 @@ class RestClient:
     ) -> Reply:
         sent = self.headers({"Accept": "application/json", "Cache-Control": "no-cache", **(headers or {})})
         path = self.site.rest_path(route, query, style)
-        return await self.site.send(
-            method, path, sent, body, self.deadline, effect=method in ("POST", "DELETE")
-        )
+        return await self.site.send(method, path, sent, body, self.deadline, effect=method != "GET")
 
     async def page(self, path: str) -> Reply:
         """A public page, fetched without the user's credentials."""
@@ -155,7 +171,8 @@ def decode(reply: Reply, effect: bool) -> RestReply:
         raise LoginRefused
     if status in (200, 201) and isinstance(value, dict | list):
         return RestReply(value, reply.headers)
-    refused = 400 <= status < 500 or code.startswith(("rest_upload", "rest_trash", "application_passwords"))
-    if code and refused and code != "wp_die":
-        raise RestRefused(status, code, as_text(dig(value, "message")))
+    refused = 400 <= status < 500 or code.startswith(_REFUSALS)
+    is_wordpress = isinstance(stated, int) or is_from_rest(reply.headers)
+    if code and refused and is_wordpress and code != "wp_die":
+        raise RestRefused(status, code, as_text(dig(value, "message")), dig(value, "data"))
     raise reply_failure(status, reply.headers, reply.body, value, effect)

@@ -1,6 +1,7 @@
 """One site's connection: its queue, deadline, breaker and size limit."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Mapping
 from urllib.parse import quote, urlencode
@@ -17,6 +18,8 @@ from gateway.wordpress.transport import HttpTransport, Reader, Reply
 
 MAX_REPLY = 32 * MIB
 MAX_WAITING = 256
+_PROBE_SECONDS = 4
+_BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 # The first works with plain and pretty permalinks alike; some hosts let only one of the others through.
 REST_STYLES = ("/?rest_route=/", "/wp-json/", "/index.php?rest_route=/")
 
@@ -75,7 +78,7 @@ class Site:
         effect: bool = False,
         read: Reader = read_whole,
     ) -> Reply:
-        """With `effect`, a failure says whether the site may have acted on the request."""
+        """With `effect`, the request is never repeated, and a failure says whether the site may have acted."""
         self._breaker.admit()
         await (self._wait_for_slot(deadline) if self._slots.locked() else self._slots.acquire())
         try:
@@ -84,17 +87,31 @@ class Site:
             # With no time left to hear the answer, sending would only make the outcome unknown.
             if deadline - time.monotonic() < 0.02:
                 raise SiteError("timeout", detail="the call was still queued")
-            reply = await self._transport.exchange(method, self._folder + path, headers, body, read, deadline)
+            reply = await self._transport.exchange(
+                method, self._folder + path, headers, body, read, deadline, may_repeat=not effect
+            )
         except TooLarge:
             raise SiteError("too_large", effect) from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+        except _BROKEN as error:
             failure = connection_failure(error, effect)
-            self._breaker.failed(failure)
+            if failure.cause == "timeout" and self._breaker.is_about_to_pause and await self._answers():
+                self._breaker.succeeded()
+            else:
+                self._breaker.failed(failure)
             raise failure from None
         finally:
             self._slots.release()
         self._breaker.succeeded()
         return reply
+
+    async def _answers(self) -> bool:
+        """Tells a site that hangs from calls that are slow, which any one user can make."""
+        path = self._folder + self.rest_path("", {"_fields": "name", "_lit": secrets.token_hex(8)})
+        try:
+            await self._transport.exchange("GET", path, {}, b"", read_whole, self.deadline(_PROBE_SECONDS))
+        except (*_BROKEN, TooLarge):
+            return False
+        return True
 
     async def _wait_for_slot(self, deadline: float) -> None:
         if self._waiting >= MAX_WAITING:

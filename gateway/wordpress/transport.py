@@ -6,6 +6,7 @@ ClientSession is left out: it takes a quarter of a call's CPU time, for cookies,
 import asyncio
 import functools
 import math
+import re
 import ssl
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -15,15 +16,18 @@ from typing import NamedTuple, cast
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
-from aiohttp.http import StreamWriter
+from aiohttp.http import HttpProcessingError, StreamWriter
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from gateway import __version__
+from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
 _SURELY_READ = 64 * 1024  # After a longer request, part of it may still be in the connection.
+_IDLE_SECONDS = 4
+_KEEP_ALIVE = re.compile(r"\btimeout=([0-9]{1,6})", re.IGNORECASE)
 
 Reader = Callable[[MultiMapping[str], aiohttp.StreamReader], Awaitable[bytes]]
 
@@ -44,13 +48,23 @@ class _IdleParser:
         pass
 
 
-_IDLE = _IdleParser()
+def _release(connection: Connection, protocol: ResponseHandler, keep_alive: str) -> None:
+    idle: object = _IdleParser()
+    protocol._parser = idle  # type: ignore[assignment]
+    connection.release()  # Closes it if the reply was not read to its end.
+
+    def close_if_unused() -> None:
+        if protocol._parser is idle:
+            protocol.close()
+
+    if (hint := _KEEP_ALIVE.search(keep_alive)) and int(hint[1]) <= _IDLE_SECONDS:
+        asyncio.get_running_loop().call_later(int(hint[1]) / 2, close_if_unused)
 
 
 def new_pool() -> aiohttp.TCPConnector:
     # No shared connection limit: each site has its own, so none can starve another.
     # Idle connections close before Apache's 5 s do, as a write lost to that race could not be repeated.
-    return aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ttl_dns_cache=60)
+    return aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ttl_dns_cache=60)
 
 
 class HttpTransport:
@@ -71,33 +85,41 @@ class HttpTransport:
         self._headers.update(headers)
 
     async def exchange(
-        self, method: str, target: str, headers: Mapping[str, str], body: bytes, read: Reader, deadline: float
+        self,
+        method: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: bytes,
+        read: Reader,
+        deadline: float,
+        may_repeat: bool = False,
     ) -> Reply:
         """`target` is an encoded path and query. Whatever it says, the request goes to this origin."""
         sent = self._headers.copy()
         sent.update(headers)
         if method != "GET":
             sent["Content-Length"] = str(len(body))
-        # The site may just have closed an idle connection. Only a GET is safe to send again.
-        may_repeat = method == "GET"
+        # The site may just have closed an idle connection. Only a read is safe to send again.
+        may_repeat = may_repeat or method == "GET"
         while True:
             connection = await self._connect(deadline - time.monotonic())
             protocol = cast("ResponseHandler", connection.protocol)
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    protocol.set_response_params(read_until_eof=True)
+                    protocol.set_response_params(
+                        read_until_eof=True, max_field_size=MAX_HEADER_BYTES, max_headers=MAX_HEADERS
+                    )
                     writer = StreamWriter(protocol, asyncio.get_running_loop())
                     await writer.write_headers(f"{method} {target} HTTP/1.1", sent)
                     await writer.write(body, drain=False)  # A site may refuse an upload without reading it.
                     head, content = await protocol.read()
                     while head.code < 200:
                         if head.code == HTTPStatus.SWITCHING_PROTOCOLS:
-                            raise aiohttp.ServerDisconnectedError
+                            raise HttpProcessingError
                         head, content = await protocol.read()
                     reply = Reply(head.code, head.headers, await read(head.headers, content))
                 if len(body) <= _SURELY_READ:
-                    protocol._parser = _IDLE  # type: ignore[assignment]
-                    connection.release()  # Closes it if the reply was not read to its end.
+                    _release(connection, protocol, head.headers.get("Keep-Alive", ""))
                 return reply
             except _DROPPED:
                 if not may_repeat:

@@ -163,6 +163,7 @@ async def test_the_doctor_tells_the_causes_apart(new_hub, stand_in, serve, tmp_p
         "redirect": await always(status=301, headers={"Location": "https://www.site.example/"}),
         "firewall": await always(status=403, text="<html>Blocked</html>"),
         "not_wordpress": await always(text="<html>Parked</html>"),
+        "server_error": await always(status=500, text="<h1>Internal Server Error</h1>"),
         "rest_locked": (await stand_in(rest_locked=True)).url,
         "application_passwords_off": (await stand_in(passwords_on=False)).url,
         "adapter_missing": (await stand_in(adapter=None)).url,
@@ -191,6 +192,14 @@ async def test_the_doctor_tells_the_causes_apart(new_hub, stand_in, serve, tmp_p
     facts = as_user.json[0]["facts"]
     assert (as_user.status, facts["tools"], facts["abilities"]) == (0, 3, 14) and facts["latency_ms"] >= 0
     assert healthy.sessions == {} and len(healthy.passwords) == 1
+
+
+async def test_another_programs_json_404_is_not_a_locked_rest_api(new_hub, serve):
+    async def api(_):
+        return web.json_response({"code": "ResourceNotFound", "message": "/ does not exist"}, status=404)
+
+    fleet = (await new_hub({"a": {"url": await serve(api)}}).start()).gateway.fleet
+    assert [each.code for each in (await examine(fleet, fleet.enabled["a"])).findings] == ["not_wordpress"]
 
 
 async def test_the_doctor_names_dns(new_hub, monkeypatch):

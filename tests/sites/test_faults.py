@@ -69,6 +69,12 @@ FAULTS = {
     "home page": (answering(200, PAGE), UNKNOWN, "other than WordPress"),
     "502": (answering(502, PAGE, runs=True), UNKNOWN, "502"),
     "503": (answering(503, PAGE, runs=True), UNKNOWN, "503"),
+    "Apache's 500": (answering(500, "<h1>Internal Server Error</h1>", runs=True), UNKNOWN, "HTTP 500"),
+    "overload": (
+        answering(503, "due to maintenance downtime or capacity problems", True, **{"Retry-After": "30"}),
+        UNKNOWN,
+        "HTTP 503",
+    ),
     "404": (answering(404, PAGE), UNAVAILABLE, "404"),
     "reset": (reset, UNKNOWN, "closed the connection"),
     "hang": (hang, UNKNOWN, "in time"),
@@ -240,6 +246,20 @@ async def test_the_breaker_pauses_a_failing_site_and_lets_it_back(hub_for, site,
     assert "paused" in (await client.error("lab-read"))["message"] and site.seen == []
     travel(10)
     assert await client.data("lab-scalar")
+
+
+async def test_one_users_slow_calls_do_not_pause_the_site(hub_for, site, travel):
+    hub = await hub_for(site, timeout=2, allowed_roles=["administrator", "editor"])
+    slow, other = await hub.connect(), await hub.connect(user="editor")
+    await slow.tools()
+
+    async def hang_if_slow(request, php):
+        return await (hang(request, php) if b'"slow"' in await request.read() else php())
+
+    site.intercept = hang_if_slow
+    assert await asyncio.gather(*(slow.code("lab-write", title="slow") for _ in range(6))) == [UNKNOWN] * 6
+    travel(-5)  # Would hold a pause open.
+    assert await other.data("lit-content-search")
 
 
 @pytest.mark.parametrize("kind", ["by URL", "says so", "other user"])

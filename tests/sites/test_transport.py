@@ -18,6 +18,10 @@ PACKED = gzip.compress(b"bread")
 CLOSE, STALL = b"close", b"stall"
 
 
+def with_header(line):
+    return OK.replace(b"\r\n", b"\r\n" + line + b"\r\n", 1)
+
+
 class ScriptedServer:
     """Answers each request with the next reply. One that ends in CLOSE closes; in STALL, stops reading."""
 
@@ -73,8 +77,20 @@ def scripted(stack):
         (b"HTTP/1.0 200 OK\r\n\r\nbread" + CLOSE, 2),
         (OK.replace(b"\r\n", b"\r\nConnection: close\r\n", 1), 2),
         (OK + OK.replace(b"bread", b"stray"), 2),
+        (with_header(b"Content-Security-Policy: " + b"x" * 12_000), 1),
+        (with_header(b"\r\n".join(b"Set-Cookie: c%d=1" % n for n in range(130))), 1),
     ],
-    ids=["length", "interim", "chunked", "gzip", "until closed", "asks to close", "one reply too many"],
+    ids=[
+        "length",
+        "interim",
+        "chunked",
+        "gzip",
+        "until closed",
+        "asks to close",
+        "one reply too many",
+        "long header",
+        "many headers",
+    ],
 )
 async def test_a_reply_is_read_and_only_a_clean_connection_is_used_again(scripted, reply, connections):
     server = await scripted(reply, OK)
@@ -117,22 +133,25 @@ async def test_after_a_dropped_connection_only_a_get_is_sent_again_and_only_once
 
 
 @pytest.mark.parametrize(
-    "reply",
+    ("reply", "cause"),
     [
-        b"Fatal error\r\n\r\n",
-        OK[:-2] + CLOSE,
-        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nbr\r\n" + CLOSE,
-        OK.replace(b"\r\n", b"\r\nContent-Encoding: gzip\r\n", 1),
-        OK.replace(b"\r\n", b"\r\nX: " + b"x" * 100_000 + b"\r\n", 1),
-        b"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n",
+        (b"Fatal error\r\n\r\n", "malformed"),
+        (OK[:-2] + CLOSE, "reset"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nbr\r\n" + CLOSE, "reset"),
+        (with_header(b"Content-Encoding: gzip"), "malformed"),
+        (with_header(b"X: " + b"x" * 100_000), "malformed"),
+        (
+            b"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n",
+            "malformed",
+        ),
     ],
     ids=["not HTTP", "short", "unfinished chunks", "not gzip", "endless header", "upgrade"],
 )
-async def test_a_broken_reply_leaves_the_outcome_unknown_and_the_next_call_whole(scripted, reply):
+async def test_a_broken_reply_leaves_the_outcome_unknown_and_the_next_call_whole(scripted, reply, cause):
     server = await scripted(reply, OK)
     with pytest.raises(SiteError) as failure:
         await server.send()
-    assert (failure.value.cause, failure.value.code) == ("reset", "lit_outcome_unknown")
+    assert (failure.value.cause, failure.value.code) == (cause, "lit_outcome_unknown")
     assert (await server.send()).body == b"bread"
 
 
@@ -168,3 +187,21 @@ async def test_a_deadline_that_ends_while_connecting_means_that_the_call_did_not
     with pytest.raises(SiteError, match="while connecting") as failure:
         await server.site.send("POST", "/", {}, b"", server.site.deadline(0.5), effect=True)
     assert failure.value.code == "lit_site_unavailable"
+
+
+async def test_a_connection_is_given_up_before_the_time_that_the_site_names(scripted):
+    server = await scripted(with_header(b"Keep-Alive: timeout=1, max=100"), OK)
+    await server.send()
+    await asyncio.sleep(0.9)
+    await server.send()
+    assert len(server.connections) == 2
+
+
+async def test_that_time_does_not_cut_off_a_connection_which_is_in_use_again(scripted):
+    server = await scripted(with_header(b"Keep-Alive: timeout=1"), STALL)
+    await server.send()
+    call = asyncio.create_task(server.send())
+    await until(lambda: len(server.heads) == 2)
+    await asyncio.sleep(0.6)
+    server.connections[-1].write(OK)
+    assert (await call).body == b"bread"
