@@ -11,6 +11,7 @@ import structlog
 from gateway.access import housekeeping
 from gateway.access.fleet import Fleet
 from gateway.access.grants import SYNC_SECONDS, Grants
+from gateway.access.revocation import Revocation
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import SignIn
@@ -55,6 +56,7 @@ class Gateway:
         self.tokens = Tokens(store)
         self.grants = Grants(store, fleet, self.tokens)
         self.revoker = PasswordRevoker(store, fleet)
+        self.revocation = Revocation(store, self.revoker)
         self.sign_in = SignIn(store, fleet, self.revoker, metrics)
         self._roles = RoleGate(store, fleet, self.audit)
         self._sessions = UserSessions()

@@ -14,7 +14,6 @@ from gateway.oauth import discovery
 from gateway.oauth.endpoints import METHODS, OAuthEndpoints
 from gateway.sidecar.guard import bearer_credentials
 from gateway.sidecar.proxy import Proxy
-from gateway.store import grants
 from gateway.store.database import StoreUnavailable
 from gateway.store.store import Store
 from gateway.web import cors
@@ -45,6 +44,8 @@ class Router:
             issuer, site = sidecars.get(host, (issuer, None))
             if site and site.config.sidecar and not _is_ours(path, issuer, site):
                 return await self._proxy.handle(request, site, site.config.sidecar, host)
+            if not site and (other := self._fleet.www_aliases.get(host)) and other.config.sidecar:
+                return await self._proxy.handle(request, other, other.config.sidecar, host)
         requestid.current.set(request_id := requestid.unique())
         try:
             response = await (
@@ -77,7 +78,7 @@ class Router:
         if path == "/healthz":
             return json_response({"status": "ok"})
         if path == "/readyz":
-            await self._store.read(grants.revocation_serial)
+            await self._store.check_ready()
             return (
                 json_response({"status": "ok"})
                 if self._store.is_open

@@ -30,6 +30,13 @@ class Fleet:
             for name, site in configured.items()
             if site.config.sidecar
         }
+        # A sidecar's host with or without www. WordPress redirects it; the gateway has no routes there.
+        self.www_aliases = {
+            host.removeprefix("www.") if host.startswith("www.") else f"www.{host}": site
+            for host, (_, site) in self.sidecars.items()
+            if host
+        }
+        self.www_aliases.pop(URL(config.public_url).host_port_subcomponent or "", None)
 
     def served_by(self, issuer: Issuer) -> list[Site]:
         return [site for site in self.enabled.values() if issuer.site_id in (None, site.id)]

@@ -1,59 +1,99 @@
 """audit"""
 
+import csv
+import sys
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Annotated
 
+import orjson
 import typer
 
+from gateway.app import Gateway
 from gateway.cli.shared import (
     DEFAULT_CONFIG,
     ConfigOption,
     JsonOption,
     SiteOption,
+    cell_text,
+    load_despite_sites,
     print_rows,
     seconds_of,
     with_gateway,
 )
 from gateway.common import clock
+from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
-from gateway.config import loading
-from gateway.store import audit as trail
+from gateway.common.spreadsheet import inert
+from gateway.common.text import printable
+from gateway.ops import trail
+from gateway.store.audit import Entry
 
+Pages = AsyncIterator[list[Entry]]
 _COLUMNS = ("time", "event", "site", "user", "client", "ability", "arguments", "outcome", "duration_ms")
+_CSV_COLUMNS = (*_COLUMNS, "change", "grant", "session", "request_id")
+_WHEN = "A duration such as 2h, or a date or time in UTC."
 
 
 def audit(
     site: SiteOption = None,
-    user: Annotated[str | None, typer.Option(help="A login.")] = None,
-    since: Annotated[
-        str | None, typer.Option(help="A duration such as 2h, or a date or time in UTC.")
-    ] = None,
+    user: Annotated[str | None, typer.Option(help="A login or e-mail address.")] = None,
+    since: Annotated[str | None, typer.Option(help=_WHEN)] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="Newest entries only. Default: 100, or all with --json.")
+        int | None,
+        typer.Option(min=1, help="Newest entries only. Default: 100, or all with --json or --csv."),
     ] = None,
     as_json: JsonOption = False,
     config: ConfigOption = DEFAULT_CONFIG,
+    until: Annotated[str | None, typer.Option(help=f"{_WHEN} Only entries before that moment.")] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Query the audit trail, oldest entry first."""
-    start = _moment(since) if since else 0
-    most = limit or (None if as_json else 100)
-    entries = with_gateway(
-        loading.load(config), lambda gateway: gateway.store.read(trail.find, most, site, user, start)
-    )
-    print_rows([_row(entry) for entry in reversed(entries)], _COLUMNS, as_json)
-    if len(entries) == most and not limit:
-        typer.echo(f"These are the newest {most}. --limit shows more.", err=True)
+    if as_json and as_csv:
+        raise SetupError("Choose one of --json and --csv.")
+    start = _moment("--since", since) if since else 0
+    end = _moment("--until", until) if until else None
+    most = limit or (None if as_json or as_csv else 100)
+
+    async def run(gateway: Gateway) -> None:
+        pages = trail.pages(gateway.store, site, user, start, end, most)
+        if as_json or as_csv:
+            await (_print_json if as_json else _print_csv)(pages)
+            return
+        rows = [_row(entry) async for page in pages for entry in page]
+        print_rows(rows, _COLUMNS, as_json=False)
+        if len(rows) == most and not limit:
+            typer.echo(f"These are the newest {most}. --limit shows more.", err=True)
+
+    with_gateway(load_despite_sites(config), run)
 
 
-def _moment(text: str) -> float:
+async def _print_json(pages: Pages) -> None:
+    opening = "["
+    async for page in pages:
+        listed = orjson.dumps([_row(entry) for entry in page], option=orjson.OPT_INDENT_2).decode()
+        print(opening + listed.removeprefix("[").removesuffix("\n]"), end="")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+async def _print_csv(pages: Pages) -> None:
+    writer = csv.writer(sys.stdout)
+    writer.writerow(_CSV_COLUMNS)
+    async for page in pages:
+        for row in map(_row, page):
+            writer.writerow(inert(printable(cell_text(row[column]), 5000)) for column in _CSV_COLUMNS)
+
+
+def _moment(option: str, text: str) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        return clock.now() - seconds_of("--since", text)
+        return clock.now() - seconds_of(option, text)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _row(entry: trail.Entry) -> Json:
+def _row(entry: Entry) -> Json:
     return {
         "time": clock.iso(entry.at),
         "event": entry.event,

@@ -1,16 +1,17 @@
 """grants list, grants revoke"""
 
-from functools import partial
 from typing import Annotated
 
 import typer
 
+from gateway.access.revocation import missed
 from gateway.app import Gateway
 from gateway.cli.shared import (
     DEFAULT_CONFIG,
     ConfigOption,
     JsonOption,
     SiteOption,
+    load_despite_sites,
     print_json,
     print_rows,
     say,
@@ -19,9 +20,6 @@ from gateway.cli.shared import (
 from gateway.common import clock
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
-from gateway.common.tasks import gather_limited
-from gateway.config import loading
-from gateway.store import grants, passwords
 from gateway.store.grants import StoredGrant
 
 app = typer.Typer(help="Who is connected where.", no_args_is_help=True)
@@ -40,10 +38,10 @@ def list_grants(
     """List grants."""
 
     async def rows(gateway: Gateway) -> list[Json]:
-        return [_row(gateway, grant) for grant in await gateway.store.read(grants.find, site, user, client)]
+        return [_row(gateway, grant) for grant in await gateway.revocation.find(site, user, client)]
 
     columns = ("site", "user", "client", "access", "state", "created", "expires")
-    print_rows(with_gateway(loading.load(config), rows), columns, as_json)
+    print_rows(with_gateway(load_despite_sites(config), rows), columns, as_json)
 
 
 @app.command()
@@ -62,24 +60,14 @@ def revoke(
         raise SetupError("Say which grants to end, with --site, --user or --client.")
 
     async def run(gateway: Gateway) -> tuple[int, list[Json]]:
-        store = gateway.store
-        ended = await store.read(grants.find, site, user, client) if site or user or client else []
-        for grant in ended:
-            await store.write(grants.end_by_id, grant.id, "revoked_by_operator")
-        ids = {grant.id for grant in ended}
-        queue = [
-            each
-            for each in await store.read(passwords.queued)
-            if each.id in ids or (pending and each.problem)
-        ]
-        problems = await gather_limited(16, [partial(gateway.revoker.delete, each.id) for each in queue])
-        return len(ended), [
-            {"site": each.site_id, "user": each.login, "password": each.name, "problem": problem}
-            for each, problem in zip(queue, problems, strict=True)
-            if problem
-        ]
+        revocation = gateway.revocation
+        ended = await revocation.find(site, user, client) if site or user or client else []
+        left = await revocation.end(ended, "revoked_by_operator", retry=pending)
+        for warning in missed(user, ended, await revocation.find(site, None, client)) if user else []:
+            say(warning, error=True)
+        return len(ended), [each._asdict() for each in left]
 
-    count, undeleted = with_gateway(loading.load(config), run)
+    count, undeleted = with_gateway(load_despite_sites(config), run)
     if as_json:
         print_json({"revoked": count, "undeleted": undeleted})
     else:

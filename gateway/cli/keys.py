@@ -21,6 +21,7 @@ def rotate(config: ConfigOption = DEFAULT_CONFIG) -> None:
         if not existed:
             return f"Created {path}."
         count = await gateway.store.write(keys.rotate, gateway.store.keyring)
+        await _warn_of_damage(gateway)
         return f"Added a key to {path} and resealed {count} password(s)."
 
     say(with_gateway(loaded, run, create_keys=True))
@@ -33,6 +34,16 @@ def retire(config: ConfigOption = DEFAULT_CONFIG) -> None:
     async def run(gateway: Gateway) -> None:
         await gateway.store.write(keys.reseal, gateway.store.keyring)
         gateway.store.keyring.drop_old_keys()
+        await _warn_of_damage(gateway)
 
     with_gateway(loading.load(config), run)
     say("Only the newest key is left.")
+
+
+async def _warn_of_damage(gateway: Gateway) -> None:
+    for each in await gateway.store.read(keys.damaged):
+        advice = f'Delete "{each.name}" in WordPress, and connect again.'
+        say(
+            f"The password of {each.login} on {each.site_id} is damaged and was set aside. {advice}",
+            error=True,
+        )

@@ -18,7 +18,7 @@ from gateway.app import Gateway
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
-from gateway.config import values
+from gateway.config import loading, values
 from gateway.config.models import Config
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
@@ -41,6 +41,14 @@ def with_gateway(config: Config, job: Callable[[Gateway], Awaitable[T]], create_
 
     logs.configure(logging.CRITICAL)
     return uvloop.run(run())
+
+
+def load_despite_sites(path: Path) -> Config:
+    """For commands that are needed in an emergency."""
+    config, problem = loading.load_usable_part(path)
+    for line in str(problem).splitlines() if problem else []:
+        say(f"Ignored: {line}", error=True)
+    return config
 
 
 def seconds_of(option: str, text: str) -> float:
@@ -71,7 +79,7 @@ def print_rows(rows: Sequence[Json], columns: Sequence[str], as_json: bool) -> N
         table.add_column(column.replace("_", " ").upper(), overflow="fold")
     for row in rows:
         # Text objects, so that what a site or client wrote is never read as markup.
-        table.add_row(*(Text(printable(_cell(row[column]), 500)) for column in columns))
+        table.add_row(*(Text(printable(cell_text(row[column]), 500)) for column in columns))
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
 
 
@@ -79,5 +87,5 @@ def say(line: str, error: bool = False) -> None:
     print(printable(line, 2000), file=sys.stderr if error else sys.stdout, flush=True)
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     return ", ".join(value) if isinstance(value, list | tuple) else "" if value is None else str(value)

@@ -9,6 +9,7 @@ from aiohttp import StreamReader
 from yarl import URL
 
 from gateway.common import collector
+from gateway.common.errors import SetupError
 
 MIB = 1024 * 1024
 # For a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
@@ -25,6 +26,14 @@ class TooLarge(Exception):
     def __init__(self, limit: int) -> None:
         size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // 1024} KiB"
         super().__init__(f"larger than the limit of {size}")
+
+
+def require_private(instance: object, name: str) -> None:
+    """For the names of aiohttp that are no public API. Setting one that is gone would silently do nothing."""
+    if not hasattr(instance, name):
+        raise SetupError(
+            f"This aiohttp has no {type(instance).__name__}.{name}. Install the version in constraints.txt."
+        )
 
 
 def parse_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

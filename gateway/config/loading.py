@@ -46,6 +46,30 @@ def load(path: Path) -> Config:
     return parse(read_source(path), path)
 
 
+def load_usable_part(path: Path) -> tuple[Config, ConfigError | None]:
+    """Leaves out the mistaken keys of sites, and then the sites that cannot do without them."""
+    source = read_source(path)
+    try:
+        return parse(source, path), None
+    except ConfigError as error:
+        if not all(m.location[:1] == ("sites",) and len(m.location) > 1 for m in error.mistakes):
+            raise
+        problem = error
+    document = Document.parse(source)
+    sites = document.value["sites"]
+    for _, name, *key in (mistake.location for mistake in problem.mistakes):
+        if key:
+            as_dict(sites.get(name)).pop(str(key[0]), None)
+        else:
+            sites.pop(name, None)
+    try:
+        return validate(Document(document.value, document.lines), path), problem
+    except ConfigError as error:
+        for mistake in error.mistakes:
+            sites.pop(mistake.location[1], None)
+    return validate(Document(document.value, document.lines), path), problem
+
+
 def read_source(path: Path) -> str:
     try:
         with path.open("rb") as file:

@@ -129,6 +129,7 @@ class RoleRules(Section):
 class Sidecar(Section):
     upstream: Annotated[str, BeforeValidator(values.upstream)]
     allow_bearer: Annotated[tuple[Route, ...], BeforeValidator(values.names)] = ()
+    timeout: Lifetime = 60
 
     @field_validator("allow_bearer")
     @classmethod
@@ -172,6 +173,7 @@ class SiteDefaults(Section):
 class SiteConfig(SiteDefaults):
     url: SiteUrl
     wordpress_url: SiteUrl | None = None
+    tags: Names = ()
     headers: dict[str, SecretStr] = {}
     sidecar: Sidecar | None = None
 

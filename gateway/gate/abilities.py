@@ -88,7 +88,9 @@ async def _execute(
         parameters = {"_": None}
     arguments = {"ability_name": ability.site_name, "parameters": parameters}
     params = {"name": catalog.meta_tools[EXECUTE], "arguments": arguments}
-    result = results.from_site(await adapter.request(caller.visit, "tools/call", params, effect=True))
+    result = results.from_site(
+        await adapter.request(caller.visit, "tools/call", params, effect=not details.is_read)
+    )
     if result["isError"] and not isinstance(parameters, dict | list) and not details.takes_object:
         # execute-ability rejects a bare string or number before it looks at the ability.
         refusal = results.text_of(result)

@@ -6,15 +6,15 @@ from aiohttp import web
 from yarl import URL
 
 from gateway.access.fleet import Fleet
+from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS
 from gateway.config.models import Sidecar
-from gateway.sidecar import guard, headers
+from gateway.sidecar import guard, headers, outage
 from gateway.telemetry.metrics import Metrics
 from gateway.web.requests import allow_body, is_trusted
 from gateway.web.responses import json_response
-from gateway.web.server import cancel_on_disconnect
+from gateway.web.server import cancel_on_disconnect, cut_short_on_stop
 from gateway.wordpress.site import Site
 
-_TIMEOUT = aiohttp.ClientTimeout(connect=10, sock_read=600)
 _REFUSALS = {
     "bearer": (401, "rest_forbidden", "Bearer tokens are not accepted on this route."),
     "adapter": (403, "rest_forbidden", "This route is closed. Use the site's connector URL."),
@@ -31,8 +31,8 @@ class Proxy:
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent", "Content-Type"),
-            timeout=_TIMEOUT,
-            max_field_size=65536,
+            max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
         )
 
     async def handle(
@@ -48,6 +48,7 @@ class Proxy:
         if guard.reaches_adapter(target, site.config.endpoint):
             return self._refuse(site, "adapter")
         cancel_on_disconnect(request)
+        cut_short_on_stop(request)
         if request.body_exists:
             await allow_body(request)
         try:
@@ -60,13 +61,12 @@ class Proxy:
                 data=request.content if request.body_exists else None,
                 allow_redirects=False,
                 ssl=site.tls,
+                timeout=aiohttp.ClientTimeout(connect=min(10, sidecar.timeout), sock_read=sidecar.timeout),
                 middlewares=() if request.method in ("GET", "HEAD") else (_send_once,),
             )
         except (aiohttp.ClientError, OSError) as error:
             log.warning("sidecar_upstream_failed", site=site.id, error=type(error).__name__)
-            return web.Response(
-                status=504 if isinstance(error, TimeoutError) else 502, text="The site is not answering."
-            )
+            return outage.response(request, site, 504 if isinstance(error, TimeoutError) else 502)
         async with upstream:
             return await _relay(request, upstream)
 

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Integer, case, cast, delete, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, case, cast, delete, func, select, tuple_
 
 from gateway.common import clock, requestid
-from gateway.store.tables import audit
+from gateway.store.tables import audit, grants
+
+Conditions = list[ColumnElement[bool]]
+Position = tuple[float, str]
 
 _COLUMNS = audit.columns.keys()
 _ROWS = {
@@ -39,6 +42,7 @@ class Entry:
     arguments: str = ""
     duration_ms: float = 0.0
     change: str = ""
+    email: str = ""  # Where a grant begins or ends, so that an address can be looked up after it.
 
     @classmethod
     def new(cls, event: str, site: str, login: str, client: str, grant_id: str, outcome: str) -> "Entry":
@@ -60,12 +64,46 @@ def find(
     since: float = 0,
 ) -> list[Entry]:
     """Newest first."""
-    query = select(audit).where(audit.c.at >= since).order_by(audit.c.at.desc()).limit(limit)
+    query = select(audit).where(*matching(connection, site, user, since, None))
+    rows = connection.execute(query.order_by(audit.c.at.desc()).limit(limit))
+    return [Entry(**row) for row in rows.mappings()]
+
+
+def matching(
+    connection: Connection, site: str | None, user: str | None, since: float, until: float | None
+) -> Conditions:
+    """`user` is a login or an e-mail address."""
+    conditions = [audit.c.at >= since]
+    if until is not None:
+        conditions.append(audit.c.at < until)
     if site is not None:
-        query = query.where(audit.c.site == site)
+        conditions.append(audit.c.site == site)
     if user is not None:
-        query = query.where(func.lower(audit.c.login) == func.lower(user))
-    return [Entry(**row) for row in connection.execute(query).mappings()]
+        is_user = func.lower(audit.c.login) == func.lower(user)
+        if "@" in user:
+            past = select(audit.c.site, audit.c.login).where(func.lower(audit.c.email) == func.lower(user))
+            now = select(grants.c.site_id, grants.c.login).where(
+                func.lower(grants.c.email) == func.lower(user)
+            )
+            accounts = [tuple(row) for row in connection.execute(past.union(now))]
+            if accounts:
+                is_user |= tuple_(audit.c.site, audit.c.login).in_(accounts)
+        conditions.append(is_user)
+    return conditions
+
+
+def position_before_newest(connection: Connection, conditions: Conditions, count: int) -> Position | None:
+    query = select(audit.c.at, audit.c.id).where(*conditions).order_by(audit.c.at.desc(), audit.c.id.desc())
+    row = connection.execute(query.offset(count).limit(1)).first()
+    return (row.at, row.id) if row else None
+
+
+def page(connection: Connection, conditions: Conditions, after: Position | None, size: int) -> list[Entry]:
+    """Oldest first."""
+    query = select(audit).order_by(audit.c.at, audit.c.id).limit(size)
+    if after:  # First, since SQLite starts its scan of the index at the first lower bound that it meets.
+        query = query.where(audit.c.at >= after[0], (audit.c.at > after[0]) | (audit.c.id > after[1]))
+    return [Entry(**row) for row in connection.execute(query.where(*conditions)).mappings()]
 
 
 def calls_per_hour(connection: Connection, since: float, site: str | None) -> dict[int, tuple[int, int]]:

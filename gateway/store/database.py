@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -20,12 +21,18 @@ from gateway.config.models import Config
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_DISK_FAULT = re.compile(r"disk is full|disk I/O error|DiskFull|No space left")
 log = structlog.get_logger()
 
 
 class StoreUnavailable(GatewayError):
     def __init__(self, reason: str) -> None:
-        super().__init__("The gateway's database is not reachable.", "Try again in a minute.")
+        what = (
+            "cannot be written: its disk is full or failing"
+            if _DISK_FAULT.search(reason)
+            else "is not reachable"
+        )
+        super().__init__(f"The gateway's database {what}.", "Try again in a minute.")
         self.reason = reason
 
 
@@ -80,7 +87,8 @@ class Database:
             cause = getattr(error, "orig", error)
             reason = f"{type(cause).__name__}: {cause}"
             if not self._failing:
-                log.error("store_unavailable", reason=reason)
+                with contextlib.suppress(OSError):  # The log may be on the same full disk.
+                    log.error("store_unavailable", reason=reason)
             self._failing = True
             raise StoreUnavailable(reason) from None
         self._failing = False

@@ -48,7 +48,10 @@ class StoredGrant:
         return "mcp:read" if self.read_only else "mcp"
 
     def audit_entry(self, event: str, outcome: str) -> audit.Entry:
-        return audit.Entry.new(event, self.site_id, self.login, self.client_name, self.id, outcome)
+        entry = audit.Entry.new(event, self.site_id, self.login, self.client_name, self.id, outcome)
+        if event in ("sign_in", "revocation"):
+            entry.email = self.email
+        return entry
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,14 @@ def reseal(connection: Connection, keyring: Keyring) -> int:
             try:
                 sealed = keyring.seal(keyring.unseal(record.sealed, record.place), record.place)
             except Unsealable:
-                continue  # A damaged row must not block the rotation of all others.
+                # Without its header it names no key, so the store still opens once that key is retired.
+                stored_passwords.change(connection, record.id, sealed=f".{record.sealed.lstrip('.')}")
+                continue
             connection.execute(update(passwords).where(passwords.c.id == record.id).values(sealed=sealed))
             count += 1
     return count
+
+
+def damaged(connection: Connection) -> list[stored_passwords.StoredPassword]:
+    """Those that `reseal` has set aside."""
+    return [record for record in stored_passwords.every(connection) if not key_id_of(record.sealed)]

@@ -112,6 +112,7 @@ audit = Table(
     Column("arguments", Text, nullable=False),
     Column("outcome", Text, nullable=False),
     Column("duration_ms", Double, nullable=False),
+    Column("email", Text, nullable=False, server_default=""),
     Column("change", Text, nullable=False, server_default=""),
 )
 

@@ -21,7 +21,7 @@ from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from gateway import __version__
-from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS
+from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, require_private
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
@@ -62,6 +62,7 @@ def _release(connection: Connection, protocol: ResponseHandler, keep_alive: str)
 
 
 def new_pool() -> aiohttp.TCPConnector:
+    require_private(ResponseHandler(asyncio.get_running_loop()), "_parser")
     # No shared connection limit: each site has its own, so none can starve another.
     # Idle connections close before Apache's 5 s do, as a write lost to that race could not be repeated.
     return aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ttl_dns_cache=60)

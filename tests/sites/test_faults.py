@@ -301,3 +301,12 @@ def test_paths_and_traces_are_removed_from_error_text(text, clean):
 def test_the_reply_is_found_behind_any_junk(before, after):
     reply = {"jsonrpc": "2.0", "id": 7, "result": {"id": 1, "text": '{"jsonrpc":'}}
     assert php_output.find_json(f"{before}\n{json.dumps(reply)}{after}".encode(), rpc=True) == reply
+
+
+async def test_a_read_only_ability_is_sent_again_after_a_dropped_connection(warm, site):
+    async def drop_once(request, php):
+        site.intercept = None
+        return await reset(request, php)
+
+    site.intercept = drop_once
+    assert await warm.data("lab-read")

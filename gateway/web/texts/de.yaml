@@ -58,6 +58,8 @@ problem:
   site_failed: Die Website war nicht erreichbar. Versuchen Sie es gleich noch einmal.
   rate_limited: Von Ihrer Adresse kamen zu viele Versuche. Warten Sie eine Minute und versuchen Sie es erneut.
   no_role: keine
+outage:
+  text: Diese Website ist im Moment nicht erreichbar. Bitte versuchen Sie es in einer Minute noch einmal.
 connect:
   title: "Einen KI-Assistenten mit {site} verbinden"
   lead: Geben Sie Ihrem Assistenten diese Adresse und melden Sie sich dann mit Ihrem eigenen WordPress-Konto an.

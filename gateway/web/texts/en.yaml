@@ -57,6 +57,8 @@ problem:
   site_failed: The website could not be reached. Try again in a moment.
   rate_limited: There were too many attempts from your address. Wait a minute and try again.
   no_role: none
+outage:
+  text: This website cannot be reached at the moment. Please try again in a minute.
 connect:
   title: "Connect an AI assistant to {site}"
   lead: Give your assistant this address, then sign in with your own WordPress account.

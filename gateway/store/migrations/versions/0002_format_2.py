@@ -8,6 +8,7 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    _audit_addresses()
     _grant_levels()
     _audited_changes()
 
@@ -20,3 +21,7 @@ def _grant_levels() -> None:
 
 def _audited_changes() -> None:
     op.add_column("audit", sa.Column("change", sa.Text(), nullable=False, server_default=""))
+
+
+def _audit_addresses() -> None:
+    op.add_column("audit", sa.Column("email", sa.Text, nullable=False, server_default=""))

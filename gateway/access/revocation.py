@@ -1,0 +1,58 @@
+"""Ending grants on request, for commands and pages alike."""
+
+import difflib
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from gateway.access.revoker import PasswordRevoker
+from gateway.common.tasks import gather_limited
+from gateway.store import grants, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.store import Store
+
+
+class Undeleted(NamedTuple):
+    site: str
+    user: str
+    password: str  # Its name in WordPress.
+    problem: str
+
+
+class Revocation:
+    def __init__(self, store: Store, revoker: PasswordRevoker) -> None:
+        self._store = store
+        self._revoker = revoker
+
+    async def find(
+        self, site: str | None = None, user: str | None = None, client: str | None = None
+    ) -> list[StoredGrant]:
+        return await self._store.read(grants.find, site, user, client)
+
+    async def end(self, ended: Sequence[StoredGrant], reason: str, retry: bool = False) -> list[Undeleted]:
+        """Also deletes their passwords, and with `retry` those that could not be deleted earlier."""
+        for grant in ended:
+            await self._store.write(grants.end_by_id, grant.id, reason)
+        ids = {grant.id for grant in ended}
+        queued = await self._store.read(passwords.queued)
+        due = [each for each in queued if each.id in ids or (retry and each.problem)]
+        problems = await gather_limited(16, [partial(self._revoker.delete, each.id) for each in due])
+        return [
+            Undeleted(each.site_id, each.login, each.name, problem)
+            for each, problem in zip(due, problems, strict=True)
+            if problem
+        ]
+
+
+def missed(user: str, matched: Sequence[StoredGrant], others: Sequence[StoredGrant]) -> list[str]:
+    """Warnings about grants among `others` that whoever named this user may have meant too."""
+    if not matched:
+        names = {name.lower() for grant in others for name in (grant.login, grant.email) if name}
+        near = difflib.get_close_matches(user.lower(), names)
+        return [f"No grant matches {user}." + (f" Did you mean {' or '.join(near)}?" if near else "")]
+    addresses = {grant.email.lower() for grant in matched} - {""}
+    left = {(each.login, each.site_id, each.email) for each in others if each.email.lower() in addresses}
+    return [
+        f"{login} on {site} has the same address and is still connected. --user {email} covers all its logins."
+        for login, site, email in sorted(left)
+    ]
