@@ -1,0 +1,72 @@
+"""The ways in which text is escaped where it is stored."""
+
+import html
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_ENTITY = r"&(?:#[0-9]{1,32};?|#[xX][0-9a-fA-F]{1,32};?|[a-zA-Z][a-zA-Z0-9]{1,31};?)"
+_JSON_ESCAPE = r'\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|["\\/bfnrt])'
+_UNSAFE_IN_COMMENT = re.compile(r'\\\\|\\"|[<>&]|(?<=-)-|-(?=-)|^-|-$')
+_DIVI = {'"': "%22", "[": "%91", "]": "%93", "\\": "%92"}
+_FROM_DIVI = {escaped: character for character, escaped in _DIVI.items()} | {"%5c": "\\"}
+_BRACKETS = {"[": "&#91;", "]": "&#93;"}
+
+
+@dataclass(frozen=True)
+class Escaping:
+    sequence: re.Pattern[str]
+    meaning: Callable[[str], str]
+    encode: Callable[[str], str]
+
+    def decode(self, stored: str) -> str:
+        return self.sequence.sub(lambda match: self.meaning(match[0]), stored)
+
+
+class Offsets:
+    """Maps a position in decoded text back to the stored text."""
+
+    def __init__(self, escaping: Escaping, stored: str) -> None:
+        self._ends, self._stored_ends = [0], [0]
+        for match in escaping.sequence.finditer(stored):
+            sequence, meant = match[0], escaping.meaning(match[0])
+            # In `&copy2024`, only the start is an escape.
+            while meant and sequence[-1] == meant[-1] and len(meant) > 1:
+                sequence, meant = sequence[:-1], meant[:-1]
+            if meant != sequence:
+                self._ends.append(self._ends[-1] + match.start() - self._stored_ends[-1] + len(meant))
+                self._stored_ends.append(match.start() + len(sequence))
+
+    def stored(self, position: int) -> int:
+        index = bisect_right(self._ends, position) - 1
+        return self._stored_ends[index] + position - self._ends[index]
+
+
+def _table(replacements: dict[str, str]) -> Callable[[str], str]:
+    table = str.maketrans(replacements)
+    return lambda text: text.translate(table)
+
+
+def _attribute_entity(sequence: str) -> str:
+    """In an attribute, `?a=1&copy=2` holds no copyright sign (HTML standard, 13.2.5.73)."""
+    return html.unescape(sequence) if sequence[1] == "#" or sequence[-1] == ";" else sequence
+
+
+def _for_block_comment(text: str) -> str:
+    """As WordPress writes it, so that nothing in it can end the comment or count as a tag."""
+    return _UNSAFE_IN_COMMENT.sub(
+        lambda match: f"\\u{ord(match[0][-1]):04x}", json.dumps(text, ensure_ascii=False)[1:-1]
+    )
+
+
+_MARKUP = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_QUOTES = {'"': "&quot;", "'": "&#039;"}
+
+NONE = Escaping(re.compile(r"\A(?!)"), str, str)
+TEXT = Escaping(re.compile(_ENTITY), html.unescape, _table(_MARKUP | _BRACKETS))
+ATTRIBUTE = Escaping(re.compile(_ENTITY), _attribute_entity, _table(_MARKUP | _QUOTES | _BRACKETS))
+BLOCK_JSON = Escaping(re.compile(_JSON_ESCAPE), lambda each: json.loads(f'"{each}"'), _for_block_comment)
+SHORTCODE = Escaping(NONE.sequence, str, _table(_QUOTES | _BRACKETS | {"\\": "&#92;"}))
+DIVI_SHORTCODE = Escaping(re.compile("|".join(_FROM_DIVI)), _FROM_DIVI.__getitem__, _table(_DIVI))

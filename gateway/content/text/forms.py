@@ -1,0 +1,8 @@
+"""How a field's text is stored."""
+
+from enum import StrEnum
+
+
+class Form(StrEnum):
+    PLAIN = "plain"  # Stored as it reads.
+    HTML = "html"  # Markup, with blocks and shortcodes. Titles are too.
