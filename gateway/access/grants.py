@@ -5,11 +5,11 @@ import time
 from typing import Any
 
 import structlog
-from cachetools import FIFOCache
+from cachetools import FIFOCache, TTLCache
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.tokens import Tokens
+from gateway.access.tokens import Claims, Tokens
 from gateway.common.rates import Window
 from gateway.common.tasks import SingleFlight
 from gateway.config.models import SiteConfig
@@ -61,6 +61,8 @@ class Grants:
         self._fleet = fleet
         self._tokens = tokens
         self._remembered: FIFOCache[str, Grant] = FIFOCache(20_000)
+        self._ended: FIFOCache[str, bool] = FIFOCache(20_000)  # Their tokens are valid until they expire.
+        self._misdirected: TTLCache[tuple[str, str], bool] = TTLCache(1000, 60)
         self._serial = -1
         self._synced_at = -float("inf")
         self._single_flight = SingleFlight()
@@ -69,7 +71,10 @@ class Grants:
 
     async def authenticate(self, token: str, connector: str, site: Site) -> Grant:
         claims = self._tokens.verify(token)
-        if claims is None or connector not in claims.audience:
+        if claims is None:
+            raise Unauthorized
+        if connector not in claims.audience:
+            await self._log_misdirected(claims, site)
             raise Unauthorized
         if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
             await self._catch_up()
@@ -81,10 +86,15 @@ class Grants:
         return grant
 
     async def load(self, grant_id: str) -> Grant | None:
+        if grant_id in self._ended:
+            return None
         async with self._turn:
+            if grant_id in self._ended:
+                return None
             if grant_id not in self._remembered:
                 record, password = await self._store.read(_with_password, grant_id)
                 if record is None or password is None:
+                    self._ended[grant_id] = True
                     return None
                 try:
                     secret = self._store.keyring.unseal(password.sealed, password.place)
@@ -105,8 +115,19 @@ class Grants:
                 remembered = list(self._remembered)
                 for grant_id in set(remembered) - await self._store.read(grants.still_alive, remembered):
                     del self._remembered[grant_id]
+                    self._ended[grant_id] = True
             self._serial, self._synced_at = serial, started
         self._tokens.forget_retired_keys()
+
+    async def _log_misdirected(self, claims: Claims, site: Site) -> None:
+        """Some clients reuse one connector's token for another. Once a minute is enough to tell."""
+        if (claims.grant_id, site.id) in self._misdirected:
+            return
+        self._misdirected[claims.grant_id, site.id] = True
+        if grant := self._remembered.get(claims.grant_id) or await self.load(claims.grant_id):
+            record = grant.record
+            who = {"user": record.login, "client": record.client_name}
+            log.warning("token_for_another_connector", site=site.id, token_site=record.site_id, **who)
 
     async def _catch_up(self) -> None:
         # A process that cannot hear of revocations must not serve.

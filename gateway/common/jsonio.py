@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 
 MAX_DEPTH = 128
+MAX_VALUES = 100_000
 
 Json = dict[str, Any]
 
@@ -12,6 +13,26 @@ Json = dict[str, Any]
 class TooDeep(ValueError):
     def __init__(self) -> None:
         super().__init__(f"JSON is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+class TooMany(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"JSON holds more than the limit of {MAX_VALUES:,} values")
+
+
+def count_values(raw: bytes) -> int:
+    """Never too few, and without parsing, which takes thirty times the size of `[{},{},…]`. Raises TooMany."""
+    if (count := _separators(raw)) <= MAX_VALUES:
+        return count
+    # Punctuation inside strings does not count. With the escapes gone, every other piece is a string.
+    pieces = raw.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES)
+    if len(pieces) > 4 * MAX_VALUES or (count := _separators(b"".join(pieces[::2]))) > MAX_VALUES:
+        raise TooMany
+    return count
+
+
+def _separators(raw: bytes) -> int:
+    return raw.count(b",") + raw.count(b"[") + raw.count(b"{")
 
 
 def loads(raw: bytes | bytearray | str) -> Any:

@@ -30,6 +30,10 @@ class Window:
         self._hits += 1
         return 0 if self._hits <= rate.amount else math.ceil(self._ends - now)
 
+    def has_just_refused(self, rate: Rate) -> bool:
+        """Whether the last hit was this window's first one past the limit."""
+        return self._hits == rate.amount + 1
+
     def is_used_up(self, rate: Rate) -> bool:
         return self._hits >= rate.amount and clock.now() < self._ends
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_dict, dicts_in, dig
+from gateway.common.jsonio import Json, as_dict, dig
 from gateway.gate import results
+from gateway.gate.arguments import as_meant, without_unset
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.gate.catalog import EXECUTE, Ability, Catalog, Details
@@ -13,7 +14,6 @@ from gateway.wordpress import schemas
 
 WRAPPER = "input"
 _HINTS = {"destructive": "destructiveHint", "idempotent": "idempotentHint"}
-_COMBINATORS = ("oneOf", "anyOf", "allOf")
 
 
 def definition(ability: Ability, details: Details) -> Json:
@@ -27,18 +27,9 @@ def definition(ability: Ability, details: Details) -> Json:
         "name": ability.tool_name,
         "title": title,
         "description": ability.description or title,
-        "inputSchema": _without_root_combinators(schemas.tool_input(schema)),
+        "inputSchema": schemas.tool_input(schema),
         "annotations": {"title": title, "readOnlyHint": details.is_read, **hints},
     }
-
-
-def _without_root_combinators(schema: Json) -> Json:
-    # Claude refuses a whole tool list over one of these. The site still validates against the original.
-    offered: Json = {}
-    for key in _COMBINATORS:
-        for branch in dicts_in(schema.pop(key, None)):
-            offered |= as_dict(branch.get("properties"))
-    return schema | {"properties": offered | schema["properties"]}
 
 
 @dataclass(slots=True)
@@ -49,11 +40,13 @@ class AbilityCall(Call):
     is_direct: bool
 
     def check(self) -> None:
-        if self.details.takes_object or not isinstance(self.arguments, dict):
-            return
-        if self.is_direct and WRAPPER not in self.arguments:
-            raise invalid(WRAPPER, "is required")
-        self.arguments = self.arguments.get(WRAPPER, self.arguments)
+        schema = self.details.info.get("input_schema", {})
+        if not self.details.takes_object and isinstance(self.arguments, dict):
+            if self.is_direct and WRAPPER not in self.arguments:
+                raise invalid(WRAPPER, "is required")
+            self.arguments = self.arguments.get(WRAPPER, self.arguments)
+        schema = schema if "type" in schema else {"type": "object"} | schema
+        self.arguments = without_unset(as_meant(self.arguments, schema), schema)
 
     async def run(self, caller: Caller) -> Json:
         result = await _execute(caller, self.catalog, self.ability, self.details, self.arguments)

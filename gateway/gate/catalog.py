@@ -1,11 +1,13 @@
 """The tools and abilities that a site offers one user."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
+from gateway.common.levels import Level
 from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.gate import names, results
 from gateway.gate.caller import Caller
@@ -18,6 +20,7 @@ DISCOVER = "mcp-adapter-discover-abilities"
 INFO = "mcp-adapter-get-ability-info"
 EXECUTE = "mcp-adapter-execute-ability"
 META_TOOLS = (DISCOVER, INFO, EXECUTE)
+MAX_ANNOTATION_AGE = 15 * 60
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _BROKEN_ABILITY = ("php_error", "empty_reply", "bad_reply", "too_large")
 
@@ -27,10 +30,14 @@ class SiteTool:
     site_name: str
     definition: Json
     is_read: bool
+    ability_name: str = ""  # The ability that it stands for, where that is known.
 
     @property
     def operation(self) -> Operation:
-        return Operation((self.site_name, self.definition["name"]), _effect(self.is_read))
+        return Operation(
+            (self.ability_name or self.site_name, self.site_name, self.definition["name"]),
+            _effect(self.is_read),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +85,19 @@ class Catalog:
     by_tool_name: dict[str, Ability] = field(default_factory=dict)
     details: dict[str, Details] = field(default_factory=dict)
     problem: GatewayError | None = None  # Why there is nothing in it.
+    loaded_at: float = field(default_factory=lambda: clock.now())
     _single_flight: SingleFlight = field(default_factory=SingleFlight)
+
+    def believed(self, caller: Caller, operation: Operation) -> Operation:
+        """A catalog is kept while the site will not renew it, but what was a read then may be a write now."""
+        if operation.effect is not Effect.READ or clock.now() - self.loaded_at < MAX_ANNOTATION_AGE:
+            return operation
+        if caller.policy.level is not Level.FULL and caller.policy.allows(*operation.names):
+            minutes = MAX_ANNOTATION_AGE // 60
+            raise SiteError(
+                "bad_reply", detail=f"it has not confirmed for {minutes} minutes that this only reads"
+            )
+        return replace(operation, effect=Effect.PUBLIC)
 
     def allowed(self, caller: Caller) -> list[Ability]:
         """By name alone, which costs no request."""
@@ -147,6 +166,9 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
             )  # Keeps the previous catalog.
         discovered = dicts_in(answer.get("abilities"))
         _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())
+        spelled = {each.site_name.replace("/", "-"): each.site_name for each in catalog.abilities.values()}
+        for name, tool in catalog.tools.items():
+            catalog.tools[name] = replace(tool, ability_name=spelled.get(tool.site_name, ""))
     if previous:
         await catalog.load_details(
             caller, [each for each in catalog.abilities.values() if each.name in previous.details]

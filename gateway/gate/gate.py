@@ -12,7 +12,7 @@ from gateway.access.roles import RoleGate, RoleRefused
 from gateway.common.errors import Forbidden, GatewayError, RateLimited
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.text import printable
-from gateway.gate import instructions, prompts, resources
+from gateway.gate import instructions, level_texts, prompts, resources
 from gateway.gate.call import Call, Request
 from gateway.gate.caller import Caller
 from gateway.gate.toolbox import Target, Toolbox
@@ -60,23 +60,25 @@ class Gate:
             return refusal.message[:1000]
         name, components = await caller.client.site_facts()
         tools = [tool.name for tool in await self._toolbox.own_tools(caller)]
-        return instructions.build(caller.site.config, name, components, tools, caller.policy.read_only)
+        return instructions.build(caller.site.config, name, components, tools, caller.policy.level)
 
     async def list(self, caller: Caller, method: str) -> Json:
         try:
             caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
             if listing := LISTINGS.get(method):
                 return await listing.visible(caller)
-            return {"tools": await self._toolbox.definitions(caller)}
+            return {"tools": level_texts.noted(caller, await self._toolbox.definitions(caller))}
         except LoginRefused:
             raise await self._roles.explain_refusal(caller.grant, caller.site) from None
         except Forbidden as refusal:
             entry = caller.grant.record.audit_entry("refusal", refusal.code)
             entry.ability, entry.session = method, caller.session
-            self._audit.record(entry)
+            if not caller.grant.window.hit(caller.site.config.rate_limit):
+                self._audit.record(entry)
             raise
 
     async def call(self, caller: Caller, request: Request) -> Json:
+        self._limit(caller, request)
         with self._audited(caller) as entry:
             return await self._pass(caller, request, entry, approved=False)
 
@@ -88,16 +90,28 @@ class Gate:
             entry.change = change
             return await self._pass(caller, request, entry, approved=True)
 
+    def _limit(self, caller: Caller, request: Request) -> None:
+        """Before any work. Of the calls past the limit only each window's first is recorded."""
+        window, rate = caller.grant.window, caller.site.config.rate_limit
+        if not (wait := window.hit(rate)):
+            return
+        refusal = RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
+        if window.has_just_refused(rate):
+            with self._audited(caller) as entry:
+                _target(request, entry)
+                raise refusal
+        self._metrics.count_call(caller.site.id, refusal.code, 0)
+        raise refusal
+
     async def _pass(self, caller: Caller, request: Request, entry: Entry, approved: bool) -> Json:
         grant, site = caller.grant, caller.site
         try:
             call = await self._resolve(caller, request, entry)
             verdict = decide(caller.policy, call.operation) if call.operation else Verdict.RUN
             entry.ability = printable(call.name)
-            if not approved and (wait := grant.window.hit(site.config.rate_limit)):
-                limit = site.config.rate_limit.text
-                raise RateLimited(f"The limit of {limit} calls is used up.", f"Wait {wait} s.")
             call.check()
+            if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
+                entry.arguments = entry.arguments or _field_names(call.arguments)
             is_write = call.operation is not None and call.operation.effect is not Effect.READ
             if is_write:
                 await self._audit.record_now(entry)
@@ -113,9 +127,7 @@ class Gate:
     async def _resolve(self, caller: Caller, request: Request, entry: Entry) -> Call:
         """The role comes first: nothing is looked up on the site for a user who is refused."""
         method, name, arguments = request
-        target = Target.of(name, arguments) if method == "tools/call" else Target(name, arguments, False)
-        entry.ability = method if method == "resources/read" else printable(target.name or name)
-        entry.arguments = printable(",".join(as_dict(target.arguments)), 500)
+        target = _target(request, entry)
         if method == "tools/call" and self._toolbox.is_essential(target):
             caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
         else:
@@ -152,3 +164,16 @@ class Gate:
             entry.duration_ms = seconds * 1000
             self._audit.record(entry)
             self._metrics.count_call(entry.site, entry.outcome, seconds)
+
+
+def _target(request: Request, entry: Entry) -> Target:
+    """Also notes in the entry what was asked for."""
+    method, name, arguments = request
+    target = Target.of(name, arguments) if method == "tools/call" else Target(name, arguments, False)
+    entry.ability = method if method == "resources/read" else printable(target.name or name)
+    entry.arguments = _field_names(target.arguments)
+    return target
+
+
+def _field_names(arguments: object) -> str:
+    return printable(",".join(as_dict(arguments)), 500)

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 
+from gateway.common.levels import Level
 from gateway.common.text import printable
 from gateway.config.models import SiteConfig
+from gateway.gate import level_texts
 from gateway.wordpress.facts import CALENDAR, DIVI, PODS
 
 _COMPONENTS = {DIVI: "Divi", PODS: "Pods", CALENDAR: "The Events Calendar"}
@@ -17,7 +19,6 @@ _TEXTS = {
         "content": "Edit pages with lit-content-update and `replace`; lit-content-undo takes a change back.",
         "events": "For events use the lit-events tools.",
         "divi": "In Divi use native modules, variables and presets before fixed values, and the Code module last.",
-        "read_only": "This connection is read-only.",
     },
     "de": {
         "site": "Du arbeitest als angemeldete Person an der Live-WordPress-Website „{name}“ ({url}).",
@@ -28,13 +29,12 @@ _TEXTS = {
         "content": "Bearbeite Seiten mit lit-content-update und `replace`; lit-content-undo nimmt eine Änderung zurück.",
         "events": "Nutze für Veranstaltungen die lit-events-Tools.",
         "divi": "Nutze in Divi native Module, Variablen und Presets vor festen Werten, das Code-Modul zuletzt.",
-        "read_only": "Diese Verbindung darf nur lesen.",
     },
 }
 
 
 def build(
-    config: SiteConfig, name: str, components: Collection[str], tools: Collection[str], read_only: bool
+    config: SiteConfig, name: str, components: Collection[str], tools: Collection[str], level: Level
 ) -> str:
     applies = {
         "site": True,
@@ -43,7 +43,6 @@ def build(
         "content": "lit-content-update" in tools,
         "events": "lit-events-list" in tools,
         "divi": DIVI in components,
-        "read_only": read_only,
     }
     active = ", ".join(title for component, title in _COMPONENTS.items() if component in components)
     lines = [
@@ -51,4 +50,4 @@ def build(
         for key, line in _TEXTS[config.language].items()
         if applies[key]
     ]
-    return "\n".join([*lines, config.instructions]).strip()
+    return "\n".join([*lines, level_texts.meaning(config.language, level), config.instructions]).strip()

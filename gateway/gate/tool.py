@@ -12,6 +12,7 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.config.models import SiteConfig
 from gateway.gate import results
+from gateway.gate.arguments import as_meant
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.policy.decision import Effect, Operation
@@ -86,6 +87,7 @@ class Tool(ABC):
         }
 
     def checked(self, arguments: object) -> Json:
+        arguments = as_meant(arguments, self.input_schema)
         if not isinstance(arguments, dict):
             raise invalid("parameters", "must be an object")
         # Models often send null for a field that they mean to leave out.

@@ -92,10 +92,19 @@ class Toolbox:
             offered = await self._catalog(caller)
             if tool := offered.tools.get(name):
                 label = tool.definition.get("title") or tool.site_name
-                return SiteToolCall(tool.site_name, label, arguments, tool.operation)
+                return SiteToolCall(
+                    tool.site_name,
+                    label,
+                    arguments,
+                    offered.believed(caller, tool.operation),
+                    tool.definition["inputSchema"],
+                )
             ability = _promoted_ability(caller, offered, name)
         details = await _details(caller, offered, ability)
-        label, operation = ability.label or ability.name, ability.operation(details.is_read)
+        label, operation = (
+            ability.label or ability.name,
+            offered.believed(caller, ability.operation(details.is_read)),
+        )
         return AbilityCall(
             ability.site_name, label, arguments, operation, offered, ability, details, not is_ability
         )

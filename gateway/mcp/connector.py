@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.gate.caller import Caller
 from gateway.gate.gate import Gate
-from gateway.mcp import dispatch, envelope, origins, revisions
+from gateway.mcp import budget, dispatch, envelope, origins, revisions
 from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
 from gateway.mcp.revisions import MODERN, OLDEST
 from gateway.web import cors
@@ -37,16 +38,23 @@ class Connector:
         self._fleet = fleet
         self._grants = grants
         self._gate = gate
+        self._held: Counter[str] = Counter()  # Bytes of large requests in flight, by site.
         self._cancellable: dict[tuple[str, str, RequestId], asyncio.Task[Any]] = {}
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
         origin = request.headers.get("Origin")
         if origin is not None and not origins.origin_is_allowed(origin, issuer, self._fleet.config):
             return _refusal(
-                403, "This Origin is not allowed. The operator can add it to oauth.allowed_origins."
+                request.headers,
+                403,
+                "This Origin is not allowed. The operator can add it to oauth.allowed_origins.",
             )
         if not origins.host_is_allowed(request, issuer, self._fleet.config):
-            return _refusal(403, "This Host is not the gateway's. A proxy has to pass the original Host on.")
+            return _refusal(
+                request.headers,
+                403,
+                "This Host is not the gateway's. A proxy has to pass the original Host on.",
+            )
         response = (
             cors.preflight(request)
             if request.method == "OPTIONS"
@@ -67,19 +75,24 @@ class Connector:
             grant = await self._grants.authenticate(token.strip(), issuer.connector(site), site)
             if request.method != "POST":
                 return web.Response(status=405, headers={"Allow": "POST"})
-            return await self._post(request, grant, site)
+            with budget.Share(self._held, site.id) as share:
+                return await self._post(request, grant, site, share)
         except Unauthorized:
             return _challenge(issuer, site, has_token=True)
         except BadRequest as error:
-            return _refusal(error.status, error.message)
+            return _refusal(request.headers, error.status, error.message)
 
-    async def _post(self, request: web.BaseRequest, grant: Grant, site: Site) -> web.Response:
+    async def _post(
+        self, request: web.BaseRequest, grant: Grant, site: Site, share: budget.Share
+    ) -> web.Response:
         try:
-            raw = jsonio.loads(await read_body(request, MAX_REQUEST))
+            raw = _parsed(await read_body(request, MAX_REQUEST, share.grow_to), share)
+        except jsonio.TooMany as error:
+            return _refusal(request.headers, 413, f"{error}.")
         except jsonio.TooDeep as error:
-            return _refusal(400, f"{error}.")
+            return _refusal(request.headers, 400, f"{error}.")
         except ValueError:
-            return _refusal(400, "The body is not valid JSON.", envelope.PARSE_ERROR)
+            return _refusal(request.headers, 400, "The body is not valid JSON.", envelope.PARSE_ERROR)
         # The session id only ties audit entries and cancellations together. It is never a reason to refuse.
         session = printable(request.headers.get("Mcp-Session-Id", ""), 64)
         if isinstance(raw, list):
@@ -91,7 +104,7 @@ class Connector:
                 return await self._modern(request, self._gate.caller(grant, site, ""), message)
             reply = await self._legacy(self._gate.caller(grant, site, session), revision, message)
         except ProtocolError as error:
-            return json_response(error.reply(envelope.readable_id(raw)), error.status)
+            return _error_response(request.headers, error, envelope.readable_id(raw))
         if reply is None:
             return web.Response(status=202)
         opened = {"Mcp-Session-Id": secrets.token_urlsafe(18)} if message.method == "initialize" else None
@@ -137,9 +150,9 @@ class Connector:
         self, headers: Mapping[str, str], batch: list[Any], new_caller: "partial[Caller]"
     ) -> web.Response:
         if headers.get("MCP-Protocol-Version", OLDEST) != OLDEST:
-            return _refusal(400, f"Only revision {OLDEST} has batches.")
+            return _refusal(headers, 400, f"Only revision {OLDEST} has batches.")
         if not 0 < len(batch) <= MAX_BATCH:
-            return _refusal(400, f"A batch holds from 1 to the limit of {MAX_BATCH} messages.")
+            return _refusal(headers, 400, f"A batch holds from 1 to the limit of {MAX_BATCH} messages.")
         unauthorized = 0
 
         async def answer(caller: Caller, raw: Any) -> Json | None:
@@ -165,8 +178,22 @@ class Connector:
         return json_response(replies) if replies else web.Response(status=202)
 
 
-def _refusal(status: int, message: str, code: int = INVALID_REQUEST) -> web.Response:
-    return json_response(ProtocolError(code, message).reply(None), status)
+def _parsed(body: bytes, share: budget.Share) -> Any:
+    share.grow_to(max(len(body), jsonio.count_values(body) * budget.BYTES_PER_VALUE))
+    return jsonio.loads(body)
+
+
+def _refusal(
+    headers: Mapping[str, str], status: int, message: str, code: int = INVALID_REQUEST
+) -> web.Response:
+    return _error_response(headers, ProtocolError(code, message, status), None)
+
+
+def _error_response(headers: Mapping[str, str], error: ProtocolError, request_id: RequestId) -> web.Response:
+    reply = error.reply(request_id)
+    if request_id is None and headers.get("MCP-Protocol-Version") == MODERN:
+        del reply["id"]  # That revision's JSONRPCErrorResponse has an optional id, which is never null.
+    return json_response(reply, error.status, {"Retry-After": "1"} if error.status == 429 else None)
 
 
 def _challenge(issuer: Issuer, site: Site, has_token: bool) -> web.Response:

@@ -12,6 +12,7 @@ from gateway.config.models import AbilityRules, SiteConfig
 
 T = TypeVar("T")
 _LONGEST_CACHED = 256
+_MOST_SLASHES = 10
 _OPERATORS_CHOICE = "The gateway's operator decides that."
 _USERS_CHOICE = "The user can reconnect with wider access."
 
@@ -20,8 +21,14 @@ def _normalize(name: str) -> str:
     return name.strip().lower().replace("/", "-")
 
 
+def _one_slash_kept(name: str) -> list[str]:
+    """The normal spelling, once for each slash, with that slash left in place."""
+    parts = name.strip().lower().split("/", _MOST_SLASHES)
+    return [f"{'-'.join(parts[:at])}/{'-'.join(parts[at:]).replace('/', '-')}" for at in range(1, len(parts))]
+
+
 def _glob(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(fnmatch.translate(_normalize(pattern)) for pattern in patterns) or "(?!)")
+    return re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns) or "(?!)")
 
 
 def _cached(judge: Callable[..., T]) -> Callable[..., T]:
@@ -40,15 +47,30 @@ class Policy:
         self.read_only = level is Level.READ
         self.may_ask_for_any_write = level >= Level.REVIEW
         self.max_direct = rules.max_direct
-        self._allow = _glob(rules.allow).match
-        self._deny = _glob(rules.deny).match
+        self._allow_loosely = _glob(map(_normalize, rules.allow)).match
+        self._allow_exactly = _glob(_one_slash_kept(each)[0] for each in rules.allow if "/" in each).match
+        self._allow_plain = _glob(_normalize(each) for each in rules.allow if "/" not in each).match
+        self._deny = _glob(map(_normalize, rules.deny)).match
         self.allows = _cached(self._allows)
         self.direct_rank = _cached(self._direct_rank)
-        self._direct = [_glob([pattern]).match for pattern in rules.direct] if rules.max_direct else []
+        self._direct = (
+            [_glob([_normalize(pattern)]).match for pattern in rules.direct] if rules.max_direct else []
+        )
 
     def _allows(self, *names: str) -> bool:
         """Judges one thing that goes by several names. A denial of any of them wins."""
-        return not self.denies(*names) and any(self._allow(_normalize(name)) for name in names)
+        if self.denies(*names):
+            return False
+        has_namespace = "/" in names[0]
+        return any(self._is_allowed(name, has_namespace or "/" in name) for name in names)
+
+    def _is_allowed(self, name: str, has_namespace: bool) -> bool:
+        if not has_namespace:
+            return bool(self._allow_loosely(_normalize(name)))
+        # A pattern's slash ends its namespace, so `shop/*` does not reach `shop-admin/refund`.
+        return bool(self._allow_plain(_normalize(name))) or any(
+            map(self._allow_exactly, _one_slash_kept(name))
+        )
 
     def denies(self, *names: str) -> bool:
         return any(self._deny(_normalize(name)) for name in names)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, delete, func, select, update
 
 from gateway.common import clock
 from gateway.store.database import upsert
 from gateway.store.tables import notes
 
 SiteKey = tuple[str, str]
+MAX_PER_SITE = 500
+_EXISTS = notes.c.title != ""
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,16 @@ class Note:
     created_at: float
 
 
-def add(connection: Connection, site: SiteKey, title: str, content: str, tags: list[str], author: str) -> int:
-    """Ids count per site, so they say nothing about other sites."""
+def add(
+    connection: Connection, site: SiteKey, title: str, content: str, tags: list[str], author: str
+) -> int | None:
+    """None if the site has its most. Ids count per site, so they say nothing about other sites."""
     # Folded here, as SQLite ignores case for ASCII only.
     values = {"title": title, "content": content, "folded": f"{title}\n{content}".casefold(), "tags": tags}
     while True:
         note_id: int = (connection.scalar(select(func.max(notes.c.id)).where(_of(site))) or 0) + 1
+        if (connection.scalar(select(func.count()).where(_of(site), _EXISTS)) or 0) >= MAX_PER_SITE:
+            return None
         statement = upsert(connection, notes).values(
             site_id=site[0], site_url=site[1], id=note_id, author=author, created_at=clock.now(), **values
         )
@@ -35,13 +41,23 @@ def add(connection: Connection, site: SiteKey, title: str, content: str, tags: l
 
 
 def get(connection: Connection, site: SiteKey, note_id: int) -> Note | None:
-    row = connection.execute(select(notes).where(_of(site), notes.c.id == note_id)).mappings().first()
+    row = (
+        connection.execute(select(notes).where(_of(site), _EXISTS, notes.c.id == note_id)).mappings().first()
+    )
     return _note(row) if row else None
+
+
+def remove(connection: Connection, site: SiteKey, note_id: int) -> None:
+    """The highest id stays as an empty row, so that no id comes to mean another note."""
+    emptied = {"title": "", "content": "", "folded": "", "tags": [], "author": ""}
+    connection.execute(update(notes).where(_of(site), notes.c.id == note_id).values(emptied))
+    highest = connection.scalar(select(func.max(notes.c.id)).where(_of(site))) or 0
+    connection.execute(delete(notes).where(_of(site), ~_EXISTS, notes.c.id < highest))
 
 
 def search(connection: Connection, site: SiteKey, text: str, limit: int) -> list[Note]:
     words = [notes.c.folded.contains(word, autoescape=True) for word in text.casefold().split()]
-    query = select(notes).where(_of(site), *words).order_by(notes.c.id.desc()).limit(limit)
+    query = select(notes).where(_of(site), _EXISTS, *words).order_by(notes.c.id.desc()).limit(limit)
     return [_note(row) for row in connection.execute(query).mappings()]
 
 

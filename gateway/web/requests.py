@@ -1,7 +1,7 @@
 """Reading a request within limits."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from urllib.parse import parse_qsl
 
@@ -29,7 +29,10 @@ async def allow_body(request: web.BaseRequest) -> None:
         request.writer.output_size = 0
 
 
-async def read_body(request: web.BaseRequest, limit: int) -> bytes:
+async def read_body(
+    request: web.BaseRequest, limit: int, reserve: Callable[[int], None] = lambda _: None
+) -> bytes:
+    """`reserve` hears of the size before that much is read, and may refuse it."""
     if request.headers.get("Content-Encoding", "identity") != "identity":
         raise BadRequest("Compressed requests are not accepted.", 415)
     try:
@@ -37,11 +40,17 @@ async def read_body(request: web.BaseRequest, limit: int) -> bytes:
             return await read_limited(request.content, limit)
         if (request.content_length or 0) > limit:
             raise TooLarge(limit)
+        reserve(request.content_length or 0)
         await allow_body(request)
         async with asyncio.timeout(_BODY_SECONDS):
-            return await read_limited(request.content, limit)
-    except TooLarge as error:
-        raise BadRequest(f"The request is {error}.", 413) from None
+            head = b""
+            if request.content_length is None:  # Only reading tells a short chunked body from a long one.
+                while len(head) <= min(limit, MAX_FORM) and not request.content.at_eof():
+                    head += await request.content.readany()
+                reserve(len(head) if request.content.at_eof() else limit)
+            return head + await read_limited(request.content, limit - len(head))
+    except TooLarge:
+        raise BadRequest(f"The request is {TooLarge(limit)}.", 413) from None
     except (OSError, HttpProcessingError, web.RequestPayloadError):
         raise BadRequest("The request's body did not arrive whole.") from None
 

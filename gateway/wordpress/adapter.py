@@ -21,6 +21,7 @@ PROPOSED_REVISION = "2025-11-25"
 MAX_PAGES = 100
 MAX_ITEMS = 5000
 METHOD_NOT_FOUND = -32601
+PERMISSION_DENIED = -32008
 _ATTEMPTS = 3  # Another client of this user can overwrite even a fresh session.
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 _HEADER_VALUE = re.compile(r"[!-~]{1,500}")
@@ -40,6 +41,8 @@ class RpcError(GatewayError):
         self.rpc_code = rpc_code
         if rpc_code in (METHOD_NOT_FOUND, -32002, -32003, -32004):
             self.code = "lit_not_found"
+        elif rpc_code == PERMISSION_DENIED:
+            self.code = "lit_forbidden"
         elif rpc_code == -32602:
             self.code = "lit_validation_failed"
         else:

@@ -177,6 +177,11 @@ async def test_for_any_policy_what_is_shown_is_what_can_be_called(hub, site):
     def matches(name, globs):
         return any(fnmatchcase(name.replace("/", "-"), glob.lower().replace("/", "-")) for glob in globs)
 
+    def is_allowed(name, globs):
+        return any(
+            fnmatchcase(name, glob.lower()) if "/" in glob else matches(name, [glob]) for glob in globs
+        )
+
     for _ in range(40):
         rules = {key: rng.sample(patterns, rng.randrange(4)) for key in ("allow", "deny", "direct")}
         read_only = rng.random() < 0.3
@@ -185,7 +190,7 @@ async def test_for_any_policy_what_is_shown_is_what_can_be_called(hub, site):
         )
         discovered = {each["name"] for each in (await client.data(DISCOVER))["abilities"]}
         for ability in site.abilities:
-            expected = matches(ability.name, rules["allow"]) and not matches(ability.name, rules["deny"])
+            expected = is_allowed(ability.name, rules["allow"]) and not matches(ability.name, rules["deny"])
             expected = expected and (ability.readonly is True or not read_only)
             ran = not (await client.call(EXECUTE, ability_name=ability.name))["isError"]
             described = not (await client.call(INFO, ability_name=ability.name))["isError"]

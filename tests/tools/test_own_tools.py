@@ -84,7 +84,8 @@ async def test_the_status_reports_what_each_role_can_see(hub_for, stand_in):
     assert await (await hub.connect()).data("lit-site-status") == {
         "site": {"name": "Lab & Co's Site", "url": site.url},
         "wordpress": "7.1",
-        "user": {"id": 1, "roles": ["administrator"]},
+        "user": {"id": 1, "login": "admin", "roles": ["administrator"]},
+        "access": {"level": "full", "meaning": "Access level full: writes take effect at once."},
         "allowed_roles": ["administrator", "editor"],
         "components": [
             {"id": "divi", "active": True, "version": "5.0.1"},

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from gateway.common.errors import GatewayError, NotFound
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.gate import level_texts
 from gateway.tools import guides
 from gateway.tools.base import Integration, Tool
 from gateway.tools.caller import Caller
@@ -32,14 +33,19 @@ class Guide(Tool):
         if topic not in files:
             listed = f"Topics: {', '.join(topics)}."
             raise NotFound(f"There is no guide {printable(topic, 60)}. {listed}", f"Choose one. {listed}")
-        return {"topic": topic, "topics": topics, "content": guides.read(files[topic])}
+        return {
+            "topic": topic,
+            "topics": topics,
+            "content": guides.read(files[topic]),
+            "access": level_texts.summary(caller),
+        }
 
 
 class SiteStatus(Tool):
     name = "lit-site-status"
     title = "Site status"
     description = (
-        "The site's name and WordPress version, the user's roles, active components and whether the "
+        "The site's name and WordPress version, the user's login, roles and access level, active components and whether the "
         "site's abilities are reachable. Use it when something fails. null means the user's role cannot see it."
     )
     is_read = True
@@ -61,7 +67,8 @@ class SiteStatus(Tool):
         return {
             "site": {"name": name or site.name, "url": site.url},
             "wordpress": version,
-            "user": {"id": grant.record.user_id, "roles": grant.roles},
+            "user": {"id": grant.record.user_id, "login": grant.record.login, "roles": grant.roles},
+            "access": level_texts.summary(caller),
             "allowed_roles": list(site.config.allowed_roles),
             "components": [asdict(component) for component in components],
             "adapter": {"available": problem is None, "hint": problem and f"{problem.message} {advice}"},

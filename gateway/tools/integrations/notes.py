@@ -1,7 +1,8 @@
 """A site's shared memory for its users' assistants, in the gateway's store."""
 
+from gateway.access.levels import is_reviewer
 from gateway.common import clock
-from gateway.common.errors import NotFound
+from gateway.common.errors import Forbidden, NotFound, ValidationFailed
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.store import notes
@@ -27,6 +28,11 @@ class CreateNote(StoreTool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         title, tags, author = arguments["title"], arguments.get("tags", []), caller.grant.record.login
         note_id = await self.store.write(notes.add, _site(caller), title, arguments["content"], tags, author)
+        if note_id is None:
+            raise ValidationFailed(
+                f"This site has reached the limit of {notes.MAX_PER_SITE} notes.",
+                "Delete an outdated one with lit-notes-delete.",
+            )
         return {"id": note_id, "title": title}
 
 
@@ -60,9 +66,7 @@ class GetNote(StoreTool):
     is_read = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        note = await self.store.read(notes.get, _site(caller), arguments["id"])
-        if note is None:
-            raise NotFound(f"This site has no note {arguments['id']}.", "lit-notes-list shows the ids.")
+        note = await _note(self.store, caller, arguments["id"])
         return {
             "id": note.id,
             "title": note.title,
@@ -73,9 +77,39 @@ class GetNote(StoreTool):
         }
 
 
+class DeleteNote(StoreTool):
+    name = "lit-notes-delete"
+    title = "Delete a note"
+    description = "Delete one of the user's own notes for good. The site's reviewers may delete anyone's."
+    properties = {"id": whole("The note's id")}
+    required = ("id",)
+    destructive = True
+    is_public = False
+    needs = (CreateNote.name,)  # A policy that keeps notes from being written keeps them from being deleted.
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        note, grant = await _note(self.store, caller, arguments["id"]), caller.grant
+        if note.author != grant.record.login and not is_reviewer(caller.site.config, grant.roles):
+            raise Forbidden(
+                f"Only {note.author} or one of the site's reviewers may delete this note.",
+                "Tell the user; do not retry.",
+            )
+        await self.store.write(notes.remove, _site(caller), note.id)
+        return {"id": note.id, "title": note.title, "deleted": True}
+
+
+async def _note(store: Store, caller: Caller, note_id: int) -> notes.Note:
+    note = await store.read(notes.get, _site(caller), note_id)
+    if note is None:
+        raise NotFound(f"This site has no note {note_id}.", "lit-notes-list shows the ids.")
+    return note
+
+
 def _site(caller: Caller) -> notes.SiteKey:
     return caller.site.id, caller.site.url
 
 
 def integration(store: Store) -> Integration:
-    return Integration([CreateNote(store), ListNotes(store), GetNote(store)], lambda site: site.notes)
+    return Integration(
+        [CreateNote(store), ListNotes(store), GetNote(store), DeleteNote(store)], lambda site: site.notes
+    )

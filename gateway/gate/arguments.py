@@ -1,0 +1,63 @@
+"""Arguments as models really send them, read as they are meant where the schema leaves one reading."""
+
+from typing import Any
+
+from gateway.common import jsonio
+from gateway.common.jsonio import Json, as_dict, as_list, dicts_in, texts_in
+
+_KINDS = {dict: "object", list: "array", int: "integer", float: "number", bool: "boolean"}
+
+
+def as_meant(value: Any, schema: Json) -> Any:
+    """What cannot be read so stays as it is, for validation to refuse."""
+    kinds = _kinds(schema)
+    if isinstance(value, str) and kinds and "string" not in kinds:
+        value = _parsed(value, kinds)
+    if isinstance(value, dict) and kinds - {"null"} == {"array"} and _kinds(_items(schema)) == {"object"}:
+        value = [value]
+    if isinstance(value, list) and (items := _items(schema)):
+        return [as_meant(item, items) for item in value]
+    if isinstance(value, dict) and (properties := as_dict(schema.get("properties"))):
+        return {
+            key: as_meant(inner, properties[key]) if key in properties else inner
+            for key, inner in value.items()
+        }
+    return value
+
+
+def without_unset(value: Any, schema: Json) -> Any:
+    """Models often send null for a field that they mean to leave out."""
+    if not isinstance(value, dict) or None not in value.values():
+        return value
+    properties, required = as_dict(schema.get("properties")), as_list(schema.get("required"))
+
+    def is_unset(key: str) -> bool:
+        kinds = _kinds(as_dict(properties.get(key)))
+        return bool(kinds) and "null" not in kinds and key not in required
+
+    return {key: inner for key, inner in value.items() if inner is not None or not is_unset(key)}
+
+
+def _kinds(schema: Json) -> set[str]:
+    """Empty where any type may do."""
+    if stated := schema.get("type"):
+        return {stated} if isinstance(stated, str) else set(texts_in(stated))
+    branches = [_kinds(branch) for branch in dicts_in(schema.get("anyOf") or schema.get("oneOf"))]
+    return set[str]().union(*branches) if all(branches) else set()
+
+
+def _items(schema: Json) -> Json:
+    return {} if "prefixItems" in schema else as_dict(schema.get("items"))
+
+
+def _parsed(text: str, kinds: set[str]) -> Any:
+    try:
+        jsonio.count_values(raw := text.encode())
+        value = jsonio.loads(raw)
+    except ValueError:
+        return text
+    kind = _KINDS.get(type(value))
+    fits = (
+        kind in kinds or (kind == "integer" and "number" in kinds) or (kind == "object" and "array" in kinds)
+    )
+    return value if fits else text
