@@ -22,7 +22,7 @@ EXECUTE = "mcp-adapter-execute-ability"
 META_TOOLS = (DISCOVER, INFO, EXECUTE)
 MAX_ANNOTATION_AGE = 15 * 60
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
-_BROKEN_ABILITY = ("php_error", "empty_reply", "bad_reply", "too_large")
+_BROKEN_ABILITY = ("php_error", "aborted", "server_error", "empty_reply", "bad_reply", "too_large")
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,8 +45,9 @@ class SiteStatus(Tool):
     name = "lit-site-status"
     title = "Site status"
     description = (
-        "The site's name and WordPress version, the user's login, roles and access level, active components and whether the "
-        "site's abilities are reachable. Use it when something fails. null means the user's role cannot see it."
+        "The site's name and WordPress version, the user's login, roles and access level, active components "
+        "and whether the site's abilities are reachable. Use it when something fails. "
+        "null means the user's role cannot see it."
     )
     is_read = True
     essential = True
