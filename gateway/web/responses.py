@@ -61,5 +61,6 @@ def see_other(location: str) -> web.Response:
 
 @functools.cache
 def texts(language: str) -> dict[str, Any]:
-    loaded: dict[str, Any] = yaml.safe_load((_HERE / "texts" / f"{language}.yaml").read_bytes())
-    return loaded
+    """The sections of `en.yaml` and of every `AREA.en.yaml`."""
+    files = sorted((_HERE / "texts").glob(f"*{language}.yaml"))
+    return {name: section for file in files for name, section in yaml.safe_load(file.read_bytes()).items()}

@@ -1,3 +1,6 @@
+frame:
+  skip: Zum Inhalt
+  sign_out: Abmelden
 consent:
   title: "{client} mit {site} verbinden?"
   lead: "{client} möchte in Ihrem Namen an dieser Website arbeiten."

@@ -1,3 +1,6 @@
+frame:
+  skip: Skip to content
+  sign_out: Sign out
 consent:
   title: "Connect {client} to {site}?"
   lead: "{client} asks to work on this website in your name."
