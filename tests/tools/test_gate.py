@@ -1,9 +1,11 @@
 """Role, policy, read-only access, rate limit and audit."""
 
+import json
 import random
 from fnmatch import fnmatchcase
 
 import pytest
+from aiohttp import web
 
 from gateway.demo.site import Ability
 from gateway.store import audit
@@ -272,3 +274,62 @@ async def test_every_template_that_fits_is_judged_and_a_uri_cannot_allow_itself(
     assert await refusal(client, "resources/read", uri="wp://site/%63ustomers/7") == "lit_forbidden"
     await hub.reconfigure("bakery", abilities={"allow": "*/get-*"})
     assert await refusal(client, "resources/read", uri="wp://site/home#/get-") == "lit_forbidden"
+
+
+async def test_an_allowed_namespace_does_not_reach_its_neighbour(hub_for, site):
+    names = ("shop/list", "shop/admin-list", "shop-admin/refund-all")
+    site.abilities = [Ability(name, "", lambda _, name=name: {"ran": name}) for name in names]
+    client = await (await hub_for(site, abilities={"allow": "shop/*"})).connect()
+    assert [name for name in await client.tools() if name.startswith("shop")] == [
+        "shop-admin-list",
+        "shop-list",
+    ]
+    assert await client.data("shop-admin-list") == {"ran": "shop/admin-list"}
+    assert await client.code("shop-admin-refund-all") == "lit_forbidden"
+    assert await client.code(EXECUTE, ability_name="shop-admin/refund-all") == "lit_forbidden"
+
+
+async def test_a_stale_annotation_admits_nothing(hub, site, travel):
+    async def no_discovery(request, php):
+        return web.Response(status=500) if DISCOVER.encode() in await request.read() else await php()
+
+    client = await hub.connect(access="read")
+    assert await client.data("lab-read")
+    site.intercept = no_discovery
+    travel(600)
+    assert await client.data("lab-read")
+    site.seen.clear()
+    travel(301)
+    assert "15 minutes" in (await client.error("lab-read"))["message"]
+    assert await client.code(EXECUTE, ability_name="lab/read") == "lit_site_unavailable"
+    assert calls(site, EXECUTE) == []
+    site.intercept = None
+    travel(11)
+    assert await client.data("lab-read")
+
+
+async def test_a_token_at_another_site_is_logged_once_with_both(new_hub, site, stand_in, capsys):
+    hub = await new_hub({"bakery": {"url": site.url}, "choir": {"url": (await stand_in()).url}}).start()
+    client = await hub.connect()
+    client.url = hub.connector("choir")
+    assert await client.status() == await client.status() == 401
+    (line,) = (
+        json.loads(line) for line in capsys.readouterr().err.splitlines() if "another_connector" in line
+    )
+    assert (line["site"], line["token_site"], line["user"]) == ("choir", "bakery", "admin")
+
+
+async def test_the_adapters_denial_of_a_resource_or_prompt_is_a_refusal(hub_for, site):
+    def deny(_):
+        raise rpc_server.Failure(-32008, "Permission denied")
+
+    methods = {
+        "resources/list": lambda _: {"resources": [{"uri": "lab://pay", "name": "pay"}]},
+        "prompts/list": lambda _: {"prompts": [{"name": "pay"}]},
+        "resources/read": deny,
+        "prompts/get": deny,
+    }
+    rpc_server.install(site, methods, capabilities=["resources", "prompts"])
+    client = await (await hub_for(site, endpoint=rpc_server.ROUTE)).connect()
+    assert await refusal(client, "resources/read", uri="lab://pay") == "lit_forbidden"
+    assert await refusal(client, "prompts/get", name="pay") == "lit_forbidden"

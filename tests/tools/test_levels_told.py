@@ -1,0 +1,26 @@
+"""The model learns its access level before it tries to write."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("level", "words", "listed"),
+    [
+        ("read", "read-only", set()),
+        ("drafts", "change nothing that visitors can see", {"lit-notes-create"}),
+        ("review", "waits for a person's approval", {"lit-notes-create", "lab-write"}),
+        ("full", "at once", {"lit-notes-create", "lab-write"}),
+    ],
+)
+async def test_list_instructions_guide_and_status_name_the_level(hub, site, level, words, listed):
+    client = await hub.connect(user="editor")
+    await hub.reconfigure("bakery", notes=True, roles={"editor": {"access": level}})
+    assert words in (await client.result("initialize"))["instructions"]
+    for name in ("lit-guide", "lit-site-status"):
+        access = (await client.data(name))["access"]
+        assert access["level"] == level and words in access["meaning"]
+    tools = await client.tools()
+    assert tools.keys() & {"lit-notes-create", "lab-write"} == listed
+    assert all((words in tools[name]["description"]) == (level != "full") for name in listed)
+    assert words not in tools["lab-read"]["description"]
+    assert (await (await hub.connect()).data("lit-site-status"))["access"]["level"] == "full"
