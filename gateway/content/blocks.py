@@ -1,117 +1,96 @@
-"""Block markup: HTML with comments that carry JSON, as in `<!-- wp:name {"a":"\\u003cp\\u003e"} -->`."""
+"""Exact edits of one item's stored content. Pure; large content belongs in a thread."""
 
-import json
-import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from gateway.common import jsonio
 from gateway.common.errors import invalid
+from gateway.content.text import escapes, structure
+from gateway.content.text.tokens import Kind, Token
+from gateway.content.text.values import Value, values
 
 _MAX_MATCHES = 1000
-_OPENER = re.compile(r"<!--\s+wp:([a-z][a-z0-9_/-]*)")
-_BARE_END = re.compile(r"\s+/?-->")
-_JSON_START = re.compile(r"\s+(?=\{)")
-_JSON_END = re.compile(r"\}(?=\s+/?-->)")
-_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?', re.DOTALL)
-_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
-_ESCAPED = re.compile(r'\\\\|\\"|[<>&]|(?<=-)-|-(?=-)|^-|-$')
+_HINTS = {
+    "has broken JSON": "Repair that block's comment. Inside its JSON, a quote is written \\u0022.",
+    "has broken settings": "Inside a Divi setting, a quote is written %22, and brackets %91 and %93.",
+}
+
+_Decode = Callable[[escapes.Escaping, str], str]
 
 
 class _Match(NamedTuple):
     start: int
     end: int
-    in_json_text: bool
+    escaping: escapes.Escaping
 
 
-def check(content: str) -> None:
-    """WordPress saves broken block JSON without a word, and then drops all of that block's settings."""
-    for _ in _attributes(content):
-        pass
+def check_edit(before: str, after: str) -> None:
+    """Refuses only what the edit breaks, so that a page which is broken already can still be changed."""
+    if before == after:
+        return
+    known = Counter((fault.what, fault.problem) for fault in structure.faults(before))
+    for what, problem, position in structure.faults(after):
+        known[what, problem] -= 1
+        if known[what, problem] < 0:
+            hint = _HINTS.get(problem, "Keep its opening and its closing, or remove both.")
+            raise invalid("content", f"{what} at character {position} {problem}", hint)
 
 
-def json_texts(content: str) -> Iterator[str]:
-    return (_decode(content[start:end]) for start, end in _string_spans(content))
+def replace_each(content: str, pairs: Iterable[tuple[str, str]]) -> str:
+    """In order. Each `old` must match exactly once: as it is stored, or as a block's or module's setting reads."""
+    decode = cache(escapes.Escaping.decode)
+    for index, (old, new) in enumerate(pairs):
+        matches = _find(content, old, decode)
+        if len(matches) != 1:
+            count = len(matches) if len(matches) <= _MAX_MATCHES else f"more than {_MAX_MATCHES}"
+            raise invalid(
+                f"replace.{index}.old",
+                f"matches {count} times, but must match exactly once",
+                "Add the text around it until it is unique."
+                if matches
+                else "Copy the text from lit-content-get.",
+            )
+        start, end, escaping = matches[0]
+        content = content[:start] + escaping.encode(new) + content[end:]
+    return content
 
 
-def replace_once(content: str, old: str, new: str, field: str) -> str:
-    matches = _find(content, old)
-    if len(matches) != 1:
-        hint = (
-            "Add the text around it until it is unique." if matches else "Copy the text from lit-content-get."
-        )
-        raise invalid(field, f"matches {len(matches)} times, but must match exactly once", hint)
-    start, end, in_json_text = matches[0]
-    return content[:start] + (_escape(new) if in_json_text else new) + content[end:]
-
-
-def _find(content: str, old: str) -> list[_Match]:
-    """Text as a reader sees it inside block JSON, and text exactly as it is stored."""
-    literal = set(_positions(content, old))
-    matches = []
-    for start, end in _string_spans(content):
-        stored = content[start:end]
-        if old not in stored and old not in _decode(stored):
-            continue
-        offsets = [start + each.start() for each in _CHARACTER.finditer(stored)] + [end]
-        meant = {offsets[at]: offsets[at + len(old)] for at in _positions(_decode(stored), old)}
-        matches += [_Match(first, last, True) for first, last in meant.items()]
-        boundaries = set(offsets)
+def _find(content: str, old: str, decode: _Decode) -> list[_Match]:
+    literal = {at: _Match(at, at + len(old), escapes.NONE) for at in _positions(content, old)}
+    meant: dict[int, _Match] = {}
+    for value in _settings_with(content, old, decode):
+        if max(len(literal), len(meant)) > _MAX_MATCHES:
+            break
+        stored = content[value.start : value.end]
+        offsets = escapes.Offsets(value.escaping, stored)
         for at in _positions(stored, old):
-            # Already counted, or a piece of an escape, such as the "n" of "\n".
-            if start + at in meant or not {start + at, start + at + len(old)} <= boundaries:
-                literal.discard(start + at)
-    return matches + [_Match(at, at + len(old), False) for at in literal]
+            if offsets.splits_an_escape(at) or offsets.splits_an_escape(at + len(old)):
+                literal.pop(value.start + at, None)
+            elif value.escaping is escapes.DIVI_SHORTCODE:  # Escaping twice does no harm there.
+                literal[value.start + at] = _Match(
+                    value.start + at, value.start + at + len(old), value.escaping
+                )
+        for at in _positions(value.text, old):
+            start, end = (value.start + offsets.stored(each) for each in (at, at + len(old)))
+            meant[start] = _Match(start, end, value.escaping)
+    return list((literal | meant).values())
+
+
+def _settings_with(content: str, old: str, decode: _Decode) -> Iterator[Value]:
+    for kind, escaping, delimiters in (
+        (Kind.BLOCK, escapes.BLOCK_JSON, structure.block_delimiters(content)),
+        (Kind.SHORTCODE, escapes.DIVI_SHORTCODE, structure.module_delimiters(content)),
+    ):
+        for each in delimiters:
+            stored = content[each.start : each.end]
+            if old in stored or old in decode(escaping, stored):
+                yield from values(content, Token(kind, each.start, each.end, each.name))
 
 
 def _positions(text: str, part: str) -> list[int]:
-    """Overlapping ones too."""
+    """Overlapping ones too, up to one past the limit."""
     found: list[int] = []
-    while (at := text.find(part, found[-1] + 1 if found else 0)) >= 0:
+    while len(found) <= _MAX_MATCHES and (at := text.find(part, found[-1] + 1 if found else 0)) >= 0:
         found.append(at)
-        if len(found) > _MAX_MATCHES:
-            raise invalid("replace", f"matches more than {_MAX_MATCHES} times, but must match exactly once")
     return found
-
-
-def _attributes(content: str) -> Iterator[tuple[int, int]]:
-    """Where each block's JSON is. Its end is found as WordPress's parser finds it."""
-    position = 0
-    while opener := _OPENER.search(content, position):
-        position = opener.end()
-        if _BARE_END.match(content, position):
-            continue
-        start = _JSON_START.match(content, position)
-        end = _JSON_END.search(content, position) if start else None
-        if not start or not end or not _is_json(content[start.end() : end.end()]):
-            raise invalid(
-                "content",
-                f"the block wp:{opener[1][:60]} at character {opener.start()} has broken JSON",
-                "Repair that block's comment. Inside its JSON, a quote is written \\u0022.",
-            )
-        position = end.end()
-        yield start.end(), position
-
-
-def _is_json(text: str) -> bool:
-    try:
-        jsonio.loads(text)
-    except ValueError:
-        return False
-    return "-->" not in text  # That would end the HTML comment early.
-
-
-def _string_spans(content: str) -> Iterator[tuple[int, int]]:
-    for start, end in _attributes(content):
-        yield from (match.span(1) for match in _STRING.finditer(content, start, end) if not match[2])
-
-
-def _decode(stored: str) -> str:
-    return str(json.loads(f'"{stored}"')) if "\\" in stored else stored
-
-
-def _escape(text: str) -> str:
-    """As WordPress writes it, so that nothing in it can end the comment or count as a tag."""
-    return _ESCAPED.sub(
-        lambda match: f"\\u{ord(match[0][-1]):04x}", json.dumps(text, ensure_ascii=False)[1:-1]
-    )

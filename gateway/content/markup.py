@@ -1,114 +1,59 @@
-"""Predicts what WordPress strips when a user without `unfiltered_html` saves.
+"""What WordPress strips when a user without `unfiltered_html` saves, as the site's own filter has it."""
 
-It errs towards refusing: the lists hold what every supported WordPress keeps.
-"""
+import asyncio
+import secrets
+from collections.abc import Mapping
 
-import html
-import re
-from collections.abc import Iterator, Mapping
-
+from gateway.common.jsonio import as_text, dig
 from gateway.common.text import printable
-from gateway.content import blocks
+from gateway.content.text import meaning, structure, usually_kept
+from gateway.content.text.meaning import same_markup
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import RestRefused
+
+__all__ = ["same_markup", "would_lose"]
+
+# This block passes its label through wp_kses_post(), the filter of a save, and rendering it stores nothing.
+_RENDERER = "wp/v2/block-renderer/core/home-link"
+_MAX_NAMED = 10
 
 
-def _table(text: str) -> dict[str, frozenset[str]]:
-    """From lines of `tag tag: attribute attribute`."""
-    rows = (line.partition(":") for line in text.strip().splitlines())
-    return {tag: frozenset(attributes.split()) for tags, _, attributes in rows for tag in tags.split()}
+async def would_lose(client: SiteClient, texts: Mapping[str, object]) -> list[str]:
+    """For a user whose saves are filtered. `texts` has the item's `title`, `content` and `excerpt`.
 
-
-_POST_TAGS = _table("""
-    abbr acronym address b bdo big br cite code dd dfn dl dt em fieldset i kbd main mark rb rp rt rtc ruby:
-    s samp small strike strong sub sup tt u var:
-    article aside caption div figcaption figure footer h1 h2 h3 h4 h5 h6 header hgroup legend nav p: align
-    section span summary: align
-    a: href rel rev name target download
-    area: alt coords href shape target
-    audio: autoplay controls loop muted preload src
-    blockquote q: cite
-    button: disabled name type value
-    col colgroup: align span valign width
-    del: datetime
-    details: open
-    font: color face size
-    hr: align noshade size width
-    img: alt align border height hspace loading src usemap vspace width
-    ins: datetime cite
-    label: for
-    li: align value
-    map: name
-    ol: start type reversed
-    pre: width
-    table: align bgcolor border cellpadding cellspacing rules summary width
-    tbody tfoot thead: align valign
-    td th: abbr align bgcolor colspan headers height nowrap rowspan scope valign width
-    textarea: cols rows disabled name readonly
-    tr: align bgcolor valign
-    track: default kind label src srclang
-    ul: type
-    video: autoplay controls height loop muted playsinline poster preload src width
-""")
-_TITLE_TAGS = _table("b cite code em i s strike strong:\na: href title")
-_ANYWHERE = re.compile(
-    r"class|id|style|title|role|dir|lang|data(-\w+)+|aria-(describedby|details|label|labelledby|hidden)"
-)
-_CSS_PROPERTY = re.compile(
-    r"color|background(-(color|image|position|size))?|(min-|max-)?(width|height)|gap|float|clear|overflow"
-    r"|(margin|padding)(-(top|right|bottom|left))?|font(-(family|size|style|weight))?|line-height|letter-spacing"
-    r"|border(-(top|right|bottom|left))?(-(color|style|width))?|border(-(top|bottom)-(left|right))?-radius"
-    r"|text-(align|decoration|indent|transform)|vertical-align|flex(-(basis|direction|grow|shrink|wrap))?"
-    r"|justify-content|align-(items|self)|list-style-type|object-(fit|position)"
-)
-_CSS_FUNCTION = re.compile(r"\b(var|calc|min|max|clamp)\([^()]*\)")
-_MARKUP = re.compile(r"<[^<>]*>")
-_BLOCK_COMMENT = re.compile(r"<!--[^<>]*-->")
-_TAG = re.compile(r"</?([a-zA-Z0-9-]+)(\s[^>]*|/)?>")
-_ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S+))?""")
-_URL_ATTRIBUTES = frozenset({"href", "src", "cite", "poster", "usemap"})
-_SCHEMES = frozenset({"http", "https", "mailto", "tel", "sms", "ftp", "webcal"})
-
-
-def would_lose(state: Mapping[str, object]) -> list[str]:
-    """WordPress filters the whole post on every save, even when only the title changes."""
-    content = str(state.get("content", ""))
-    found = [*_risks(str(state.get("title", "")), _TITLE_TAGS, global_attributes=False)]
-    for text in (content, str(state.get("excerpt", "")), *blocks.json_texts(content)):
-        found += _risks(text, _POST_TAGS, global_attributes=True)
-    return [printable(risk, 60) for risk in dict.fromkeys(found)][:10]
-
-
-def _risks(text: str, tags: dict[str, frozenset[str]], global_attributes: bool) -> Iterator[str]:
-    for piece in _MARKUP.findall(text):
-        if _BLOCK_COMMENT.fullmatch(piece):
+    Give all that it will hold: WordPress filters the whole post even when only the title changes.
+    """
+    title, content, excerpt = (as_text(texts.get(key)) for key in ("title", "content", "excerpt"))
+    found = await asyncio.to_thread(usually_kept.doubtful_in_title, title)
+    found += await asyncio.to_thread(_custom_css, content)
+    for text in (content, excerpt):
+        if "<" not in text:
             continue
-        tag = _TAG.fullmatch(piece)
-        if tag is None or (name := tag[1].lower()) not in tags:
-            yield f"<{tag[1]}>" if tag else piece
-            continue
-        for attribute, quoted in _ATTRIBUTE.findall(tag[2] or ""):
-            key, value = attribute.lower(), html.unescape(quoted.strip("\"'"))
-            allowed = key in tags[name] or (global_attributes and _ANYWHERE.fullmatch(key))
-            if (
-                not allowed
-                or (key == "download" and value)
-                or (key in _URL_ATTRIBUTES and not _is_kept_url(value))
-            ):
-                yield f"{key} on <{name}>"
-            elif key == "style":
-                yield from (
-                    f"the style {rule.strip()}" for rule in value.split(";") if not _is_kept_css(rule)
-                )
+        kept = await _filtered(client, text)
+        if kept is None:
+            found += await asyncio.to_thread(usually_kept.doubtful_in_content, text)
+        else:
+            found += await asyncio.to_thread(meaning.lost, text, kept)
+    return [printable(each, 60) for each in list(dict.fromkeys(found))[:_MAX_NAMED]]
 
 
-def _is_kept_url(url: str) -> bool:
-    scheme, colon, _ = url.partition(":")
-    return not colon or "/?" in scheme or scheme.strip().lower() in _SCHEMES
+async def _filtered(client: SiteClient, text: str) -> str | None:
+    """None where a role, a plugin or a firewall withholds the block renderer."""
+    mark = secrets.token_hex(8)
+    body = {"attributes": {"label": f"<i>{mark}</i>{text}<i>{mark}</i>"}}
+    try:
+        reply = await client.rest.ask(_RENDERER, body, {"context": "edit"})
+    except (RestRefused, SiteError):
+        return None
+    pieces = as_text(dig(reply, "rendered")).split(f"<i>{mark}</i>")
+    return pieces[1] if len(pieces) > 1 else None
 
 
-def _is_kept_css(rule: str) -> bool:
-    name, _, value = rule.partition(":")
-    for _depth in range(3):
-        value = _CSS_FUNCTION.sub("", value)
-    return not rule.strip() or bool(
-        _CSS_PROPERTY.fullmatch(name.strip()) and not re.search(r"[\\(&=}]|/\*", value)
-    )
+def _custom_css(content: str) -> list[str]:
+    """From 7.0, which brought it, a save removes it in a step that no route offers."""
+    return [
+        f"the custom CSS of wp:{each.name}"
+        for each in structure.block_delimiters(content)
+        if dig(structure.block_attributes(content[each.start : each.end]), "style", "css")
+    ]

@@ -93,6 +93,13 @@ class RestClient:
         data = b"" if body is None else orjson.dumps(body)
         return decode(await self.send(method, route, query, data, headers), effect=True).value
 
+    async def ask(self, route: str, body: Any, query: Query | None = None) -> Any:
+        """A POST that changes nothing, for input that is too long for a URL."""
+        headers = self.headers({"Accept": "application/json", "Content-Type": "application/json"})
+        path = self.site.rest_path(route, query, None)
+        reply = await self.site.send("POST", path, headers, orjson.dumps(body), self.deadline, effect=False)
+        return decode(reply, effect=False).value
+
     async def run_ability(self, name: str, method: str, value: Any) -> Any:
         """Core's own route. It takes input in a body only with POST; an empty string counts as {}."""
         if not re.fullmatch(r"[a-z0-9-]+(/[a-z0-9-]+)+", name):

@@ -32,8 +32,8 @@ def test_only_the_named_text_changes(tree, before, middle, after, new, ascii_onl
     old = f"[{middle}]"
     target = (before + old + after, "", [])
     content = markup(("", "", [tree, target, tree]), ascii_only)
-    changed = blocks.replace_once(content, old, new, "old")
-    blocks.check(changed)
+    changed = blocks.replace_each(content, [(old, new)])
+    blocks.check_edit("", changed)
     assert values(changed) == [value.replace(old, new) for value in values(content)]
     start, end = content.index("["), content.index("]") + 1
     assert changed.startswith(content[:start]) and changed.endswith(content[end:])
@@ -44,7 +44,7 @@ def test_only_the_named_text_changes(tree, before, middle, after, new, ascii_onl
 def test_text_outside_block_json_is_replaced_as_it_is(tree, new):
     around = markup(tree, ascii_only=False)
     assert (
-        blocks.replace_once(f"{around}<p>[old]</p>{around}", "[old]", new, "old")
+        blocks.replace_each(f"{around}<p>[old]</p>{around}", [("[old]", new)])
         == f"{around}<p>{new}</p>{around}"
     )
 
@@ -52,7 +52,7 @@ def test_text_outside_block_json_is_replaced_as_it_is(tree, new):
 def test_text_copied_with_its_escapes_matches_too():
     content = r'<!-- wp:x {"v":"\u003cp\u003eHi"} /-->'
     assert (
-        blocks.replace_once(content, r"\u003cp\u003eHi", r"\u003cb\u003eHo", "old")
+        blocks.replace_each(content, [(r"\u003cp\u003eHi", r"\u003cb\u003eHo")])
         == r'<!-- wp:x {"v":"\u003cb\u003eHo"} /-->'
     )
 
@@ -67,10 +67,52 @@ def test_text_copied_with_its_escapes_matches_too():
 )
 def test_the_error_says_how_often_it_matched(content, old, count):
     with pytest.raises(ValidationFailed, match=f"matches {count} times"):
-        blocks.replace_once(content, old, "", "old")
+        blocks.replace_each(content, [(old, "")])
 
 
 @pytest.mark.parametrize("broken", ['{"a":}', '{"a":"b"', '{"a":"-->"}', "{'a':1}", '"a"'])
 def test_broken_block_json_is_refused(broken):
     with pytest.raises(ValidationFailed):
-        blocks.check(f"<!-- wp:x {broken} /-->")
+        blocks.check_edit("", f"<!-- wp:x {broken} /-->")
+
+
+BUTTON = '[et_pb_row][et_pb_button button_text="Book %22now%22" url="/b"][/et_pb_button][/et_pb_row]'
+BROKEN = '<!-- wp:x {"a":} /--><p>Hi</p>'
+GROUP = '<!-- wp:divi/row --><!-- wp:divi/text {"v":"Hi"} /--><!-- /wp:divi/row -->'
+
+
+@pytest.mark.parametrize("old", ['Book "now"', "Book %22now%22"])
+def test_a_divi_4_setting_is_escaped_as_divi_does(old):
+    changed = blocks.replace_each(BUTTON, [(old, 'Book "Brunch" [new]')])
+    assert changed == BUTTON.replace("%22now%22", "%22Brunch%22 %91new%93")
+    blocks.check_edit(BUTTON, changed)
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "problem"),
+    [
+        (BUTTON, "[/et_pb_button]", "", r"\[et_pb_button\] at character 11 is never closed"),
+        (BUTTON, "[et_pb_row]", "", "was never opened"),
+        (BUTTON, 'url="/b"', 'url="/b" alt="a "b" c"', "broken settings"),
+        (BUTTON, 'url="/b"', 'url="/b" alt="a [b] c"', "broken settings"),
+        (GROUP, "<!-- /wp:divi/row -->", "", "wp:divi/row at character 0 is never closed"),
+        (GROUP, " /-->", " -->", "wp:divi/text at character 20 is never closed"),
+        (BROKEN, "<p>", '<!-- wp:x {"b"} /--><p>', "broken JSON"),
+    ],
+)
+def test_an_edit_that_breaks_a_module_is_refused(before, old, new, problem):
+    with pytest.raises(ValidationFailed, match=problem):
+        blocks.check_edit(before, blocks.replace_each(before, [(old, new)]))
+
+
+@pytest.mark.parametrize("pair", [("Hi", "Ho"), ('"a":}', '"a":1}')])
+def test_a_page_that_is_already_broken_can_be_edited_and_repaired(pair):
+    changed = blocks.replace_each(BROKEN, [pair])
+    assert changed == BROKEN.replace(*pair)
+    blocks.check_edit(BROKEN, changed)
+
+
+def test_each_replacement_sees_the_one_before_and_an_error_names_its_own():
+    assert blocks.replace_each("a", [("a", "b"), ("b", "c")]) == "c"
+    with pytest.raises(ValidationFailed, match=r"replace\.1\.old"):
+        blocks.replace_each("a", [("a", "b"), ("a", "c")])

@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from gateway.common.outbound import PublicFetcher
-from gateway.content import markup
+from gateway.content.text import usually_kept
 from tests.support import block_markup
 from tests.support.lab import PIXEL
 from tests.support.net import certificate
@@ -136,7 +136,7 @@ async def test_an_authors_edit_loses_nothing(hub, wp, content):
 def test_what_we_predict_wordpress_keeps_it_does_keep(wp):
     samples = [
         f'<{tag} {name}="x">'
-        for tag, names in markup._POST_TAGS.items()
+        for tag, names in usually_kept._POST_TAGS.items()
         for name in (*names, "class", "style", "onclick")
     ]
     rules = [
@@ -171,9 +171,10 @@ def test_what_we_predict_wordpress_keeps_it_does_keep(wp):
         if kept != sample and 'style="x"' not in sample
     }
     assert (
-        len(lost) > 50 and {sample for sample in lost if not markup.would_lose({"content": sample})} == set()
+        len(lost) > 50
+        and {sample for sample in lost if not usually_kept.doubtful_in_content(sample)} == set()
     )
-    assert sum(not markup.would_lose({"content": sample}) for sample in samples) > 200
+    assert sum(not usually_kept.doubtful_in_content(sample) for sample in samples) > 200
 
 
 async def test_text_escaped_in_block_json_is_found_and_written_back_escaped(editor, wp):

@@ -29,7 +29,7 @@ class Offsets:
     """Maps a position in decoded text back to the stored text."""
 
     def __init__(self, escaping: Escaping, stored: str) -> None:
-        self._ends, self._stored_ends = [0], [0]
+        self._ends, self._stored_starts, self._stored_ends = [0], [0], [0]
         for match in escaping.sequence.finditer(stored):
             sequence, meant = match[0], escaping.meaning(match[0])
             # In `&copy2024`, only the start is an escape.
@@ -37,11 +37,16 @@ class Offsets:
                 sequence, meant = sequence[:-1], meant[:-1]
             if meant != sequence:
                 self._ends.append(self._ends[-1] + match.start() - self._stored_ends[-1] + len(meant))
+                self._stored_starts.append(match.start())
                 self._stored_ends.append(match.start() + len(sequence))
 
     def stored(self, position: int) -> int:
         index = bisect_right(self._ends, position) - 1
         return self._stored_ends[index] + position - self._ends[index]
+
+    def splits_an_escape(self, stored_position: int) -> bool:
+        index = bisect_right(self._stored_starts, stored_position) - 1
+        return self._stored_starts[index] < stored_position < self._stored_ends[index]
 
 
 def _table(replacements: dict[str, str]) -> Callable[[str], str]:

@@ -16,6 +16,7 @@ ATTRIBUTE = re.compile(
 VOID_TAGS = frozenset("area base br col embed hr img input link meta source track wbr".split())
 
 _START = re.compile(r"<[a-zA-Z/!?]|\[[a-zA-Z/]")
+_HTML_START = re.compile(r"<[a-zA-Z/!?]")
 _TAG = re.compile(rf"</?([a-zA-Z][^\t\n\f\r />]*+)(?>(?:{ATTRIBUTE.pattern}){{0,1000}})[\t\n\f\r /]*+>")
 _COMMENT_END = re.compile(r"--!?>")
 _BLOCK = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*)")
@@ -45,12 +46,12 @@ class Token(NamedTuple):
     closes: bool = False
 
 
-def scan(content: str) -> Iterator[Token]:
+def scan(content: str, shortcodes: bool = True) -> Iterator[Token]:
     """The tokens cover the content without gap or overlap."""
     enclosing = _CORE_SHORTCODES | {match[1] for match in _SHORTCODE_END.finditer(content)}
     done = position = 0
     while position < len(content):
-        found = _START.search(content, position, position + _STRIDE + 1)
+        found = (_START if shortcodes else _HTML_START).search(content, position, position + _STRIDE + 1)
         if not found:
             position += _STRIDE
             continue

@@ -206,9 +206,8 @@ def replaced(current: Post, arguments: Json, whole_text: str) -> Json:
         return {}
     if whole_text in arguments:
         raise invalid("replace", f"cannot be combined with {whole_text}")
-    content = current.state.get("content", "")
-    for index, edit in enumerate(arguments["replace"]):
-        content = blocks.replace_once(content, edit["old"], edit["new"], f"replace.{index}.old")
+    pairs = [(edit["old"], edit["new"]) for edit in arguments["replace"]]
+    content = blocks.replace_each(current.state.get("content", ""), pairs)
     return {"content": content}
 
 

@@ -34,7 +34,7 @@ async def change(
                 "Read it again, and make the change on what it holds now.",
             )
         wanted = await plan(current)
-        check_safe(current.state | wanted, current.keeps_markup)
+        await check_safe(editor, current.state, current.state | wanted, current.keeps_markup)
         wanted |= await side_effects(current) if side_effects else {}
         differing = current.changes_for(wanted)
         if not differing:
@@ -60,9 +60,9 @@ async def change(
         return await _read_back(store, editor, current, differing, record.id)
 
 
-def check_safe(state: Json, keeps_markup: bool) -> None:
-    blocks.check(state.get("content", ""))
-    if not keeps_markup and (lost := markup.would_lose(state)):
+async def check_safe(editor: PostEditor, before: Json, state: Json, keeps_markup: bool) -> None:
+    blocks.check_edit(before.get("content", ""), state.get("content", ""))
+    if not keeps_markup and (lost := await markup.would_lose(editor.caller.client, state)):
         raise Forbidden(
             f"WordPress would strip markup when this account saves: {', '.join(lost)}. Nothing was written.",
             "Someone whose role may save unfiltered HTML, usually an editor, has to make this change.",
@@ -70,7 +70,7 @@ def check_safe(state: Json, keeps_markup: bool) -> None:
 
 
 async def check_safe_to_create(editor: PostEditor, values: Json) -> None:
-    check_safe(values, keeps_markup=not markup.would_lose(values) or await editor.keeps_markup())
+    await check_safe(editor, {}, values, await editor.keeps_markup())
 
 
 def differences(expected: Json, stored: Json) -> list[str]:

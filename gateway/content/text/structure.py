@@ -1,0 +1,84 @@
+"""The delimiters that give content its structure: block comments and Divi 4's shortcodes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gateway.common import jsonio
+
+_BLOCK = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*+)")
+_BLOCK_REST = re.compile(r"\s++(?:(\{.*\})\s++)?/?-->", re.DOTALL)
+# WordPress ends a shortcode at the first bracket, inside quotes too.
+_MODULE = re.compile(r"\[(/?)(et_pb_\w++)([^\[\]]*+)(\]?)")
+_SETTINGS = re.compile(r"""(?:\s++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s'"]++))*+\s*+/?""")
+
+
+class Delimiter(NamedTuple):
+    name: str
+    start: int
+    end: int
+    closes: bool
+    stands_alone: bool
+
+
+class Fault(NamedTuple):
+    what: str
+    problem: str
+    position: int
+
+
+def block_delimiters(content: str) -> Iterator[Delimiter]:
+    position = 0
+    while found := _BLOCK.search(content, position):
+        end = content.find("-->", found.end())
+        position = end + 3 if end >= 0 else len(content)
+        name = found[2].removeprefix("core/")
+        yield Delimiter(name, found.start(), position, bool(found[1]), content.endswith("/-->", 0, position))
+
+
+def module_delimiters(content: str) -> Iterator[Delimiter]:
+    for found in _MODULE.finditer(content):
+        yield Delimiter(found[2], found.start(), found.end(), bool(found[1]), found[0].endswith("/]"))
+
+
+def block_attributes(delimiter: str) -> dict[str, Any] | None:
+    """None if they are broken. WordPress saves that without a word, and drops all of the block's settings."""
+    start = _BLOCK.match(delimiter)
+    rest = _BLOCK_REST.fullmatch(delimiter, start.end()) if start else None
+    try:
+        return dict(jsonio.loads(rest[1] or "{}")) if rest else None
+    except ValueError:
+        return None
+
+
+def faults(content: str) -> Iterator[Fault]:
+    blocks, modules = list(block_delimiters(content)), list(module_delimiters(content))
+    for each in blocks:
+        if block_attributes(content[each.start : each.end]) is None:
+            yield Fault(f"the block wp:{each.name[:60]}", "has broken JSON", each.start)
+    for each in modules:
+        settings = each.start + 1 + each.closes + len(each.name)
+        if content[each.end - 1] != "]" or not _SETTINGS.fullmatch(content, settings, each.end - 1):
+            yield Fault(f"the shortcode [{each.name[:60]}]", "has broken settings", each.start)
+    for label, delimiters in (("the block wp:{}", blocks), ("the shortcode [{}]", modules)):
+        for each in _unpaired(delimiters):
+            problem = "is closed but was never opened" if each.closes else "is never closed"
+            yield Fault(label.format(each.name[:60]), problem, each.start)
+
+
+def _unpaired(delimiters: list[Delimiter]) -> Iterator[Delimiter]:
+    opened: list[Delimiter] = []
+    names: Counter[str] = Counter()
+    for each in delimiters:
+        if each.closes and not names[each.name]:
+            yield each
+        elif each.closes:
+            while (last := opened.pop()).name != each.name:
+                names[last.name] -= 1
+                yield last
+            names[each.name] -= 1
+        elif not each.stands_alone:
+            opened.append(each)
+            names[each.name] += 1
+    yield from opened
