@@ -1,9 +1,9 @@
 FROM python:3.11-slim AS build
 WORKDIR /src
-COPY pyproject.toml README.md ./
+COPY pyproject.toml constraints.txt README.md ./
 COPY gateway gateway
 COPY guides guides
-RUN python -m venv /opt/lit-gateway && /opt/lit-gateway/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/lit-gateway && /opt/lit-gateway/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim
 COPY --from=build /opt/lit-gateway /opt/lit-gateway

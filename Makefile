@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-old-wordpress wordpress lint live bench
+.PHONY: demo test test-old-wordpress wordpress lint live bench constraints
 
 demo: $(VENV)/.run
 	$(BIN)/lit-gateway demo $(ARGS)
@@ -33,13 +33,19 @@ live: $(VENV)/.dev
 bench: $(VENV)/.dev $(VENV)/fastmcp/.ready
 	$(BIN)/python -m benchmarks --fastmcp-python $(VENV)/fastmcp/bin/python $(ARGS)
 
-$(VENV)/.run: pyproject.toml
+constraints:
+	$(PYTHON) -m venv --clear $(VENV)/newest
+	$(VENV)/newest/bin/pip install --quiet --editable '.[dev]'
+	sed -i '2,$$d' constraints.txt
+	$(VENV)/newest/bin/pip freeze --exclude-editable >> constraints.txt
+
+$(VENV)/.run: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.run
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 # Its own environment, so that a contender's dependencies cannot change ours.

@@ -7,8 +7,8 @@ services:
     read_only: true
     cap_drop: [ALL]
     environment:
-      GATEWAY_HOST: ${GATEWAY_HOST:?the public host name}
-      ADMIN_PASSWORD: ${ADMIN_PASSWORD:?the console's password}
+      GATEWAY_HOST: ${GATEWAY_HOST:?set the public host name in .env}
+      ADMIN_PASSWORD: ${ADMIN_PASSWORD:?set a password for the console in .env}
     ports: ["127.0.0.1:8081:8081"]
     volumes:
       - ./config:/config:ro   # the folder, so that an editor's new file is seen
@@ -16,9 +16,10 @@ services:
   caddy:
     image: caddy:2
     restart: unless-stopped
-    command: caddy reverse-proxy --from ${GATEWAY_HOST} --to gateway:8080
+    environment:
+      GATEWAY_HOST: ${GATEWAY_HOST}
     ports: ["80:80", "443:443"]
-    volumes: ["caddy:/data"]
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "caddy:/data"]
     networks:
       default: {ipv4_address: 172.28.0.100}
 networks:

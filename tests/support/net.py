@@ -10,7 +10,10 @@ import random
 import socket
 import ssl
 import time
+from pathlib import Path
+from typing import NamedTuple
 
+import trustme
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -78,3 +81,20 @@ def certificate(folder):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(cert, private)
     return cert, private, context
+
+
+class Authority(NamedTuple):
+    root: Path
+    cert: Path
+    key: Path
+
+
+def private_authority(folder):
+    """An authority's certificate, and one that it issued for localhost and 127.0.0.1."""
+    made = Authority(folder / "root.pem", folder / "issued.pem", folder / "issued.key")
+    authority = trustme.CA()
+    issued = authority.issue_cert("localhost", "127.0.0.1")
+    authority.cert_pem.write_to_path(made.root)
+    issued.cert_chain_pems[0].write_to_path(made.cert)
+    issued.private_key_pem.write_to_path(made.key)
+    return made
