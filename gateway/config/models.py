@@ -105,6 +105,8 @@ Globs = Annotated[tuple[Glob, ...], BeforeValidator(values.names)]
 Secret = Annotated[SecretStr, Field(min_length=1)]
 SiteId = Annotated[str, _matching(r"[a-z0-9][a-z0-9-]{0,62}", "a site id takes up to 63 of a-z, 0-9 and -")]
 
+DEFAULT_ENDPOINT = "mcp/mcp-adapter-default-server"
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
@@ -143,7 +145,7 @@ class SiteDefaults(Section):
     name: Label | None = None
     enabled: bool = True
     language: Annotated[Literal["en", "de"], BeforeValidator(lambda value: values.text(value).lower())] = "en"
-    endpoint: Route = "mcp/mcp-adapter-default-server"
+    endpoint: Route = DEFAULT_ENDPOINT
     allowed_roles: Annotated[Names, Field(min_length=1)] = ("administrator",)
     role_ttl: Duration = 60
     read_only: bool = False

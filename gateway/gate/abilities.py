@@ -10,9 +10,11 @@ from gateway.gate.arguments import as_meant, without_unset
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.gate.catalog import EXECUTE, Ability, Catalog, Details
-from gateway.wordpress import schemas
+from gateway.wordpress import abilities, schemas
+from gateway.wordpress.rest import RestRefused
 
 WRAPPER = "input"
+_NOT_STARTED = ("ability_invalid_input", "ability_missing_input_schema", "rest_ability_not_found")
 _HINTS = {"destructive": "destructiveHint", "idempotent": "idempotentHint"}
 
 
@@ -47,6 +49,8 @@ class AbilityCall(Call):
             self.arguments = self.arguments.get(WRAPPER, self.arguments)
         schema = schema if "type" in schema else {"type": "object"} | schema
         self.arguments = without_unset(as_meant(self.arguments, schema), schema)
+        if self.catalog.over_rest:
+            abilities.input_query(self.details.info, self.arguments)
 
     async def run(self, caller: Caller) -> Json:
         result = await _execute(caller, self.catalog, self.ability, self.details, self.arguments)
@@ -67,6 +71,8 @@ async def _execute(
     caller: Caller, catalog: Catalog, ability: Ability, details: Details, parameters: Any
 ) -> Json:
     """The result in the shape of execute-ability."""
+    if catalog.over_rest:
+        return await _run_over_rest(caller, ability, details, parameters)
     adapter = caller.client.session.adapter
     schema = details.info.get("input_schema", {})
     if (
@@ -95,19 +101,16 @@ async def _execute(
 
 
 async def _run_over_rest(caller: Caller, ability: Ability, details: Details, value: Any) -> Json:
-    if dig(details.info, "meta", "show_in_rest") is not True:
+    if not dig(details.info, "meta", "show_in_rest"):
         raise invalid(
             WRAPPER,
             "the site's adapter cannot carry this input, and the ability is not offered over REST",
             "Give at least one field, or ask the ability's author to set show_in_rest.",
         )
-    hints = as_dict(dig(details.info, "meta", "annotations"))
-    method = (
-        "GET"
-        if hints.get("readonly")
-        else "DELETE"
-        if hints.get("destructive") and hints.get("idempotent")
-        else "POST"
-    )
-    data = await caller.visit.run_ability(ability.site_name, method, value)
+    try:
+        data = await abilities.run(caller.visit, ability.site_name, details.info, value, details.is_read)
+    except RestRefused as refusal:
+        if refusal.status == 403 or refusal.wp_code in _NOT_STARTED:
+            raise
+        return results.site_failure(refusal.message)  # The ability's own, perhaps after half its work.
     return results.structured({"success": True, "data": data})

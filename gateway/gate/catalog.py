@@ -9,10 +9,11 @@ from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.levels import Level
 from gateway.common.tasks import SingleFlight, gather_limited
+from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import names, results
 from gateway.gate.caller import Caller
 from gateway.policy.decision import Effect, Operation
-from gateway.wordpress import schemas
+from gateway.wordpress import abilities, schemas
 from gateway.wordpress.adapter import MAX_ITEMS, RpcError
 from gateway.wordpress.failures import LoginRefused, SiteError
 
@@ -84,7 +85,8 @@ class Catalog:
     abilities: dict[str, Ability] = field(default_factory=dict)
     by_tool_name: dict[str, Ability] = field(default_factory=dict)
     details: dict[str, Details] = field(default_factory=dict)
-    problem: GatewayError | None = None  # Why there is nothing in it.
+    problem: GatewayError | None = None  # Why the site's MCP server has no part in it.
+    over_rest: bool = False  # The abilities come from WordPress itself.
     loaded_at: float = field(default_factory=lambda: clock.now())
     _single_flight: SingleFlight = field(default_factory=SingleFlight)
 
@@ -150,6 +152,9 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
     except (SiteError, Forbidden) as error:
         if isinstance(error, SiteError) and error.cause != "adapter_missing":
             raise
+        # An operator who names another server has chosen what it offers, and nothing else.
+        if isinstance(error, SiteError) and caller.site.config.endpoint == DEFAULT_ENDPOINT:
+            return await _load_over_rest(caller, reserved, error)
         return Catalog(problem=error)  # A lasting state, so it is cached like any catalog.
     tools = {name: tool for tool in listed if (name := as_text(tool.get("name")).strip())}
     for name in list(tools):
@@ -173,6 +178,18 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
         await catalog.load_details(
             caller, [each for each in catalog.abilities.values() if each.name in previous.details]
         )
+    return catalog
+
+
+async def _load_over_rest(caller: Caller, reserved: Collection[str], problem: SiteError) -> Catalog:
+    described = {each["name"]: each for each in await abilities.public_for_mcp(caller.client.renewed().rest)}
+    catalog = Catalog(problem=problem, over_rest=True)
+    _add_abilities(catalog, list(described.values()), reserved, {*reserved, *META_TOOLS})
+    catalog.details = {
+        name: Details.of(described[each.site_name]) for name, each in catalog.abilities.items()
+    }
+    if catalog.abilities:
+        catalog.meta_tools = {name: name for name in META_TOOLS}
     return catalog
 
 

@@ -123,7 +123,8 @@ class Toolbox:
         offered = await self._catalog(caller)
         if ability := offered.abilities.get(name):
             return offered, ability
-        hint = offered.problem.message if offered.problem else f"{DISCOVER} lists the exact names."
+        problem = None if offered.abilities else offered.problem
+        hint = problem.message if problem else f"{DISCOVER} lists the exact names."
         raise NotFound(f"This site has no ability {printable(name)}.", hint)
 
     async def _promoted(self, caller: Caller, offered: Catalog) -> list[Json]:

@@ -14,6 +14,7 @@ from gateway.wordpress.site import Query
 
 DIVI, PODS, CALENDAR = "divi", "pods", "the-events-calendar"
 _PLUGINS = {PODS: ("pods/init", "pods/v1"), CALENDAR: (f"{CALENDAR}/{CALENDAR}", "tribe/events/v1")}
+MAX_PLUGINS = 200
 _GENERATOR = re.compile(rb"<generator>https?://wordpress\.org/\?v=([\w.-]{1,30})</generator>")
 
 
@@ -30,6 +31,15 @@ class Component:
     id: str
     active: bool | None
     version: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    name: str = ""
+    version: str | None = None
+    components: tuple[Component, ...] = tuple(Component(each, None) for each in (DIVI, *_PLUGINS))
+    plugins: list[Json] | None = None  # The active ones.
+    namespaces: frozenset[str] = frozenset()
 
 
 async def read_index(rest: RestClient) -> Index:
@@ -52,21 +62,34 @@ async def active_components(rest: RestClient) -> tuple[str, frozenset[str]]:
     return index.name, frozenset(active | ({DIVI} if _is_divi(theme) else set()))
 
 
-async def survey(rest: RestClient) -> tuple[str, str | None, list[Component]]:
-    """The site's name, the WordPress version and the components."""
+async def survey(rest: RestClient) -> Survey:
     index, version, divi, plugins = await gather_limited(
         4,
         [
             lambda: _index_if_open(rest),
             lambda: _wordpress_version(rest),
             lambda: _divi(rest),
-            lambda: _if_allowed(rest, "wp/v2/plugins", {"_fields": "plugin,status,version"}),
+            lambda: get_if_allowed(rest, "wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
         ],
     )
-    return index.name, version, [divi, *(_plugin(name, plugins, index) for name in _PLUGINS)]
+    active = None if plugins is None else _active_plugins(plugins)
+    components = (divi, *(_plugin(name, active, index) for name in _PLUGINS))
+    return Survey(index.name, version, components, active, index.namespaces)
 
 
-async def _if_allowed(rest: RestClient, route: str, query: Query) -> Any:
+def _active_plugins(plugins: Any) -> list[Json]:
+    return [
+        {
+            "plugin": printable(as_text(plugin.get("plugin")), 100),
+            "name": printable(html.unescape(as_text(plugin.get("name"))[:500]), 80),
+            "version": _version(plugin),
+        }
+        for plugin in dicts_in(plugins)
+        if plugin.get("status") in ("active", "network-active")
+    ][:MAX_PLUGINS]
+
+
+async def get_if_allowed(rest: RestClient, route: str, query: Query) -> Any:
     try:
         return await rest.get(route, query)
     except (RestRefused, LoginRefused):  # Security plugins answer 401 on routes that they close.
@@ -85,7 +108,7 @@ async def _index_if_open(rest: RestClient) -> Any:
 
 
 async def _active_theme(rest: RestClient) -> Json | None:
-    themes = await _if_allowed(
+    themes = await get_if_allowed(
         rest, "wp/v2/themes", {"status": "active", "_fields": "stylesheet,template,version"}
     )
     return next(iter(dicts_in(themes)), None)
@@ -100,14 +123,14 @@ async def _divi(rest: RestClient) -> Component:
     if theme is None or not _is_divi(theme):
         return Component(DIVI, None if theme is None else False)
     if theme.get("stylesheet") != theme["template"]:  # A child theme's version is not Divi's.
-        theme = await _if_allowed(rest, f"wp/v2/themes/{theme['template']}", {"_fields": "version"})
+        theme = await get_if_allowed(rest, f"wp/v2/themes/{theme['template']}", {"_fields": "version"})
     return Component(DIVI, True, _version(theme))
 
 
-def _plugin(name: str, plugins: Any, index: Index) -> Component:
+def _plugin(name: str, plugins: list[Json] | None, index: Index) -> Component:
     file, namespace = _PLUGINS[name]
-    for plugin in dicts_in(plugins):
-        if plugin.get("plugin") == file and plugin.get("status") in ("active", "network-active"):
+    for plugin in plugins or ():
+        if plugin["plugin"] == file:
             return Component(name, True, _version(plugin))
     if namespace in index.namespaces:
         return Component(name, True)
@@ -116,7 +139,7 @@ def _plugin(name: str, plugins: Any, index: Index) -> Component:
 
 async def _wordpress_version(rest: RestClient) -> str | None:
     route = "wp-abilities/v1/abilities/core/get-site-info/run"
-    if version := _version(await _if_allowed(rest, route, {"input[fields][]": "version"})):
+    if version := _version(await get_if_allowed(rest, route, {"input[fields][]": "version"})):
         return version
     for path in ("/?feed=rss2", "/feed/"):
         if match := _GENERATOR.search((await rest.page(path)).body):

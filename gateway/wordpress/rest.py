@@ -100,24 +100,6 @@ class RestClient:
         reply = await self.site.send("POST", path, headers, orjson.dumps(body), self.deadline, effect=False)
         return decode(reply, effect=False).value
 
-    async def run_ability(self, name: str, method: str, value: Any) -> Any:
-        """Core's own route. It takes input in a body only with POST; an empty string counts as {}."""
-        if not re.fullmatch(r"[a-z0-9-]+(/[a-z0-9-]+)+", name):
-            raise SiteError("bad_reply", detail="not an ability's name")
-        text = value if isinstance(value, str) else "" if value == {} else orjson.dumps(value).decode()
-        query: dict[str, Any] = {
-            "_method": method,
-            "_envelope": 1,
-            **({} if method == "POST" else {"input": text}),
-        }
-        # Always a POST on the wire, which nothing caches or repeats. The envelope makes any output an object.
-        envelope = await self.write("POST", f"wp-abilities/v1/abilities/{name}/run", {"input": value}, query)
-        status, body = dig(envelope, "status"), dig(envelope, "body")
-        if status != 200:
-            status = 403 if status in (401, 403) else 400
-            raise RestRefused(status, "", as_text(dig(body, "message")), dig(body, "data"))
-        return body
-
     async def send(
         self,
         method: str,

@@ -81,7 +81,10 @@ async def test_a_sites_own_guides_are_served_as_they_are_edited(hub_for, site, t
 async def test_the_status_reports_what_each_role_can_see(hub_for, stand_in):
     site = await stand_in(**EVERYTHING)
     hub = await hub_for(site, allowed_roles=["administrator", "editor"])
-    assert await (await hub.connect()).data("lit-site-status") == {
+    status = await (await hub.connect()).data("lit-site-status")
+    active = site.plugins | {"mcp-adapter/mcp-adapter": "0.5.0"}
+    assert {each["plugin"]: each["version"] for each in status.pop("plugins")} == active
+    assert status == {
         "site": {"name": "Lab & Co's Site", "url": site.url},
         "wordpress": "7.1",
         "user": {"id": 1, "login": "admin", "roles": ["administrator"]},

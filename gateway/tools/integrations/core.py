@@ -5,15 +5,17 @@ from dataclasses import asdict
 from gateway.common.errors import GatewayError, NotFound
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import level_texts
 from gateway.tools import guides
 from gateway.tools.base import Integration, Tool
 from gateway.tools.caller import Caller
-from gateway.wordpress import facts
+from gateway.wordpress import abilities, facts
 from gateway.wordpress.adapter import RpcError
 from gateway.wordpress.failures import SiteError
 
 _STATUS_SECONDS = 15
+_WITHOUT_ADAPTER = "The lit tools and public abilities work without it. Resources and prompts need it."
 
 
 class Guide(Tool):
@@ -45,7 +47,7 @@ class SiteStatus(Tool):
     name = "lit-site-status"
     title = "Site status"
     description = (
-        "The site's name and WordPress version, the user's login, roles and access level, active components "
+        "The site's name and WordPress version, the user's login, roles and access level, active plugins "
         "and whether the site's abilities are reachable. Use it when something fails. "
         "null means the user's role cannot see it."
     )
@@ -54,24 +56,31 @@ class SiteStatus(Tool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         site, grant = caller.site, caller.grant
-        name, version = "", None
-        components = [facts.Component(each, None) for each in (facts.DIVI, facts.PODS, facts.CALENDAR)]
+        survey = facts.Survey()
         problem = caller.client.offline
         if problem is None:
             try:
-                name, version, components = await facts.survey(caller.client.renewed(_STATUS_SECONDS).rest)
+                survey = await facts.survey(caller.client.renewed(_STATUS_SECONDS).rest)
                 await _check_adapter(caller)
             except GatewayError as error:
                 problem = error
         _refresh_if_changed(caller, problem)
         advice = problem and (problem.fix if isinstance(problem, SiteError) else problem.hint)
+        is_missing = isinstance(problem, SiteError) and problem.cause == "adapter_missing"
+        if (
+            is_missing
+            and site.config.endpoint == DEFAULT_ENDPOINT
+            and abilities.NAMESPACE in survey.namespaces
+        ):
+            advice = _WITHOUT_ADAPTER
         return {
-            "site": {"name": name or site.name, "url": site.url},
-            "wordpress": version,
+            "site": {"name": survey.name or site.name, "url": site.url},
+            "wordpress": survey.version,
             "user": {"id": grant.record.user_id, "login": grant.record.login, "roles": grant.roles},
             "access": level_texts.summary(caller),
             "allowed_roles": list(site.config.allowed_roles),
-            "components": [asdict(component) for component in components],
+            "components": [asdict(component) for component in survey.components],
+            "plugins": survey.plugins,
             "adapter": {"available": problem is None, "hint": problem and f"{problem.message} {advice}"},
         }
 
