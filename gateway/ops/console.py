@@ -96,7 +96,8 @@ class Console:
         connector = self._fleet.connectors(site)[0]
         return {
             "site": site,
-            "findings": findings or [],
+            "findings": [each for each in findings or [] if each.is_fault],
+            "notes": [each for each in findings or [] if not each.is_fault],
             "state": state,
             "connector": connector,
             "grants": grant_count,

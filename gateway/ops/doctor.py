@@ -29,6 +29,11 @@ class Finding:
     cause: str
     fix: str
 
+    @property
+    def is_fault(self) -> bool:
+        """The gateway's own tools and public abilities work without the adapter."""
+        return self.code != "adapter_missing"
+
 
 @dataclass
 class Report:

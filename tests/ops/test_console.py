@@ -95,3 +95,9 @@ async def test_metrics_count_calls_and_stay_off_the_public_port(hub, client):
     assert [(await hub.get(path)).status for path in ("/metrics", "/", "/sites", "/sites/museum")] == [
         404
     ] * 4
+
+
+async def test_a_missing_adapter_is_a_note_and_no_finding(hub, site, http):
+    site.adapter = None
+    text = (await fetch(http, "GET", f"{hub.console}/sites/bakery")).text
+    assert "healthy" in text and "Note: The site has no MCP server" in text and "adapter_missing" not in text
