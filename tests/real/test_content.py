@@ -209,7 +209,9 @@ async def test_in_generated_blocks_wordpress_sees_only_the_named_text_change(edi
         where = await address(editor, page_id := new_page(wp, page(before + old + after)))
         await editor.data("lit-content-update", **where, replace=[{"old": old, "new": new}])
         stored, expected = wp.php(
-            "return array_map('parse_blocks', [get_post($args[0])->post_content, $args[1]]);",
+            # WordPress respells blocks whenever REST reads them.
+            """return array_map(fn($text) => parse_blocks(serialize_blocks(parse_blocks($text))),
+                [get_post($args[0])->post_content, $args[1]]);""",
             page_id,
             page(before + new + after),
         )

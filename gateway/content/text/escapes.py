@@ -71,6 +71,7 @@ _QUOTES = {'"': "&quot;", "'": "&#039;"}
 
 NONE = Escaping(re.compile(r"\A(?!)"), str, str)
 TEXT = Escaping(re.compile(_ENTITY), html.unescape, _table(_MARKUP | _BRACKETS))
+TEXT_IN_SHORTCODE = Escaping(TEXT.sequence, html.unescape, _table(_MARKUP))
 ATTRIBUTE = Escaping(re.compile(_ENTITY), _attribute_entity, _table(_MARKUP | _QUOTES | _BRACKETS))
 BLOCK_JSON = Escaping(re.compile(_JSON_ESCAPE), lambda each: json.loads(f'"{each}"'), _for_block_comment)
 SHORTCODE = Escaping(NONE.sequence, str, _table(_QUOTES | _BRACKETS | {"\\": "&#92;"}))

@@ -23,7 +23,7 @@ _HAS_TAG = re.compile(r"</?[a-zA-Z][^<>]*+>")
 # Blocks and shortcodes declare no types in the content, so a setting is judged by the words of its name.
 _URL_WORDS = frozenset("url href src link".split())
 _READABLE_WORDS = frozenset(
-    "address alt answer author body button caption citation company content description email excerpt "
+    "address alt answer author body button caption citation company content description editor email excerpt "
     "heading headline label message phone placeholder prefix price question quote subhead subheading "
     "subtitle suffix summary text title".split()
 )
@@ -60,6 +60,10 @@ def values(content: str, token: Token) -> Iterator[Value]:
     if token.kind is Kind.BLOCK:
         return json_strings(content, token.start, token.end)
     return _settings(content, token) if token.kind is Kind.SHORTCODE else iter(())
+
+
+def is_url(text: str) -> bool:
+    return bool(_URL.match(text))
 
 
 def _attributes(content: str, token: Token) -> Iterator[Value]:
