@@ -10,6 +10,7 @@ from dataclasses import dataclass
 _ENTITY = r"&(?:#[0-9]{1,32};?|#[xX][0-9a-fA-F]{1,32};?|[a-zA-Z][a-zA-Z0-9]{1,31};?)"
 _JSON_ESCAPE = r'\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|["\\/bfnrt])'
 _UNSAFE_IN_COMMENT = re.compile(r'\\\\|\\"|[<>&]|(?<=-)-|-(?=-)|^-|-$')
+_UNSAFE_IN_JSON = re.compile(r'\\\\|\\"|[<>&]|--')
 _DIVI = {'"': "%22", "[": "%91", "]": "%93", "\\": "%92"}
 _FROM_DIVI = {escaped: character for character, escaped in _DIVI.items()} | {"%5c": "\\"}
 _BRACKETS = {"[": "&#91;", "]": "&#93;"}
@@ -61,9 +62,11 @@ def _attribute_entity(sequence: str) -> str:
 
 def _for_block_comment(text: str) -> str:
     """As WordPress writes it, so that nothing in it can end the comment or count as a tag."""
-    return _UNSAFE_IN_COMMENT.sub(
-        lambda match: f"\\u{ord(match[0][-1]):04x}", json.dumps(text, ensure_ascii=False)[1:-1]
-    )
+    return _UNSAFE_IN_COMMENT.sub(_escaped, json.dumps(text, ensure_ascii=False)[1:-1])
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0][-1]):04x}"
 
 
 _MARKUP = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -76,3 +79,9 @@ ATTRIBUTE = Escaping(re.compile(_ENTITY), _attribute_entity, _table(_MARKUP | _Q
 BLOCK_JSON = Escaping(re.compile(_JSON_ESCAPE), lambda each: json.loads(f'"{each}"'), _for_block_comment)
 SHORTCODE = Escaping(NONE.sequence, str, _table(_QUOTES | _BRACKETS | {"\\": "&#92;"}))
 DIVI_SHORTCODE = Escaping(re.compile("|".join(_FROM_DIVI)), _FROM_DIVI.__getitem__, _table(_DIVI))
+
+
+def block_json(attributes: object) -> str:
+    """As serialize_block_attributes() writes them."""
+    compact = json.dumps(attributes, ensure_ascii=False, separators=(",", ":"))
+    return _UNSAFE_IN_JSON.sub(lambda match: "\\u002d" * 2 if match[0] == "--" else _escaped(match), compact)
