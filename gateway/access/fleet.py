@@ -4,6 +4,8 @@ import aiohttp
 from yarl import URL
 
 from gateway.access.issuers import Issuer
+from gateway.access.staff import membership
+from gateway.common.levels import Level
 from gateway.config import values
 from gateway.config.models import Config, SiteConfig
 from gateway.wordpress.site import Site
@@ -50,6 +52,12 @@ class Fleet:
         """The one to hand out comes first."""
         own = [Issuer(str(URL(site.url).origin()), site.id).connector(site)] if site.config.sidecar else []
         return [*own, self.hub.connector(site)]
+
+    def review_url(self, site: Site, change_id: str, grant_id: str) -> str:
+        """Where a site has chosen `review` for itself, its own reviewers decide members' changes too."""
+        if membership.parse_grant_id(grant_id) and site.config.access is not Level.REVIEW:
+            return f"{self.hub.url}/staff/changes/{change_id}"
+        return f"{self.hub.url}/sites/{site.id}/changes/{change_id}"
 
     def owns(self, site: Site, url: str) -> bool:
         """Whether a URL that the site supplied is on its own origins, and not under another site there."""

@@ -9,6 +9,7 @@ from cachetools import FIFOCache, TTLCache
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
+from gateway.access.staff.membership import Membership
 from gateway.access.tokens import Claims, Tokens
 from gateway.common.rates import Window
 from gateway.common.tasks import SingleFlight
@@ -35,6 +36,7 @@ class Grant:
         "checked_at",
         "email",
         "login",
+        "member",
         "policy",
         "record",
         "refusals",
@@ -43,8 +45,9 @@ class Grant:
         "window",
     )
 
-    def __init__(self, record: StoredGrant, login: Login) -> None:
+    def __init__(self, record: StoredGrant, login: Login, member: Membership | None = None) -> None:
         self.record = record
+        self.member = member
         self.login = login
         self.email = record.email
         self.roles = record.roles
@@ -81,7 +84,7 @@ class Grants:
         grant = self._remembered.get(claims.grant_id) or await self.load(claims.grant_id)
         if grant is None or grant.record.site_id != site.id or grant.record.site_url != site.url:
             raise Unauthorized
-        if self._fleet.is_blocked(grant.record.login, grant.email):
+        if grant.record.kind != grants.SITE or self._fleet.is_blocked(grant.record.login, grant.email):
             raise Unauthorized
         return grant
 

@@ -114,5 +114,8 @@ class RoleGate:
 
 
 def _judge(grant: Grant, site: Site) -> None:
-    if not is_allowed(grant.roles, site.config.allowed_roles):
+    if grant.member:
+        if not grant.roles:
+            raise RoleRefused(grant.roles, [grant.member.rules.role])
+    elif not is_allowed(grant.roles, site.config.allowed_roles):
         raise RoleRefused(grant.roles, site.config.allowed_roles)

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from yarl import URL
 
 from gateway.common.errors import SetupError
-from gateway.common.jsonio import as_dict
+from gateway.common.jsonio import as_dict, dig
 from gateway.common.network import MIB, is_loopback
 from gateway.common.text import printable
 from gateway.config import models, values
@@ -92,6 +92,7 @@ def parse(source: str, path: Path) -> Config:
         document = Document.parse(source)
     except Unreadable as error:
         raise ConfigError(path, [error.mistake]) from None
+    _check_sign_in_site(document, as_dict(document.value))
     return validate(document, path)
 
 
@@ -196,3 +197,9 @@ def _check_sidecars(document: Document, written: dict[str, Any]) -> None:
                 host = URL(values.site_url(site.get("url"))).host_port_subcomponent
                 if owners.setdefault(host, f"sites.{name}") != f"sites.{name}":
                     document.complain(("sites", name, "sidecar"), f"{host} already serves {owners[host]}")
+
+
+def _check_sign_in_site(document: Document, written: dict[str, Any]) -> None:
+    site = dig(written, "staff", "sign_in", "site")
+    if isinstance(site, str) and site not in as_dict(written.get("sites")):
+        document.complain(("staff", "sign_in", "site"), f"there is no site {site}")

@@ -98,6 +98,7 @@ Route = Annotated[str, BeforeValidator(values.route)]
 AnyPath = Annotated[Path, PlainValidator(_path)]
 File = Annotated[AnyPath, _existing("file", Path.is_file)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+Word = Annotated[str, StringConstraints(min_length=1, max_length=255), BeforeValidator(values.text)]
 Lowered = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 Names = Annotated[tuple[Lowered, ...], BeforeValidator(values.names)]
 Glob = Annotated[Lowered, _matching(r"[^,]+", "one pattern per list item, without commas")]
@@ -219,6 +220,53 @@ class OAuthConfig(Section):
         return clients
 
 
+class StaffSignIn(Section):
+    site: SiteId | None = None
+    issuer: Annotated[str, BeforeValidator(values.issuer)] | None = None
+    client_id: Word | None = None
+    client_secret: Secret | None = None
+    require: dict[str, Annotated[tuple[Word, ...], BeforeValidator(values.texts), Field(min_length=1)]] = {}
+    scopes: Annotated[tuple[Word, ...], BeforeValidator(values.names)] = ("email", "profile")
+    groups_claim: Word = "groups"
+    # What Google, and any provider that follows OpenID Connect Core 11, wants before it issues a refresh token.
+    offline_parameters: dict[Literal["access_type", "prompt"], Word] = {
+        "access_type": "offline",
+        "prompt": "consent",
+    }
+    recheck: Duration = 300
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.site and self.model_fields_set != {"site"}:
+            raise ValueError("site takes no further keys; those are for an issuer")
+        if not self.site and not (self.issuer and self.client_id and self.client_secret):
+            raise ValueError("expected site, or issuer with client_id and client_secret")
+        return self
+
+
+class MemberRules(Section):
+    user: Word | None = None
+    group: Lowered | None = None
+    email: Annotated[Lowered, _matching(r"[^@\s]+@[^@\s]+", "expected an e-mail address")] | None = None
+    sites: Annotated[Globs, Field(min_length=1)]
+    role: Annotated[Lowered, _matching(r"[a-z0-9_-]+", "expected one role, such as editor")] = "editor"
+    access: Access = Level.REVIEW
+    approves: Literal["own", "all", "none"] = "own"
+
+    @model_validator(mode="after")
+    def _user_or_group(self) -> Self:
+        if (self.user is None) == (self.group is None):
+            raise ValueError("expected either user or group")
+        if self.group and self.email:
+            raise ValueError("email belongs to a user, not to a group")
+        return self
+
+
+class StaffConfig(Section):
+    sign_in: StaffSignIn
+    members: tuple[MemberRules, ...] = ()
+
+
 class Tls(Section):
     cert: File
     key: File
@@ -255,6 +303,7 @@ class Config(Section):
     undo_retention: Lifetime = 30 * 86400
     defaults: SiteDefaults = SiteDefaults()
     sites: dict[SiteId, SiteConfig] = {}
+    staff: StaffConfig | None = None
 
     @field_validator("database_url")
     @classmethod

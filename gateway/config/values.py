@@ -70,6 +70,18 @@ def one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def texts(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def issuer(value: Any) -> str:
+    """As typed: an ID token's `iss` has to equal it, final slash and all."""
+    if "://" not in text(value):
+        raise ValueError("expected an address such as https://accounts.google.com")
+    _secure(_parse(text(value)))
+    return text(value)
+
+
 def route(value: Any) -> str:
     cleaned = text(value).strip("/").removeprefix("wp-json/")
     if not re.fullmatch(r"[\w-][\w.-]*(/[\w-][\w.-]*)*", cleaned, re.ASCII):

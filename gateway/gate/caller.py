@@ -3,7 +3,7 @@
 from gateway.access.grants import Grant
 from gateway.common.errors import Forbidden
 from gateway.policy.decision import Effect, Operation, Verdict, decide
-from gateway.policy.rules import Policy, policy_for
+from gateway.policy.rules import Policy, member_policy, policy_for
 from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.client import SiteClient
@@ -26,7 +26,11 @@ class Caller:
         """For the roles as they are now: they may have been read anew since the call began."""
         grant, config = self.grant, self.site.config
         if grant.policy is None or grant.policy[0] is not config or grant.policy[1] is not grant.roles:
-            grant.policy = config, grant.roles, policy_for(config, grant.roles, grant.record.level)
+            if grant.member:
+                found = member_policy(config, grant.roles, grant.member.level, grant.record.level)
+            else:
+                found = policy_for(config, grant.roles, grant.record.level)
+            grant.policy = config, grant.roles, found
         policy: Policy = grant.policy[2]
         return policy
 

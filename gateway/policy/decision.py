@@ -46,7 +46,7 @@ def decide(who: Policy, operation: Operation) -> Verdict:
     if who.level is Level.READ:
         raise Forbidden(f"This connection is read-only, and {name} may change the site.", who.remedy)
     if operation.effect is Effect.HIDDEN:
-        return Verdict.WAIT if who.drafts_wait and who.level is Level.REVIEW else Verdict.RUN
+        return Verdict.WAIT if who.drafts_wait else Verdict.RUN
     if who.level is Level.DRAFTS:
         raise Forbidden(
             f"This connection may only work on drafts, and visitors could see what {name} does.", who.remedy

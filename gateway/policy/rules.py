@@ -87,6 +87,16 @@ def policy_for(config: SiteConfig, roles: Sequence[str], granted: Level) -> Poli
     return _policy(config.abilities, denied_to(config, roles), min(permitted, granted), remedy)
 
 
+def member_policy(config: SiteConfig, roles: Sequence[str], own: Level, granted: Level) -> Policy:
+    """`own` is the member's level. Under review their drafts wait too, also if they chose `drafts`."""
+    site = Level.READ if config.read_only else config.access
+    remedy = _USERS_CHOICE if granted < min(site, own) else _OPERATORS_CHOICE
+    levels = (site, own, granted)
+    return _policy(config.abilities, denied_to(config, roles), min(levels), remedy, Level.REVIEW in levels)
+
+
 @functools.lru_cache(maxsize=4096)
-def _policy(rules: AbilityRules, also_denied: tuple[str, ...], level: Level, remedy: str) -> Policy:
-    return Policy(rules.model_copy(update={"deny": rules.deny + also_denied}), level, remedy)
+def _policy(
+    rules: AbilityRules, also_denied: tuple[str, ...], level: Level, remedy: str, drafts_wait: bool = False
+) -> Policy:
+    return Policy(rules.model_copy(update={"deny": rules.deny + also_denied}), level, remedy, drafts_wait)

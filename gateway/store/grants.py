@@ -11,6 +11,11 @@ from gateway.store import audit, passwords
 from gateway.store.tables import grants, refresh_tokens, revocations
 
 _CHUNK = 500
+# Kinds of grant. Tokens are issued for the first two only.
+SITE = "site"  # A client's connection to one site.
+STAFF = "staff"  # A member's connection to all their sites.
+ACCOUNT = "account"  # The password of a member's personal account on one site.
+ENROLMENT = "enrolment"  # The administrator's password that keeps those accounts.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +39,8 @@ class StoredGrant:
     code_hash: str | None = None
     code_challenge: str | None = None
     redirect_uri: str | None = None
+    kind: str = SITE
+    member: str = ""
 
     @property
     def level(self) -> Level:
@@ -117,6 +124,17 @@ def find(
         if (user is None or user.lower() in (grant.login.lower(), grant.email.lower()))
         and (client is None or client.lower() in (grant.client_id.lower(), grant.client_name.lower()))
     ]
+
+
+def of_kind(
+    connection: Connection, kind: str, member: str | None = None, site_id: str | None = None
+) -> list[StoredGrant]:
+    query = select(grants).where(grants.c.kind == kind).order_by(grants.c.created_at)
+    if member is not None:
+        query = query.where(grants.c.member == member)
+    if site_id is not None:
+        query = query.where(grants.c.site_id == site_id)
+    return [StoredGrant(**row) for row in connection.execute(query).mappings()]
 
 
 def count_by_site(connection: Connection) -> dict[str, int]:

@@ -85,6 +85,45 @@ grants = Table(
     Column("code_hash", Text, unique=True),
     Column("code_challenge", Text),
     Column("redirect_uri", Text),
+    Column("kind", Text, nullable=False, server_default="site"),
+    Column("member", Text, nullable=False, server_default="", index=True),
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("source", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("email", Text, nullable=False),
+    Column("display_name", Text, nullable=False),
+    Column("groups", JSON, nullable=False),
+    Column("removed_at", Double),
+)
+
+made_accounts = Table(
+    "made_accounts",
+    metadata,
+    Column("member", Text, primary_key=True),
+    Column("site_id", Text, primary_key=True),
+    Column("site_url", Text, primary_key=True),
+    Column("email", Text, nullable=False),
+    Column("marker", Text, nullable=False),
+    Column("user_id", BigInteger),
+    Column("login", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("problem", Text),
+    Column("retry_at", Double, nullable=False),
+)
+
+inventories = Table(
+    "inventories",
+    metadata,
+    Column("site_id", Text, primary_key=True),
+    Column("site_url", Text, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("taken_at", Double, nullable=False),
 )
 
 refresh_tokens = Table(

@@ -10,7 +10,45 @@ down_revision = "0001"
 def upgrade() -> None:
     _audit_addresses()
     _grant_levels()
+    _staff()
     _audited_changes()
+
+
+def _staff() -> None:
+    op.add_column("grants", sa.Column("kind", sa.Text, nullable=False, server_default="site"))
+    op.add_column("grants", sa.Column("member", sa.Text, nullable=False, server_default=""))
+    op.create_index("ix_grants_member", "grants", ["member"])
+    op.create_table(
+        "members",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False, unique=True),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("subject", sa.Text, nullable=False),
+        sa.Column("email", sa.Text, nullable=False),
+        sa.Column("display_name", sa.Text, nullable=False),
+        sa.Column("groups", sa.JSON, nullable=False),
+        sa.Column("removed_at", sa.Double),
+    )
+    op.create_table(
+        "made_accounts",
+        sa.Column("member", sa.Text, primary_key=True),
+        sa.Column("site_id", sa.Text, primary_key=True),
+        sa.Column("site_url", sa.Text, primary_key=True),
+        sa.Column("email", sa.Text, nullable=False),
+        sa.Column("marker", sa.Text, nullable=False),
+        sa.Column("user_id", sa.BigInteger),
+        sa.Column("login", sa.Text, nullable=False),
+        sa.Column("role", sa.Text, nullable=False),
+        sa.Column("problem", sa.Text),
+        sa.Column("retry_at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "inventories",
+        sa.Column("site_id", sa.Text, primary_key=True),
+        sa.Column("site_url", sa.Text, nullable=False),
+        sa.Column("facts", sa.JSON, nullable=False),
+        sa.Column("taken_at", sa.Double, nullable=False),
+    )
 
 
 def _grant_levels() -> None:

@@ -1,0 +1,1 @@
+"""An agency's members, and the accounts that they act under."""

@@ -1,0 +1,97 @@
+"""Staff members, and the WordPress accounts that the gateway has made for them."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from gateway.store.tables import made_accounts, members
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    id: str
+    name: str  # A login, a verified address, or a subject.
+    source: str  # The provider's issuer, or the sign-in site's id. Empty until the first sign-in.
+    subject: str
+    email: str
+    display_name: str
+    groups: list[str]
+    removed_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MadeAccount:
+    member: str
+    site_id: str
+    site_url: str
+    email: str
+    # Stored before the account is made and written into it, so that a lost reply cannot orphan it.
+    marker: str
+    user_id: int | None = None
+    login: str = ""
+    role: str = ""  # The last one given. Empty once it is taken off.
+    problem: str | None = None  # Why the account is not yet as the config wants it.
+    retry_at: float = 0.0
+
+
+def add(connection: Connection, member: Member) -> None:
+    connection.execute(insert(members).values(asdict(member)))
+
+
+def change(connection: Connection, member_id: str, /, **values: Any) -> None:
+    connection.execute(update(members).where(members.c.id == member_id).values(values))
+
+
+def get(connection: Connection, member_id: str) -> Member | None:
+    return next(iter(_members(connection, members.c.id == member_id)), None)
+
+
+def named(connection: Connection, name: str) -> Member | None:
+    return next(iter(_members(connection, members.c.name == name)), None)
+
+
+def with_subject(connection: Connection, source: str, subject: str) -> Member | None:
+    return next(iter(_members(connection, members.c.source == source, members.c.subject == subject)), None)
+
+
+def every(connection: Connection) -> list[Member]:
+    return _members(connection)
+
+
+def save_account(connection: Connection, account: MadeAccount) -> None:
+    forget_account(connection, account)
+    connection.execute(insert(made_accounts).values(asdict(account)))
+
+
+def forget_account(connection: Connection, account: MadeAccount) -> None:
+    connection.execute(delete(made_accounts).where(*_key(account.member, account.site_id, account.site_url)))
+
+
+def account(connection: Connection, member_id: str, site_id: str, site_url: str) -> MadeAccount | None:
+    return next(iter(_accounts(connection, *_key(member_id, site_id, site_url))), None)
+
+
+def accounts(connection: Connection, member_id: str | None = None) -> list[MadeAccount]:
+    return _accounts(connection, *([made_accounts.c.member == member_id] if member_id else []))
+
+
+def maker_of(connection: Connection, site_url: str, user_id: int) -> str | None:
+    """The member for whom this WordPress account was made."""
+    found = _accounts(connection, made_accounts.c.site_url == site_url, made_accounts.c.user_id == user_id)
+    return found[0].member if found else None
+
+
+def _key(member_id: str, site_id: str, site_url: str) -> list[ColumnElement[bool]]:
+    columns = made_accounts.c
+    return [columns.member == member_id, columns.site_id == site_id, columns.site_url == site_url]
+
+
+def _members(connection: Connection, *conditions: ColumnElement[bool]) -> list[Member]:
+    rows = connection.execute(select(members).where(*conditions).order_by(members.c.name))
+    return [Member(**row) for row in rows.mappings()]
+
+
+def _accounts(connection: Connection, *conditions: ColumnElement[bool]) -> list[MadeAccount]:
+    rows = connection.execute(select(made_accounts).where(*conditions).order_by(made_accounts.c.site_id))
+    return [MadeAccount(**row) for row in rows.mappings()]
