@@ -1,9 +1,9 @@
-"""A site's connector URL: Streamable HTTP, with the token checked before anything is parsed."""
+"""A connector URL: Streamable HTTP, with the token checked before anything is parsed."""
 
 import asyncio
 import secrets
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,15 +11,15 @@ import orjson
 from aiohttp import web
 
 from gateway.access.fleet import Fleet
-from gateway.access.grants import Grant, Grants, Unauthorized
+from gateway.access.grants import Grants, Unauthorized
 from gateway.access.issuers import Issuer
 from gateway.common import jsonio
 from gateway.common.jsonio import Json
 from gateway.common.network import MIB
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
-from gateway.gate.caller import Caller
 from gateway.gate.gate import Gate
+from gateway.gate.service import NewService, Resource, Service, SiteResource
 from gateway.mcp import budget, dispatch, envelope, origins, revisions
 from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
 from gateway.mcp.revisions import MODERN, OLDEST
@@ -42,6 +42,9 @@ class Connector:
         self._cancellable: dict[tuple[str, str, RequestId], asyncio.Task[Any]] = {}
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
+        return await self.serve(request, issuer, SiteResource(self._grants, self._gate, issuer, site))
+
+    async def serve(self, request: web.BaseRequest, issuer: Issuer, resource: Resource) -> web.Response:
         origin = request.headers.get("Origin")
         if origin is not None and not origins.origin_is_allowed(origin, issuer, self._fleet.config):
             return _refusal(
@@ -58,32 +61,32 @@ class Connector:
         response = (
             cors.preflight(request)
             if request.method == "OPTIONS"
-            else await self._authenticated(request, issuer, site)
+            else await self._authenticated(request, resource)
         )
         if origin is not None:
             response.headers.update(cors.allow(origin))
         return response
 
-    async def _authenticated(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
+    async def _authenticated(self, request: web.BaseRequest, resource: Resource) -> web.Response:
         credentials = request.headers.getall("Authorization", [""])
         scheme, _, token = credentials[0].partition(" ")
         if scheme.lower() != "bearer":
-            return _challenge(issuer, site, has_token=False)
+            return _challenge(resource, has_token=False)
         try:
             if len(credentials) > 1:
                 raise Unauthorized
-            grant = await self._grants.authenticate(token.strip(), issuer.connector(site), site)
+            new_service = await resource.authenticate(token.strip())
             if request.method != "POST":
                 return web.Response(status=405, headers={"Allow": "POST"})
-            with budget.Share(self._held, site.id) as share:
-                return await self._post(request, grant, site, share)
+            with budget.Share(self._held, resource.id) as share:
+                return await self._post(request, new_service, share)
         except Unauthorized:
-            return _challenge(issuer, site, has_token=True)
+            return _challenge(resource, has_token=True)
         except BadRequest as error:
             return _refusal(request.headers, error.status, error.message)
 
     async def _post(
-        self, request: web.BaseRequest, grant: Grant, site: Site, share: budget.Share
+        self, request: web.BaseRequest, new_service: NewService, share: budget.Share
     ) -> web.Response:
         try:
             raw = _parsed(await read_body(request, MAX_REQUEST, share.grow_to), share)
@@ -96,13 +99,13 @@ class Connector:
         # The session id only ties audit entries and cancellations together. It is never a reason to refuse.
         session = printable(request.headers.get("Mcp-Session-Id", ""), 64)
         if isinstance(raw, list):
-            return await self._batch(request.headers, raw, partial(self._gate.caller, grant, site, session))
+            return await self._batch(request.headers, raw, partial(new_service, session))
         try:
             message = envelope.parse(raw)
             revision = revisions.revision_of(request.headers, message)
             if revision == MODERN:
-                return await self._modern(request, self._gate.caller(grant, site, ""), message)
-            reply = await self._legacy(self._gate.caller(grant, site, session), revision, message)
+                return await self._modern(request, new_service(""), message)
+            reply = await self._legacy(new_service(session), revision, message)
         except ProtocolError as error:
             return _error_response(request.headers, error, envelope.readable_id(raw))
         if reply is None:
@@ -110,7 +113,7 @@ class Connector:
         opened = {"Mcp-Session-Id": secrets.token_urlsafe(18)} if message.method == "initialize" else None
         return json_response(reply, headers=opened)
 
-    async def _modern(self, request: web.BaseRequest, caller: Caller, message: Message) -> web.Response:
+    async def _modern(self, request: web.BaseRequest, service: Service, message: Message) -> web.Response:
         if not message.method:
             raise ProtocolError(INVALID_REQUEST, "This revision has no client responses.", 400)
         if message.id is None:
@@ -121,33 +124,33 @@ class Connector:
             )
             return web.Response(body=b"".join(events), content_type="text/event-stream")
         cancel_on_disconnect(request)
-        return json_response(await dispatch.answer(self._gate, caller, MODERN, message))
+        return json_response(await dispatch.answer(service, MODERN, message))
 
-    async def _legacy(self, caller: Caller, revision: str, message: Message) -> Json | None:
+    async def _legacy(self, service: Service, revision: str, message: Message) -> Json | None:
         if message.id is None:
             if message.method == "notifications/cancelled":
-                self._cancel(caller, message.params.get("requestId"))
+                self._cancel(service, message.params.get("requestId"))
             return None
-        key, task = (caller.grant.record.id, caller.session, message.id), asyncio.current_task()
-        if caller.session and task:
+        key, task = (service.grant_id, service.session, message.id), asyncio.current_task()
+        if service.session and task:
             self._cancellable[key] = task
         try:
-            return await dispatch.answer(self._gate, caller, revision, message)
+            return await dispatch.answer(service, revision, message)
         except asyncio.CancelledError:
-            if not caller.session or key in self._cancellable or not task or task.uncancel():
+            if not service.session or key in self._cancellable or not task or task.uncancel():
                 raise  # Not the client's doing.
             raise ProtocolError(envelope.REFUSED, "Cancelled. The call may have run.") from None
         finally:
             self._cancellable.pop(key, None)
 
-    def _cancel(self, caller: Caller, request_id: Any) -> None:
+    def _cancel(self, service: Service, request_id: Any) -> None:
         if type(request_id) in (str, int):
-            running = self._cancellable.pop((caller.grant.record.id, caller.session, request_id), None)
+            running = self._cancellable.pop((service.grant_id, service.session, request_id), None)
             if running:
                 running.cancel()
 
     async def _batch(
-        self, headers: Mapping[str, str], batch: list[Any], new_caller: "partial[Caller]"
+        self, headers: Mapping[str, str], batch: list[Any], new_service: Callable[[], Service]
     ) -> web.Response:
         if headers.get("MCP-Protocol-Version", OLDEST) != OLDEST:
             return _refusal(headers, 400, f"Only revision {OLDEST} has batches.")
@@ -155,13 +158,13 @@ class Connector:
             return _refusal(headers, 400, f"A batch holds from 1 to the limit of {MAX_BATCH} messages.")
         unauthorized = 0
 
-        async def answer(caller: Caller, raw: Any) -> Json | None:
+        async def answer(service: Service, raw: Any) -> Json | None:
             nonlocal unauthorized
             try:
                 message = envelope.parse(raw)
                 if message.method == "initialize" or revisions.revision_of(headers, message) != OLDEST:
                     raise ProtocolError(INVALID_REQUEST, "This request cannot be part of a batch.")
-                return await self._legacy(caller, OLDEST, message)
+                return await self._legacy(service, OLDEST, message)
             except Unauthorized:
                 unauthorized += 1
                 return ProtocolError(envelope.REFUSED, "Sign in again.").reply(envelope.readable_id(raw))
@@ -170,7 +173,7 @@ class Connector:
 
         replies = [
             reply
-            for reply in await gather_limited(4, [partial(answer, new_caller(), raw) for raw in batch])
+            for reply in await gather_limited(4, [partial(answer, new_service(), raw) for raw in batch])
             if reply
         ]
         if replies and unauthorized == len(replies):
@@ -196,9 +199,9 @@ def _error_response(headers: Mapping[str, str], error: ProtocolError, request_id
     return json_response(reply, error.status, {"Retry-After": "1"} if error.status == 429 else None)
 
 
-def _challenge(issuer: Issuer, site: Site, has_token: bool) -> web.Response:
+def _challenge(resource: Resource, has_token: bool) -> web.Response:
     error = 'error="invalid_token", ' if has_token else ""
-    challenge = f'Bearer {error}resource_metadata="{issuer.resource_metadata(site)}", scope="mcp"'
+    challenge = f'Bearer {error}resource_metadata="{resource.metadata_url}", scope="mcp"'
     body = {
         "error": "invalid_token" if has_token else "unauthorized",
         "error_description": "Sign in to use this connector.",

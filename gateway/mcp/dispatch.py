@@ -10,8 +10,8 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.gate import results
 from gateway.gate.call import Request
-from gateway.gate.caller import Caller
-from gateway.gate.gate import LISTINGS, Gate
+from gateway.gate.gate import LISTINGS
+from gateway.gate.service import Service
 from gateway.gate.toolbox import UnknownTool
 from gateway.mcp import envelope, revisions
 from gateway.mcp.envelope import Message, ProtocolError, arguments_of, text_param
@@ -28,14 +28,14 @@ _RPC_CODES = {
 log = structlog.get_logger()
 
 
-async def answer(gate: Gate, caller: Caller, revision: str, message: Message) -> Json:
+async def answer(service: Service, revision: str, message: Message) -> Json:
     """Raises ProtocolError or Unauthorized, and nothing else."""
     try:
-        result = await _run(gate, caller, revision, message)
+        result = await _run(service, revision, message)
     except (ProtocolError, Unauthorized):
         raise
     except Exception as error:
-        known = error if isinstance(error, GatewayError) else _internal_error(caller, message)
+        known = error if isinstance(error, GatewayError) else _internal_error(service, message)
         if message.method != "tools/call" or isinstance(known, UnknownTool):
             raise _as_protocol_error(known, revision, message) from None
         result = results.failure(known)
@@ -46,31 +46,27 @@ async def answer(gate: Gate, caller: Caller, revision: str, message: Message) ->
     }
 
 
-async def _run(gate: Gate, caller: Caller, revision: str, message: Message) -> Json:
+async def _run(service: Service, revision: str, message: Message) -> Json:
     _, method, params = message
     modern = revision == MODERN
     if method == "tools/call":
-        return await gate.call(
-            caller, Request("tools/call", text_param(params, "name"), arguments_of(params))
-        )
+        return await service.call(Request("tools/call", text_param(params, "name"), arguments_of(params)))
     if method == "tools/list" or method in LISTINGS:
         if params.get("cursor"):
             raise ProtocolError(envelope.INVALID_PARAMS, "Unknown cursor: every list is one page.")
-        return await gate.list(caller, method)
+        return await service.list(method)
     if method == "resources/read":
-        return await gate.call(caller, Request("resources/read", text_param(params, "uri"), {}))
+        return await service.call(Request("resources/read", text_param(params, "uri"), {}))
     if method == "prompts/get":
-        return await gate.call(
-            caller, Request("prompts/get", text_param(params, "name"), arguments_of(params))
-        )
+        return await service.call(Request("prompts/get", text_param(params, "name"), arguments_of(params)))
     if method == ("server/discover" if modern else "initialize"):
-        greeting = {"capabilities": _CAPABILITIES, "instructions": await gate.instructions(caller)}
+        greeting = {"capabilities": _CAPABILITIES, "instructions": await service.instructions()}
         if modern:
             return {"supportedVersions": revisions.SUPPORTED, **greeting}
         agreed = revisions.negotiate(params.get("protocolVersion"))
         return {
             "protocolVersion": agreed,
-            "serverInfo": _SERVER_INFO | {"title": caller.site.name},
+            "serverInfo": _SERVER_INFO | {"title": service.title},
             **greeting,
         }
     if method == "ping" and not modern:
@@ -92,8 +88,8 @@ def subscription_events(request_id: envelope.RequestId) -> list[Json]:
     ]
 
 
-def _internal_error(caller: Caller, message: Message) -> GatewayError:
-    log.error("internal_error", site=caller.site.id, method=printable(message.method, 60), exc_info=True)
+def _internal_error(service: Service, message: Message) -> GatewayError:
+    log.error("internal_error", site=service.site_id, method=printable(message.method, 60), exc_info=True)
     return GatewayError(
         f"The gateway failed. Request id: {requestid.current.get()}.",
         "The call may have run. Give the request id to the gateway's operator.",
