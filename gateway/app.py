@@ -11,6 +11,7 @@ import structlog
 from gateway.access import housekeeping
 from gateway.access.fleet import Fleet
 from gateway.access.grants import SYNC_SECONDS, Grants
+from gateway.access.relocation import Relocation
 from gateway.access.revocation import Revocation
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
@@ -57,6 +58,7 @@ class Gateway:
         self.grants = Grants(store, fleet, self.tokens)
         self.revoker = PasswordRevoker(store, fleet)
         self.revocation = Revocation(store, self.revoker)
+        self.relocation = Relocation(store, self.revocation)
         self.sign_in = SignIn(store, fleet, self.revoker, metrics)
         self._roles = RoleGate(store, fleet, self.audit)
         self._sessions = UserSessions()

@@ -81,7 +81,9 @@ class Grants:
             raise Unauthorized
         if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
             await self._catch_up()
-        grant = self._remembered.get(claims.grant_id) or await self.load(claims.grant_id)
+        grant = self._remembered.get(claims.grant_id)
+        if grant is None or grant.record.site_url != site.url:
+            grant = await self.load(claims.grant_id)
         if grant is None or grant.record.site_id != site.id or grant.record.site_url != site.url:
             raise Unauthorized
         if grant.record.kind != grants.SITE or self._fleet.is_blocked(grant.record.login, grant.email):
@@ -94,7 +96,9 @@ class Grants:
         async with self._turn:
             if grant_id in self._ended:
                 return None
-            if grant_id not in self._remembered:
+            known = self._remembered.get(grant_id)
+            # `sites move` may have carried a grant to its site's new address.
+            if known is None or not self._fleet.serving(known.record.site_id, known.record.site_url):
                 record, password = await self._store.read(_with_password, grant_id)
                 if record is None or password is None:
                     self._ended[grant_id] = True

@@ -29,13 +29,19 @@ class Revocation:
     ) -> list[StoredGrant]:
         return await self._store.read(grants.find, site, user, client)
 
-    async def end(self, ended: Sequence[StoredGrant], reason: str, retry: bool = False) -> list[Undeleted]:
-        """Also deletes their passwords, and with `retry` those that could not be deleted earlier."""
+    async def end(
+        self, ended: Sequence[StoredGrant], reason: str, retry: bool = False, site: str | None = None
+    ) -> list[Undeleted]:
+        """Also deletes their passwords, and with `retry` the earlier ones of `site`, or of any."""
         for grant in ended:
             await self._store.write(grants.end_by_id, grant.id, reason)
         ids = {grant.id for grant in ended}
         queued = await self._store.read(passwords.queued)
-        due = [each for each in queued if each.id in ids or (retry and each.problem)]
+        due = [
+            each
+            for each in queued
+            if each.id in ids or (retry and (each.site_id == site if site else each.problem))
+        ]
         problems = await gather_limited(16, [partial(self._revoker.delete, each.id) for each in due])
         return [
             Undeleted(each.site_id, each.login, each.name, problem)

@@ -3,6 +3,7 @@
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
 from gateway.common.errors import SetupError
 from gateway.common.text import printable
+from gateway.common.wording import count
 from gateway.config import loading
 from gateway.tools import guides
 
@@ -15,4 +16,4 @@ def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     }
     if problems:
         raise SetupError("\n".join(sorted(problems)))
-    say(f"{config} is valid: {len(loaded.sites)} site(s).")
+    say(f"{config} is valid: {count(len(loaded.sites), 'site')}.")

@@ -13,16 +13,16 @@ from rich.progress import Progress
 from gateway.access.fleet import Fleet
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, JsonOption, print_json, read_login, say
 from gateway.common.errors import SetupError
-from gateway.common.tasks import gather_limited
+from gateway.common.tasks import gather_past_slow
 from gateway.config import loading
 from gateway.config.models import Config
 from gateway.ops import selfcheck
-from gateway.ops.doctor import NEEDS_USER, Report, examine
+from gateway.ops.doctor import MOST_AT_ONCE, NEEDS_USER, Report, examine
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
 from gateway.wordpress.transport import new_pool
 
-_AT_ONCE = 100
+_PROGRESS_EVERY = 100
 
 
 def doctor(
@@ -62,11 +62,16 @@ def examine_sites(
             async def one(name: str) -> Report:
                 report = await examine(fleet, fleet.configured[name], login)
                 progress.advance(bar)
+                done = int(progress.tasks[0].completed)
+                if progress.disable and done % _PROGRESS_EVERY == 0:
+                    say(f"Checked {done} of {len(chosen)} sites.", error=True)
                 return report
 
             origins = [fleet.hub, *(issuer for issuer, site in fleet.sidecars.values() if site.id in chosen)]
             checks = [partial(selfcheck.examine_issuer, config, issuer) for issuer in origins if issuers]
-            return await gather_limited(_AT_ONCE, [*(partial(one, name) for name in chosen), *checks])
+            return await gather_past_slow(
+                [*(partial(one, name) for name in chosen), *checks], 50, MOST_AT_ONCE
+            )
 
     logs.configure(logging.CRITICAL)
     console = Console(stderr=True)

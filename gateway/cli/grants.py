@@ -17,7 +17,7 @@ from gateway.cli.shared import (
     say,
     with_gateway,
 )
-from gateway.common import clock
+from gateway.common import clock, wording
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.store.grants import StoredGrant
@@ -71,7 +71,7 @@ def revoke(
     if as_json:
         print_json({"revoked": count, "undeleted": undeleted})
     else:
-        say(f"Revoked {count} grant(s).")
+        say(f"Revoked {wording.count(count, 'grant')}.")
         if undeleted:
             say("These passwords could not be deleted yet. The gateway keeps trying:")
             print_rows(undeleted, ("site", "user", "password", "problem"), as_json=False)

@@ -4,6 +4,7 @@ import typer
 
 from gateway.app import Gateway
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say, with_gateway
+from gateway.common import wording
 from gateway.config import loading
 from gateway.store import keys
 
@@ -22,7 +23,7 @@ def rotate(config: ConfigOption = DEFAULT_CONFIG) -> None:
             return f"Created {path}."
         count = await gateway.store.write(keys.rotate, gateway.store.keyring)
         await _warn_of_damage(gateway)
-        return f"Added a key to {path} and resealed {count} password(s)."
+        return f"Added a key to {path} and resealed {wording.count(count, 'password')}."
 
     say(with_gateway(loaded, run, create_keys=True))
 

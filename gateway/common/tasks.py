@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from functools import partial
 from typing import Any, TypeVar
 
 import structlog
@@ -9,6 +10,7 @@ import structlog
 from gateway.common.errors import GatewayError
 
 T = TypeVar("T")
+_SLOW_SECONDS = 0.25
 log = structlog.get_logger()
 
 
@@ -92,6 +94,23 @@ async def gather_limited(limit: int, jobs: list[Callable[[], Awaitable[T]]]) -> 
     if failures:
         raise failures[0]
     return [results[index] for index in range(len(jobs))]
+
+
+async def gather_past_slow(jobs: list[Callable[[], Awaitable[T]]], working: int, most: int) -> list[T]:
+    """Like `gather_limited`, but a job that is slow makes way for the next, up to `most` at once."""
+    starting = asyncio.Semaphore(working)
+
+    async def run(job: Callable[[], Awaitable[T]]) -> T:
+        async with starting:
+            task = asyncio.ensure_future(job())
+            try:
+                await asyncio.wait([task], timeout=_SLOW_SECONDS)
+            except asyncio.CancelledError:
+                task.cancel()
+                raise
+        return await task
+
+    return await gather_limited(most, [partial(run, job) for job in jobs])
 
 
 async def repeat(name: str, seconds: float, job: Callable[[], Awaitable[object]]) -> None:

@@ -19,6 +19,7 @@ from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
 
 SECONDS = 20
+MOST_AT_ONCE = 400  # Each check holds a socket, and many systems allow a process 1,024.
 NEEDS_USER = "Authorization header, role, tools, abilities, latency: these need --user"
 _FORWARD_HEADER = "Have the host pass the Authorization header to PHP (on Apache: CGIPassAuth On)."
 

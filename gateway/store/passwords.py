@@ -57,6 +57,10 @@ def every(connection: Connection) -> list[StoredPassword]:
     return _where(connection)
 
 
+def of_site(connection: Connection, site_id: str, site_url: str) -> list[StoredPassword]:
+    return _where(connection, passwords.c.site_id == site_id, passwords.c.site_url == site_url)
+
+
 def queued(connection: Connection) -> list[StoredPassword]:
     return _where(connection, passwords.c.delete_at.is_not(None))
 

@@ -1,0 +1,14 @@
+"""Counts and spans of time, in English, as people write them."""
+
+_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def ago(seconds: float) -> str:
+    for length, unit in _UNITS:
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"

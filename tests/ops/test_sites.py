@@ -1,0 +1,148 @@
+"""sites add --from, sites move and sites remove."""
+
+import pytest
+from aiohttp import web
+
+from gateway.config import editing, site_list
+from tests.support.net import free_port, until
+
+TABLE = [
+    ["Client sites, 2026", "", "", ""],
+    [],
+    ["Name", "URL", "Contact", "Tags"],
+    ["Bäckerei; Söhne", "bakery.example", "kim@agency.example", "shop"],
+    ["", "", "", ""],
+    ["", "https://choir.example/wp-admin/"],
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(("separator", "end"), [(",", "\n"), (";", "\r\n"), ("\t", "\r"), ("|", "\n")])
+def test_a_table_is_read_as_spreadsheets_save_it(tmp_path, separator, end, encoding):
+    lines = (separator.join(f'"{cell}"' if separator in cell else cell for cell in row) for row in TABLE)
+    (path := tmp_path / "sites.csv").write_bytes(end.join(lines).encode(encoding))
+    assert [(row.place, row.cells) for row in site_list.read(path)] == [
+        ("Line 4", {"name": "Bäckerei; Söhne", "url": "bakery.example", "tags": "shop"}),
+        ("Line 6", {"url": "https://choir.example/wp-admin/"}),
+    ]
+
+
+def test_a_plain_list_may_have_a_title_and_comments_and_loses_no_line_silently():
+    rows = site_list.parse("Our sites\n\nbakery.example;;\n# old.example\nchoir\nhttps://a.example  # new\n")
+    assert [row.cells.get("url") or row.place for row in rows] == [
+        "bakery.example",
+        "Line 5",
+        "https://a.example",
+    ]
+
+
+def test_an_open_quote_does_not_swallow_rows_silently():
+    (row,) = site_list.parse('url,name\na.example,"A\nb.example,B\n')
+    assert "quote is not closed" in row.problem
+
+
+async def test_one_bad_row_stops_no_other(new_hub, stand_in, tmp_path):
+    a, b, c = [(await stand_in()).url for _ in range(3)]
+    hub, dead = new_hub({"taken": {"url": c}}), f"http://127.0.0.1:{free_port()}"
+    rows = [
+        "url;id;name;tags;language",
+        f'{a};Bakery;=SUM(A1) ${{HOME}}\x1b[2J;"Shop; berlin";de-DE',
+        f"{b}/x;taken;;;",
+        f"{b}/y;not an id;;;",
+        f"{b}/z;;;;klingon",
+        "ftp://files.example;;;;",
+        ";lost;;;",
+        f"{dead};;;;",
+        f"{a}/;;;;",
+        f"{c};;;;",
+        f"{b};;;;",
+    ]
+    (listed := tmp_path / "list.csv").write_text("\n".join(rows))
+    ran = await hub.cli("sites", "add", "--from", listed)
+    assert ran.status == 1 and ran.out.endswith("2 sites added, 2 there already, 6 not added.\n"), ran
+    for expected in ("3: the id taken is", "4: a site id takes", "5: language", "6: ftp", "7: it has no url"):
+        assert f"Line {expected}" in ran.out
+    sites = (await hub.cli("sites", "list", "--json")).json
+    assert [(each["url"], each["tags"]) for each in sites] == [(c, []), (a, ["shop", "berlin"]), (b, [])]
+    assert (sites[1]["id"], sites[1]["name"]) == ("bakery", "=SUM(A1) $ {HOME} [2J")
+    assert "language: de\n" in hub.path.read_text()
+
+    listed.write_bytes(b"PK\x03\x04")
+    assert "Save it as CSV" in (await hub.cli("sites", "add", "--from", listed)).err
+
+
+SOURCE = """sites:
+  # Our first client.
+  a:
+    name: Bäckerei
+    url: "https://a.example"  # since 2020
+    # notes: true
+
+  # The choir.
+  b: {name: Chör, url: https://b.example}
+
+# The rest.
+data_dir: data
+"""
+
+
+def test_an_edit_keeps_the_rest_of_the_file():
+    for site, written in (("a", '"https://a.example"'), ("b", "https://b.example")):
+        assert editing.with_url(SOURCE, site, "https://new.example") == SOURCE.replace(
+            written, "https://new.example"
+        )
+    lines = SOURCE.splitlines(keepends=True)
+    assert editing.without_site(SOURCE, "a") == "".join(lines[:2] + lines[6:])
+    assert editing.without_site(SOURCE, "b") == "".join(lines[:8] + lines[9:])
+
+
+async def test_a_move_sends_no_password_to_an_address_that_fails_the_check(hub, client, serve):
+    seen = []
+
+    async def parked(request):
+        seen.append(request.headers.get("Authorization"))
+        return web.Response(text="For sale")
+
+    before = hub.path.read_text()
+    ran = await hub.cli("sites", "move", "bakery", await serve(parked))
+    assert ran.status == 1 and "1 application password" in ran.out and "not_wordpress" in ran.out
+    assert seen and not any(seen) and hub.path.read_text() == before
+    assert await client.status() == 200
+
+
+async def test_a_url_edited_by_hand_is_followed_and_notes_of_both_addresses_stay(hub_for, site, stand_in):
+    hub = await hub_for(site, notes=True)
+    client = await hub.connect()
+    first = await client.data("lit-notes-create", title="Old", content="x")
+    await hub.reconfigure("bakery", url=(new := site.url.replace("127.0.0.1", "localhost")))
+    assert await client.status() == 401
+    site.url = new
+    await (await hub.connect()).data("lit-notes-create", title="New", content="x")
+    assert "Nothing was changed" in (await hub.cli("sites", "move", "bakery", new, "--dry-run")).out
+    assert await client.status() == 401
+    assert (await hub.cli("sites", "move", "bakery", new)).status == 0
+    notes = (await client.data("lit-notes-list"))["notes"]
+    assert [(note["id"], note["title"]) for note in notes] == [(2, "New"), (first["id"], "Old")]
+    assert "already" in (await hub.cli("sites", "move", "bakery", new)).out
+
+
+async def test_a_site_stays_until_its_passwords_are_gone_or_given_up(hub, client, site):
+    site.fault = "maintenance"
+    ran = await hub.cli("sites", "remove", "bakery")
+    assert ran.status == 1 and "stays in the config" in ran.out and "bakery" in hub.path.read_text()
+    await until(lambda: answers(client, 401))
+    ran = await hub.cli("sites", "remove", "bakery", "--force")
+    assert ran.status == 1 and "Revoke these" in ran.out and "admin" in ran.out
+    assert (await hub.cli("sites", "list", "--json")).json == []
+    assert (await hub.cli("grants", "revoke", "--pending", "--json")).json["undeleted"] == []
+    assert (await hub.cli("sites", "remove", "bakery")).status == 2
+
+
+async def answers(client, status):
+    return await client.status() == status
+
+
+async def test_a_sidecars_site_is_not_taken_offline_by_accident(new_hub, site):
+    hub = new_hub({"bakery": {"url": f"http://localhost:{free_port()}", "sidecar": {"upstream": site.url}}})
+    ran = await hub.cli("sites", "remove", "bakery")
+    assert ran.status == 2 and "Visitors reach" in ran.err and "bakery" in hub.path.read_text()
