@@ -29,6 +29,7 @@ from gateway.oauth.callback import Callback
 from gateway.oauth.consent import Consent
 from gateway.oauth.documents import Documents
 from gateway.oauth.endpoints import OAuthEndpoints
+from gateway.oauth.passwords import Passwords
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.console import Console
 from gateway.ops.health import Health
@@ -72,11 +73,12 @@ class Gateway:
             self.audit,
             metrics,
         )
+        passwords = Passwords(store, fleet, self.sign_in)
         oauth = OAuthEndpoints(
             store,
             fleet,
-            Consent(store, fleet, Documents(store, fetcher), self.sign_in),
-            Callback(store, fleet, self.sign_in),
+            Consent(store, fleet, Documents(store, fetcher), passwords, self.revocation),
+            Callback(store, fleet, self.sign_in, self.revoker, passwords),
             TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
         self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy)

@@ -17,7 +17,8 @@ from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
 from gateway.store.store import Store
 from gateway.web import cors
-from gateway.web.responses import json_response, page
+from gateway.web.requests import language_of, wants_page
+from gateway.web.responses import json_response, page, see_other
 from gateway.wordpress.site import Site
 
 _SITE_PATH = re.compile(rf"({re.escape(RESOURCE_METADATA)})?/sites/([a-z0-9-]+)(/mcp)?")
@@ -55,11 +56,15 @@ class Router:
             response = json_response(
                 {"error": "temporarily_unavailable", **error.payload()}, 503, {"Retry-After": "5"}
             )
+            if wants_page(request):
+                response = self._message(request, "unavailable", 503)
         except Exception:
             log.error("internal_error", exc_info=True)
             response = json_response(
                 {"error": "server_error", "code": "lit_internal_error", "request_id": request_id}, 500
             )
+            if wants_page(request):
+                response = self._message(request, "failed", 500)
         response.headers["X-Request-Id"] = request_id
         response.headers["Server"] = "lit-gateway"
         return response
@@ -68,13 +73,16 @@ class Router:
         issuer = self._fleet.hub
         if (match := _SITE_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match[2])):
             if match[3] and not match[1]:
-                return await self._connector.handle(request, issuer, site)
+                return await self._connect(request, issuer, site)
             if match[3]:
                 return _document(request, discovery.resource_metadata(issuer, site))
             if not match[1] and request.method in ("GET", "HEAD"):
-                return page(
-                    "connect.html", site.config.language, site=site, connector=self._fleet.connectors(site)[0]
-                )
+                return self._connect_page(site)
+        if request.method == "GET" and wants_page(request):
+            if not path:
+                return self._message(request, "home", 200)
+            if (match := _SITE_PATH.match(path.lower())) and not path.startswith(match[0]):
+                return see_other(match[0] + path[match.end() :])
         if path == "/healthz":
             return json_response({"status": "ok"})
         if path == "/readyz":
@@ -90,19 +98,38 @@ class Router:
         if not site.config.enabled:
             return _not_found(request)
         if issuer.url + path == issuer.connector(site):
-            return await self._connector.handle(request, issuer, site)
+            return await self._connect(request, issuer, site)
         if path == RESOURCE_METADATA or issuer.url + path == issuer.resource_metadata(site):
             return _document(request, discovery.resource_metadata(issuer, site))
         return await self._issuer_route(
             request, SERVER_METADATA if path.startswith(SERVER_METADATA) else path, issuer
         )
 
+    async def _connect(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
+        response = await self._connector.handle(request, issuer, site)
+        if request.method == "GET" and response.status == 401 and wants_page(request):
+            # Still the challenge, as some clients accept HTML too.
+            challenge, response = response.headers, self._connect_page(site, 401)
+            response.headers.extend(
+                [(name, value) for name, value in challenge.items() if name not in response.headers]
+            )
+        return response
+
+    def _connect_page(self, site: Site, status: int = 200) -> web.Response:
+        connector, portal = self._fleet.connectors(site)[0], self._fleet.portal(site)
+        return page(
+            "connect.html", site.config.language, status, site=site, connector=connector, portal=portal
+        )
+
+    def _message(self, request: web.BaseRequest, key: str, status: int) -> web.Response:
+        return page("message.html", language_of(request, self._fleet.usual_language), status, key=key)
+
     async def _issuer_route(self, request: web.BaseRequest, path: str, issuer: Issuer) -> web.Response:
         if path == SERVER_METADATA:
             return _document(request, discovery.server_metadata(issuer, self._fleet.config.oauth))
         name = path.rpartition("/")[2]
         if name not in METHODS or path != issuer.path(name):
-            return _not_found(request)
+            return self._message(request, "not_found", 404) if wants_page(request) else _not_found(request)
         response = await self._oauth.handle(request, issuer, name)
         log.info("oauth_request", endpoint=name, method=request.method, status=response.status)
         return response

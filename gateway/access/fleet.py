@@ -1,5 +1,7 @@
 """The sites that are served now. A reload replaces the config in one step."""
 
+from statistics import mode
+
 import aiohttp
 from yarl import URL
 
@@ -58,6 +60,16 @@ class Fleet:
         if membership.parse_grant_id(grant_id) and site.config.access is not Level.REVIEW:
             return f"{self.hub.url}/staff/changes/{change_id}"
         return f"{self.hub.url}/sites/{site.id}/changes/{change_id}"
+
+    def portal(self, site: Site) -> str:
+        return f"{self.hub.url}/sites/{site.id}/portal"
+
+    @property
+    def usual_language(self) -> str:
+        """For a page that is about no site, in a browser that asks for none of ours."""
+        return mode(
+            [site.config.language for site in self.enabled.values()] or [self.config.defaults.language]
+        )
 
     def owns(self, site: Site, url: str) -> bool:
         """Whether a URL that the site supplied is on its own origins, and not under another site there."""

@@ -16,6 +16,14 @@ class Issuer:
     url: str
     site_id: str | None = None  # A sidecar's origin runs its site's scripts, so it serves that site only.
 
+    @property
+    def is_secure(self) -> bool:
+        return self.url.startswith("https://")
+
+    def cookie_name(self, name: str) -> str:
+        """No other host, not even a neighbour under the same domain, can set a cookie with this prefix."""
+        return f"__Host-{name}" if self.is_secure else name
+
     def path(self, endpoint: str) -> str:
         return f"/oauth/{endpoint}" if self.site_id else f"/{endpoint}"
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from contextlib import AbstractAsyncContextManager
+from enum import StrEnum
 from functools import partial
 
 import structlog
@@ -12,12 +13,13 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.store import passwords
+from gateway.store.database import StoreUnavailable
 from gateway.store.keyring import Unsealable
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
 
 GIVE_UP_AFTER = 30 * 86400
@@ -25,7 +27,17 @@ _SECONDS_PER_PASSWORD = 20
 _REFUSED = (
     "The site refuses it: either it is already deleted there, or the host drops the Authorization header."
 )
+_NO_MEMBER = (
+    "The user is no member of this site, so WordPress will not delete it here, yet it works across the "
+    "network. Revoke it under Network Admin → Users, or make the user a member again."
+)
 log = structlog.get_logger()
+
+
+class Fate(StrEnum):
+    DELETED = "deleted"
+    QUEUED = "queued"
+    LEFT = "left"  # Only the person can delete it.
 
 
 class PasswordRevoker:
@@ -51,23 +63,25 @@ class PasswordRevoker:
 
     async def delete(self, password_id: str) -> str | None:
         """Returns why the password is still there, or None once it is gone."""
-        record = await self._store.read(passwords.get, password_id)
-        if record is None or record.delete_at is None:
-            return None
+        return (await self._try_deleting(password_id))[1]
+
+    async def discard(self, record: StoredPassword) -> Fate:
+        """For a stored password that came in a URL and that no grant will own."""
         try:
-            await self._delete_from_site(record)
-        except LoginRefused:
-            if record.user_id is None:  # It never worked, and anyone can send us such a one.
-                await self._store.write(passwords.remove, record.id)
-                return None
-            return await self._postpone(record, _REFUSED, refused_since=record.refused_since or clock.now())
-        except GatewayError as error:
-            return await self._postpone(record, error.message, refused_since=None)
-        except Unsealable:
-            return await self._postpone(
-                record, "Its stored copy is damaged.", record.refused_since or clock.now()
+            await self._store.write(passwords.change, record.id, delete_at=clock.now())
+            return (await self._try_deleting(record.id))[0]
+        except StoreUnavailable:
+            return Fate.DELETED if await self.delete_unstored(record) is Fate.DELETED else Fate.QUEUED
+
+    async def delete_unstored(self, record: StoredPassword) -> Fate:
+        """The last resort while the store fails, and so without the user's lock."""
+        try:
+            await _delete_itself(
+                RestClient(self._site(record), self._login(record), _SECONDS_PER_PASSWORD), record
             )
-        return None
+        except (GatewayError, LoginRefused):
+            return Fate.LEFT
+        return Fate.DELETED
 
     async def delete_soon(self, password_id: str, patience: float) -> None:
         await asyncio.wait(
@@ -77,11 +91,37 @@ class PasswordRevoker:
     async def close(self) -> None:
         await self._single_flight.stop()
 
-    async def _delete_from_site(self, record: StoredPassword) -> None:
+    async def _try_deleting(self, password_id: str) -> tuple[Fate, str | None]:
+        record = await self._store.read(passwords.get, password_id)
+        if record is None or record.delete_at is None:
+            return Fate.DELETED, None
+        try:
+            await self._delete_from_site(record)
+        except LoginRefused:
+            if record.user_id is None:  # It never worked, and anyone can send us such a one.
+                await self._store.write(passwords.remove, record.id)
+                return Fate.LEFT, None
+            return Fate.QUEUED, await self._postpone(record, _REFUSED, record.refused_since or clock.now())
+        except GatewayError as error:
+            if isinstance(error, RestRefused) and error.wp_code == users.NO_MEMBER:
+                return Fate.LEFT, await self._postpone(
+                    record, _NO_MEMBER, record.refused_since or clock.now()
+                )
+            return Fate.QUEUED, await self._postpone(record, error.message, refused_since=None)
+        except Unsealable:
+            problem = "Its stored copy is damaged."
+            return Fate.LEFT, await self._postpone(record, problem, record.refused_since or clock.now())
+        return Fate.DELETED, None
+
+    def _site(self, record: StoredPassword) -> Site:
         site = self._fleet.configured.get(record.site_id)
         if site is None or site.url != record.site_url:
             # Whoever holds the old address now may not be the client any more.
             raise GatewayError(f"The config no longer has this site at {record.site_url}.", "")
+        return site
+
+    async def _delete_from_site(self, record: StoredPassword) -> None:
+        site = self._site(record)
         login = self._login(record)
         async with self.user_lock(site, record.login):
             current = await self._store.read(passwords.get, record.id)

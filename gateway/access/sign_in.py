@@ -8,6 +8,7 @@ from typing import Any
 import structlog
 
 from gateway.access.fleet import Fleet
+from gateway.access.levels import is_reviewer, level_of
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import is_allowed
 from gateway.common import clock
@@ -25,6 +26,12 @@ from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
 from gateway.wordpress.users import User
 
+_LEVEL_NAMES = {
+    Level.READ: "read only",
+    Level.DRAFTS: "drafts only",
+    Level.REVIEW: "changes need review",
+    Level.FULL: "full access",
+}
 log = structlog.get_logger()
 
 
@@ -35,6 +42,7 @@ class GrantRequest:
     client_id: str
     client_name: str
     level: Level
+    admits_reviewers: bool = False  # Also those whose role may not connect a client.
 
 
 class SignInRefused(Exception):
@@ -46,10 +54,19 @@ class SignInRefused(Exception):
         self.user = user
 
 
-def password_name(client_name: str) -> str:
-    """Unique, as older WordPress refuses a second password of the same name."""
-    plain = "".join(char for char in client_name[:40] if char.isalnum() or char in " .-")
-    return " ".join(f"lit-gateway for {plain} ({secrets.token_hex(4)})".split())
+def password_name(
+    site: Site, request: GrantRequest, typed: str = "", user: User | None = None, tag: str = ""
+) -> str:
+    """The entry in WordPress. Its tag makes it unique, as older WordPress refuses two of the same name."""
+    plain = "".join(char for char in request.client_name[:40] if char.isalnum() or char in " .-")
+    allowed = level_of(site.config, user.roles if user else site.config.allowed_roles) or Level.READ
+    level = "" if request.admits_reviewers else f", {_LEVEL_NAMES[min(request.level, allowed)]}"
+    own = f"lit-gateway for {plain}{level} {tag or _new_tag()}"
+    return " ".join((f"{typed} – {own}" if typed else own).split())
+
+
+def _new_tag() -> str:
+    return f"({secrets.token_hex(4)})"
 
 
 class SignIn:
@@ -59,44 +76,38 @@ class SignIn:
         self._revoker = revoker
         self._metrics = metrics
 
-    async def with_approved(self, site: Site, login: Login, name: str, request: GrantRequest) -> StoredGrant:
-        """The password has been in a URL, so it is replaced. Whatever happens, it is not left behind."""
-        stray_name = password_name(request.client_name)
-        first = await self._hold(site, login, name, stray_name=stray_name)
-        kept = False
+    def from_url(self, site: Site, login: Login, name: str) -> StoredPassword:
+        """The record of an approved password. The caller stores it, and discards it unless a grant keeps it."""
+        return self._record(site, login, name, stray_name=_new_tag())
+
+    async def with_approved(
+        self, site: Site, login: Login, first: StoredPassword, request: GrantRequest
+    ) -> StoredGrant:
+        """The password has been in a URL, so it is replaced where the site allows that."""
+        user = await self._identify(site, login)
+        await self._store.write(passwords.change, first.id, user_id=user.id)
+        await self._admit(site, user, request)
+        typed = await _typed_name(RestClient(site, login), first.name)
+        name = password_name(site, request, typed, user, first.stray_name or "")
         try:
-            user = await self._identify(site, login)
-            await self._store.write(passwords.change, first.id, user_id=user.id)
-            await self._admit(site, user, request)
-            try:
-                own = await self._create_own(site, login, user, stray_name)
-                await self._store.write(passwords.change, first.id, stray_name=None)
-            except SignInRefused:
-                log.warning("password_swap_refused", site=site.id, user=user.login)
-                own, kept = first, True
-            return _grant(own, user, request, site)
-        finally:
-            if not kept:
-                await self.discard(first.id)
+            own = await self._create_own(site, login, user, name)
+        except SignInRefused:
+            log.warning("password_swap_refused", site=site.id, user=user.login)
+            return _grant(first, user, request, site)
+        await self._store.write(passwords.change, first.id, stray_name=None)
+        return _grant(own, user, request, site)
 
     async def with_pasted(self, site: Site, login: Login, request: GrantRequest) -> StoredGrant:
         """The pasted password stays the person's: it is neither stored nor deleted."""
         user = await self._identify(site, login)
         await self._admit(site, user, request)
-        name = password_name(request.client_name)
+        name = password_name(site, request, user=user)
         try:
             return _grant(await self._create_own(site, login, user, name), user, request, site)
-        except SiteError:
+        except GatewayError:
             with contextlib.suppress(GatewayError, LoginRefused):
                 await users.delete_passwords_named(RestClient(site, login, 5), name)
             raise
-
-    async def refuse_approved(self, site: Site, login: Login, name: str) -> None:
-        await self.discard((await self._hold(site, login, name)).id)
-
-    async def discard(self, password_id: str) -> None:
-        await self._store.write(passwords.change, password_id, delete_at=clock.now())
-        await self._revoker.delete(password_id)
 
     async def _identify(self, site: Site, login: Login) -> User:
         try:
@@ -109,9 +120,10 @@ class SignIn:
 
     async def _admit(self, site: Site, user: User, request: GrantRequest) -> None:
         blocked = self._fleet.is_blocked(user.login, user.email)
-        outcome = (
-            "blocked" if blocked else "ok" if is_allowed(user.roles, site.config.allowed_roles) else "role"
+        allowed = is_allowed(user.roles, site.config.allowed_roles) or (
+            request.admits_reviewers and is_reviewer(site.config, user.roles)
         )
+        outcome = "blocked" if blocked else "ok" if allowed else "role"
         self._count(site, outcome, user.login)
         if outcome != "ok":
             entry = audit.Entry.new("refusal", site.id, user.login, request.client_name, "", outcome)
@@ -126,24 +138,31 @@ class SignIn:
         async with self._revoker.user_lock(site, user.login):
             for _ in range(2):  # A change made in WordPress itself at the same moment can still undo ours.
                 own, uuid = await _create_password(RestClient(site, login), user, name)
-                record = await self._hold(site, own, name, user_id=user.id, uuid=uuid)
+                record = self._record(site, own, name, user_id=user.id, uuid=uuid)
+                await self._store.write(passwords.add, record)
                 with contextlib.suppress(LoginRefused):
                     if (await users.whoami(RestClient(site, own))).id != user.id:
                         raise SiteError("cached_identity")
                     return record
         raise SiteError("bad_reply", detail="it lost the password it had just made")
 
-    async def _hold(self, site: Site, login: Login, name: str, **known: Any) -> StoredPassword:
-        """Stored as due for deletion, so that even a crash leaves nothing behind. A grant takes it off the queue."""
+    def _record(self, site: Site, login: Login, name: str, **known: Any) -> StoredPassword:
+        """Due for deletion, so that even a crash leaves nothing behind. A grant takes it off the queue."""
         delete_at = clock.now() + 12 * site.config.timeout + 60  # After the slowest sign-in.
         record = StoredPassword(
             secrets.token_hex(16), site.id, site.url, printable(login.name), "", name, **known
         )
-        record = replace(
+        return replace(
             record, sealed=self._store.keyring.seal(login.password, record.place), delete_at=delete_at
         )
-        await self._store.write(passwords.add, record)
-        return record
+
+
+async def _typed_name(rest: RestClient, proposed: str) -> str:
+    """What the person made of the name on WordPress's approval screen."""
+    try:
+        return printable((await users.own_name(rest)).replace(proposed, ""), 80).strip()
+    except (GatewayError, LoginRefused):
+        return ""
 
 
 async def _create_password(rest: RestClient, user: User, name: str) -> tuple[Login, str]:

@@ -34,6 +34,9 @@ class Window:
         """Whether the last hit was this window's first one past the limit."""
         return self._hits == rate.amount + 1
 
+    def left(self, rate: Rate) -> int:
+        return max(rate.amount - self._hits, 0) if clock.now() < self._ends else rate.amount
+
     def is_used_up(self, rate: Rate) -> bool:
         return self._hits >= rate.amount and clock.now() < self._ends
 
@@ -47,4 +50,7 @@ class Windows:
         return window.hit(rate)
 
     def is_used_up(self, key: Hashable, rate: Rate) -> bool:
-        return key in self._windows and self._windows[key].is_used_up(rate)
+        return not self.left(key, rate)
+
+    def left(self, key: Hashable, rate: Rate) -> int:
+        return self._windows[key].left(rate) if key in self._windows else rate.amount

@@ -12,6 +12,11 @@ def printable(text: str, limit: int = 200) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
+def visible(typed: str) -> str:
+    """One line as the person saw it. Copying from a page or a chat can bring unseen characters along."""
+    return "".join(char for char in " ".join(typed.split()) if char.isprintable()).strip()
+
+
 def digest(text: str) -> str:
     """For secrets this is enough, as all of ours are long and random."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

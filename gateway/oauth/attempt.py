@@ -1,6 +1,8 @@
 """A sign-in under way. Until the person approves, it lives in the form alone, so browsing stores nothing."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import orjson
 
@@ -12,6 +14,7 @@ from gateway.store.keyring import Keyring, Unsealable
 from gateway.wordpress.site import Site
 
 LIFETIME = 1800
+CONNECT = "connect"
 KEPT_PARAMETERS = (
     "response_type",
     "client_id",
@@ -28,25 +31,38 @@ class Attempt:
     client_id: str
     client_name: str
     verified: bool
-    redirect_uri: str
-    read_only: bool
+    redirect_uri: str  # Empty where no client waits, as in a sign-in to the portal.
     expires_at: float
+    access: str = "full"
+    purpose: str = CONNECT  # Names the step that finishes it, in `Passwords.finishers`.
+    start: str = ""  # The path where the person can begin again.
+    resource: str = ""  # What the grant is for, if not the site's connector.
+    admits_reviewers: bool = False
+    ends_earlier: bool = False
     site_id: str = ""
     site_url: str = ""
     wordpress_url: str = ""
     password_name: str = ""
 
+    @classmethod
+    def from_stored(cls, fields: dict[str, Any]) -> "Attempt":
+        fields = dict(fields)
+        if fields.pop("read_only", False):  # Format 1 knew two levels.
+            fields["access"] = "read"
+        return cls(**fields)
+
     @property
     def expired(self) -> bool:
         return clock.now() >= self.expires_at
 
+    @property
+    def level(self) -> Level:
+        return Level[self.access.upper()]
+
     def grant_request(self, issuer: Issuer, site: Site) -> GrantRequest:
+        resource = self.resource or issuer.connector(site)
         return GrantRequest(
-            issuer.url,
-            issuer.connector(site),
-            self.client_id,
-            self.client_name,
-            Level.READ if self.read_only else Level.FULL,
+            issuer.url, resource, self.client_id, self.client_name, self.level, self.admits_reviewers
         )
 
     def seal(self, keyring: Keyring, issuer: Issuer, browser: str) -> str:
@@ -54,8 +70,14 @@ class Attempt:
         return keyring.seal(orjson.dumps(asdict(self)).decode(), f"consent {issuer.url} {browser}")
 
     @classmethod
-    def unseal(cls, sealed: str, keyring: Keyring, issuer: Issuer, browser: str) -> "Attempt | None":
-        try:
-            return cls(**orjson.loads(keyring.unseal(sealed, f"consent {issuer.url} {browser}")))
-        except Unsealable:
-            return None
+    def unseal(
+        cls, sealed: str, keyring: Keyring, issuer: Issuer, browsers: Iterable[str]
+    ) -> "tuple[Attempt, str] | None":
+        """The attempt, and the browser name that it was sealed for."""
+        for browser in browsers:
+            try:
+                fields = orjson.loads(keyring.unseal(sealed, f"consent {issuer.url} {browser}"))
+            except Unsealable:
+                continue
+            return cls.from_stored(fields), browser
+        return None

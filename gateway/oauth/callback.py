@@ -1,60 +1,146 @@
 """/callback: WordPress sends the browser back with a login and a password in the query."""
 
+import contextlib
+from dataclasses import dataclass
+
 import structlog
 from aiohttp import web
+from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
+from gateway.access.revoker import Fate, PasswordRevoker
 from gateway.access.sign_in import SignIn, SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.common.text import digest
-from gateway.oauth import approval, codes, cookies
+from gateway.oauth import approval, trips
 from gateway.oauth.attempt import Attempt
+from gateway.oauth.cookies import Cookies
+from gateway.oauth.guesses import GuessLimit
+from gateway.oauth.passwords import Passwords
 from gateway.oauth.problems import Problem, denial
-from gateway.store import anonymous
+from gateway.oauth.trips import Trip, TripKey
+from gateway.store.database import StoreUnavailable
+from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 from gateway.web.requests import parse_parameters
 from gateway.wordpress.rest import Login
+from gateway.wordpress.site import Site
 
+_REPEATED_ON_RELOAD = ("key", "status", "detail", "values", "cause", "password")
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True)
+class _Return:
+    request: web.BaseRequest
+    issuer: Issuer
+    key: TripKey
+    attempt: Attempt
+    site: Site
+    login: Login
+    mark: str  # Recognizes this password when the page is reloaded.
+
+
 class Callback:
-    def __init__(self, store: Store, fleet: Fleet, sign_in: SignIn) -> None:
+    def __init__(
+        self, store: Store, fleet: Fleet, sign_in: SignIn, revoker: PasswordRevoker, passwords: Passwords
+    ) -> None:
         self._store = store
         self._fleet = fleet
         self._sign_in = sign_in
+        self._revoker = revoker
+        self._finishers = passwords.finishers
+        self._guesses = GuessLimit(fleet)  # Its own, so that wrong pastes strand no approved password.
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string)
-        browser = await cookies.browser_of(request, self._store.keyring, issuer)
-        state_hash = digest(query.get("state", ""))
-        details = await self._store.write(
-            anonymous.take_sign_in, state_hash, digest(browser or ""), issuer.url
-        )
-        if not details:
-            raise Problem("expired", left_behind="password" in query)
-        attempt = Attempt(**details)
-        if "password" not in query:
-            return denial(issuer, attempt)
+        untouched = Fate.LEFT if "password" in query else None
+        trip = None
+        try:
+            try:
+                browsers = await Cookies(request, self._store.keyring, issuer).browsers()
+                key = TripKey(digest(query.get("state", "")), list(map(digest, browsers)), issuer.url)
+                trip = await self._store.read(trips.get, key)
+                if trip is None:
+                    raise Problem("expired", password=untouched)
+                if "password" in query:
+                    return await self._approved(request, issuer, key, trip, query)
+                return await self._declined(issuer, key, trip)
+            except StoreUnavailable:
+                raise Problem("store_failed", 503, password=untouched) from None
+        except Problem as problem:
+            if trip:
+                problem.with_ways_on(issuer, trip.attempt, self._fleet.configured.get(trip.attempt.site_id))
+            raise
+
+    async def _declined(self, issuer: Issuer, key: TripKey, trip: Trip) -> web.Response:
+        if trip.state == "open":
+            await self._store.write(trips.decline, key)
+        elif await self._store.read(trips.outcome, key) == "connected":
+            raise Problem("connected")
+        return denial(issuer, trip.attempt)
+
+    async def _approved(
+        self, request: web.BaseRequest, issuer: Issuer, key: TripKey, trip: Trip, query: MultiDict[str]
+    ) -> web.Response:
+        attempt = trip.attempt
         site = self._fleet.configured.get(attempt.site_id)
         if site is None or site.url != attempt.site_url:
-            raise Problem("unknown_site", left_behind=True)
+            raise Problem("unknown_site", password=Fate.LEFT)
         logins, secrets = query.getall("user_login", []), query.getall("password")
         from_site = approval.is_from(site, attempt.wordpress_url, query.getall("site_url", []))
         if not from_site or len(logins) != 1 or len(secrets) != 1:
             log.warning("callback_from_another_site", site=site.id)
-            raise Problem("wrong_site", site=site)
-        login = Login(logins[0], secrets[0])
-        if attempt.expired or not site.config.enabled:
-            await self._sign_in.refuse_approved(site, login, attempt.password_name)
-            raise Problem("expired" if attempt.expired else "unknown_site", site=site)
+            raise Problem("wrong_site")
+        mark = digest(f"{query['state']} {secrets[0]}")
+        if earlier := trip.returns.get(mark):
+            raise Problem(password=Fate(earlier.pop("password")), **earlier)
+        if mark in trip.returns:
+            outcome = await self._store.read(trips.outcome, key)
+            raise Problem(outcome, password=None if outcome == "connected" else Fate.QUEUED)
         try:
-            grant = await self._sign_in.with_approved(
-                site, login, attempt.password_name, attempt.grant_request(issuer, site)
-            )
+            async with self._guesses.turn(request, site):
+                login = Login(logins[0], secrets[0])
+                return await self._take(_Return(request, issuer, key, attempt, site, login, mark))
+        except Problem as problem:
+            if problem.key == "rate_limited":
+                problem.key, problem.password = "reload_later", Fate.LEFT
+            raise
+
+    async def _take(self, back: _Return) -> web.Response:
+        attempt, site = back.attempt, back.site
+        first = self._sign_in.from_url(site, back.login, attempt.password_name)
+        try:
+            may_finish = await self._store.write(trips.take, back.key, back.mark, first)
+        except StoreUnavailable:
+            raise Problem("store_failed", 503, password=await self._revoker.delete_unstored(first)) from None
+        if may_finish is None:
+            raise Problem(await self._store.read(trips.outcome, back.key), password=Fate.LEFT)
+        if not may_finish:
+            problem = Problem(await self._store.read(trips.outcome, back.key))
+        elif attempt.expired or not site.config.enabled:
+            problem = Problem("expired" if attempt.expired else "unknown_site")
+        elif isinstance(result := await self._finish(back, first), Problem):
+            problem = result
+        else:
+            return result
+        problem.password = problem.password or await self._revoker.discard(first)
+        fields = {name: getattr(problem, name) for name in _REPEATED_ON_RELOAD}
+        with contextlib.suppress(StoreUnavailable):
+            # The client has not been told, so the person may go back and approve again.
+            await self._store.write(trips.note_problem, back.key, back.mark, fields, reopen=may_finish)
+        raise problem
+
+    async def _finish(self, back: _Return, first: StoredPassword) -> web.Response | Problem:
+        request, fate = back.attempt.grant_request(back.issuer, back.site), None
+        try:
+            grant = await self._sign_in.with_approved(back.site, back.login, first, request)
+            if grant.id != first.id:
+                fate = await self._revoker.discard(first)
+            await self._store.write(trips.note_grant, back.key, grant.id)
+            return await self._finishers[back.attempt.purpose](back.request, back.issuer, back.attempt, grant)
         except (SignInRefused, GatewayError) as error:
-            problem = Problem.of(error, site).with_way_back(issuer, attempt)
-            problem.left_behind = problem.key == "credentials"
-            raise problem from None
-        return await self._store.write(codes.issue, issuer, attempt, grant)
+            problem = Problem.of(error, back.site)
+            problem.password = fate
+            return problem

@@ -1,9 +1,8 @@
 """/authorize: the consent page, and what the person decides there."""
 
 import contextlib
-import secrets
-from dataclasses import asdict, replace
-from urllib.parse import urlsplit
+from dataclasses import replace
+from urllib.parse import urlencode, urlsplit
 
 from aiohttp import web
 from authlib.oauth2 import OAuth2Error
@@ -11,122 +10,170 @@ from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
-from gateway.access.sign_in import SignIn, SignInRefused, password_name
+from gateway.access.levels import level_of
+from gateway.access.revocation import Revocation
 from gateway.common import clock
-from gateway.common.errors import GatewayError
+from gateway.common.levels import Level
 from gateway.common.redirects import is_loopback_uri
-from gateway.common.text import digest, printable
-from gateway.config import values
-from gateway.oauth import approval, clients, codes, cookies
-from gateway.oauth.attempt import KEPT_PARAMETERS, LIFETIME, Attempt
+from gateway.common.text import printable, visible
+from gateway.oauth import chooser, clients, codes
+from gateway.oauth.attempt import CONNECT, KEPT_PARAMETERS, LIFETIME, Attempt
 from gateway.oauth.clients import Client
+from gateway.oauth.cookies import Cookies
 from gateway.oauth.documents import BadDocument, Documents, is_document_url
+from gateway.oauth.passwords import TYPED_FIELDS, Passwords, offers_paste
 from gateway.oauth.problems import Problem, denial
 from gateway.oauth.protocol import InvalidTarget
-from gateway.store import anonymous
+from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
-from gateway.web.requests import parse_parameters, read_form
-from gateway.web.responses import page, see_other
-from gateway.wordpress.rest import Login
+from gateway.web.requests import language_of, parse_parameters, read_form
+from gateway.web.responses import page
 from gateway.wordpress.site import Site
+
+_LEVELS = [str(level) for level in Level]
+_REMEMBERED_GRANTS = 12
 
 
 class Consent:
-    def __init__(self, store: Store, fleet: Fleet, documents: Documents, sign_in: SignIn) -> None:
+    def __init__(
+        self, store: Store, fleet: Fleet, documents: Documents, passwords: Passwords, revocation: Revocation
+    ) -> None:
         self._store = store
         self._fleet = fleet
         self._documents = documents
-        self._sign_in = sign_in
+        self._passwords = passwords
+        self._revocation = revocation
+        passwords.finishers[CONNECT] = self._issue_code
 
     async def show(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
-        query = parse_parameters(request.rel_url.raw_query_string)
+        query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
+        return await self._ask(request, issuer, query)
+
+    async def decide(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
+        form = await read_form(request, TYPED_FIELDS)
+        if "request" not in form and "client_id" in form:  # RFC 6749, 3.1
+            return await self._ask(request, issuer, form)
+        opened = await self._passwords.posted_attempt(request, issuer, form, CONNECT)
+        if opened is None:
+            query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
+            raise Problem("expired", again=_start(issuer, query) if query else "")
+        attempt, browser = opened
+        if form.get("decision") == "deny":
+            return denial(issuer, attempt)
+        site = self._fleet.serving(attempt.site_id, attempt.site_url)
+        access = form.get("access", attempt.access)
+        if site is None or attempt.expired or access not in _LEVELS:
+            key = "unknown_site" if site is None else "expired" if attempt.expired else "bad_request"
+            raise Problem(key).with_ways_on(issuer, attempt, site)
+        level = min(Level[access.upper()], _widest(site))
+        attempt = replace(attempt, access=str(level), ends_earlier="end_earlier" in form)
+        try:
+            response = await self._passwords.go_on(request, issuer, browser, attempt, site, form)
+        except Problem as problem:
+            login = visible(form.get("login", ""))
+            response = problem.with_headers(
+                await self._form(request, issuer, browser, attempt, site, problem, login)
+            )
+        if not response.cookies:  # With a code the attempt is over, and the cookie has been written.
+            choice = {attempt.parameters["code_challenge"]: attempt.access}
+            await Cookies(request, self._store.keyring, issuer).remember(response, choice=choice)
+        return response
+
+    async def _ask(self, request: web.BaseRequest, issuer: Issuer, query: MultiDict[str]) -> web.Response:
         client = await self._client(query.get("client_id", ""), query.get("redirect_uri", ""))
         try:
             redirect_uri, scope = codes.validate(issuer, client, query)
             site = self._site_for(issuer, query, redirect_uri)
         except OAuth2Error as error:
             return _refuse(issuer, client, error)
-        kept = {name: query[name] for name in KEPT_PARAMETERS if name in query}
-        expires_at = clock.now() + LIFETIME
-        attempt = Attempt(
-            kept, client.id, client.name, client.verified, redirect_uri, scope == "mcp:read", expires_at
+        cookies = Cookies(request, self._store.keyring, issuer)
+        chosen = query.get("access") or (await cookies.memory()).get("choice", {}).get(
+            query["code_challenge"]
         )
-        browser = await cookies.browser_of(request, self._store.keyring, issuer) or cookies.new_browser()
-        response = self._form(issuer, browser, attempt, site)
-        await cookies.remember(request, response, self._store.keyring, issuer, browser)
+        attempt = Attempt(
+            {name: query[name] for name in KEPT_PARAMETERS if name in query},
+            client.id,
+            client.name,
+            client.verified,
+            redirect_uri,
+            clock.now() + LIFETIME,
+            access=chosen if chosen in _LEVELS else "read" if scope == "mcp:read" else "full",
+            start=_start(issuer, query),
+        )
+        if site is None:
+            return self._chooser(request, issuer, attempt, query)
+        attempt = replace(attempt, site_id=site.id, site_url=site.url)
+        browser = await cookies.browser()
+        response = await self._form(request, issuer, browser, attempt, site)
+        await cookies.name_browser(response, browser)
         return response
 
-    async def decide(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
-        form = await read_form(request)
-        browser = await cookies.browser_of(request, self._store.keyring, issuer)
-        if browser is None or request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
-            raise Problem("expired")
-        attempt = Attempt.unseal(form.get("request", ""), self._store.keyring, issuer, browser)
-        if attempt is None or attempt.expired:
-            raise Problem("expired")
-        if form.get("decision") == "deny":
-            return denial(issuer, attempt)
-        if not attempt.site_id:  # Choosing a site is not yet consent to it.
-            site = self._site_at(issuer, form.get("site", ""))
-            return self._form(issuer, browser, attempt, site, None if site else Problem("unknown_site"))
-        site = self._fleet.serving(attempt.site_id, attempt.site_url)
-        if site is None:
-            raise Problem("unknown_site")
-        access = form.get("access", "read" if attempt.read_only else "full")
-        if form.get("decision") != "approve" or access not in ("full", "read"):
-            raise Problem("bad_request", site=site)
-        attempt = replace(attempt, read_only=access == "read" or site.config.read_only)
-        try:
-            if "password" in form:
-                return await self._with_pasted(issuer, attempt, site, form)
-            return await self._to_wordpress(issuer, browser, attempt, site)
-        except (SignInRefused, GatewayError) as error:
-            return self._form(issuer, browser, attempt, site, Problem.of(error, site))
-
-    async def _to_wordpress(self, issuer: Issuer, browser: str, attempt: Attempt, site: Site) -> web.Response:
-        wordpress_url, screen = await approval.locate(self._fleet, site)
-        name, state = password_name(attempt.client_name), secrets.token_urlsafe(32)
-        attempt = replace(
-            attempt, wordpress_url=wordpress_url, password_name=name, expires_at=clock.now() + LIFETIME
-        )
-        await self._store.write(
-            anonymous.add_sign_in, digest(state), digest(browser), issuer.url, asdict(attempt)
-        )
-        return see_other(approval.approval_url(screen, name, issuer.endpoint("callback"), state))
-
-    async def _with_pasted(
-        self, issuer: Issuer, attempt: Attempt, site: Site, form: MultiDict[str]
+    def _chooser(
+        self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, query: MultiDict[str]
     ) -> web.Response:
-        login = Login(form.get("login", "").strip(), form["password"].strip())
-        grant = await self._sign_in.with_pasted(site, login, attempt.grant_request(issuer, site))
-        return await self._store.write(codes.issue, issuer, attempt, grant)
+        typed = visible(query.get("site", ""))
+        return page(
+            "choose.html",
+            language_of(request, self._fleet.usual_language),
+            400 if typed else 200,
+            attempt=attempt,
+            action=issuer.path("authorize"),
+            kept={name: query[name] for name in (*KEPT_PARAMETERS, "scope") if name in query},
+            typed=typed,
+            cancel=denial(issuer, attempt).headers["Location"],
+            problem=Problem("unknown_site") if typed else None,
+        )
 
-    def _form(
+    async def _form(
         self,
+        request: web.BaseRequest,
         issuer: Issuer,
         browser: str,
         attempt: Attempt,
-        site: Site | None,
+        site: Site,
         problem: Problem | None = None,
+        login: str = "",
     ) -> web.Response:
-        if site:
-            attempt = replace(attempt, site_id=site.id, site_url=site.url)
+        config, widest = site.config, _widest(site)
+        remembered = (await Cookies(request, self._store.keyring, issuer).memory()).get("grants", [])
+        earlier = await self._revocation.find(site.id, client=attempt.client_id) if remembered else []
         return page(
-            "consent.html" if site else "choose.html",
-            (site.config if site else self._fleet.config.defaults).language,
+            "consent.html",
+            config.language,
             problem.status if problem else 200,
+            script="keep-choice.js",
             attempt=attempt,
             sealed=attempt.seal(self._store.keyring, issuer, browser),
-            action=issuer.path("authorize"),
+            action=attempt.start,
             site=site,
+            portal=self._fleet.portal(site),
             problem=problem,
+            login=login,
+            levels=[str(level) for level in reversed(Level) if level <= widest],
+            chosen=str(min(attempt.level, widest)),
+            narrower={
+                role: str(level)
+                for role in config.allowed_roles
+                if (level := level_of(config, [role])) != widest
+            },
+            earlier=[grant for grant in earlier if grant.id in remembered and grant.redeemed],
             return_host=urlsplit(attempt.redirect_uri).netloc,
             is_loopback=is_loopback_uri(attempt.redirect_uri),
-            # A live site refuses to send a password to an http address.
-            offer_paste=bool(
-                problem or (site and site.url.startswith("https:") and issuer.url.startswith("http:"))
-            ),
+            offer_paste=offers_paste(issuer, site, problem),
         )
+
+    async def _issue_code(
+        self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, grant: StoredGrant
+    ) -> web.Response:
+        response = await self._store.write(codes.issue, issuer, attempt, grant)
+        if attempt.ends_earlier:
+            own = await self._revocation.of_same_user(grant)
+            earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
+            await self._revocation.end(earlier, "replaced")
+        cookies = Cookies(request, self._store.keyring, issuer)
+        remembered = [grant.id, *(await cookies.memory()).get("grants", [])]
+        await cookies.remember(response, grants=remembered[:_REMEMBERED_GRANTS])
+        return response
 
     async def _client(self, client_id: str, redirect_uri: str) -> Client:
         config = self._fleet.config.oauth
@@ -152,7 +199,7 @@ class Consent:
         sites = self._fleet.served_by(issuer)
         resources = query.getall("resource", [])
         if not resources:
-            return sites[0] if len(sites) == 1 else None
+            return sites[0] if len(sites) == 1 else chooser.site_at(sites, issuer, query.get("site", ""))
         named = {issuer.canonical(resource) for resource in resources}
         if site := next((site for site in sites if named == {issuer.connector(site)}), None):
             return site
@@ -160,23 +207,19 @@ class Consent:
             "resource is not a connector of this issuer.", redirect_uri=redirect_uri, state=query.get("state")
         )
 
-    def _site_at(self, issuer: Issuer, typed: str) -> Site | None:
-        spellings = {typed.strip().lower(), issuer.canonical(typed.strip())}
-        with contextlib.suppress(ValueError):
-            address = values.site_url(typed.strip().removeprefix("http://"))
-            spellings.add(_bare(address))
-        sites = self._fleet.served_by(issuer)
-        return next(
-            (site for site in sites if spellings & {site.id, issuer.connector(site), _bare(site.url)}), None
-        )
+
+def _widest(site: Site) -> Level:
+    return level_of(site.config, site.config.allowed_roles) or Level.READ
 
 
-def _bare(url: str) -> str:
-    return url.partition("://")[2].removeprefix("www.")
+def _start(issuer: Issuer, query: MultiDict[str]) -> str:
+    names = (*KEPT_PARAMETERS, "scope", "resource", "site")
+    return f"{issuer.path('authorize')}?{urlencode({name: query[name] for name in names if name in query})}"
 
 
 def _refuse(issuer: Issuer, client: Client, error: OAuth2Error) -> web.Response:
-    problem = Problem("bad_request", detail=printable(f"{error.error}: {error.description or ''}"))
+    detail = printable(f"{error.error}: {error.description or ''}")
+    problem = Problem("bad_request", detail=detail, cause=error.error or "")
     if not error.redirect_uri:
         raise problem
     redirect = codes.error_redirect(issuer, error)

@@ -13,7 +13,7 @@ from gateway.oauth.protocol import oauth_error
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.store.store import Store
 from gateway.web import cors
-from gateway.web.requests import BadRequest, rate_key
+from gateway.web.requests import BadRequest, language_of, rate_key
 
 METHODS = {
     "authorize": ("GET", "POST"),
@@ -24,8 +24,6 @@ METHODS = {
 }
 # Hosted clients share addresses, and a refused callback would strand a password. Only failures count here.
 _FREE_ON_SUCCESS = ("token", "callback")
-# The gateway must be no tool for guessing passwords, nor be banned by a site for another's guesses.
-_REFUSED_SIGN_INS = Rate(10, 60, "10 refused sign-ins a minute")
 
 
 def _is_page(name: str) -> bool:
@@ -42,7 +40,6 @@ class OAuthEndpoints:
         self._callback = callback
         self._token = token
         self._requests = Windows()
-        self._refusals = Windows()
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, name: str) -> web.Response:
         if request.method not in METHODS[name]:
@@ -59,19 +56,12 @@ class OAuthEndpoints:
     async def _within_limits(self, request: web.BaseRequest, issuer: Issuer, name: str) -> web.Response:
         config = self._fleet.config
         address, rate = rate_key(request, config.trusted_proxies), config.oauth.rate_limit
-        if _is_page(name) and self._refusals.is_used_up(address, _REFUSED_SIGN_INS):
-            return self._too_many(issuer, name, _REFUSED_SIGN_INS, _REFUSED_SIGN_INS.seconds)
         if name not in _FREE_ON_SUCCESS and (wait := self._requests.hit(address, rate)):
-            return self._too_many(issuer, name, rate, wait)
+            return self._too_many(request, issuer, name, rate, wait)
         response = await self._run(request, issuer, name)
-        if _is_page(name) and response.status == 403:
-            self._refusals.hit(address, _REFUSED_SIGN_INS)
-        if (
-            name in _FREE_ON_SUCCESS
-            and response.status >= 400
-            and (wait := self._requests.hit(address, rate))
-        ):
-            return self._too_many(issuer, name, rate, wait)
+        # A callback's page says what became of a password, so nothing replaces it.
+        if name == "token" and response.status >= 400 and (wait := self._requests.hit(address, rate)):
+            return self._too_many(request, issuer, name, rate, wait)
         return response
 
     async def _run(self, request: web.BaseRequest, issuer: Issuer, name: str) -> web.Response:
@@ -86,19 +76,27 @@ class OAuthEndpoints:
                 )
             return await self._token.handle(request, issuer, revoke=name == "revoke")
         except BadRequest as error:
-            return Problem("bad_request", error.status, error.message).response(self._language(issuer))
+            return Problem("bad_request", error.status, error.message).response(
+                self._language(request, issuer)
+            )
         except Problem as problem:
-            return problem.response(self._language(issuer))
+            return problem.response(self._language(request, issuer))
 
-    def _too_many(self, issuer: Issuer, name: str, rate: Rate, wait: int) -> web.Response:
+    def _too_many(
+        self, request: web.BaseRequest, issuer: Issuer, name: str, rate: Rate, wait: int
+    ) -> web.Response:
         limit = f"The limit is {rate.text} per address."
         if _is_page(name):
-            response = Problem("rate_limited", 429, limit).response(self._language(issuer))
+            response = Problem("rate_limited", 429, limit).response(self._language(request, issuer))
         else:
             response = oauth_error("slow_down", limit, 429)
         response.headers["Retry-After"] = str(wait)
         return response
 
-    def _language(self, issuer: Issuer) -> str:
-        config = self._fleet.config
-        return config.sites.get(issuer.site_id or "", config.defaults).language
+    def _language(self, request: web.BaseRequest, issuer: Issuer) -> str:
+        """That of the site which the request is about, else the browser's."""
+        resource = issuer.canonical(request.query.get("resource", ""))
+        for site in self._fleet.served_by(issuer):
+            if issuer.site_id or issuer.connector(site) == resource:
+                return site.config.language
+        return language_of(request, self._fleet.usual_language)

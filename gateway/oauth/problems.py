@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 from aiohttp import web
 from authlib.oauth2.rfc6749 import AccessDeniedError
 
 from gateway.access.issuers import Issuer
+from gateway.access.revoker import Fate
 from gateway.access.sign_in import SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.oauth import codes
 from gateway.oauth.attempt import Attempt
-from gateway.web.responses import page, texts
+from gateway.store.database import StoreUnavailable
+from gateway.web.responses import page, see_other, texts
+from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 
 
@@ -19,16 +23,22 @@ from gateway.wordpress.site import Site
 class Problem(Exception):
     key: str  # In web/texts.
     status: int = 400
-    detail: str = ""
+    detail: str = ""  # In English, and so shown on English pages only.
     values: dict[str, str] = field(default_factory=dict)
     site: Site | None = None
-    back: tuple[str, str] | None = None  # A label and a link.
-    left_behind: bool = False
+    back: tuple[str, str] | None = None  # A label and a link that tells the client.
+    again: str = ""
+    cause: str = ""  # A site's failure or an OAuth error, by its code.
+    password: Fate | None = None  # What became of the one that WordPress put in the URL.
+    retry_after: int = 0
 
     @classmethod
     def of(cls, error: SignInRefused | GatewayError, site: Site) -> "Problem":
+        if isinstance(error, StoreUnavailable):
+            return cls("store_failed", 503, site=site, retry_after=5)
         if isinstance(error, GatewayError):
-            return cls("site_failed", 502, error.message, site=site)
+            cause = error.cause if isinstance(error, SiteError) else ""
+            return cls("site_failed", 502, error.message, site=site, cause=cause)
         roles = (
             ", ".join(error.user.roles if error.user else [])
             or texts(site.config.language)["problem"]["no_role"]
@@ -39,16 +49,31 @@ class Problem(Exception):
     def text(self, t: dict[str, Any]) -> str:
         return str(t["problem"][self.key].format(**self.values))
 
-    def with_way_back(self, issuer: Issuer, attempt: Attempt) -> "Problem":
-        self.back = (attempt.client_name, denial(issuer, attempt).headers["Location"])
+    def explanation(self, t: dict[str, Any], language: str) -> str:
+        return self.detail if language == "en" else str(t["causes"].get(self.cause, self.cause))
+
+    def with_ways_on(self, issuer: Issuer, attempt: Attempt, site: Site | None) -> "Problem":
+        self.site = self.site or site
+        if self.key != "connected":
+            self.again = attempt.start
+        if attempt.redirect_uri and self.key not in ("connected", "declined"):
+            # An unverified app could call itself anything, so the link names where it leads.
+            label = attempt.client_name if attempt.verified else urlsplit(attempt.redirect_uri).netloc
+            self.back = (label, denial(issuer, attempt).headers["Location"])
         return self
 
     def response(self, language: str) -> web.Response:
-        return page(
-            "problem.html", self.site.config.language if self.site else language, self.status, problem=self
-        )
+        language = self.site.config.language if self.site else language
+        return self.with_headers(page("problem.html", language, self.status, problem=self))
+
+    def with_headers(self, response: web.Response) -> web.Response:
+        if self.retry_after:
+            response.headers["Retry-After"] = str(self.retry_after)
+        return response
 
 
 def denial(issuer: Issuer, attempt: Attempt) -> web.Response:
+    if not attempt.redirect_uri:
+        return see_other(attempt.start)
     error = AccessDeniedError(redirect_uri=attempt.redirect_uri, state=attempt.parameters.get("state"))
     return codes.error_redirect(issuer, error)

@@ -1,6 +1,7 @@
 """/token and /revoke: what happens before and after Authlib's transaction."""
 
 from aiohttp import web
+from multidict import MultiDict
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
@@ -52,7 +53,8 @@ class TokenEndpoint:
         form.pop("scope", None)  # Access was settled at consent.
         authorization = request.headers.get("Authorization", "")
         oauth_request = Request(issuer, form, authorization if authorization.isascii() else None)
-        site_refuses = not revoke and await self._site_refuses(form.get("refresh_token"))
+        named = await self._store.read(self._named_grant, form, revoke)
+        site_refuses = not revoke and await self._site_refuses(named)
         key_id = self._store.keyring.newest
 
         def run(connection: Connection) -> tuple[web.Response, str | None]:
@@ -62,7 +64,8 @@ class TokenEndpoint:
                 return server.create_endpoint_response("revocation", oauth_request), server.ended
             return server.create_token_response(oauth_request), server.ended
 
-        response, ended = await self._store.write(run)
+        # Without a grant nothing can change, and strangers must not hold up those who write.
+        response, ended = await (self._store.write if named else self._store.read)(run)
         if ended:
             await self._live.sync()
             await self._revoker.delete_soon(ended, _DELETION_PATIENCE)
@@ -71,16 +74,17 @@ class TokenEndpoint:
             response.headers.pop("WWW-Authenticate", None)
         return response
 
-    async def _site_refuses(self, refresh_token: str | None) -> bool:
+    def _named_grant(self, connection: Connection, form: MultiDict[str], revoke: bool) -> StoredGrant | None:
+        if not revoke and form["grant_type"] == "authorization_code":
+            return grants.get_by_code(connection, digest(form.get("code", "")))
+        token = form.get("token" if revoke else "refresh_token", "")
+        found = (revoke and self._tokens.verify(token)) or grants.get_refresh_token(connection, digest(token))
+        return grants.get(connection, found.grant_id) if found else None
+
+    async def _site_refuses(self, record: StoredGrant | None) -> bool:
         """A suspended grant is put to the site again, outside the transaction."""
-        record = await self._store.read(_grant_of, refresh_token) if refresh_token else None
         if record is None or not record.suspended:
             return False
         site = self._fleet.serving(record.site_id, record.site_url)
         grant = await self._live.load(record.id)
         return site is not None and grant is not None and await self._roles.still_refuses(grant, site)
-
-
-def _grant_of(connection: Connection, refresh_token: str) -> StoredGrant | None:
-    stored = grants.get_refresh_token(connection, digest(refresh_token))
-    return grants.get(connection, stored.grant_id) if stored else None

@@ -52,7 +52,7 @@ def _escape(byte: re.Match[str]) -> str:
 
 
 def _is_ours(cookie: str) -> bool:
-    return cookie.partition("=")[0].strip().removeprefix("__Host-") == COOKIE
+    return cookie.partition("=")[0].strip().removeprefix("__Host-").startswith(COOKIE)
 
 
 def _end_to_end(original: MultiMapping[str]) -> CIMultiDict[str]:

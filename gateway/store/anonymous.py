@@ -61,17 +61,21 @@ def add_sign_in(
     connection.execute(delete(sign_ins).where(sign_ins.c.state_hash.in_(surplus)))
 
 
-def take_sign_in(
-    connection: Connection, state_hash: str, browser_hash: str, issuer: str
+def get_sign_in(
+    connection: Connection, state_hash: str, browser_hashes: list[str], issuer: str, lock: bool
 ) -> dict[str, Any] | None:
-    """Single use, and only for the browser and the issuer that began it."""
-    details: dict[str, Any] | None = connection.scalar(
-        delete(sign_ins)
-        .where(sign_ins.c.state_hash == state_hash, sign_ins.c.browser_hash == browser_hash)
-        .where(sign_ins.c.issuer == issuer)
-        .returning(sign_ins.c.details)
+    """Only for the browser and the issuer that began it."""
+    query = select(sign_ins.c.details).where(
+        sign_ins.c.state_hash == state_hash,
+        sign_ins.c.browser_hash.in_(browser_hashes),
+        sign_ins.c.issuer == issuer,
     )
+    details: dict[str, Any] | None = connection.scalar(query.with_for_update() if lock else query)
     return details
+
+
+def change_sign_in(connection: Connection, state_hash: str, details: dict[str, Any]) -> None:
+    connection.execute(update(sign_ins).where(sign_ins.c.state_hash == state_hash).values(details=details))
 
 
 def sweep(connection: Connection) -> None:

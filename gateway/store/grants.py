@@ -107,6 +107,10 @@ def lock(connection: Connection, grant_id: str) -> StoredGrant | None:
     return _one(connection, grants.c.id == grant_id, for_update=True)
 
 
+def get_by_code(connection: Connection, code_hash: str) -> StoredGrant | None:
+    return _one(connection, grants.c.code_hash == code_hash, for_update=False)
+
+
 def lock_by_code(connection: Connection, code_hash: str) -> StoredGrant | None:
     return _one(connection, grants.c.code_hash == code_hash, for_update=True)
 

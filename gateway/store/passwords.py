@@ -21,7 +21,8 @@ class StoredPassword:
     name: str
     user_id: int | None = None
     uuid: str | None = None
-    stray_name: str | None = None  # A successor that the site may have made without our learning its secret.
+    # How the name of a successor ends that the site may have made without our learning its secret.
+    stray_name: str | None = None
     delete_at: float | None = None
     attempts: int = 0
     refused_since: float | None = None

@@ -1,7 +1,7 @@
 """Reading a request within limits."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from urllib.parse import parse_qsl
 
@@ -55,21 +55,36 @@ async def read_body(
         raise BadRequest("The request's body did not arrive whole.") from None
 
 
-async def read_form(request: web.BaseRequest) -> MultiDict[str]:
+async def read_form(request: web.BaseRequest, typed: Container[str] = ()) -> MultiDict[str]:
     if request.content_type != "application/x-www-form-urlencoded":
         raise BadRequest("The body must be application/x-www-form-urlencoded.")
-    return parse_parameters((await read_body(request, MAX_FORM)).decode(errors="replace"))
+    return parse_parameters((await read_body(request, MAX_FORM)).decode(errors="replace"), typed)
 
 
-def parse_parameters(encoded: str) -> MultiDict[str]:
-    """Without empty values, which OAuth treats as absent (RFC 6749, 3.1)."""
+def parse_parameters(encoded: str, typed: Container[str] = ()) -> MultiDict[str]:
+    """Without empty values, which OAuth treats as absent (RFC 6749, 3.1). The caller cleans `typed` fields."""
     try:
         parameters = MultiDict(parse_qsl(encoded, max_num_fields=50))
     except ValueError:
         raise BadRequest("There are more than 50 parameters.") from None
-    if not all("".join((key + value).split()).isprintable() for key, value in parameters.items()):
+    checked = (key + value for key, value in parameters.items() if key not in typed)
+    if not all("".join(text.split()).isprintable() for text in checked):
         raise BadRequest("A parameter holds a control character.")
     return parameters
+
+
+def is_cross_site(request: web.BaseRequest) -> bool:
+    return request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
+
+
+def wants_page(request: web.BaseRequest) -> bool:
+    return "text/html" in request.headers.get("Accept", "") and "Authorization" not in request.headers
+
+
+def language_of(request: web.BaseRequest, default: str) -> str:
+    """Browsers list their languages in order of preference."""
+    listed = (entry.strip()[:2].lower() for entry in request.headers.get("Accept-Language", "").split(","))
+    return next((language for language in listed if language in ("en", "de")), default)
 
 
 def is_trusted(peer: str | None, proxies: Networks) -> bool:

@@ -16,18 +16,10 @@ from multidict import CIMultiDict
 from gateway.common import clock
 
 _HERE = Path(__file__).parent
-_STYLE = (_HERE / "templates" / "style.css").read_text()
-_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 _PRIVATE = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-}
-_PAGE_HEADERS = _PRIVATE | {
-    # No form-action: Chromium applies it to every redirect after a form, which breaks the Approve button.
-    "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; "
-    "frame-ancestors 'none'; base-uri 'none'",
-    "X-Frame-Options": "DENY",
 }
 _JSON_HEADERS = CIMultiDict({"Content-Type": "application/json", "Cache-Control": "no-store"})
 _templates = jinja2.Environment(
@@ -47,11 +39,30 @@ def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | No
     return response
 
 
-def page(template: str, language: str = "en", status: int = 200, **values: Any) -> web.Response:
+def page(
+    template: str, language: str = "en", status: int = 200, script: str = "", images: str = "", **values: Any
+) -> web.Response:
+    """`script` names a file in templates/ that only adds comfort. `images` lists CSP sources for pictures."""
+    style, style_source = _inline("style.css")
+    code, code_source = _inline(script) if script else ("", "")
     body = _templates.get_template(template).render(
-        t=texts(language), language=language, style=_STYLE, **values
+        t=texts(language), language=language, style=style, script=code, **values
     )
-    return web.Response(text=body, status=status, content_type="text/html", headers=_PAGE_HEADERS)
+    allowed = {"style-src": style_source, "script-src": code_source, "img-src": images}
+    # No form-action: Chromium applies it to every redirect after a form, which breaks the Approve button.
+    policy = "".join(f"{name} {sources}; " for name, sources in allowed.items() if sources)
+    headers = _PRIVATE | {
+        "Content-Security-Policy": f"default-src 'none'; {policy}frame-ancestors 'none'; base-uri 'none'",
+        "X-Frame-Options": "DENY",
+    }
+    return web.Response(text=body, status=status, content_type="text/html", headers=headers)
+
+
+@functools.cache
+def _inline(name: str) -> tuple[str, str]:
+    """A file's text, and the CSP source that admits it."""
+    text = (_HERE / "templates" / name).read_text()
+    return text, f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def see_other(location: str) -> web.Response:

@@ -1,14 +1,16 @@
 """Who a password belongs to, and the user's application passwords."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from gateway.common.errors import GatewayError
 from gateway.common.jsonio import as_dict, as_text, dicts_in, dig, texts_in
 from gateway.common.text import printable
-from gateway.wordpress.failures import SiteError
+from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
 
 APP_ID = "6f1d3c52-8a47-4b0e-9c35-d2a9e71b40c8"
+NO_MEMBER = "rest_user_invalid_id"  # What a site of a network answers for the passwords of an outsider.
 _PASSWORDS = "wp/v2/users/me/application-passwords"
 _UUID = re.compile(r"[0-9a-f-]{36}")
 
@@ -39,7 +41,19 @@ async def whoami(rest: RestClient) -> User:
         roles = [printable(role, 60) for role in texts_in(account["roles"])[:50]]
         return User(account["id"], printable(login), printable(as_text(account.get("email"))), roles)
 
-    return await rest.in_any_style(ask, proves=True)
+    user = await rest.in_any_style(ask, proves=True)
+    return replace(user, roles=["administrator"]) if not user.roles and await _is_super_admin(rest) else user
+
+
+async def _is_super_admin(rest: RestClient) -> bool:
+    """On a site where they are no member they show no role, yet may read its settings."""
+    try:
+        settings = as_dict(await rest.get("wp/v2/settings"))
+        account = await rest.get("wp/v2/users/me", {"context": "edit", "_fields": "capabilities"})
+    except (GatewayError, LoginRefused):
+        return False
+    # Anyone else would need a capability of their own. Only a single site has its address among the settings.
+    return dig(account, "capabilities") in ({}, []) and "title" in settings and "url" not in settings
 
 
 async def create_password(rest: RestClient, login: str, name: str) -> tuple[Login, str]:
@@ -55,6 +69,10 @@ async def own_uuid(rest: RestClient) -> str:
         return _uuid_of((await rest.read(f"{_PASSWORDS}/introspect", style=style)).value)
 
     return await rest.in_any_style(ask, proves=True)
+
+
+async def own_name(rest: RestClient) -> str:
+    return as_text(dig(await rest.get(f"{_PASSWORDS}/introspect"), "name"))
 
 
 async def password_names(rest: RestClient) -> dict[str, str]:
@@ -76,9 +94,9 @@ async def delete_password(rest: RestClient, uuid: str) -> None:
         )  # Many hosts block DELETE.
 
 
-async def delete_passwords_named(rest: RestClient, name: str) -> None:
+async def delete_passwords_named(rest: RestClient, ending: str) -> None:
     for uuid, found in (await password_names(rest)).items():
-        if found == name:
+        if found.endswith(ending):
             await delete_password(rest, uuid)
 
 

@@ -38,7 +38,11 @@ async def test_the_password_from_the_url_is_swapped_for_another(hub, site):
     assert kept.secret != callback.query["password"]
     client = await flow.redeem(back.location.query["code"])
     assert jwt.decode(client.token, options={"verify_signature": False})["aud"] == hub.connector()
-    assert (await client.data("lit-site-status"))["user"] == {"id": 1, "roles": ["administrator"]}
+    assert (await client.data("lit-site-status"))["user"] == {
+        "id": 1,
+        "login": "admin",
+        "roles": ["administrator"],
+    }
 
 
 async def test_the_first_password_is_kept_where_the_site_forbids_a_second(hub, site, capsys):

@@ -194,7 +194,7 @@ async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site
     for _ in range(40):
         flow = await hub.flow()
         assert_handled(step := await flow.decide(), sent[-3:])
-        if step.status == 303 and step.location.path.endswith("application.php"):
+        if step.status == 303 and step.location.path == "/wp-admin/authorize-application.php":
             assert_handled(
                 await flow.browser.open(await flow.browser.approve_in_wordpress(step.location, "admin")),
                 sent[-3:],

@@ -36,10 +36,11 @@ async def test_consent_log_in_approve_use_and_revoke(hub, wp, page, client_home)
     assert status["wordpress"] == wp.php("return get_bloginfo('version');")
     assert status["user"] == {
         "id": wp.php("return username_exists($args[0]);", admin),
+        "login": admin,
         "roles": ["administrator"],
     }
     assert [component["active"] for component in status["components"]] == [False] * 3
-    assert status["adapter"]["available"] is False and "mcp-adapter" in status["adapter"]["hint"]
+    assert status["adapter"]["available"] is False and "no MCP server" in status["adapter"]["hint"]
     assert list(await client.tools())[:2] == ["lit-guide", "lit-site-status"]
 
     (travelled,) = {url.query["password"] for url in visited if "password" in url.query}
@@ -138,3 +139,74 @@ async def test_the_doctor_tells_a_stripped_header_from_a_wrong_password(new_hub,
     ]:
         report = (await hub.cli("doctor", site, "--user", "admin", "--json", stdin=typed)).json[0]
         assert [finding["code"] for finding in report["findings"]] == expected
+
+
+async def test_reload_and_back_keep_the_choice_and_wordpress_shows_it(new_hub, wp, page, client_home):
+    hub = await new_hub({"bakery": {"url": wp.url}, "choir": {"url": "https://choir.example"}}).start()
+    admin, flow = wp.add_user("administrator"), await hub.flow(redirect_uri=client_home)
+    await page.goto(str(flow.url(resource=None)))
+    await page.fill("[name=site]", f"{wp.url}/hello-world/#comments")
+    await screenshot(page, "chooser")
+    await page.press("[name=site]", "Enter")
+    await page.check("[value=read]")
+    await page.reload()
+    assert await page.is_checked("[value=read]")
+    await page.click("summary")
+    await page.fill("[name=password]", "left in the field")
+    await page.click("text=Continue to WordPress")
+    await page.wait_for_selector("#user_login")
+    await page.go_back()
+    assert await page.is_checked("[value=read]")
+    await page.click("text=Continue to WordPress")
+    await log_in(page, admin)
+    await page.fill("#app_name", "Kim's laptop")
+    await page.click("#approve")
+    await page.wait_for_url(f"{client_home}?*")
+    await flow.redeem(URL(page.url).query["code"])
+    (name,) = wp.password_names(admin)
+    assert name.startswith("Kim's laptop – lit-gateway for Test client, read only (")
+
+    await page.go_back()
+    await page.click("#approve")
+    await page.wait_for_selector("text=Already connected")
+    await screenshot(page, "already-connected")
+    assert wp.password_names(admin) == [name]
+    await page.goto(str(flow.url()))
+    assert f"already connected as {admin} (Read only)" in await page.inner_text("main")
+    await screenshot(page, "consent-again")
+
+
+async def test_enter_in_the_password_field_pastes(hub, wp, page, client_home):
+    editor = wp.add_user("editor")
+    await page.goto(str((await hub.flow(redirect_uri=client_home)).url()))
+    await page.click("summary")
+    await page.fill("[name=login]", editor)
+    await page.fill("[name=password]", wp.add_password(editor))
+    await page.press("[name=password]", "Enter")
+    await page.wait_for_url(f"{client_home}?code=*")
+
+
+async def test_a_network_admits_its_super_admin_and_names_why_a_password_stays(new_wp, new_hub):
+    network = new_wp(multisite=True)
+    url = network.add_site("shop")
+    chief, outsider, member = (network.add_user("administrator") for _ in range(3))
+    network.php("grant_super_admin(username_exists($args[0]));", chief)
+    network.php("add_user_to_blog(2, username_exists($args[0]), 'administrator');", member)
+    hub = await new_hub({"bakery": {"url": url, "role_ttl": 0}}).start()
+
+    async def paste(login):
+        flow = await hub.flow()
+        return flow, await flow.decide(login=login, password=network.add_password(login))
+
+    assert (await paste(outsider))[1].status == 403
+    flow, back = await paste(chief)
+    client = await flow.redeem(back.location.query["code"])
+    assert (await client.data("lit-site-status"))["user"]["roles"] == ["administrator"]
+    network.php("revoke_super_admin(username_exists($args[0]));", chief)
+    assert await client.code("lit-content-search") == "lit_forbidden"
+
+    flow, back = await paste(member)
+    await flow.redeem(back.location.query["code"])
+    network.php("remove_user_from_blog(username_exists($args[0]), 2);", member)
+    revoked = await hub.cli("grants", "revoke", "--user", member)
+    assert "Network Admin" in revoked.out + revoked.err

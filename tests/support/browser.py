@@ -31,6 +31,7 @@ class _Form(HTMLParser):
         attrs = dict(attrs)
         if tag == "form" and self.action is None:
             self.action = attrs.get("action", "")
+            self.method = attrs.get("method", "get")
         unchecked = attrs.get("type") in ("radio", "checkbox") and "checked" not in attrs
         if tag == "input" and "name" in attrs and attrs.get("type") != "submit" and not unchecked:
             self.fields[attrs["name"]] = attrs.get("value") or ""
@@ -48,9 +49,10 @@ class Browser:
     async def submit(self, page, headers=None, **fields):
         form = _Form(page.text)
         assert form.action is not None, page.text
-        return await self.open(
-            page.url.join(URL(form.action)), "POST", data=form.fields | fields, headers=headers
-        )
+        target = page.url.join(URL(form.action))
+        if form.method == "get":
+            return await self.open(target.with_query(form.fields | fields), headers=headers)
+        return await self.open(target, "POST", data=form.fields | fields, headers=headers)
 
     async def approve_in_wordpress(self, url, user, button="approve"):
         """Returns the callback URL, not yet opened."""

@@ -14,10 +14,15 @@ consent:
     gestartet haben und die Adresse oben kennen.
   loopback_warning: Diese Adresse ist ein Programm auf diesem Computer. Fahren Sie nur fort, wenn Sie es eben gestartet haben.
   access: Was darf die App?
-  full: Lesen und ändern
-  full_help: Sie kann die Website ändern, soweit Ihr WordPress-Konto das darf.
-  read: Nur lesen
+  full_help: Sie ändert die Website sofort, soweit Ihr WordPress-Konto das darf.
+  review_help: Sie kann Entwürfe schreiben. Was Besucher sehen würden, wartet, bis ein Mensch es freigibt.
+  drafts_help: Sie kann Entwürfe schreiben und bearbeiten. Für Besucher ändert sich nichts.
   read_help: Sie kann Inhalte ansehen, auch Entwürfe, aber nichts ändern.
+  narrower: "Mit der Rolle {role} gilt höchstens: {level}."
+  earlier: "{client} ist bereits als {login} verbunden ({level}). Diese Verbindung bleibt, wenn Sie sie nicht beenden."
+  end_earlier: Meine früheren Verbindungen dieser App beenden
+  portal: Änderungen ansehen und freigeben, Verbindungen beenden
+  paste_sign_in: Mit diesem Passwort anmelden
   site_read_only: Diese Website ist nur lesend angebunden. Die App kann Inhalte ansehen, aber nichts ändern.
   next: Als Nächstes melden Sie sich bei WordPress an und bestätigen. Die App sieht Ihr Passwort nie.
   approve: Weiter zu WordPress
@@ -44,7 +49,14 @@ problem:
   unverified_client: Dieses Gateway lässt nur geprüfte Apps zu. Bitten Sie den Betreiber, Ihre App einzutragen.
   unknown_site: Unter dieser Adresse bedient das Gateway keine Website.
   expired: Diese Anmeldung ist abgelaufen oder hat in einem anderen Browser begonnen. Beginnen Sie erneut in der App.
-  left_behind: Falls Sie in WordPress zugestimmt haben, widerrufen Sie den neuen Eintrag unter Benutzer → Profil → Anwendungspasswörter.
+  title_connected: Bereits verbunden
+  again: Neu beginnen
+  connected: Diese Anmeldung ist bereits gelungen. Sie können den Tab schließen.
+  declined: Sie haben diese Anmeldung zuvor abgelehnt, und die App weiß das. Beginnen Sie zum Verbinden erneut in der App.
+  unfinished: Diese Anmeldung wurde schon benutzt, hat aber bisher zu keiner Verbindung geführt. Zeigt die App keine an, beginnen Sie neu.
+  paste_incomplete: Geben Sie Ihren WordPress-Benutzernamen und ein Anwendungspasswort ein.
+  store_failed: Das Gateway kann im Moment nichts speichern. Versuchen Sie es in einer Minute erneut.
+  reload_later: Von Ihrer Adresse kamen zu viele Versuche. Laden Sie diese Seite in einer Minute neu, um fortzufahren.
   wrong_site: >-
     Die Zustimmung kam von einer anderen Website als der, mit der Sie sich verbinden, und wurde nicht verwendet.
     Widerrufen Sie auf jener Website den neuen Eintrag unter Benutzer → Profil → Anwendungspasswörter.
@@ -61,6 +73,57 @@ problem:
   site_failed: Die Website war nicht erreichbar. Versuchen Sie es gleich noch einmal.
   rate_limited: Von Ihrer Adresse kamen zu viele Versuche. Warten Sie eine Minute und versuchen Sie es erneut.
   no_role: keine
+levels:
+  full: Lesen und ändern
+  review: Ändern nach Freigabe
+  drafts: Nur Entwürfe
+  read: Nur lesen
+password:
+  deleted: Das Passwort, das WordPress eben für diese Anmeldung angelegt hat, wurde wieder gelöscht.
+  queued: >-
+    Das Gateway löscht das Passwort, das WordPress für diese Anmeldung angelegt hat, sobald es kann. Sie können es
+    auch selbst widerrufen, unter Benutzer → Profil → Anwendungspasswörter.
+  left: Falls Sie in WordPress zugestimmt haben, widerrufen Sie den neuen Eintrag unter Benutzer → Profil → Anwendungspasswörter.
+causes:
+  dns: Der Name der Website lässt sich nicht auflösen.
+  tls: Die verschlüsselte Verbindung zur Website kam nicht zustande.
+  unreachable: Die Website nimmt keine Verbindungen an.
+  timeout: Die Website hat nicht rechtzeitig geantwortet.
+  reset: Die Website hat die Verbindung vor ihrer Antwort getrennt.
+  malformed: Die Antwort der Website ist beschädigt.
+  busy: Zu viele Anfragen warten auf diese Website.
+  paused: Die Website fällt immer wieder aus. Anfragen an sie ruhen kurz.
+  retired: Die Website wurde vom Gateway genommen.
+  redirect: Die Website leitet auf eine andere Adresse um.
+  firewall: Eine Firewall vor der Website hat die Anfrage abgewiesen.
+  maintenance: Die Website wird gerade gewartet.
+  php_error: Der PHP-Code der Website ist mit einem Fehler abgebrochen.
+  database: WordPress erreicht seine Datenbank nicht.
+  aborted: WordPress hat die Anfrage abgebrochen.
+  server_error: Der Server der Website meldet einen Fehler.
+  empty_reply: Die Antwort der Website war leer.
+  not_wordpress: Die Antwort kam nicht von der REST-Schnittstelle von WordPress.
+  bad_reply: Die Antwort der Website ist ungültig.
+  too_large: Die Antwort der Website ist zu groß.
+  cached_identity: Ein Cache hat anstelle von WordPress gesagt, wer angemeldet ist.
+  users_route_blocked: Die Website lässt Benutzer ihr eigenes Konto nicht über REST lesen.
+  adapter_missing: Der Website fehlt das Plugin mcp-adapter.
+  session_lost: Die Website behält die Sitzung des Gateways nicht.
+message:
+  home:
+    title: lit-gateway
+    text: >-
+      Dieses Gateway verbindet KI-Assistenten mit WordPress-Websites. Jede Website hat hier eine eigene Seite.
+      Fragen Sie den Betreiber nach ihrer Adresse.
+  not_found:
+    title: Seite nicht gefunden
+    text: Unter dieser Adresse gibt es nichts. Prüfen Sie den Link, oder fragen Sie die Person, von der er stammt.
+  unavailable:
+    title: Nicht verfügbar
+    text: Das Gateway erreicht seine Datenbank im Moment nicht. Laden Sie diese Seite in einer Minute neu.
+  failed:
+    title: Etwas ist schiefgegangen
+    text: Im Gateway ist ein Fehler aufgetreten. Versuchen Sie es erneut, und sagen Sie es dem Betreiber, wenn er bleibt.
 outage:
   text: Diese Website ist im Moment nicht erreichbar. Bitte versuchen Sie es in einer Minute noch einmal.
 connect:
@@ -68,7 +131,7 @@ connect:
   lead: Geben Sie Ihrem Assistenten diese Adresse und melden Sie sich dann mit Ihrem eigenen WordPress-Konto an.
   roles: "Diese WordPress-Rollen dürfen sich verbinden: {roles}."
   read_only: Assistenten können diese Website lesen, aber nicht ändern.
-  end: Um eine Verbindung zu beenden, widerrufen Sie in WordPress unter Benutzer → Profil → Anwendungspasswörter ihren lit-gateway-Eintrag.
+  afterwards: Danach
   claude: Öffnen Sie Einstellungen → Konnektoren, fügen Sie einen benutzerdefinierten Connector hinzu und tragen Sie die Adresse ein.
   chatgpt: Schalten Sie in den Einstellungen den Entwicklermodus ein, legen Sie einen Connector mit dieser Adresse an und wählen Sie OAuth.
   file: "Tragen Sie dies in {file} ein:"

@@ -14,10 +14,15 @@ consent:
     and know the address above.
   loopback_warning: That address is a program on this computer. Go on only if you have just started it.
   access: What may it do?
-  full: Read and change
-  full_help: It can make changes on the website, as far as your WordPress account may.
-  read: Read only
+  full_help: It changes the website at once, as far as your WordPress account may.
+  review_help: It can write drafts. Whatever visitors would see waits until a person approves it.
+  drafts_help: It can write and edit drafts. Nothing that visitors see changes.
   read_help: It can look at content, drafts included, but change nothing.
+  narrower: "With the role {role}, the most that applies is: {level}."
+  earlier: "{client} is already connected as {login} ({level}). That connection goes on unless you end it."
+  end_earlier: End my earlier connections of this app
+  portal: See what was changed, approve changes and end connections
+  paste_sign_in: Sign in with this password
   site_read_only: This website is connected read-only. The app can look at content but change nothing.
   next: Next, WordPress asks you to log in and confirm. The app never sees your password.
   approve: Continue to WordPress
@@ -43,7 +48,14 @@ problem:
   unverified_client: This gateway accepts verified apps only. Ask whoever runs it to add yours.
   unknown_site: This gateway serves no website at that address.
   expired: This sign-in has expired, or it began in another browser. Start again from the app.
-  left_behind: If you approved it in WordPress, revoke the new entry under Users → Profile → Application Passwords.
+  title_connected: Already connected
+  again: Start again
+  connected: This sign-in has already succeeded. You can close this tab.
+  declined: You declined this sign-in earlier, and the app was told so. To connect, start again from the app.
+  unfinished: This sign-in has been used, but no connection has come of it so far. If the app does not show one, start again.
+  paste_incomplete: Enter both your WordPress user name and an application password.
+  store_failed: The gateway cannot save anything at the moment. Try again in a minute.
+  reload_later: There were too many attempts from your address. Reload this page in a minute to finish.
   wrong_site: >-
     The approval came from another website than the one you are connecting to, so it was not used.
     On that other website, revoke the new entry under Users → Profile → Application Passwords.
@@ -60,6 +72,33 @@ problem:
   site_failed: The website could not be reached. Try again in a moment.
   rate_limited: There were too many attempts from your address. Wait a minute and try again.
   no_role: none
+levels:
+  full: Read and change
+  review: Change after approval
+  drafts: Drafts only
+  read: Read only
+password:
+  deleted: The password that WordPress has just made for this sign-in was deleted again.
+  queued: >-
+    The gateway deletes the password that WordPress made for this sign-in as soon as it can. You can also
+    revoke it yourself, under Users → Profile → Application Passwords.
+  left: If you approved it in WordPress, revoke the new entry under Users → Profile → Application Passwords.
+causes: {}  # English pages show the error's own message.
+message:
+  home:
+    title: lit-gateway
+    text: >-
+      This gateway connects AI assistants to WordPress websites. Each website has a page of its own here.
+      Ask whoever runs the gateway for its address.
+  not_found:
+    title: Page not found
+    text: There is nothing at this address. Check the link, or ask whoever sent it to you.
+  unavailable:
+    title: Not available
+    text: The gateway cannot reach its database at the moment. Reload this page in a minute.
+  failed:
+    title: Something went wrong
+    text: The gateway met an error of its own. Try again, and tell whoever runs it if this stays.
 outage:
   text: This website cannot be reached at the moment. Please try again in a minute.
 connect:
@@ -67,7 +106,7 @@ connect:
   lead: Give your assistant this address, then sign in with your own WordPress account.
   roles: "These WordPress roles may connect: {roles}."
   read_only: Assistants can read this website but not change it.
-  end: To end a connection, open Users → Profile → Application Passwords in WordPress and revoke its lit-gateway entry.
+  afterwards: Afterwards
   claude: Open Settings → Connectors, choose Add custom connector and paste the address.
   chatgpt: Turn on developer mode in the settings, create a connector, paste the address and choose OAuth.
   file: "Add this to {file}:"
