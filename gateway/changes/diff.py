@@ -48,7 +48,8 @@ def passages(before: Any, after: Any, form: Form) -> Passages:
         return Passages([], [])
     old, new = _as_text(before), _as_text(after)
     words = list(_by_line(reading.lines(old, form), reading.lines(new, form)))
-    markup = list(_by_line(list(reading.markup(old)), list(reading.markup(new)))) if form is Form.HTML else []
+    rest = reading.json_markup if form is Form.JSON else reading.markup
+    markup = [] if form is Form.PLAIN else list(_by_line(list(rest(old)), list(rest(new))))
     if words or markup:
         return Passages(words, markup)
     # Only the spelling, the spacing, the type or the place of a tag differs.

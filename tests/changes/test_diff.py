@@ -89,3 +89,14 @@ def test_edits_far_apart_in_a_repetitive_page_are_shown_each_in_its_sentence():
 def test_what_a_reader_would_miss_is_pointed_out(markup, sort, detail, words):
     assert ("added", sort, detail, words) in unseen("<p>Hi</p>", f"<p>Hi</p>{markup}", Form.HTML)
     assert unseen(f"<p>Hi</p>{markup}", f"<p>Ho</p>{markup}", Form.HTML) == []
+
+
+def test_a_builders_json_shows_its_words_and_links():
+    before = '[{"id":"a1","settings":{"editor":"<p>Gr\\u00fc\\u00dfe<\\/p>","link":{"url":"https:\\/\\/a.example"}}}]'
+    reworded, relinked = before.replace("Gr", "F"), before.replace("a.example", "b.example")
+    assert summary(before, reworded, Form.JSON) == "[-Grüße-]{+Füße+}"
+    assert [each.detail for each in unseen(before, relinked, Form.JSON)] == [
+        "https://a.example",
+        "https://b.example",
+    ]
+    assert passages(before, before.replace("Gr", "F").replace("a1", "a2"), Form.JSON).markup

@@ -37,7 +37,7 @@ class Image:
 
     def is_at(self, url: str) -> bool:
         """In any of its sizes. A CDN serves the same path from another host."""
-        return _stem(url) == _stem(self.file.url) if self.id else url == self.file.url
+        return stem(url) == stem(self.file.url) if self.id else url == self.file.url
 
     def sized(self, size: str) -> File:
         return self.sizes.get(size, self.file)
@@ -47,7 +47,7 @@ def swapped(content: str, old: Image, new: Image) -> str:
     return edited(content, _Swap(old, new).edits(content))
 
 
-def _stem(url: str) -> str:
+def stem(url: str) -> str:
     return _SIZE.sub("", unquote(_ORIGIN.sub("", url[:2000]).partition("?")[0]), count=1)
 
 

@@ -9,7 +9,7 @@ from gateway.content.text.active import active_markup
 from gateway.content.text.forms import Form
 from gateway.content.text.reading import MAX_DEPTH
 from gateway.content.text.tokens import VOID_TAGS, Kind, Token, scan
-from gateway.content.text.values import Role, Value, values
+from gateway.content.text.values import Role, Value, json_strings, values
 
 Sort = Literal["link", "image", "script", "embed", "form", "style", "shortcode", "hidden", "invisible"]
 
@@ -52,6 +52,12 @@ def things(content: str, form: Form) -> Iterator[Thing]:
             )
     if form is Form.HTML:
         yield from _in_markup(content, 0)
+    elif form is Form.JSON:
+        for value in json_strings(content, 0, len(content)):
+            if value.role is Role.HTML:
+                yield from _in_markup(value.text, 1)
+            else:
+                yield from _in_value(Token(Kind.BLOCK, 0, len(content)), value)
 
 
 class _Element:
