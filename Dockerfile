@@ -3,7 +3,7 @@ WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY gateway gateway
 COPY guides guides
-RUN python -m venv /opt/lit-gateway && /opt/lit-gateway/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN python -m venv /opt/lit-gateway && /opt/lit-gateway/bin/pip install --no-cache-dir --constraint constraints.txt '.[traces]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/lit-gateway /opt/lit-gateway

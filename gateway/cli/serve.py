@@ -16,7 +16,7 @@ from gateway.common.tasks import SingleFlight
 from gateway.config import editing, loading
 from gateway.config.document import Document
 from gateway.config.models import Config
-from gateway.telemetry import logs
+from gateway.telemetry import logs, tracing
 
 
 def serve(
@@ -37,7 +37,8 @@ def serve(
         )
     loaded = loading.load(config) if site is None else _single_site(site, listen, public_url, roles)
     logs.configure()
-    uvloop.run(run_until_stopped(loaded, config if site is None else None))
+    with tracing.as_configured():
+        uvloop.run(run_until_stopped(loaded, config if site is None else None))
 
 
 async def run_until_stopped(config: Config, path: Path | None, welcome: str = "") -> None:

@@ -9,8 +9,10 @@ import structlog
 
 from gateway.access.grants import Grant, Unauthorized
 from gateway.access.roles import RoleGate, RoleRefused
+from gateway.common import spans
 from gateway.common.errors import Forbidden, GatewayError, RateLimited
 from gateway.common.jsonio import Json, as_dict
+from gateway.common.spans import Span
 from gateway.common.text import printable
 from gateway.gate import instructions, level_texts, prompts, resources
 from gateway.gate.call import Call, Request
@@ -19,6 +21,7 @@ from gateway.gate.toolbox import Target, Toolbox
 from gateway.gate.writes import Writes
 from gateway.policy.decision import Effect, Verdict, decide
 from gateway.store.audit import Entry
+from gateway.telemetry import logs
 from gateway.telemetry.audit import AuditTrail
 from gateway.telemetry.metrics import Metrics
 from gateway.wordpress.client import SiteClient
@@ -50,6 +53,7 @@ class Gate:
     def caller(self, grant: Grant, site: Site, session: str) -> Caller:
         user_id = grant.record.user_id
         client = SiteClient(site, grant.login, user_id, self._sessions.of(site, user_id, grant.login))
+        logs.caller.set((site.id, grant.record.login, grant.record.client_name))
         return Caller(grant, client, session, self._audit)
 
     async def instructions(self, caller: Caller) -> str:
@@ -79,16 +83,16 @@ class Gate:
 
     async def call(self, caller: Caller, request: Request) -> Json:
         self._limit(caller, request)
-        with self._audited(caller) as entry:
-            return await self._pass(caller, request, entry, approved=False)
+        with self._audited(caller) as (entry, span):
+            return await self._pass(caller, request, entry, span, approved=False)
 
     async def run_approved(self, grant: Grant, site: Site, request: Request, change: str) -> Json:
         """Runs a request that waited, as the person who asked. Role and policy are checked again."""
         caller = self.caller(grant, site, "")
         grant.checked_at = 0.0
-        with self._audited(caller) as entry:
+        with self._audited(caller) as (entry, span):
             entry.change = change
-            return await self._pass(caller, request, entry, approved=True)
+            return await self._pass(caller, request, entry, span, approved=True)
 
     def _limit(self, caller: Caller, request: Request) -> None:
         """Before any work. Of the calls past the limit only each window's first is recorded."""
@@ -97,18 +101,22 @@ class Gate:
             return
         refusal = RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
         if window.has_just_refused(rate):
-            with self._audited(caller) as entry:
+            with self._audited(caller) as (entry, _):
                 _target(request, entry)
                 raise refusal
         self._metrics.count_call(caller.site.id, refusal.code, 0)
         raise refusal
 
-    async def _pass(self, caller: Caller, request: Request, entry: Entry, approved: bool) -> Json:
+    async def _pass(
+        self, caller: Caller, request: Request, entry: Entry, span: Span | None, approved: bool
+    ) -> Json:
         grant, site = caller.grant, caller.site
         try:
             call = await self._resolve(caller, request, entry)
             verdict = decide(caller.policy, call.operation) if call.operation else Verdict.RUN
             entry.ability = printable(call.name)
+            if span:  # Until now the name was only the client's text.
+                span.describe({"lit.ability": entry.ability})
             call.check()
             if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
                 entry.arguments = entry.arguments or _field_names(call.arguments)
@@ -139,31 +147,46 @@ class Gate:
         return await resources.resolve(caller, name)
 
     @contextlib.contextmanager
-    def _audited(self, caller: Caller) -> Iterator[Entry]:
+    def _audited(self, caller: Caller) -> Iterator[tuple[Entry, Span | None]]:
         started = time.perf_counter()
         entry = caller.entry = caller.grant.record.audit_entry("call", "started")
         entry.session = caller.session
-        try:
-            yield entry
-        except GatewayError as error:
-            entry.outcome = error.code
-            who = {"site": entry.site, "user": entry.login, "ability": entry.ability}
-            log.info("call_failed", **who, outcome=error.code, cause=getattr(error, "cause", None))
-            raise
-        except Unauthorized:
-            entry.outcome = "unauthorized"
-            raise
-        except asyncio.CancelledError:
-            entry.outcome = "lit_outcome_unknown"  # PHP may well finish.
-            raise
-        except Exception:
-            entry.outcome = GatewayError.code
-            raise
-        finally:
-            seconds = time.perf_counter() - started
-            entry.duration_ms = seconds * 1000
-            self._audit.record(entry)
-            self._metrics.count_call(entry.site, entry.outcome, seconds)
+        with spans.start("gate") as span:
+            try:
+                yield entry, span
+            except GatewayError as error:
+                entry.outcome = error.code
+                log.info(
+                    "call_failed",
+                    ability=entry.ability,
+                    outcome=error.code,
+                    cause=getattr(error, "cause", None),
+                )
+                raise
+            except Unauthorized:
+                entry.outcome = "unauthorized"
+                raise
+            except asyncio.CancelledError:
+                entry.outcome = "lit_outcome_unknown"  # PHP may well finish.
+                raise
+            except Exception:
+                entry.outcome = GatewayError.code
+                raise
+            finally:
+                seconds = time.perf_counter() - started
+                entry.duration_ms = seconds * 1000
+                self._audit.record(entry)
+                self._metrics.count_call(entry.site, entry.outcome, seconds)
+                if span:
+                    _describe(span, entry, caller)
+
+
+def _describe(span: Span, entry: Entry, caller: Caller) -> None:
+    span.describe(
+        {"lit.site": entry.site, "lit.outcome": entry.outcome, "lit.access": str(caller.policy.level)}
+    )
+    if entry.change:
+        span.describe({"lit.change": entry.change})
 
 
 def _target(request: Request, entry: Entry) -> Target:

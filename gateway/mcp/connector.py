@@ -13,7 +13,7 @@ from aiohttp import web
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grants, Unauthorized
 from gateway.access.issuers import Issuer
-from gateway.common import jsonio
+from gateway.common import jsonio, spans
 from gateway.common.jsonio import Json
 from gateway.common.network import MIB
 from gateway.common.tasks import gather_limited
@@ -78,7 +78,7 @@ class Connector:
             new_service = await resource.authenticate(token.strip())
             if request.method != "POST":
                 return web.Response(status=405, headers={"Allow": "POST"})
-            with budget.Share(self._held, resource.id) as share:
+            with budget.Share(self._held, resource.id) as share, spans.continuing(request.headers):
                 return await self._post(request, new_service, share)
         except Unauthorized:
             return _challenge(resource, has_token=True)

@@ -1,10 +1,12 @@
 """From a request to its result."""
 
+from collections.abc import Awaitable
+
 import structlog
 
 from gateway import __version__
 from gateway.access.grants import Unauthorized
-from gateway.common import requestid
+from gateway.common import requestid, spans
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
@@ -13,7 +15,7 @@ from gateway.gate.call import Request
 from gateway.gate.gate import LISTINGS
 from gateway.gate.service import Service
 from gateway.gate.toolbox import UnknownTool
-from gateway.mcp import envelope, revisions
+from gateway.mcp import envelope, revisions, tracing
 from gateway.mcp.envelope import Message, ProtocolError, arguments_of, text_param
 from gateway.mcp.revisions import MODERN
 
@@ -28,8 +30,13 @@ _RPC_CODES = {
 log = structlog.get_logger()
 
 
-async def answer(service: Service, revision: str, message: Message) -> Json:
+def answer(service: Service, revision: str, message: Message) -> Awaitable[Json]:
     """Raises ProtocolError or Unauthorized, and nothing else."""
+    reply = _answer(service, revision, message)
+    return tracing.traced(revision, message, reply) if spans.recorder else reply
+
+
+async def _answer(service: Service, revision: str, message: Message) -> Json:
     try:
         result = await _run(service, revision, message)
     except (ProtocolError, Unauthorized):

@@ -21,6 +21,7 @@ RequestId = str | int | None
 class ProtocolError(Exception):
     def __init__(self, code: int, message: str, status: int = 200, data: Json | None = None) -> None:
         super().__init__(message)
+        self.code = code
         self.status = status
         self._error: Json = {"code": code, "message": message} | ({"data": data} if data else {})
 

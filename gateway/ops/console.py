@@ -15,6 +15,7 @@ from gateway.common.network import is_loopback, parse_address
 from gateway.common.rates import Rate, Windows
 from gateway.common.text import digest
 from gateway.config.models import Config
+from gateway.ops import site_metrics
 from gateway.ops.health import Health
 from gateway.store import audit, grants, passwords
 from gateway.store.database import StoreUnavailable
@@ -44,7 +45,8 @@ class Console:
         if request.method not in ("GET", "HEAD"):
             return web.Response(status=405, headers={"Allow": "GET, HEAD"})
         if request.path == "/metrics":
-            return web.Response(body=self._metrics.render(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+            body = self._metrics.render(site_metrics.health(self._fleet.enabled.values()))
+            return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
         chosen = self._fleet.configured.get(request.path.removeprefix("/sites/"))
         if chosen is None and request.path != "/":
             return web.Response(status=404, text="Not found.")

@@ -15,6 +15,7 @@ from sqlalchemy import URL, Connection, Table, event, exc, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from gateway.common import spans
 from gateway.common.errors import GatewayError, SetupError
 from gateway.common.tasks import see_through
 from gateway.config.models import Config
@@ -58,8 +59,17 @@ class Database:
 
     async def write(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
         """One transaction, durable when this returns."""
-        async with self._writer:
-            return await self._run(self._writing, lambda connection: query(connection, *args, **kw))
+        with spans.start("store write", "client") as span:
+            if span:
+                name = getattr(query, "__qualname__", "")
+                span.describe(
+                    {
+                        "db.system.name": self._engine.dialect.name,
+                        "code.function.name": f"{query.__module__}.{name}",
+                    }
+                )
+            async with self._writer:
+                return await self._run(self._writing, lambda connection: query(connection, *args, **kw))
 
     async def close(self) -> None:
         self._closed = True

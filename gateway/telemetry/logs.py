@@ -3,12 +3,17 @@
 import logging
 import sys
 import traceback
+from contextvars import ContextVar
 from typing import Any
 
 import structlog
 from structlog.typing import EventDict
 
-from gateway.common import requestid
+from gateway.common import requestid, spans
+
+_CALLER_FIELDS = ("site", "user", "client")
+# One variable for the three, as every call sets it and few log anything.
+caller: ContextVar[tuple[str, ...]] = ContextVar("caller", default=())
 
 
 def configure(level: int = logging.INFO) -> None:
@@ -16,7 +21,7 @@ def configure(level: int = logging.INFO) -> None:
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", key="time"),
-            _add_request_id,
+            _add_context,
             _add_failure,
             structlog.processors.JSONRenderer(),
         ],
@@ -34,10 +39,12 @@ class _LibraryHandler(logging.Handler):
         structlog.get_logger().warning("library", source=record.name, message=message, exc_info=error)
 
 
-def _add_request_id(_logger: Any, _level: str, event: EventDict) -> EventDict:
+def _add_context(_logger: Any, _level: str, event: EventDict) -> EventDict:
     if request_id := requestid.current.get():
         event["request_id"] = request_id
-    return event
+    if spans.recorder and (trace_id := spans.recorder.trace_id()):
+        event["trace_id"] = trace_id
+    return dict(zip(_CALLER_FIELDS, caller.get(), strict=False)) | dict(event)
 
 
 def _add_failure(_logger: Any, _level: str, event: EventDict) -> EventDict:

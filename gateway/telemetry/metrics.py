@@ -3,7 +3,7 @@
 import bisect
 import collections
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from prometheus_client import CollectorRegistry, Counter, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
@@ -42,5 +42,13 @@ class Metrics(Collector):
         buckets = list(zip([*map(str, _BUCKETS), "+Inf"], itertools.accumulate(self._durations), strict=True))
         yield HistogramMetricFamily("lit_call_seconds", "Duration of calls", buckets, self._seconds)
 
-    def render(self) -> bytes:
-        return generate_latest(self._registry)
+    def render(self, further: Iterable[Metric] = ()) -> bytes:
+        return generate_latest(self._registry) + generate_latest(_Given(further))
+
+
+class _Given(Collector):
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        self._metrics = metrics
+
+    def collect(self) -> Iterable[Metric]:
+        return self._metrics

@@ -1,6 +1,7 @@
 """One site's connection: its queue, deadline, breaker and size limit."""
 
 import asyncio
+import re
 import secrets
 import time
 from collections.abc import Awaitable, Mapping
@@ -10,6 +11,7 @@ import aiohttp
 from multidict import MultiMapping
 from yarl import URL
 
+from gateway.common import spans
 from gateway.common.network import MIB, TooLarge, read_limited, tls_context
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
@@ -22,6 +24,8 @@ _PROBE_SECONDS = 4
 _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 # The first works with plain and pretty permalinks alike; some hosts let only one of the others through.
 REST_STYLES = ("/?rest_route=/", "/wp-json/", "/index.php?rest_route=/")
+_ROUTE_START = re.compile(rf"(?:{'|'.join(map(re.escape, REST_STYLES))})((?:[\w-]+/){{0,2}}[\w-]*)")
+ANSWERED = "answered"
 
 Query = Mapping[str, str | int]
 
@@ -37,6 +41,8 @@ class Site:
         self.rest_style = REST_STYLES[0]
         self.rest_style_proven = False
         self.retired = False
+        self.outcomes: dict[str, int] = {}  # Of the requests sent: ANSWERED or a failure's cause.
+        self.last_outcome = ""
         self._pool = pool
         self._slots = asyncio.Semaphore(config.max_concurrency)
         self._waiting = 0
@@ -87,13 +93,22 @@ class Site:
             # With no time left to hear the answer, sending would only make the outcome unknown.
             if deadline - time.monotonic() < 0.02:
                 raise SiteError("timeout", detail="the call was still queued")
-            reply = await self._transport.exchange(
-                method, self._folder + path, headers, body, read, deadline, may_repeat=not effect
-            )
+            with spans.start(method, "client") as span:
+                if span:
+                    span.describe(self._span_attributes(method, path))
+                reply = await self._transport.exchange(
+                    method, self._folder + path, headers, body, read, deadline, may_repeat=not effect
+                )
+                if span:
+                    span.describe({"http.response.status_code": reply.status})
+                    if reply.status >= 400:
+                        span.fail(str(reply.status))
         except TooLarge:
+            self._count(ANSWERED)
             raise SiteError("too_large", effect) from None
         except _BROKEN as error:
             failure = connection_failure(error, effect)
+            self._count(failure.cause)
             if failure.cause == "timeout" and self._breaker.is_about_to_pause and await self._answers():
                 self._breaker.succeeded()
             else:
@@ -102,7 +117,23 @@ class Site:
         finally:
             self._slots.release()
         self._breaker.succeeded()
+        self._count(ANSWERED if reply.status < 500 else "server_error")
         return reply
+
+    def _count(self, outcome: str) -> None:
+        self.last_outcome = outcome
+        self.outcomes[outcome] = self.outcomes.get(outcome, 0) + 1
+
+    def _span_attributes(self, method: str, path: str) -> dict[str, str]:
+        """Of the URL only a REST route's start: the rest may hold search words or a page's name."""
+        attributes = {
+            "http.request.method": method,
+            "server.address": URL(self.url).host or "",
+            "lit.site": self.id,
+        }
+        if route := _ROUTE_START.match(path):
+            attributes["lit.route"] = route[1]
+        return attributes
 
     async def _answers(self) -> bool:
         """Tells a site that hangs from calls that are slow, which any one user can make."""

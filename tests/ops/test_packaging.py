@@ -19,6 +19,7 @@ from tests.support.net import free_port, until
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 DEPENDENCIES = [Requirement(line) for line in PROJECT["dependencies"]]
+TRACES = [Requirement(line) for line in PROJECT["optional-dependencies"]["traces"]]
 
 
 def test_every_import_is_a_declared_dependency_and_every_dependency_is_pinned():
@@ -26,7 +27,7 @@ def test_every_import_is_a_declared_dependency_and_every_dependency_is_pinned():
     imported = set(re.findall(r"^\s*(?:from (\w+)[\w.]* import|import (\w+)(?:[\w.]| as )*$)", source, re.M))
     # pydantic pins its core exactly.
     modules = {a or b for a, b in imported} - sys.stdlib_module_names - {"gateway", "pydantic_core"}
-    declared = {canonicalize_name(each.name) for each in DEPENDENCIES}
+    declared = {canonicalize_name(each.name) for each in [*DEPENDENCIES, *TRACES]}
     providers = packages_distributions()
     assert {name for name in modules if not declared & set(map(canonicalize_name, providers[name]))} == set()
 
