@@ -105,6 +105,7 @@ def _row(entry: Entry) -> Json:
         "outcome": entry.outcome,
         "duration_ms": round(entry.duration_ms, 1),
         "change": entry.change,
+        "writes": entry.writes,
         "grant": entry.grant_id,
         "session": entry.session,
         "request_id": entry.request_id,

@@ -23,6 +23,7 @@ class ConfigWatcher:
         self._loaded = self._seen = stamp(path)
         self._one_at_a_time = asyncio.Lock()
         self.problem: str | None = None
+        self.restart_keys: list[str] = []
 
     async def poll(self) -> None:
         # A file must look the same twice in a row, or a half-written one could be applied.
@@ -44,6 +45,7 @@ class ConfigWatcher:
 
     def _keep_restart_keys(self, config: Config) -> Config:
         changed = [key for key in RESTART_KEYS if getattr(config, key) != getattr(self._running, key)]
+        self.restart_keys = list(changed)
         if changed:
             log.warning("restart_needed", keys=changed)
         if "admin_listen" in changed:

@@ -113,6 +113,7 @@ class Gate:
         grant, site = caller.grant, caller.site
         try:
             call = await self._resolve(caller, request, entry)
+            is_write = entry.writes = call.operation is not None and call.operation.effect is not Effect.READ
             verdict = decide(caller.policy, call.operation) if call.operation else Verdict.RUN
             entry.ability = printable(call.name)
             if span:  # Until now the name was only the client's text.
@@ -120,7 +121,6 @@ class Gate:
             call.check()
             if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
                 entry.arguments = entry.arguments or _field_names(call.arguments)
-            is_write = call.operation is not None and call.operation.effect is not Effect.READ
             if is_write:
                 await self._audit.record_now(entry)
             if is_write and not call.plans_changes and not approved:
@@ -156,6 +156,7 @@ class Gate:
                 yield entry, span
             except GatewayError as error:
                 entry.outcome = error.code
+                caller.site.note_failed_call(error)
                 log.info(
                     "call_failed",
                     ability=entry.ability,

@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Integer, case, cast, delete, func, select, tuple_
 
 from gateway.common import clock, requestid
-from gateway.store.tables import audit, grants
+from gateway.store.tables import AUDITED_ADDRESS, AUDITED_WRITE, audit, grants
 
 Conditions = list[ColumnElement[bool]]
 Position = tuple[float, str]
@@ -43,6 +43,7 @@ class Entry:
     duration_ms: float = 0.0
     change: str = ""
     email: str = ""  # Where a grant begins or ends, so that an address can be looked up after it.
+    writes: bool = False  # Also if it was refused, or failed.
 
     @classmethod
     def new(cls, event: str, site: str, login: str, client: str, grant_id: str, outcome: str) -> "Entry":
@@ -70,10 +71,15 @@ def find(
 
 
 def matching(
-    connection: Connection, site: str | None, user: str | None, since: float, until: float | None
+    connection: Connection,
+    site: str | None,
+    user: str | None,
+    since: float,
+    until: float | None,
+    writes: bool = False,
 ) -> Conditions:
     """`user` is a login or an e-mail address."""
-    conditions = [audit.c.at >= since]
+    conditions = [audit.c.at >= since, *([AUDITED_WRITE] if writes else [])]
     if until is not None:
         conditions.append(audit.c.at < until)
     if site is not None:
@@ -81,13 +87,17 @@ def matching(
     if user is not None:
         is_user = func.lower(audit.c.login) == func.lower(user)
         if "@" in user:
-            past = select(audit.c.site, audit.c.login).where(func.lower(audit.c.email) == func.lower(user))
+            past = select(audit.c.site, audit.c.login).where(
+                AUDITED_ADDRESS, func.lower(audit.c.email) == func.lower(user)
+            )
             now = select(grants.c.site_id, grants.c.login).where(
                 func.lower(grants.c.email) == func.lower(user)
             )
             accounts = [tuple(row) for row in connection.execute(past.union(now))]
             if accounts:
                 is_user |= tuple_(audit.c.site, audit.c.login).in_(accounts)
+                logins = [func.lower(login) for login in {user, *(login for _, login in accounts)}]
+                conditions.append(func.lower(audit.c.login).in_(logins))  # So that the index applies.
         conditions.append(is_user)
     return conditions
 
@@ -103,6 +113,13 @@ def page(connection: Connection, conditions: Conditions, after: Position | None,
     query = select(audit).order_by(audit.c.at, audit.c.id).limit(size)
     if after:  # First, since SQLite starts its scan of the index at the first lower bound that it meets.
         query = query.where(audit.c.at >= after[0], (audit.c.at > after[0]) | (audit.c.id > after[1]))
+    return [Entry(**row) for row in connection.execute(query.where(*conditions)).mappings()]
+
+
+def newest(connection: Connection, conditions: Conditions, before: Position | None, size: int) -> list[Entry]:
+    query = select(audit).order_by(audit.c.at.desc(), audit.c.id.desc()).limit(size)
+    if before:
+        query = query.where(audit.c.at <= before[0], (audit.c.at < before[0]) | (audit.c.id < before[1]))
     return [Entry(**row) for row in connection.execute(query.where(*conditions)).mappings()]
 
 

@@ -1,6 +1,21 @@
 """The current schema. Times are seconds since the epoch."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    false,
+    func,
+    literal_column,
+    true,
+)
 
 metadata = MetaData()
 
@@ -153,7 +168,15 @@ audit = Table(
     Column("duration_ms", Double, nullable=False),
     Column("email", Text, nullable=False, server_default=""),
     Column("change", Text, nullable=False, server_default=""),
+    Column("writes", Boolean, nullable=False, server_default=false()),
+    Index("audit_by_site", "site", "at"),
 )
+# A partial index is used only by a query that has its condition word for word.
+AUDITED_WRITE = audit.c.writes == true()
+AUDITED_ADDRESS = audit.c.email != literal_column("''")
+Index("audit_by_login", func.lower(audit.c.login), audit.c.at)
+Index("audit_writes", audit.c.at, sqlite_where=AUDITED_WRITE, postgresql_where=AUDITED_WRITE)
+Index("audit_addresses", audit.c.email, sqlite_where=AUDITED_ADDRESS, postgresql_where=AUDITED_ADDRESS)
 
 notes = Table(
     "notes",

@@ -5,13 +5,15 @@ import re
 import secrets
 import time
 from collections.abc import Awaitable, Mapping
+from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 import aiohttp
 from multidict import MultiMapping
 from yarl import URL
 
-from gateway.common import spans
+from gateway.common import clock, spans
+from gateway.common.errors import GatewayError
 from gateway.common.network import MIB, TooLarge, read_limited, tls_context
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
@@ -21,6 +23,7 @@ from gateway.wordpress.transport import HttpTransport, Reader, Reply
 MAX_REPLY = 32 * MIB
 MAX_WAITING = 256
 _PROBE_SECONDS = 4
+_NO_EVIDENCE = ("paused", "retired", "too_large")  # These say nothing new about the site's health.
 _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 # The first works with plain and pretty permalinks alike; some hosts let only one of the others through.
 REST_STYLES = ("/?rest_route=/", "/wp-json/", "/index.php?rest_route=/")
@@ -28,6 +31,13 @@ _ROUTE_START = re.compile(rf"(?:{'|'.join(map(re.escape, REST_STYLES))})((?:[\w-
 ANSWERED = "answered"
 
 Query = Mapping[str, str | int]
+
+
+class FailedCall(NamedTuple):
+    at: float
+    cause: str
+    message: str
+    fix: str
 
 
 def read_whole(_: MultiMapping[str], content: aiohttp.StreamReader) -> Awaitable[bytes]:
@@ -43,6 +53,7 @@ class Site:
         self.retired = False
         self.outcomes: dict[str, int] = {}  # Of the requests sent: ANSWERED or a failure's cause.
         self.last_outcome = ""
+        self.failed_call: FailedCall | None = None
         self._pool = pool
         self._slots = asyncio.Semaphore(config.max_concurrency)
         self._waiting = 0
@@ -70,6 +81,10 @@ class Site:
     @property
     def endpoint_path(self) -> str:
         return self._endpoint_paths[self.rest_style]
+
+    def note_failed_call(self, error: GatewayError) -> None:
+        if isinstance(error, SiteError) and error.cause not in _NO_EVIDENCE:
+            self.failed_call = FailedCall(clock.now(), error.cause, error.message, error.fix)
 
     def deadline(self, at_most: float | None = None) -> float:
         return time.monotonic() + min(self.config.timeout, at_most or self.config.timeout)

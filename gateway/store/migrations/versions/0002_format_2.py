@@ -12,6 +12,7 @@ def upgrade() -> None:
     _grant_levels()
     _staff()
     _audited_changes()
+    _audit_filters()
 
 
 def _staff() -> None:
@@ -63,3 +64,18 @@ def _audited_changes() -> None:
 
 def _audit_addresses() -> None:
     op.add_column("audit", sa.Column("email", sa.Text, nullable=False, server_default=""))
+
+
+def _audit_filters() -> None:
+    op.add_column("audit", sa.Column("writes", sa.Boolean, nullable=False, server_default=sa.false()))
+    # Format 1 did not record whether a site's own ability writes.
+    op.execute(
+        "UPDATE audit SET writes = true WHERE ability IN ('lit/content-create', 'lit/content-update', "
+        "'lit/content-set-status', 'lit/content-undo', 'lit/media-upload', 'lit/events-create', "
+        "'lit/events-update', 'lit/notes-create', 'lit/notes-delete')"
+    )
+    writes, address = sa.column("writes", sa.Boolean) == sa.true(), sa.text("email != ''")
+    op.create_index("audit_by_site", "audit", ["site", "at"])
+    op.create_index("audit_by_login", "audit", [sa.text("lower(login)"), "at"])
+    op.create_index("audit_writes", "audit", ["at"], sqlite_where=writes, postgresql_where=writes)
+    op.create_index("audit_addresses", "audit", ["email"], sqlite_where=address, postgresql_where=address)
