@@ -26,6 +26,8 @@ _ADDRESS = re.compile(r"(?:https?://|mailto:|tel:|sms:|/)\S+|[^\s@]+@[^\s@.]+\.[
 _BETWEEN_DIGITS = "[ ()/.-]{0,3}"
 # What stays the same when a number is written with or without its country's and area's codes.
 _LOCAL_DIGITS = 7
+# No regular expression runs over more than this at once, so that other threads get their turn.
+_WINDOW, _OVERLAP = 100_000, 20_000
 
 
 def _usual(variant: str) -> str:
@@ -88,6 +90,17 @@ class Wording:
 
 def spans(text: str, wordings: list[Wording]) -> list[Span]:
     """In order and without overlap. The closer likeness wins, then the longer wording."""
+    found: list[Span] = []
+    for at in range(0, len(text), _WINDOW):
+        done = max(at, found[-1].end if found else 0)
+        start = max(done - 1, 0)  # One more character shows whether a number goes on.
+        for span in _in_window(text[start : at + _WINDOW + _OVERLAP], wordings):
+            if done <= start + span.start < at + _WINDOW:
+                found.append(span._replace(start=start + span.start, end=start + span.end))
+    return found
+
+
+def _in_window(text: str, wordings: list[Wording]) -> list[Span]:
     folded = _FOLDING.decode(text)
     lower = _lower(folded)
     found = [span for wording in wordings for span in wording.spans(folded, lower)]

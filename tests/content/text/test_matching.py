@@ -157,3 +157,9 @@ def test_replace_changes_what_a_reader_sees_and_nothing_else(page, new):
     assert after.markup == before.markup
     assert after.words == seen.replace(OLD, new)
     assert obstacles == [None] * seen.count(OLD)
+
+
+@pytest.mark.parametrize("before", range(99_990, 100_002))
+def test_a_match_far_into_a_long_paragraph_is_replaced_once(before):
+    filler = "x" * before
+    assert replace(f"{filler}rye  bread{filler}", ("rye bread", "roll")) == (f"{filler}roll{filler}", [None])
