@@ -59,8 +59,10 @@ async def test_a_browser_signs_in_on_the_hub_and_on_a_sidecar(
     for home, where in ((public, {}), (origin, on_sidecar)):
         flow = await hub.flow(redirect_uri=client_home, **where)
         await page.goto(str(flow.url()))
-        (cookie,) = [each for each in await page.context.cookies(home) if "lit" in each["name"]]
-        assert cookie["name"].startswith("__Host-") and cookie["secure"] and cookie["httpOnly"]
+        cookies = [each for each in await page.context.cookies(home) if "lit_gateway" in each["name"]]
+        assert {(each["name"][:7], each["secure"], each["httpOnly"]) for each in cookies} == {
+            ("__Host-", True, True)
+        }
         await page.click("text=Continue to WordPress")
         await page.click("#approve")
         await page.wait_for_url(f"{client_home}?*")

@@ -2,16 +2,15 @@
 
 import asyncio
 import gzip
-import re
-from pathlib import Path
 
 import aiohttp
 import pytest
 from aiohttp import web
 
 from gateway.sidecar import guard
-from tests.support import gigabyte, services
+from tests.support import gigabyte
 from tests.support.client import fetch
+from tests.support.front import front
 from tests.support.net import certificate, free_port, raw_request
 
 
@@ -229,36 +228,7 @@ def test_a_custom_endpoint_is_closed_and_ordinary_pages_are_not():
 async def test_the_documented_front_proxy_works(sidecar, wire, http, tmp_path, server):
     port, (cert, key, _) = free_port(), certificate(tmp_path)
     hub = await sidecar(wire.url, f"https://localhost:{port}", trusted_proxies=["127.0.0.1"]).start()
-    example = re.search(
-        rf"```{server}\n(.*?)```", (Path(__file__).parents[2] / "docs/sidecar.md").read_text(), re.S
-    )[1]
-    example = example.replace("127.0.0.1:8080", f"127.0.0.1:{hub.port}")
-    config, log = tmp_path / "front.conf", tmp_path / "front.log"
-    if server == "nginx":
-        example = example.replace("listen 443", f"listen 127.0.0.1:{port}").replace(
-            "/etc/ssl/bakery/", f"{tmp_path}/"
-        )
-        folders = "".join(
-            f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        )
-        config.write_text(
-            f"daemon off; pid {tmp_path}/pid; events {{}} http {{ access_log {log}; {folders} {example} }}"
-        )
-        command = [services.program("nginx", "nginx-light"), "-e", "stderr", "-c", str(config)]
-    else:
-        example = example.replace(
-            "bakery.example {", f"localhost:{port} {{\nbind 127.0.0.1\ntls {cert} {key}"
-        )
-        config.write_text(f"{{\nadmin off\nauto_https off\nstorage file_system {tmp_path}\n}}\n{example}")
-        command = [
-            services.program("caddy", "caddy"),
-            "run",
-            "--adapter",
-            "caddyfile",
-            "--config",
-            str(config),
-        ]
-    with services.daemon(command, port, log, env={"HOME": str(tmp_path)}):
+    with front(server, tmp_path / "front", port, hub.port, cert, key) as log:
         assert (await fetch(http, "GET", f"{hub.origin}/page", ssl=False)).status == 200
         assert (
             await fetch(http, "GET", f"{hub.origin}/oauth/callback?password=travelled", ssl=False)
