@@ -10,15 +10,12 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from benchmarks.rig import Request, Rig, Server, call
+from benchmarks.crowding import large_requests
+from benchmarks.rig import Request, Rig, Server, call, execute
 from benchmarks.upstream import MARKER, META_TOOLS
 
 ROUNDS, SECONDS = 15, 2
 EXECUTE = META_TOOLS[2]
-
-
-def execute(ability: str, **parameters: object) -> str:
-    return call(EXECUTE, ability_name=ability, parameters=parameters)
 
 
 def with_body(requests: list[Request], body: str) -> list[Request]:
@@ -151,4 +148,4 @@ def sidecar(rig: Rig, _):
     yield "Sidecar, a 50 KB page", result, "1.5×", ratio <= 1.5
 
 
-MEASURES = {each.__name__: each for each in (calls, session, fleet, large_reply, endurance, sidecar)}
+MEASURES = {each.__name__: each for each in (calls, session, fleet, large_reply, large_requests, endurance, sidecar)}

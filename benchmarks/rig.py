@@ -15,7 +15,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.upstream import MARKER
+from benchmarks.upstream import MARKER, META_TOOLS
 from gateway.app import Gateway
 from gateway.config import loading
 from gateway.store import grants, passwords
@@ -53,12 +53,13 @@ class Server:
 class Request:
     path: str
     token: str = ""
-    body: str = ""
+    body: str | bytes = ""
     host: str = ""
 
     def send(self, server: Server) -> bytes:
         headers = {"Authorization": f"Bearer {self.token}", "MCP-Protocol-Version": "2025-11-25"}
-        request = urllib.request.Request(server.url + self.path, self.body.encode() or None, headers)
+        body = self.body.encode() if isinstance(self.body, str) else self.body
+        request = urllib.request.Request(server.url + self.path, body or None, headers)
         with urllib.request.urlopen(request) as reply:
             return reply.read()
 
@@ -68,13 +69,20 @@ def call(name: str, **arguments: object) -> str:
     return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
 
 
+def execute(ability: str, **parameters: object) -> str:
+    return call(META_TOOLS[2], ability_name=ability, parameters=parameters)
+
+
 class Rig(contextlib.ExitStack):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder
         os.sched_setaffinity(0, CORES[-1:])
+        self.site = self.upstream()
+
+    def upstream(self) -> Server:
         port = free_port()
-        self.site = self.start([sys.executable, "-m", "benchmarks.upstream", port], port, CORES[-1])
+        return self.start([sys.executable, "-m", "benchmarks.upstream", port], port, CORES[-1])
 
     def start(self, command: list, port: int, core: int = CORES[0]) -> Server:
         started = time.perf_counter()

@@ -64,7 +64,7 @@ class Site:
         if request.method != "POST":
             known = REST.get(request.query.get("rest_route", ""))
             return web.json_response(known, status=200 if known else 405)
-        message = orjson.loads(await request.read())
+        message = orjson.loads(await request.content.read())
         if "id" not in message:
             return web.Response(status=202)
         result = result_for(message["method"], message.get("params", {}))
