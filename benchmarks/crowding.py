@@ -50,7 +50,9 @@ class Bystander:
 
 def large_requests(rig: Rig, _):
     for shape, value in SHAPES.items():
-        gateway, (grant, other) = rig.gateway({"a": {"url": f"{rig.site.url}/a"}, "b": {"url": rig.upstream().url}})
+        gateway, (grant, other) = rig.gateway(
+            {"a": {"url": f"{rig.site.url}/a"}, "b": {"url": rig.upstream().url}}
+        )
         subprocess.run(["prlimit", f"--pid={gateway.pid}", f"--as={2 * 10**9}"], check=True)
         request = replace(grant, body=execute("shop/write", value=value()).encode())
         assert 0.95 * MAX_REQUEST < len(request.body) <= MAX_REQUEST

@@ -148,4 +148,6 @@ def sidecar(rig: Rig, _):
     yield "Sidecar, a 50 KB page", result, "1.5×", ratio <= 1.5
 
 
-MEASURES = {each.__name__: each for each in (calls, session, fleet, large_reply, large_requests, endurance, sidecar)}
+MEASURES = {
+    each.__name__: each for each in (calls, session, fleet, large_reply, large_requests, endurance, sidecar)
+}

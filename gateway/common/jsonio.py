@@ -6,6 +6,7 @@ import orjson
 
 MAX_DEPTH = 128
 MAX_VALUES = 100_000
+_NO_SEPARATOR = bytes(byte for byte in range(256) if byte not in b",[{")
 
 Json = dict[str, Any]
 
@@ -22,17 +23,15 @@ class TooMany(ValueError):
 
 def count_values(raw: bytes) -> int:
     """Never too few, and without parsing, which takes thirty times the size of `[{},{},…]`. Raises TooMany."""
-    if (count := _separators(raw)) <= MAX_VALUES:
+    if (count := len(raw.translate(None, _NO_SEPARATOR))) <= MAX_VALUES:
         return count
     # Punctuation inside strings does not count. With the escapes gone, every other piece is a string.
-    pieces = raw.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES)
-    if len(pieces) > 4 * MAX_VALUES or (count := _separators(b"".join(pieces[::2]))) > MAX_VALUES:
+    if b"\\" in raw:
+        raw = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
+    pieces = raw.translate(None, _NO_SEPARATOR.replace(b'"', b"")).split(b'"', 4 * MAX_VALUES)
+    if len(pieces) > 4 * MAX_VALUES or (count := sum(map(len, pieces[::2]))) > MAX_VALUES:
         raise TooMany
     return count
-
-
-def _separators(raw: bytes) -> int:
-    return raw.count(b",") + raw.count(b"[") + raw.count(b"{")
 
 
 def loads(raw: bytes | bytearray | str) -> Any:
