@@ -33,6 +33,9 @@ from gateway.oauth.passwords import Passwords
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.console import Console
 from gateway.ops.health import Health
+from gateway.pages.connections import Connections
+from gateway.pages.portal import Portal
+from gateway.pages.portal_sign_in import PortalSignIn
 from gateway.router import Router
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
@@ -77,11 +80,17 @@ class Gateway:
         oauth = OAuthEndpoints(
             store,
             fleet,
-            Consent(store, fleet, Documents(store, fetcher), passwords, self.revocation),
+            Consent(store, fleet, Documents(store, fetcher), passwords, self.revocation, self.grants),
             Callback(store, fleet, self.sign_in, self.revoker, passwords),
             TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
-        self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy)
+        portal = Portal(
+            PortalSignIn(store, fleet, self.grants, passwords, self.revocation),
+            self._roles,
+            gate,
+            Connections(self.revocation, self.grants),
+        )
+        self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy, portal)
         self._console = Console(store, fleet, self._health, metrics)
         self._watcher: ConfigWatcher | None = None
         self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None

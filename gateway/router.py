@@ -12,6 +12,8 @@ from gateway.common.jsonio import Json
 from gateway.mcp.connector import Connector
 from gateway.oauth import discovery
 from gateway.oauth.endpoints import METHODS, OAuthEndpoints
+from gateway.pages.portal import PATH as PORTAL_PATH
+from gateway.pages.portal import Portal
 from gateway.sidecar.guard import bearer_credentials
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
@@ -28,13 +30,20 @@ log = structlog.get_logger()
 
 class Router:
     def __init__(
-        self, store: Store, fleet: Fleet, connector: Connector, oauth: OAuthEndpoints, proxy: Proxy
+        self,
+        store: Store,
+        fleet: Fleet,
+        connector: Connector,
+        oauth: OAuthEndpoints,
+        proxy: Proxy,
+        portal: Portal,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._connector = connector
         self._oauth = oauth
         self._proxy = proxy
+        self._portal = portal
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         path = request.rel_url.raw_path.removesuffix("/")
@@ -78,6 +87,8 @@ class Router:
                 return _document(request, discovery.resource_metadata(issuer, site))
             if not match[1] and request.method in ("GET", "HEAD"):
                 return self._connect_page(site)
+        if (match := PORTAL_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match["site"])):
+            return await self._portal.handle(request, site, match)
         if request.method == "GET" and wants_page(request):
             if not path:
                 return self._message(request, "home", 200)

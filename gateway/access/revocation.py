@@ -29,11 +29,13 @@ class Revocation:
     ) -> list[StoredGrant]:
         return await self._store.read(grants.find, site, user, client)
 
-    async def of_same_user(self, grant: StoredGrant) -> list[StoredGrant]:
-        """The grants that this person holds on this site, the given one included."""
-        person = (grant.site_url, grant.user_id, grant.kind)
+    async def of_same_user(
+        self, grant: StoredGrant, kinds: Sequence[str] = (grants.SITE,)
+    ) -> list[StoredGrant]:
+        """The grants that this person holds on this site."""
+        person = (grant.site_url, grant.user_id)
         found = await self.find(grant.site_id)
-        return [each for each in found if (each.site_url, each.user_id, each.kind) == person]
+        return [each for each in found if (each.site_url, each.user_id) == person and each.kind in kinds]
 
     async def end(
         self, ended: Sequence[StoredGrant], reason: str, retry: bool = False, site: str | None = None

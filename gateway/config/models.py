@@ -1,5 +1,6 @@
 """What the config file may hold."""
 
+import logging
 import re
 import ssl
 from collections.abc import Callable
@@ -64,6 +65,15 @@ def _redirect_uri(uri: str) -> str:
     return uri
 
 
+def _channel(url: SecretStr) -> SecretStr:
+    import apprise  # Slow to load, and most gateways never need it.
+
+    logging.getLogger("apprise").disabled = True  # Its lines can quote the URL, which is a secret.
+    if not apprise.Apprise.instantiate(url.get_secret_value()):
+        raise ValueError("expected a URL that Apprise accepts, such as slack://… or mailto://…")
+    return url
+
+
 def _matching(pattern: str, problem: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
@@ -104,6 +114,7 @@ Names = Annotated[tuple[Lowered, ...], BeforeValidator(values.names)]
 Glob = Annotated[Lowered, _matching(r"[^,]+", "one pattern per list item, without commas")]
 Globs = Annotated[tuple[Glob, ...], BeforeValidator(values.names)]
 Secret = Annotated[SecretStr, Field(min_length=1)]
+Channel = Annotated[Secret, AfterValidator(_channel)]
 SiteId = Annotated[str, _matching(r"[a-z0-9][a-z0-9-]{0,62}", "a site id takes up to 63 of a-z, 0-9 and -")]
 
 DEFAULT_ENDPOINT = "mcp/mcp-adapter-default-server"
@@ -154,6 +165,7 @@ class SiteDefaults(Section):
     roles: dict[Lowered, RoleRules] = {}
     reviewers: Names = ("administrator",)
     review_ttl: Lifetime = 7 * 86400
+    notify: Annotated[tuple[Channel, ...], BeforeValidator(values.one_or_more)] = ()
     abilities: AbilityRules = AbilityRules()
     guides: Annotated[AnyPath, _existing("folder", Path.is_dir)] | None = None
     # With the gateway's own rules this stays under the 2,000 characters that clients keep.

@@ -9,6 +9,7 @@ from authlib.oauth2 import OAuth2Error
 from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
+from gateway.access.grants import Grants
 from gateway.access.issuers import Issuer
 from gateway.access.levels import level_of
 from gateway.access.revocation import Revocation
@@ -36,13 +37,20 @@ _REMEMBERED_GRANTS = 12
 
 class Consent:
     def __init__(
-        self, store: Store, fleet: Fleet, documents: Documents, passwords: Passwords, revocation: Revocation
+        self,
+        store: Store,
+        fleet: Fleet,
+        documents: Documents,
+        passwords: Passwords,
+        revocation: Revocation,
+        live: Grants,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._documents = documents
         self._passwords = passwords
         self._revocation = revocation
+        self._live = live
         passwords.finishers[CONNECT] = self._issue_code
 
     async def show(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
@@ -170,6 +178,7 @@ class Consent:
             own = await self._revocation.of_same_user(grant)
             earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
             await self._revocation.end(earlier, "replaced")
+            await self._live.sync()
         cookies = Cookies(request, self._store.keyring, issuer)
         remembered = [grant.id, *(await cookies.memory()).get("grants", [])]
         await cookies.remember(response, grants=remembered[:_REMEMBERED_GRANTS])

@@ -14,6 +14,7 @@ _CHUNK = 500
 # Kinds of grant. Tokens are issued for the first two only.
 SITE = "site"  # A client's connection to one site.
 STAFF = "staff"  # A member's connection to all their sites.
+PORTAL = "portal"  # A browser that is signed in to a site's portal.
 ACCOUNT = "account"  # The password of a member's personal account on one site.
 ENROLMENT = "enrolment"  # The administrator's password that keeps those accounts.
 

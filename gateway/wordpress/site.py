@@ -54,6 +54,7 @@ class Site:
         self.outcomes: dict[str, int] = {}  # Of the requests sent: ANSWERED or a failure's cause.
         self.last_outcome = ""
         self.failed_call: FailedCall | None = None
+        self.failed_notices: dict[str, float] = {}  # When, by each channel whose last notice failed.
         self._pool = pool
         self._slots = asyncio.Semaphore(config.max_concurrency)
         self._waiting = 0

@@ -1,5 +1,6 @@
 """A browser without JavaScript: cookies and forms, one step at a time."""
 
+import re
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
@@ -46,8 +47,10 @@ class Browser:
         async with self.http.request(method, url, allow_redirects=False, **options) as response:
             return Page(response.url, response.status, response.headers, await response.text())
 
-    async def submit(self, page, headers=None, **fields):
-        form = _Form(page.text)
+    async def submit(self, page, headers=None, containing="", **fields):
+        """Sends the first form whose markup has `containing` in it."""
+        forms = re.findall(r"<form\b.*?</form>", page.text, re.DOTALL)
+        form = _Form(next((each for each in forms if containing in each), ""))
         assert form.action is not None, page.text
         target = page.url.join(URL(form.action))
         if form.method == "get":

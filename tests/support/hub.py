@@ -111,6 +111,14 @@ class Hub:
         resource = resource or self.connector(site)
         return Flow(self.http, browser or self.browser(), issuer or self.url, resource, client_id, **options)
 
+    async def portal(self, stand_in, user="admin", site="bakery"):
+        """A browser that is signed in to the portal. `stand_in` may be real WordPress too."""
+        browser, password = self.browser(), stand_in.add_password(user)
+        form = await browser.open(f"{self.url}/sites/{site}/portal")
+        back = await browser.submit(form, login=user, password=getattr(password, "secret", password))
+        assert back.status == 303, back.text
+        return browser
+
     async def connect(self, site="bakery", user="admin", **fields):
         return await (await self.flow(site)).finish(user, **fields)
 

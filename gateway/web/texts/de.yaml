@@ -72,6 +72,14 @@ problem:
   other_address: Die Anmeldung der Website liegt unter einer Adresse, für die das Gateway nicht eingerichtet ist. Der Betreiber muss wordpress_url setzen.
   site_failed: Die Website war nicht erreichbar. Versuchen Sie es gleich noch einmal.
   rate_limited: Von Ihrer Adresse kamen zu viele Versuche. Warten Sie eine Minute und versuchen Sie es erneut.
+  form_expired: Dieses Formular ist abgelaufen. Bitte versuchen Sie es erneut.
+  bad_form: Das Gateway kann dieses Formular nicht annehmen. Gehen Sie zurück, laden Sie die Seite neu und versuchen Sie es erneut.
+  foreign_form: Dieses Formular ist veraltet oder stammt von einer anderen Seite. Es ist nichts geschehen. Öffnen Sie die Seite erneut.
+  signed_out: Sie sind nicht angemeldet. Es ist nichts geschehen.
+  role_lost: Ihr Konto hat keine Rolle mehr, die dieses Portal nutzen darf.
+  password_stays: >-
+    Die Verbindung ist beendet, aber ihr Passwort steht noch in WordPress. Das Gateway versucht weiter, es zu löschen.
+    Sie können „{name}“ selbst widerrufen, unter Benutzer → Profil → Anwendungspasswörter.
   no_role: keine
 levels:
   full: Lesen und ändern

@@ -71,6 +71,14 @@ problem:
   other_address: The website's login is at an address that the gateway is not set up for. Its operator has to set wordpress_url.
   site_failed: The website could not be reached. Try again in a moment.
   rate_limited: There were too many attempts from your address. Wait a minute and try again.
+  form_expired: This form has expired. Please try again.
+  bad_form: The gateway cannot accept this form. Go back, reload the page and try again.
+  foreign_form: This form is out of date or came from another page, so nothing was done. Open the page again.
+  signed_out: You are not signed in, so nothing was done.
+  role_lost: Your account no longer has a role that may use this portal.
+  password_stays: >-
+    The connection has ended, but its password is still in WordPress. The gateway keeps trying to delete it. You can
+    revoke “{name}” yourself, under Users → Profile → Application Passwords.
   no_role: none
 levels:
   full: Read and change
