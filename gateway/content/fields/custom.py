@@ -1,0 +1,58 @@
+"""Custom fields that a site opens to REST: registered meta, and top-level keys."""
+
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json, as_dict, dig
+from gateway.content import post_types
+from gateway.content.fields.group import FieldGroup, Post
+from gateway.content.item import Item, within
+from gateway.content.text.forms import Form
+from gateway.wordpress.facts import PODS
+
+META, FIELD = "meta.", "field."
+
+
+class CustomFields(FieldGroup):
+    prefixes = (META, FIELD)
+
+    async def read(self, posts: list[Post]) -> None:
+        writable = await self._writable({key for post in posts for key in post.reply})
+        for reply, state, _ in posts:
+            state |= {META + key: value for key, value in as_dict(reply.get("meta")).items()}
+            state |= {FIELD + key: value for key, value in reply.items() if key in writable}
+
+    async def describe(self, item: Item, described: Json) -> None:
+        described["fields"] |= item.group(META, FIELD)
+
+    def texts(self, item: Item) -> dict[str, Form]:
+        return {
+            key: Form.HTML if isinstance(value, str) and "</" in value else Form.PLAIN
+            for key, value in item.state.items()
+            if key.startswith(self.prefixes) and value and isinstance(value, str | list | dict)
+        }
+
+    async def plan(self, current: Item | None, arguments: Json) -> Json:
+        fields = arguments.pop("fields", {})
+        if current is None:
+            registered = as_dict(dig(await post_types.schema(self.client, self.post_type), "meta", "properties"))
+            writable = await self._writable(fields.keys() - registered.keys())
+            return {(FIELD if name in writable else META) + name: value for name, value in fields.items()}
+        keys = {key.partition(".")[2]: key for key in current.state if key.startswith(self.prefixes)}
+        if unknown := fields.keys() - keys.keys():
+            offered = ", ".join(keys)[:1000] or "none"
+            raise invalid("fields", f"{min(unknown)[:60]} is not open to REST; these are: {offered}")
+        return {keys[name]: value for name, value in fields.items()}
+
+    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
+        body |= within(values, FIELD)
+        if meta := within(values, META):
+            body.setdefault("meta", {}).update(meta)
+
+    async def _writable(self, keys: set[str]) -> set[str]:
+        """Of these top-level keys. Pods registers its fields without a schema."""
+        keys = {key for key in keys if not post_types.CORE_KEYS.fullmatch(key)}
+        keys -= {taxonomy.key for taxonomy in self.post_type.taxonomies}
+        if not keys:
+            return keys
+        schema = await post_types.schema(self.client, self.post_type)
+        has_pods = PODS in await self.client.components()
+        return {key for key in keys if (not schema[key].get("readonly") if key in schema else has_pods)}

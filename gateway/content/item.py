@@ -1,0 +1,60 @@
+"""Anything on a site that can be edited, as it was at one moment."""
+
+import functools
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from gateway.common.jsonio import Json
+from gateway.common.text import printable
+
+ItemId = int | str
+EXISTS = "exists"  # Set to False, it deletes an item of a kind that has no trash.
+
+
+@dataclass(frozen=True)
+class Item:
+    type: str
+    id: ItemId
+    title: str
+    link: str
+    state: Json  # Flat, and only what can be written: title, content, terms.tags, meta.x, …
+    facts: Json = field(default_factory=dict)  # Whatever else its kind has learnt. No part of the rev.
+
+    @functools.cached_property
+    def rev(self) -> str:
+        # Of the values themselves: WordPress has no ETag, and several saves can share one second.
+        return fingerprint(self.state)
+
+    @property
+    def label(self) -> str:
+        return label(self.type, self.id, self.title)
+
+    def value(self, key: str) -> Any:
+        return self.state.get(key, True if key == EXISTS else None)
+
+    def differing(self, wanted: Json) -> Json:
+        return {key: value for key, value in wanted.items() if not identical(self.value(key), value)}
+
+    def group(self, *prefixes: str) -> Json:
+        return within(self.state, *prefixes)
+
+
+def within(values: Json, *prefixes: str) -> Json:
+    """The values whose keys have one of the prefixes, without it."""
+    return {key.removeprefix(p): value for p in prefixes for key, value in values.items() if key.startswith(p)}
+
+
+def identical(one: Any, other: Any) -> bool:
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def label(item_type: str, item_id: ItemId | None, title: str) -> str:
+    name = f"new {item_type}" if item_id is None else f"{item_type} {item_id}"
+    return printable(name, 160) + (f" “{printable(title, 60)}”" if title else "")

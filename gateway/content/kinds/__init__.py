@@ -1,0 +1,1 @@
+"""The item kinds. `gateway.content.site_kinds` lists them."""

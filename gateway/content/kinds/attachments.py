@@ -1,0 +1,113 @@
+"""Files in the media library."""
+
+import hashlib
+import mimetypes
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json, as_text
+from gateway.common.network import MIB
+from gateway.content import rights, safe_markup
+from gateway.content.item import Item
+from gateway.content.kind import Query, Step
+from gateway.content.rest_kind import PAGE, RestKind, links_of, raw
+from gateway.content.text.forms import Form
+from gateway.wordpress.rest import RestRefused, decode
+
+ALT, CAPTION = "field.alt_text", "field.caption"
+FILE = "file"  # Only in an upload: its name, size and checksum.
+_MOST_PAGES = 100
+
+
+class Attachments(RestKind):
+    name = "attachment"
+    route = "wp/v2/media"
+    capability = "upload_files"
+    text_fields = {"title": Form.HTML, "content": Form.HTML, ALT: Form.PLAIN, CAPTION: Form.HTML}
+
+    async def parse(self, replies: list[Json]) -> list[Item]:
+        return [self._item(reply) for reply in replies]
+
+    async def scope(self) -> Json:
+        return {} if await rights.has(self.client, "edit_others_posts") else {"author": self.client.user_id}
+
+    async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+        if not query.without_alt:
+            return await super().search(query, offset, limit)
+        # WordPress cannot filter by alt text, so all pictures are read.
+        asked = await self.scope() | self.search_query(query) | {"media_type": "image", "orderby": "id"}
+        asked |= {"per_page": PAGE, "_fields": "id,title,alt_text,source_url,mime_type,modified"}
+        rows: list[Json] = []
+        for page in range(_MOST_PAGES):
+            replies, total = await self.listed(asked | {"offset": page * PAGE})
+            rows += [self.row(item) for item in await self.parse(replies) if not item.state[ALT].strip()]
+            if (page + 1) * PAGE >= total:
+                return rows[offset : offset + limit], len(rows)
+        raise invalid("without_alt", f"takes at most {_MOST_PAGES * PAGE} pictures", "Narrow it with query.")
+
+    def row(self, item: Item) -> Json:
+        return super().row(item) | {"alt_text": item.state[ALT][:300], "mime_type": item.facts["mime_type"]}
+
+    async def describe(self, item: Item) -> Json:
+        return await super().describe(item) | {"url": item.link, "mime_type": item.facts["mime_type"]}
+
+    def upload(self, filename: str, alt: str, data: bytes) -> Step:
+        file = {"name": filename, "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+        return Step(self, None, {"title": PurePosixPath(filename).stem, ALT: alt, FILE: file}, data)
+
+    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+        if current is None:
+            raise invalid("type", "a file is not created but uploaded", "Use lit-media-upload.")
+        return await super().plan(current, arguments)
+
+    async def check(self, step: Step) -> list[str]:
+        await super().check(step)
+        if step.current is None:
+            return ["The media library has no trash, so undo cannot remove this file."]
+        if safe_markup.UNFILTERED not in step.current.facts["links"]:
+            await safe_markup.check_survives_filter(step)
+        if ALT in step.values and step.undoes is None:
+            return ["An image block keeps its own alt text. Where this picture stands in a page, change it there too."]
+        return []
+
+    def same(self, key: str, sent: Any, stored: Any) -> bool:
+        return key == FILE or super().same(key, sent, stored)
+
+    async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
+        return "the media library has no trash, so it can only be deleted in wp-admin"
+
+    def body(self, current: Item | None, values: Json) -> Json:
+        body = super().body(current, values)
+        return {"description" if key == "content" else key: value for key, value in body.items()}
+
+    async def create(self, values: Json, data: bytes) -> Item:
+        filename = values[FILE]["name"]
+        headers = {
+            "Content-Type": mimetypes.guess_type(filename)[0] or "application/octet-stream",
+            # WordPress reads the name as it is sent, and does not know `filename*`.
+            "Content-Disposition": f'attachment; filename="{filename}"',
+        }
+        query = {"alt_text": values[ALT], "title": values["title"]}
+        reply = await self.client.rest.send("POST", self.route, query, data, headers)
+        if reply.status == 413:
+            problem = f"at {len(data) / MIB:.1f} MiB, the file is over the site's upload size limit"
+            raise invalid("data", problem, "Use a smaller file.")
+        try:
+            return await self.parse_one(decode(reply, effect=True).value, may_have_run=True)
+        except RestRefused as refusal:
+            if refusal.status == 403:
+                raise
+            hint = "The site limits file types and sizes. JPEG, PNG and PDF usually work; SVG does not."
+            raise invalid("filename", refusal.message, hint) from None
+
+    def _item(self, reply: Json) -> Item:
+        state = {
+            "title": raw(reply, "title"),
+            "content": raw(reply, "description"),
+            ALT: as_text(reply.get("alt_text")),
+            CAPTION: raw(reply, "caption"),
+        }
+        facts = {key: as_text(reply.get(key)) for key in ("modified", "mime_type")} | {"links": links_of(reply)}
+        return Item(self.name, reply["id"], state["title"], as_text(reply.get("source_url")), state, facts)

@@ -1,0 +1,231 @@
+"""Pages, posts and every other post type, through core's routes."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gateway.common.errors import GatewayError, invalid
+from gateway.common.jsonio import Json, as_list, as_text, dig
+from gateway.content import post_types, rights, safe_markup, site_time
+from gateway.content.fields import GROUPS
+from gateway.content.fields.group import FieldGroup, Post
+from gateway.content.item import Item, within
+from gateway.content.kind import Query, Rules, Step, Written
+from gateway.content.kinds.terms import TERMS, Terms
+from gateway.content.post_types import PostType
+from gateway.content.posts import checks, dates, listing, visibility
+from gateway.content.rest_kind import DELETE, RestKind, links_of, raw
+from gateway.content.text.forms import Form
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.rest import RestRefused
+
+# WordPress's own types that hold no content, or that another kind serves.
+_NOT_POSTS = (
+    *("attachment", "nav_menu_item", "wp_template", "wp_template_part", "wp_navigation"),
+    *("wp_global_styles", "wp_font_family", "wp_font_face"),
+)
+_OUR_NAMES = re.compile(r"nav_menu|wp_widget|wp_settings|wp_comment")
+_TEXTS = ("title", "content", "excerpt")
+_COPIED = ("slug", "status", "parent", "featured_media", "template", "author", "menu_order", "sticky")
+_ALWAYS_SHOWN = ("status", *_TEXTS, "slug", "parent", "featured_media")
+
+
+class Posts(RestKind):
+    text_fields = dict.fromkeys(_TEXTS, Form.HTML)
+    statuses = ("draft", "pending", "publish", "future", "private", "trash")
+    everything = {"status": "any"}
+
+    def __init__(self, client: SiteClient, post_type: PostType) -> None:
+        super().__init__(client)
+        self.post_type = post_type
+        self.route = post_type.route
+        self.name = f"post:{post_type.slug}" if _OUR_NAMES.fullmatch(post_type.slug) else post_type.slug
+        self.is_searched_by_default = post_type.slug != post_types.EVENT
+        if post_type.slug == post_types.EVENT:
+            self.edit_rule = "lit/events-update"
+        self._groups = [group(client, post_type) for group in GROUPS]
+        self._terms = {TERMS + each.key: Terms(client, each) for each in post_type.taxonomies}
+
+    @classmethod
+    async def offered(cls, client: SiteClient) -> "Sequence[Posts]":
+        types = (await post_types.registry(client)).types
+        return [cls(client, each) for slug, each in types.items() if slug not in _NOT_POSTS]
+
+    async def groups(self) -> list[FieldGroup]:
+        """Anything that reads or plans calls this first, so the methods that cannot wait find it done."""
+        self._groups = [group for group in self._groups if await group.applies()]
+        return self._groups
+
+    async def parse(self, replies: list[Json]) -> list[Item]:
+        posts = [Post(reply, self._core_state(reply), _facts(reply)) for reply in replies]
+        for group in await self.groups():
+            await group.read(posts)
+        return [
+            Item(self.name, reply["id"], state.get("title", ""), as_text(reply.get("link")), state, facts)
+            for reply, state, facts in posts
+        ]
+
+    async def scope(self) -> Json:
+        return self.everything | ({} if await self.sees_all() else {"author": self.client.user_id})
+
+    async def sees_all(self) -> bool:
+        return not self.post_type.edit_others or await rights.has(self.client, self.post_type.edit_others)
+
+    async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+        return await listing.by_last_change(self, query, offset, limit)
+
+    async def describe(self, item: Item) -> Json:
+        described = dict.fromkeys(_ALWAYS_SHOWN) | await super().describe(item) | {"fields": {}, "terms": {}}
+        for key, terms in self._terms.items():
+            paths = await terms.paths(item.state[key])
+            described["terms"][terms.taxonomy.key] = [path[-1] for path in paths.values()]
+            if any(len(path) > 1 for path in paths.values()):
+                whole = [" › ".join(path) for path in paths.values()]
+                described.setdefault("term_paths", {})[terms.taxonomy.key] = whole
+        for group in self._groups:
+            await group.describe(item, described)
+        return described
+
+    async def notices(self, item: Item) -> list[str]:
+        return await checks.others_autosaves(self, item)
+
+    def texts(self, item: Item) -> dict[str, Form]:
+        texts = super().texts(item)
+        for group in self._groups:
+            texts |= group.texts(item)
+        return texts
+
+    def form(self, key: str) -> Form:
+        return next((group.form(key) for group in self._owners(key)), super().form(key))
+
+    async def shown(self, key: str, value: Any) -> Any:
+        if terms := self._terms.get(key):
+            paths = await terms.paths([each for each in as_list(value) if type(each) is int])
+            new = [f"{each['name']} (new)" for each in as_list(value) if isinstance(each, dict)]
+            return ", ".join([*(" › ".join(path) for path in paths.values()), *new])
+        if key == "featured_media" and value:
+            with contextlib.suppress(RestRefused):
+                file = await self.client.rest.get(f"wp/v2/media/{value}", {"_fields": "source_url"})
+                return {"image": as_text(dig(file, "source_url"))}
+        return value
+
+    def same(self, key: str, sent: Any, stored: Any) -> bool:
+        if key == "date" and sent is None:  # It asks for the present time.
+            return True
+        if key in self._terms:
+            return sorted(as_list(sent)) == sorted(as_list(stored))
+        return super().same(key, sent, stored) or any(each.same(key, sent, stored) for each in self._owners(key))
+
+    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+        arguments = arguments | {"fields": dict(arguments.get("fields", {}))}
+        steps: list[Step] = []
+        values = await self._plan_terms(current, arguments.pop("terms", {}), steps)
+        for group in reversed(await self.groups()):
+            values |= await group.plan(current, arguments)
+        for key in arguments.keys() - (current.state if current else {*_TEXTS, *_COPIED, "date"}):
+            raise invalid(key, f"a {self.name} has no such field")
+        if "date" in arguments:
+            arguments["date"] = await site_time.as_stored(self.client, arguments["date"])
+        return [*steps, Step(self, current, arguments | values | ({} if current else {"status": "draft"}))]
+
+    async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
+        step = await super().plan_status(current, status, None)
+        step.values |= await dates.for_status(self.client, current, status, date)
+        return step
+
+    async def check(self, step: Step) -> list[str]:
+        warnings = await super().check(step) + await safe_markup.check_content(step)
+        await dates.check(step)
+        warnings += await checks.check(self, step)
+        for group in await self.groups():
+            warnings += await group.check(step)
+        return warnings
+
+    async def is_public(self, step: Step) -> bool:
+        return await visibility.is_public(self, step)
+
+    def published(self, step: Step) -> Json:
+        if step.values.get("status") not in ("publish", "future"):
+            return {}
+        return {key: value for key, value in step.before.items() if value and key not in step.values}
+
+    def rules(self, step: Step) -> Rules:
+        all_rules = [super().rules(step), *(group.rules(step) for group in self._groups)]
+        return Rules(
+            tuple(name for rules in all_rules for name in rules.needs),
+            tuple(name for rules in all_rules for name in rules.barred_by),
+        )
+
+    def side_effects(self, values: Json) -> frozenset[str]:
+        # WordPress derives slug and date on publishing, and in the trash renames and unsticks a post.
+        own = {"slug", "date", "sticky"} if "status" in values else {"slug"} if "parent" in values else set()
+        return frozenset(own).union(*(group.side_effects(values) for group in self._groups))
+
+    def body(self, current: Item | None, values: Json) -> Json:
+        body = {key: value for key, value in values.items() if "." not in key} | within(values, TERMS)
+        for group in self._groups:
+            group.add_to_body(current, values, body)
+        return body
+
+    async def write(self, current: Item, values: Json) -> Written:
+        rest, route, groups = self.client.rest, self.route_of(current.id), await self.groups()
+        is_trashed = values.get("status") == "trash"
+        if is_trashed:
+            values = {key: value for key, value in values.items() if key not in ("status", "slug", "sticky")}
+        for group in groups:
+            await group.write(current, values)
+        reply = await rest.write("POST", route, body) if (body := self.body(current, values)) else None
+        if is_trashed:
+            reply = await rest.write("POST", route, None, DELETE)  # Never with force.
+        written = Written()
+        for group in groups:
+            written.warnings += await group.after_write(current, values)
+        if reply and not any(group.has_own_route for group in groups):
+            written.echo = await self.parse_one(reply, may_have_run=True)
+        return written
+
+    async def create(self, values: Json, data: bytes) -> Item:
+        for group in await self.groups():
+            if (post_id := await group.create(values)) is not None:
+                with _already_created():
+                    created = await self.read(post_id)
+                    await self.write(created, created.differing(values))
+                    return await self.read(post_id)
+        return await super().create(values, data)
+
+    def _core_state(self, reply: Json) -> Json:
+        state = {key: reply[key] for key in _COPIED if key in reply}
+        state |= {key: raw(reply, key) for key in _TEXTS if key in reply}
+        state |= {"status": as_text(reply.get("status"))} | dates.of(reply)
+        return state | {
+            key: sorted(each for each in as_list(reply.get(terms.taxonomy.key)) if type(each) is int)
+            for key, terms in self._terms.items()
+        }
+
+    async def _plan_terms(self, current: Item | None, wanted: Json, steps: list[Step]) -> Json:
+        keys = {name: key for key, each in self._terms.items() for name in (each.taxonomy.slug, each.taxonomy.key)}
+        if unknown := wanted.keys() - keys.keys():
+            offered = ", ".join(each.taxonomy.key for each in self._terms.values()) or "none"
+            raise invalid("terms", f"{self.name} has no {min(unknown)[:60]}; it has: {offered}")
+        return {
+            key: await self._terms[key].resolve(names, current.state[key] if current else (), steps)
+            for key, names in {keys[name]: names for name, names in wanted.items()}.items()
+        }
+
+    def _owners(self, key: str) -> list[FieldGroup]:
+        return [group for group in self._groups if key.startswith(group.prefixes)]
+
+
+def _facts(reply: Json) -> Json:
+    kept = {key: {"raw": raw(reply, key)} for key in _TEXTS if key in reply}  # Without the rendered copies.
+    return {"modified": as_text(reply.get("modified")), "links": links_of(reply), "reply": reply | kept}
+
+
+@contextlib.contextmanager
+def _already_created() -> Iterator[None]:
+    try:
+        yield
+    except GatewayError as error:
+        error.code = "lit_outcome_unknown"  # So that the applier looks for the new post.
+        raise

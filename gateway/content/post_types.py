@@ -1,0 +1,94 @@
+"""A site's post types and taxonomies: where they live in REST and what they can hold."""
+
+import re
+from dataclasses import dataclass
+
+from gateway.common.jsonio import Json, as_dict, as_text, dig, texts_in
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.rest import RestRefused, decode
+
+EVENT = "tribe_events"
+_CACHE = "post types"
+_MOST_TYPES = 300
+_ROUTE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)+")
+CORE_KEYS = re.compile(
+    r"id|date(_gmt)?|modified(_gmt)?|guid|password|slug|status|type|link|title|content|excerpt|author|parent"
+    r"|featured_media|(comment|ping)_status|sticky|template|format|meta|menu_order|permalink_template"
+    r"|generated_slug|class_list|_links|_embedded"
+)
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    slug: str
+    key: str  # Its name in a post's JSON.
+    route: str
+    is_hierarchical: bool
+    types: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PostType:
+    slug: str
+    route: str
+    taxonomies: tuple[Taxonomy, ...]
+    edit_others: str  # The capability.
+
+
+@dataclass(frozen=True)
+class Registry:
+    types: dict[str, PostType]  # Those that the account can edit.
+    taxonomies: dict[str, Taxonomy]
+
+
+async def registry(client: SiteClient) -> Registry:
+    return await client.cached(_CACHE, _load)
+
+
+def forget(client: SiteClient) -> None:
+    client.session.caches[_CACHE].expire()
+
+
+async def schema(client: SiteClient, post_type: PostType) -> Json:
+    """The JSON schema of `meta` and of each key that a plugin adds. Core's other keys are there, but empty."""
+    return await client.cached(f"schema {post_type.slug}", lambda fresh: _load_schema(fresh, post_type))
+
+
+async def _load(client: SiteClient) -> Registry:
+    listed = as_dict(await client.rest.get("wp/v2/types", {"context": "edit"}))
+    taxonomies = {
+        slug: Taxonomy(
+            slug, entry["rest_base"], route, entry.get("hierarchical") is True, tuple(texts_in(entry.get("types")))
+        )
+        for slug, entry in list(as_dict(await client.rest.get("wp/v2/taxonomies")).items())[:_MOST_TYPES]
+        if (route := _route(entry)) and slug.isprintable()
+    }
+    types = {
+        slug: PostType(
+            slug,
+            route,
+            tuple(taxonomies[each] for each in texts_in(entry.get("taxonomies")) if each in taxonomies),
+            as_text(dig(entry, "capabilities", "edit_others_posts")),
+        )
+        for slug, entry in list(listed.items())[:_MOST_TYPES]
+        if (route := _route(entry)) and slug.isprintable()
+    }
+    return Registry(types, taxonomies)
+
+
+async def _load_schema(client: SiteClient, post_type: PostType) -> Json:
+    # As an override, since firewalls and CORS rules often answer a real OPTIONS themselves.
+    reply = await client.rest.send("GET", post_type.route, {"_method": "OPTIONS"})
+    try:
+        properties = as_dict(dig(decode(reply, effect=False).value, "schema", "properties"))
+    except RestRefused:
+        return {}
+    return {
+        key: {} if key != "meta" and CORE_KEYS.fullmatch(key) else as_dict(value)
+        for key, value in properties.items()
+    }
+
+
+def _route(entry: object) -> str | None:
+    route = f"{as_text(dig(entry, 'rest_namespace')) or 'wp/v2'}/{as_text(dig(entry, 'rest_base'))}"
+    return route if _ROUTE.fullmatch(route) else None

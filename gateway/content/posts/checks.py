@@ -1,0 +1,122 @@
+"""What saving a post can break, found out before it is saved."""
+
+import contextlib
+from datetime import UTC, datetime
+
+from yarl import URL
+
+from gateway.common import clock
+from gateway.common.errors import invalid
+from gateway.common.jsonio import as_text, dicts_in, dig
+from gateway.content import rights, safe_markup
+from gateway.content.item import Item
+from gateway.content.kind import Step
+from gateway.content.posts.dates import UNPUBLISHED
+from gateway.content.rest_kind import RestKind, links_of
+from gateway.wordpress.rest import RestRefused
+
+_FRESH_SECONDS = 24 * 3600
+
+
+async def check(kind: RestKind, step: Step) -> list[str]:
+    current, values = step.current, step.values
+    await _check_filter(kind, step)
+    if values.get("featured_media"):
+        await _check_image(kind, values["featured_media"])
+    if current is None:
+        return []
+    if "status" in values:
+        _check_right_to_publish(current, values["status"])
+        await _check_not_front_page(kind, current)
+    warnings = await _lost_comments(kind, current) if values.get("status") == "trash" else []
+    if current.state["status"] == step.result["status"] == "publish" and values.keys() & {"slug", "parent"}:
+        warnings += _old_address(current)
+    return warnings
+
+
+async def others_autosaves(kind: RestKind, item: Item) -> list[str]:
+    """The only sign over REST that somebody has the editor open."""
+    query = {"_fields": "author,modified,modified_gmt"}
+    try:
+        autosaves = dicts_in(await kind.client.rest.get(f"{kind.route_of(item.id)}/autosaves", query))
+    except RestRefused:
+        return []
+    recent = datetime.fromtimestamp(clock.now() - _FRESH_SECONDS, UTC).isoformat()
+    return [
+        f"Another user (id {each.get('author')}) has unsaved edits to {item.label} from "
+        f"{as_text(each.get('modified'))[:19]}. If they save, they overwrite changes made here."
+        for each in autosaves[:5]
+        if each.get("author") != kind.client.user_id
+        and as_text(each.get("modified_gmt")) > recent
+        and (as_text(each.get("modified")) >= item.facts["modified"] or _is_minutes_old(each.get("modified_gmt")))
+    ]
+
+
+def _is_minutes_old(moment: object) -> bool:
+    return as_text(moment) > datetime.fromtimestamp(clock.now() - 600, UTC).isoformat()
+
+
+async def _check_filter(kind: RestKind, step: Step) -> None:
+    if not any("<" in str(step.result.get(key, "")) for key in ("title", "content", "excerpt")):
+        return
+    if not await _keeps_markup(kind, step.current):
+        await safe_markup.check_survives_filter(step)
+
+
+async def _keeps_markup(kind: RestKind, current: Item | None) -> bool:
+    """Only a post's links tell: `capabilities` claims it even under DISALLOW_UNFILTERED_HTML."""
+    if current:
+        return safe_markup.UNFILTERED in current.facts["links"]
+    posts, _ = await kind.listed(await kind.scope() | {"per_page": 1})
+    if posts:
+        return safe_markup.UNFILTERED in links_of(posts[0])
+    return await rights.has(kind.client, "unfiltered_html")
+
+
+async def _check_image(kind: RestKind, media_id: int) -> None:
+    """WordPress answers 200 to a wrong id, and may drop the present image."""
+    try:
+        file = await kind.client.rest.get(f"wp/v2/media/{media_id}", {"_fields": "id,mime_type"})
+    except RestRefused as refusal:
+        if refusal.status != 404:
+            return
+        file = None
+    if not as_text(dig(file, "mime_type")).startswith("image/"):
+        raise invalid("featured_media", f"{media_id} is not a picture in the media library")
+
+
+def _check_right_to_publish(current: Item, status: str) -> None:
+    if status not in (*UNPUBLISHED, "trash") and "wp:action-publish" not in current.facts["links"]:
+        raise rights.lacking(f"publish_{current.type}s", f"publish {current.label}")
+
+
+async def _check_not_front_page(kind: RestKind, current: Item) -> None:
+    """The trash resets the setting for good, and a draft there makes the home page a 404."""
+    if current.type != "page" or current.state["status"] != "publish":
+        return
+    index = await kind.client.rest.get("", {"_fields": "home,page_on_front,page_for_posts"})
+    # Before 6.8 the index does not name the pages, but the front page's link is the home address.
+    is_home = current.link.rstrip("/") == as_text(dig(index, "home")).rstrip("/")
+    if is_home or current.id in (dig(index, "page_on_front"), dig(index, "page_for_posts")):
+        role = "front page" if is_home or current.id == dig(index, "page_on_front") else "page for posts"
+        hint = "First choose another one: lit-content-update with type wp_settings."
+        raise invalid("status", f"{current.label} is the site's {role}, and must stay published", hint)
+
+
+async def _lost_comments(kind: RestKind, current: Item) -> list[str]:
+    with contextlib.suppress(RestRefused):
+        if await kind.client.rest.get("wp/v2/comments", {"post": current.id, "per_page": 1, "_fields": "id"}):
+            return [
+                f"The comments on {current.label} go to the trash with it, and undo cannot bring them back. "
+                "Restoring it in wp-admin does."
+            ]
+    return []
+
+
+def _old_address(current: Item) -> list[str]:
+    if "parent" not in current.state or URL(current.link).query_string:
+        return [f"The address of {current.label} changes. Links to {current.link} should be updated."]
+    return [
+        f"The address of {current.label} changes, and that of any page below it. "
+        f"{current.link} will not redirect, so links to it break."
+    ]

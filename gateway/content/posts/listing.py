@@ -1,0 +1,59 @@
+"""Posts in the order of their last change, each exactly once.
+
+WordPress sorts by one column, so posts that share a second come in any order, and pages overlap.
+Where such a run crosses the edge of a page, its part is fetched again by id.
+"""
+
+import html
+import re
+from datetime import datetime, timedelta
+
+from gateway.common.jsonio import Json, as_text, dig
+from gateway.content.kind import Query
+from gateway.content.rest_kind import PAGE, RestKind, raw
+
+_FIELDS = "id,title,status,link,modified"
+
+
+async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+    # Block JSON stores these characters escaped, so a search that holds one would miss.
+    words = " ".join(re.sub(r'[&<>"\\]|--|(?<!\w)-', " ", query.words).split())
+    asked = await kind.scope() | {"search": words, "status": query.status, "_fields": _FIELDS}
+    lead = min(offset, 1) if limit < PAGE else 0  # One more on each side shows whether a run crosses the edge.
+    window = {"orderby": "modified", "offset": offset - lead, "per_page": min(lead + limit + 1, PAGE)}
+    found, total = await kind.listed(asked | window)
+    posts = found[lead : lead + limit]
+    if not posts:
+        return [], total or (offset and (await kind.listed(asked | {"per_page": 1}))[1])
+    first, last = _modified(posts[0]), _modified(posts[-1])
+    crossing = set()
+    if offset and (not lead or _modified(found[0]) == first):
+        crossing.add(first)
+    if offset + len(posts) < total and _modified(found[-1]) == last:
+        crossing.add(last)
+    for second in crossing:
+        places = [at for at, post in enumerate(posts) if _modified(post) == second]
+        skipped = 0 if places[0] or not offset else offset - await _count_newer(kind, asked, second)
+        part = {"orderby": "id", "offset": max(skipped, 0), "per_page": len(places)}
+        posts[places[0] : places[-1] + 1] = (await kind.listed(asked | _within(second) | part))[0]
+    posts.sort(key=lambda post: (_modified(post), post["id"]), reverse=True)
+    return [_row(kind.name, post) for post in posts], total
+
+
+async def _count_newer(kind: RestKind, asked: Json, second: str) -> int:
+    return (await kind.listed(asked | {"modified_after": second, "per_page": 1}))[1]
+
+
+def _within(second: str) -> Json:
+    moment, step = datetime.fromisoformat(second), timedelta(seconds=1)
+    return {"modified_after": (moment - step).isoformat(), "modified_before": (moment + step).isoformat()}
+
+
+def _modified(post: Json) -> str:
+    return as_text(post.get("modified"))
+
+
+def _row(item_type: str, post: Json) -> Json:
+    title = raw(post, "title") or html.unescape(as_text(dig(post, "title", "rendered")))
+    shown = {key: as_text(post.get(key)) for key in ("status", "link", "modified")}
+    return {"id": post["id"], "type": item_type, "title": title[:300], **shown}

@@ -1,0 +1,39 @@
+"""One list over several types: the newest items of all first, then the rest type by type."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from gateway.common.errors import Forbidden, GatewayError, NotFound
+from gateway.common.jsonio import Json
+from gateway.common.tasks import gather_limited
+from gateway.content.kind import Kind, Query
+
+# Merging further would read every earlier page of every type again for each page.
+MERGED = 100
+
+
+async def across(kinds: Sequence[Kind], query: Query, offset: int, limit: int) -> tuple[list[Json], int, Json]:
+    """The rows, their total, and the reason for each type that could not be searched."""
+    closed: Json = {}
+
+    async def newest(kind: Kind) -> tuple[list[Json], int]:
+        try:
+            return await kind.search(query, 0, min(offset + limit, MERGED))
+        except GatewayError as error:
+            if error.code not in (Forbidden.code, NotFound.code):
+                raise
+            closed[kind.name] = error.message
+            return [], 0
+
+    found = await gather_limited(4, [partial(newest, kind) for kind in kinds])
+    merged = [row for some, _ in found for row in some]
+    merged = sorted(merged, key=lambda row: (row["modified"], row["id"]), reverse=True)[:MERGED]
+    rows, taken = merged[offset : offset + limit], Counter(row["type"] for row in merged)
+    skip = max(offset - len(merged), 0)
+    for kind, (_, total) in zip(kinds, found, strict=True):
+        left = total - taken[kind.name]
+        if len(rows) < limit and skip < left:
+            rows += (await kind.search(query, taken[kind.name] + skip, limit - len(rows)))[0]
+        skip = max(skip - left, 0)
+    return rows, sum(total for _, total in found), closed

@@ -1,0 +1,51 @@
+"""The types of item that one user has on one site."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gateway.common.errors import NotFound
+from gateway.common.text import printable
+from gateway.content import post_types
+from gateway.content.item import Item, ItemId
+from gateway.content.kind import Kind
+from gateway.content.kinds.attachments import Attachments
+from gateway.content.kinds.posts import Posts
+from gateway.content.kinds.terms import Terms
+from gateway.wordpress.client import SiteClient
+
+# A new kind is a file in kinds/ and a line here.
+KINDS: list[type[Kind]] = [
+    Posts,
+    Attachments,
+    Terms,
+]
+Address = tuple[str, ItemId]
+
+
+async def all_kinds(client: SiteClient) -> dict[str, Kind]:
+    return {kind.name: kind for each in KINDS for kind in await each.offered(client)}
+
+
+async def kind_named(client: SiteClient, name: str) -> Kind:
+    kinds = await all_kinds(client)
+    if name not in kinds:  # It may have been registered a moment ago.
+        post_types.forget(client)
+        kinds = await all_kinds(client)
+    if name not in kinds:
+        raise NotFound(
+            f"This account can edit no type {printable(name, 60)}: the site has none, or the role lacks the right.",
+            f"Types: {', '.join(kinds)}.",
+        )
+    return kinds[name]
+
+
+async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Address, Item]:
+    """In bulk. It leaves out what is gone or closed to this account."""
+    by_type = defaultdict(list)
+    for item_type, item_id in dict.fromkeys(addresses):
+        by_type[item_type].append(item_id)
+    found: dict[Address, Item] = {}
+    for item_type, ids in by_type.items():
+        if kind := (await all_kinds(client.renewed())).get(item_type):
+            found |= {(item_type, each): item for each, item in (await kind.read_many(ids)).items()}
+    return found

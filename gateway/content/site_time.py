@@ -1,0 +1,40 @@
+"""Dates in the site's own time zone."""
+
+import contextlib
+import zoneinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+
+from gateway.common import clock
+from gateway.common.errors import invalid
+from gateway.common.jsonio import as_text, dig
+from gateway.wordpress.client import SiteClient
+
+
+async def zone(client: SiteClient) -> tzinfo:
+    return await client.cached("time zone", _load)
+
+
+async def now(client: SiteClient) -> datetime:
+    """The site's wall clock, without a zone, as WordPress writes dates."""
+    return datetime.fromtimestamp(clock.now(), await _load(client)).replace(tzinfo=None)
+
+
+async def as_stored(client: SiteClient, given: str) -> str:
+    try:
+        moment = datetime.fromisoformat(given)
+    except ValueError:
+        moment = None
+    if moment is None or len(given) < len("2027-03-22 19:00"):
+        raise invalid("date", "must be a day and a time in the site's zone, such as 2027-03-22 19:00")
+    if moment.tzinfo:
+        moment = moment.astimezone(await _load(client)).replace(tzinfo=None)
+    return moment.isoformat("T", "seconds")
+
+
+async def _load(client: SiteClient) -> tzinfo:
+    index = await client.rest.get("", {"_fields": "timezone_string,gmt_offset"})
+    with contextlib.suppress(ValueError, OSError, zoneinfo.ZoneInfoNotFoundError):
+        return zoneinfo.ZoneInfo(as_text(dig(index, "timezone_string")))
+    with contextlib.suppress(ValueError, TypeError, OverflowError):  # A site may have an offset and no zone.
+        return timezone(timedelta(hours=float(dig(index, "gmt_offset"))))
+    return UTC
