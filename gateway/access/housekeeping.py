@@ -14,7 +14,8 @@ async def end_expired_grants(store: Store) -> None:
 async def forget_old_records(store: Store, config: Config) -> None:
     now = clock.now()
     await store.write(anonymous.sweep)
-    await store.write(changes.forget, now - config.undo_retention)
+    while await store.write(changes.forget, now - config.undo_retention, now - config.audit_retention):
+        pass
     await store.write(
         grants.forget_refresh_tokens, now - config.oauth.refresh_ttl - config.oauth.refresh_grace
     )

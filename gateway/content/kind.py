@@ -12,8 +12,9 @@ from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
 from gateway.content import rights
 from gateway.content.item import Item, ItemId, identical
+from gateway.content.markup import same_markup
 from gateway.content.text.forms import Form
-from gateway.content.text.sameness import same_markup
+
 from gateway.wordpress.client import SiteClient
 
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
@@ -75,6 +76,10 @@ class Kind(ABC):
         return [cls(client)]
 
     # Reading
+
+    def canonical(self, item_id: ItemId) -> ItemId:
+        """The one spelling of an id, so that two spellings cannot pass each other's lock."""
+        return item_id
 
     @abstractmethod
     async def read(self, item_id: ItemId) -> Item:

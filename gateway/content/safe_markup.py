@@ -4,6 +4,8 @@ import asyncio
 
 from gateway.common.errors import Forbidden, invalid
 from gateway.content import blocks, markup
+from gateway.common.jsonio import Json
+from gateway.content.item import Item
 from gateway.content.kind import Step
 
 UNFILTERED = "wp:action-unfiltered-html"
@@ -21,10 +23,10 @@ async def check_content(step: Step) -> list[str]:
     return []
 
 
-def check_not_emptied(step: Step) -> None:
+def check_not_emptied(current: Item, values: Json) -> None:
     """Models fill in fields that they mean to leave out. Alone, an empty value is meant."""
     for key in ("title", "content"):
-        if len(step.values) > 1 and not step.values.get(key, "x").strip() and step.before.get(key):
+        if len(values) > 1 and key in values and not values[key].strip() and current.state.get(key):
             hint = f"Leave {key} out to keep it. To empty it, send it alone."
             raise invalid(key, "is empty beside other values, and would erase what is there", hint)
 

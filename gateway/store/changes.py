@@ -1,39 +1,173 @@
-"""The state of a post before each write, for undo."""
+"""Changes and their items. The values of an item are one opaque blob here."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, RowMapping, delete, exists, func, insert, or_, select, update
 
+from gateway.store.tables import change_items as items
 from gateway.store.tables import changes
 
+_BATCH = 500
+_HEAD = [column for column in items.c if column.name not in ("packed", "data")]
 
-@dataclass(frozen=True)
-class Change:
+
+@dataclass
+class StoredChange:
     id: str
     site_id: str
     site_url: str
+    state: str
+    tool: str
     login: str
-    post_type: str
-    post_id: int
-    previous: dict[str, Any]
+    client: str
+    grant_id: str
     created_at: float
-    rev_after: str | None = None  # None until the write has been read back.
+    reason: str = ""
+    expires_at: float | None = None  # Of one that is proposed or waits.
+    applied_at: float | None = None
+    undoes: str | None = None
+    fingerprint: str = ""
+    warnings: list[str] = field(default_factory=list)
+    decided_by: str = ""
+    comment: str = ""
+    check_at: float | None = None  # When the settler should look at it.
+    size: int = 0
 
 
-def add(connection: Connection, change: Change) -> None:
-    connection.execute(insert(changes).values(asdict(change)))
+@dataclass(frozen=True)
+class Filter:
+    sites: Collection[str] | None = None
+    site_url: str | None = None
+    login: str | None = None
+    type: str | None = None
+    item_id: str | None = None
+    states: Collection[str] = ()
+    since: float | None = None
+    until: float | None = None
+    query: str = ""  # In a title, the reason or the login.
 
 
-def confirm(connection: Connection, change_id: str, rev_after: str) -> None:
-    connection.execute(update(changes).where(changes.c.id == change_id).values(rev_after=rev_after))
+def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(insert(changes).values({f.name: getattr(change, f.name) for f in fields(StoredChange)}))
+    connection.execute(insert(items), [row | {"change_id": change.id} for row in rows])
 
 
-def get(connection: Connection, site_id: str, site_url: str, change_id: str) -> Change | None:
-    query = select(changes).where(changes.c.id == change_id, changes.c.site_id == site_id)
-    row = connection.execute(query.where(changes.c.site_url == site_url)).mappings().first()
-    return Change(**row) if row else None
+def save(
+    connection: Connection,
+    change_id: str,
+    values: dict[str, Any],
+    rows: Sequence[dict[str, Any]] = (),
+    only_if: Collection[str] = (),
+) -> bool:
+    """With `only_if`, nothing is written unless the change is in one of these states."""
+    statement = update(changes).where(changes.c.id == change_id).values(values)
+    if not connection.execute(statement.where(changes.c.state.in_(only_if)) if only_if else statement).rowcount:
+        return False
+    for row in rows:
+        where = (items.c.change_id == change_id, items.c.position == row["position"])
+        connection.execute(update(items).where(*where).values(row))
+    return True
 
 
-def forget(connection: Connection, before: float) -> None:
-    connection.execute(delete(changes).where(changes.c.created_at < before))
+def get(connection: Connection, change_id: str) -> RowMapping | None:
+    return connection.execute(select(changes).where(changes.c.id == change_id)).mappings().first()
+
+
+def heads(connection: Connection, change_ids: Sequence[str]) -> Sequence[RowMapping]:
+    query = select(*_HEAD).where(items.c.change_id.in_(change_ids)).order_by(items.c.position)
+    return connection.execute(query).mappings().all()
+
+
+def blobs(connection: Connection, change_id: str, positions: range, with_data: bool) -> Sequence[RowMapping]:
+    query = select(items.c.position, items.c.packed, *([items.c.data] if with_data else []))
+    where = (items.c.change_id == change_id, items.c.position.between(positions.start, positions.stop - 1))
+    return connection.execute(query.where(*where)).mappings().all()
+
+
+def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tuple[Sequence[RowMapping], int]:
+    """Newest first, and the total."""
+    where = _conditions(wanted)
+    total = connection.scalar(select(func.count()).select_from(changes).where(*where)) or 0
+    query = select(changes).where(*where).order_by(changes.c.created_at.desc(), changes.c.id)
+    return connection.execute(query.offset(offset).limit(limit)).mappings().all(), total
+
+
+def count_by_site(connection: Connection, wanted: Filter) -> dict[str, int]:
+    query = select(changes.c.site_id, func.count()).where(*_conditions(wanted)).group_by(changes.c.site_id)
+    return {site_id: count for site_id, count in connection.execute(query)}
+
+
+def open_of(connection: Connection, site_id: str, login: str, now: float) -> Sequence[RowMapping]:
+    query = select(changes.c.id, changes.c.state, changes.c.fingerprint, changes.c.size, changes.c.site_url).where(
+        changes.c.site_id == site_id, changes.c.login == login, changes.c.expires_at > now
+    )
+    query = query.where(changes.c.state.in_(("proposed", "waiting"))).order_by(changes.c.created_at)
+    return connection.execute(query).mappings().all()
+
+
+def in_doubt(connection: Connection, site_url: str, item_type: str, item_id: str | None, login: str) -> list[str]:
+    """The changes whose write to this item, or whose creation of one, may still be running on the site."""
+    which = [items.c.item_id == item_id] if item_id else [items.c.item_id.is_(None), changes.c.login == login]
+    query = select(changes.c.id).join(items, items.c.change_id == changes.c.id)
+    where = (changes.c.check_at.is_not(None), changes.c.site_url == site_url, items.c.in_doubt)
+    return list(connection.scalars(query.where(*where, items.c.type == item_type, *which)))
+
+
+def due(connection: Connection, now: float) -> list[str]:
+    query = select(changes.c.id).where(changes.c.check_at <= now).order_by(changes.c.check_at)
+    return list(connection.scalars(query.limit(20)))
+
+
+def overdue(connection: Connection, now: float) -> list[str]:
+    query = select(changes.c.id).where(changes.c.expires_at <= now, changes.c.state.in_(("proposed", "waiting")))
+    return list(connection.scalars(query.limit(_BATCH)))
+
+
+def close(connection: Connection, change_id: str, state: str, **values: Any) -> bool:
+    """Ends a change that was never applied."""
+    if not save(connection, change_id, {"state": state, "expires_at": None, **values}, (), ("proposed", "waiting")):
+        return False
+    connection.execute(update(items).where(items.c.change_id == change_id).values(state="skipped", data=None))
+    return True
+
+
+def forget(connection: Connection, values_before: float, rows_before: float) -> bool:
+    """One batch. True if there may be more."""
+    at = func.coalesce(changes.c.applied_at, changes.c.created_at)
+    ended = (changes.c.expires_at.is_(None), changes.c.check_at.is_(None))
+    query = select(changes.c.id).where(*ended, changes.c.created_at < values_before, at < values_before)
+    stale = list(connection.scalars(query.where(changes.c.size > 0).limit(_BATCH)))
+    connection.execute(update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None))
+    # Warnings quote values.
+    connection.execute(update(changes).where(changes.c.id.in_(stale)).values(size=0, warnings=[]))
+    old = list(connection.scalars(query.where(at < rows_before).limit(_BATCH)))
+    connection.execute(delete(items).where(items.c.change_id.in_(old)))
+    connection.execute(delete(changes).where(changes.c.id.in_(old)))
+    return _BATCH in (len(stale), len(old))
+
+
+def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
+    own_items = exists().where(items.c.change_id == changes.c.id)
+    where: list[ColumnElement[bool]] = []
+    if wanted.sites is not None:
+        where.append(changes.c.site_id.in_(wanted.sites))
+    if wanted.site_url:
+        where.append(changes.c.site_url == wanted.site_url)
+    if wanted.login is not None:
+        where.append(func.lower(changes.c.login) == wanted.login.lower())
+    if wanted.type:
+        which = [] if wanted.item_id is None else [items.c.item_id == wanted.item_id]
+        where.append(changes.c.id.in_(select(items.c.change_id).where(items.c.type == wanted.type, *which)))
+    if wanted.states:
+        where.append(changes.c.state.in_(wanted.states))
+    if wanted.since is not None:
+        where.append(changes.c.created_at >= wanted.since)
+    if wanted.until is not None:
+        where.append(changes.c.created_at < wanted.until)
+    for word in wanted.query.split()[:10]:
+        in_title = own_items.where(items.c.folded.contains(word.casefold(), autoescape=True))
+        texts = (changes.c.reason, changes.c.login)
+        where.append(or_(in_title, *(each.icontains(word, autoescape=True) for each in texts)))
+    return where

@@ -1,1 +1,27 @@
-"""Posts, pages, media and events over REST."""
+"""The content tools. They check arguments and shape replies; gateway.content and gateway.changes do the work."""
+
+from gateway.changes.service import Changes
+from gateway.common.outbound import PublicFetcher
+from gateway.tools.base import Integration
+from gateway.tools.integrations.content import editing, events, history, media, reading
+from gateway.wordpress.facts import CALENDAR
+
+
+def integrations(changes: Changes, fetcher: PublicFetcher) -> list[Integration]:
+    tools = [
+        reading.Search(),
+        reading.Get(),
+        editing.Create(changes),
+        editing.Update(changes),
+        editing.SetStatus(changes),
+        history.Undo(changes),
+        history.ListChanges(changes),
+        history.GetChange(changes),
+        history.ApplyChange(changes),
+        media.Upload(changes, fetcher),
+    ]
+    for_events = [events.ListEvents(), events.CreateEvent(changes), events.UpdateEvent(changes)]
+    return [
+        Integration(tools, lambda site: site.content),
+        Integration(for_events, lambda site: site.content, CALENDAR),
+    ]

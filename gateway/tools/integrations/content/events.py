@@ -2,21 +2,21 @@
 
 import html
 from datetime import datetime
-from functools import partial
 
+from gateway.changes.planning import Plan
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text, dicts_in, dig
-from gateway.common.tasks import gather_limited
-from gateway.store.store import Store
-from gateway.tools.base import Integration, StoreTool, Tool, text, whole
+from gateway.content import post_types, safe_markup
+from gateway.content.fields import calendar
+from gateway.content.fields.calendar import EVENT, EVENTS
+from gateway.content.item import Item
+from gateway.content.kind import Kind, Step
+from gateway.content.site_kinds import kind_named
+from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import calendar, types, writing
-from gateway.tools.integrations.content.calendar import EVENT, EVENTS, EventEditor
-from gateway.tools.integrations.content.posts import Post
-from gateway.tools.integrations.content.tools import LONGEST_CONTENT, REPLACE, REV, replaced
-from gateway.wordpress.facts import CALENDAR
-from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import RestRefused
+from gateway.tools.integrations.content import replies
+from gateway.tools.integrations.content.editing import REPLACE, replaced
+from gateway.tools.integrations.content.replies import ASKING, LONGEST_CONTENT, REV, WriteTool
 
 _WHEN = "in the event's local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
@@ -57,74 +57,60 @@ class ListEvents(Tool):
         found = await caller.visit.get(
             EVENTS, query | ({"search": arguments["query"]} if arguments.get("query") else {})
         )
-        editor = await _editor(caller)
         listed = [event for event in dicts_in(dig(found, "events")) if type(event.get("id")) is int]
-        events = await gather_limited(4, [partial(_listed, editor, event) for event in listed])
+        kind = await kind_named(caller.client, post_types.EVENT)
+        editable = await kind.read_many([event["id"] for event in listed])
+        events = [_summary(editable[each["id"]]) if each["id"] in editable else _visible(each) for each in listed]
         return {"events": events, "total": dig(found, "total")}
 
 
-class CreateEvent(Tool):
+class CreateEvent(WriteTool):
     name = "lit-events-create"
     title = "Create a draft event"
     description = (
         "Create an event in the calendar. It is always a draft; lit-content-set-status publishes it."
     )
-    properties = _TEXTS | _DETAILS
+    properties = _TEXTS | _DETAILS | ASKING
     required = ("title", "start_date", "end_date")
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        editor = await _editor(caller)
-        texts, details = _texts(arguments), _details(arguments, {})
-        await writing.check_safe_to_create(editor, texts)
-        body = calendar.request_body(details | {"title": texts["title"], "status": "draft"})
-        event_id = dig(await caller.visit.write("POST", EVENTS, body), "id")
-        if type(event_id) is not int:
-            raise SiteError("bad_reply", may_have_run=True)
-        expected = texts | {EVENT + key: value for key, value in details.items()} | {"status": "draft"}
-        with calendar.half_done(event_id):
-            # The calendar's create strips backslashes and drops a cost of 0, so what differs is written again.
-            created = await editor.read(event_id)
-            await editor.write(created, created.changes_for(expected))
-            event = await editor.read(event_id)
-        return _summary(event) | {"warnings": writing.differences(expected, event.state)}
+        kind = await kind_named(caller.client, post_types.EVENT)
+        steps = await kind.plan(None, _texts(arguments) | {"event": _details(arguments, {})})
+        outcome = await self.changes.make(self.ask(caller, arguments), Plan(steps))
+        reply, event = await self.reply(outcome), replies.written_item(outcome)
+        return _summary(event) | reply if event else reply
 
 
-class UpdateEvent(StoreTool):
+class UpdateEvent(WriteTool):
     name = "lit-events-update"
     title = "Edit an event"
     description = "Change an event. What is left out stays as it is, and the status never changes."
-    properties = {"id": whole("The event's id"), "rev": REV, "replace": REPLACE} | _TEXTS | _DETAILS
+    properties = {"id": whole("The event's id"), "rev": REV, "replace": REPLACE} | _TEXTS | _DETAILS | ASKING
     required = ("id", "rev")
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        async def plan(current: Post) -> Json:
+        async def plan(kind: Kind, current: Item) -> list[Step]:
+            values = _texts(arguments) | await replaced(current, arguments, "description")
             details = _details(arguments, current.group(EVENT))
-            values = _texts(arguments) | replaced(current, arguments, "description")
-            return values | {EVENT + key: value for key, value in details.items()}
+            safe_markup.check_not_emptied(current, values | details)
+            return await kind.plan(current, values | {"event": details})
 
-        return await writing.change(
-            self.store, await _editor(caller), arguments["id"], arguments["rev"], plan
-        )
-
-
-async def _editor(caller: Caller) -> EventEditor:
-    return EventEditor(caller, await types.named(caller, types.EVENT))
+        address = (post_types.EVENT, arguments["id"], arguments["rev"])
+        return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
-async def _listed(editor: EventEditor, event: Json) -> Json:
-    try:
-        return _summary(await editor.with_details(event["id"], event))
-    except RestRefused:  # Visible to this account, but not editable.
-        shown = {
-            "title": html.unescape(as_text(event.get("title"))),
-            "status": event.get("status"),
-            "link": event.get("url"),
-        }
-        return {"id": event["id"], **shown, **calendar.details_of(event), "rev": None}
+def _visible(event: Json) -> Json:
+    """One that this account can see, but not edit."""
+    shown = {
+        "title": html.unescape(as_text(event.get("title"))),
+        "status": event.get("status"),
+        "link": event.get("url"),
+    }
+    return {"id": event["id"], **shown, **calendar.details_of(event), "rev": None}
 
 
-def _summary(event: Post) -> Json:
+def _summary(event: Item) -> Json:
     shown = {"title": event.state.get("title"), "status": event.state["status"], "link": event.link}
     return {"id": event.id, **shown, **event.group(EVENT), "rev": event.rev}
 
@@ -162,7 +148,3 @@ def _details(arguments: Json, current: Json) -> Json:
             raise invalid("end_date", f"is before the start, {start}")
         details |= {"start_date": start, "end_date": end}
     return details
-
-
-def integration(store: Store) -> Integration:
-    return Integration([ListEvents(), CreateEvent(), UpdateEvent(store)], lambda site: site.content, CALENDAR)

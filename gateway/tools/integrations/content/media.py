@@ -1,24 +1,27 @@
 """Uploading to the media library."""
 
+import asyncio
 import base64
-import mimetypes
 import re
 import unicodedata
 
+from gateway.changes.planning import Plan
+from gateway.changes.service import Changes
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_text, dig
+from gateway.common.jsonio import Json
 from gateway.common.network import MIB
 from gateway.common.outbound import FetchFailed, PublicFetcher
-from gateway.tools.base import Integration, Tool, text
+from gateway.content.kinds.attachments import Attachments
+from gateway.tools.base import text
 from gateway.tools.caller import Caller
-from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import RestRefused, decode
+from gateway.tools.integrations.content import replies
+from gateway.tools.integrations.content.replies import ASKING, WriteTool
 
 MAX_DOWNLOAD = 25 * MIB
 _FILENAME = re.compile(r'[^/\\";]+\.[A-Za-z0-9]{1,8}')
 
 
-class Upload(Tool):
+class Upload(WriteTool):
     name = "lit-media-upload"
     title = "Upload a file"
     description = (
@@ -30,37 +33,22 @@ class Upload(Tool):
         "alt": text("What the picture shows, for people who cannot see it", 500),
         "data": {"type": "string", "description": "The file, base64-encoded"},
         "url": text("Where to download the file; up to 25 MiB", 2000),
-    }
+    } | ASKING
     required = ("filename", "alt")
 
-    def __init__(self, fetcher: PublicFetcher) -> None:
+    def __init__(self, changes: Changes, fetcher: PublicFetcher) -> None:
+        super().__init__(changes)
         self._fetcher = fetcher
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        filename = arguments["filename"]
+        filename = unicodedata.normalize("NFC", arguments["filename"])
         if not _FILENAME.fullmatch(filename) or not filename.isprintable():
             raise invalid("filename", "must be a plain name with an extension, such as loaf.jpg")
         content = await self._content(caller, arguments)
-        headers = {
-            "Content-Type": mimetypes.guess_type(filename)[0] or "application/octet-stream",
-            "Content-Disposition": f'attachment; filename="{_ascii(filename)}"',
-        }
-        reply = await caller.visit.send(
-            "POST", "wp/v2/media", {"alt_text": arguments["alt"]}, content, headers
-        )
-        if reply.status == 413:
-            problem = f"at {len(content) / MIB:.1f} MiB, the file is over the site's upload size limit"
-            raise invalid("data" if "data" in arguments else "url", problem, "Use a smaller file.")
-        try:
-            created = decode(reply, effect=True).value
-        except RestRefused as refusal:
-            if refusal.status == 403:
-                raise
-            hint = "The site limits file types and sizes. JPEG, PNG and PDF usually work; SVG does not."
-            raise invalid("filename", refusal.message, hint) from None
-        if type(dig(created, "id")) is not int:
-            raise SiteError("bad_reply", may_have_run=True)
-        return {"id": created["id"], "url": as_text(created.get("source_url"))}
+        step = await asyncio.to_thread(Attachments(caller.client).upload, filename, arguments["alt"], content)
+        outcome = await self.changes.make(self.ask(caller, arguments), Plan([step]))
+        reply, file = await self.reply(outcome), replies.written_item(outcome)
+        return reply | {"url": file.link} if file else reply
 
     async def _content(self, caller: Caller, arguments: Json) -> bytes:
         if bool(arguments.get("data")) == bool(arguments.get("url")):
@@ -76,12 +64,3 @@ class Upload(Tool):
             return base64.b64decode("".join(encoded.split()), validate=True)
         except ValueError:
             raise invalid("data", "is not valid base64") from None
-
-
-def _ascii(filename: str) -> str:
-    plain = unicodedata.normalize("NFKD", filename).encode("ascii", "ignore").decode()
-    return re.sub(r"[^\w.-]", "-", f"file{plain}" if plain.startswith(".") else plain)
-
-
-def integration(fetcher: PublicFetcher) -> Integration:
-    return Integration([Upload(fetcher)], lambda site: site.content)

@@ -1,0 +1,242 @@
+"""The one place that writes to a site's items: lock, compare, record, send, read back."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+
+from gateway.changes import judging, settling
+from gateway.changes.change import OPEN, WRITTEN, Change, Edit
+from gateway.changes.records import Records
+from gateway.changes.settling import Settler
+from gateway.common import clock
+from gateway.common.errors import Conflict, Forbidden, GatewayError
+from gateway.common.jsonio import Json
+from gateway.content.item import Item, ItemId, fingerprint
+from gateway.content.kind import NEW, Kind, Step
+from gateway.content.site_kinds import Address, kind_named, read_all
+from gateway.store.database import StoreUnavailable
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.failures import LoginRefused, SiteError
+
+_READ_BACK_SECONDS = 10
+_SURE_AFTER_CRASH = 20
+_SURE_AFTER_ERROR = 5
+_STILL_RUNNING = ("timeout", "server_error")  # A proxy's 504 leaves PHP running too.
+_MOST_NAMED = 20
+AfterApply = Callable[[SiteClient, Change], Awaitable[list[str]]]
+
+
+@dataclass
+class Outcome:
+    change: Change | None  # None if there was nothing to change.
+    items: dict[int, Item] = field(default_factory=dict)  # By position, as last read.
+    error: Exception | None = None  # What stopped it.
+    warnings: list[str] = field(default_factory=list)  # Only where there is no change to hold them.
+
+
+class Applier:
+    def __init__(self, records: Records, settler: Settler) -> None:
+        self._records = records
+        self._leases = records.store.leases
+        self._settler = settler
+        self.after_apply: list[AfterApply] = []  # Each returns warnings, and does not raise.
+
+    @contextlib.asynccontextmanager
+    async def locked(
+        self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str
+    ) -> AsyncIterator[None]:
+        """A person's creations of one type take turns too, so that a lost one can be told by its id."""
+        subject = f"item {client.site.url} {item_type} {item_id or f'new by {login}'}"
+        async with self._leases.hold(subject, client.site.config.timeout / 2):
+            await self._settler.clear_the_way(client, item_type, item_id, login)
+            yield
+
+    @contextlib.asynccontextmanager
+    async def one_large_change(self, client: SiteClient) -> AsyncIterator[None]:
+        """Two that overlap would each get half way."""
+        async with self._leases.hold(f"many items {client.site.url}", client.site.config.timeout / 2):
+            yield
+
+    async def apply(self, client: SiteClient, change: Change, held: Item | None = None) -> Outcome:
+        """For a change that has been checked and allowed. `held` was read under a lock that is still held."""
+        outcome = Outcome(change)
+        async with self._leases.hold(settling.lease_of(change.id), client.site.config.timeout / 2):
+            is_new = change.state == "applying"
+            change.state, change.expires_at, change.applied_at = "applying", None, clock.now()
+            change.check_at = clock.now() + settling.CHECK_SECONDS
+            if is_new:
+                await self._records.add(change)
+            elif not await self._records.save(change, only_if=OPEN):
+                raise already_decided(change.id)
+            for edit in change.edits:
+                try:
+                    await self._take_turn(client, outcome, edit, held)
+                except (GatewayError, LoginRefused) as error:
+                    outcome.error = error
+                    if edit.state not in WRITTEN:
+                        break
+            await self._finish(client, outcome)
+        return outcome
+
+    async def _take_turn(self, client: SiteClient, outcome: Outcome, edit: Edit, held: Item | None) -> None:
+        assert outcome.change
+        if held and (held.type, held.id) == (edit.type, edit.id):
+            return await self._write(await kind_named(client.renewed(), edit.type), outcome, edit, held)
+        async with self.locked(client, edit.type, edit.id, outcome.change.login):
+            kind = await kind_named(client.renewed(), edit.type)
+            current = None if edit.id is None else await kind.read(edit.id)
+            if current and current.rev != edit.kept.rev:
+                raise stale([what_moved(edit, current)])
+            await self._write(kind, outcome, edit, current)
+
+    async def _write(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item | None) -> None:
+        change, values = outcome.change, edit.kept
+        assert change
+        sent = values.after = _with_created_ids(values.after, change)
+        if current:
+            following = (kind.side_effects(sent) & current.state.keys()) - sent.keys()
+            values.before |= {key: current.state[key] for key in following}
+            values.after = sent | {key: current.state[key] for key in following}
+            values.derived = sorted({*values.derived, *following})
+        else:
+            values.newest_id = await kind.newest_id()
+        values.sent_at, values.sure_at = clock.now(), clock.now() + _SURE_AFTER_CRASH
+        edit.state, edit.in_doubt = "sending", True
+        try:
+            await self._records.save(change, [edit])
+        except StoreUnavailable:
+            edit.state, edit.in_doubt = "pending", False
+            raise
+        try:
+            if current:
+                await self._update(kind, outcome, edit, current, sent)
+            else:
+                created = outcome.items[edit.position] = await kind.create(sent, edit.data)
+                change.warn(*await asyncio.to_thread(settling.take_created, edit, kind, created))
+            edit.in_doubt = False
+        except (GatewayError, LoginRefused) as error:
+            await self._after_failure(kind, outcome, edit, error)
+            raise
+        finally:
+            edit.data = b""
+            with contextlib.suppress(StoreUnavailable):  # Then the settler finds it again.
+                await self._records.save(change, [edit])
+
+    async def _update(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item, sent: Json) -> None:
+        assert outcome.change
+        written = await kind.write(current, sent)
+        outcome.change.warn(*written.warnings)
+        try:
+            now = await settling.read_back(await kind_named(kind.client.renewed(_READ_BACK_SECONDS), edit.type), edit)
+            # With a rev that includes somebody else's text, the next write could erase that text unseen.
+            is_overtaken = written.echo and written.echo.value("content") != now.value("content")
+            outcome.items[edit.position] = written.echo if written.echo and is_overtaken else now
+        except (GatewayError, LoginRefused) as error:
+            if written.echo is None:
+                raise SiteError("bad_reply", may_have_run=True, detail="it could not be read back") from None
+            cause = error.message if isinstance(error, SiteError) else "The check failed."
+            outcome.change.warn(f"Saved, but it could not be read back. {cause} Read it before the next change.")
+            now = written.echo
+        edit.title, edit.link = now.title, now.link or edit.link
+        judged = await asyncio.to_thread(judging.judge_answered, edit, kind, current.state, written.echo, now)
+        outcome.change.warn(*judged)
+
+    async def _after_failure(self, kind: Kind, outcome: Outcome, edit: Edit, error: Exception) -> None:
+        """Even a refusal may come after part of the write: WordPress saves a post before it checks its meta."""
+        assert outcome.change
+        may_have_run = getattr(error, "code", "") == "lit_outcome_unknown"
+        patience = kind.client.site.config.timeout if getattr(error, "cause", "") in _STILL_RUNNING else 0
+        edit.kept.sure_at = clock.now() + (max(patience, _SURE_AFTER_ERROR) if may_have_run else 0)
+        edit.state = "unknown"
+        if not isinstance(error, LoginRefused):
+            outcome.change.warn(*await settling.look(edit, kind.client.renewed(_READ_BACK_SECONDS)))
+        if not may_have_run:
+            edit.state, edit.in_doubt = edit.state if edit.state in WRITTEN else "failed", False
+        if edit.state == "partial" and isinstance(error, GatewayError):
+            outcome.change.warn(f"{edit.label}: {error.message}")
+        if edit.state in WRITTEN and edit.id is not None:
+            with contextlib.suppress(GatewayError, LoginRefused):
+                reader = await kind_named(kind.client.renewed(_READ_BACK_SECONDS), edit.type)
+                outcome.items[edit.position] = await reader.read(edit.id)
+
+    async def _finish(self, client: SiteClient, outcome: Outcome) -> None:
+        change = outcome.change
+        assert change
+        left = [edit for edit in change.edits if edit.state == "pending"]
+        for edit in left:
+            edit.state = "skipped"
+        if outcome.error and change.outcome() != "applied":
+            stopped = next((edit for edit in change.edits if edit.state not in WRITTEN), None)
+            why = getattr(outcome.error, "message", "The site refused this account's password.")
+            written = sum(edit.state in WRITTEN for edit in change.edits)
+            if stopped:
+                change.warn(f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}")
+        if any(edit.state in WRITTEN for edit in change.edits):
+            for look in self.after_apply:
+                change.warn(*await look(client.renewed(), change))
+        with contextlib.suppress(StoreUnavailable):  # The site is written, and the settler completes the record.
+            await settling.conclude(self._records, change, left)
+
+
+async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
+    """Reads the items of a change that was planned earlier. Raises if any has changed since."""
+    items = await read_all(client, [(edit.type, edit.id) for edit in edits if edit.id is not None])
+    revs = await asyncio.to_thread(lambda: {address: item.rev for address, item in items.items()})
+    moved = [
+        what_moved(edit, items.get(address))
+        for edit in edits
+        if edit.id is not None and revs.get(address := (edit.type, edit.id)) != edit.kept.rev
+    ]
+    if moved:
+        raise stale(moved)
+    client = client.renewed()
+    return [
+        Step(
+            await kind_named(client, edit.type),
+            items.get(_address(edit)),
+            edit.kept.after,
+            edit.data,
+            edit.undoes,
+            frozenset(edit.kept.derived),
+        )
+        for edit in edits
+    ]
+
+
+def what_moved(edit: Edit, now: Item | None) -> str:
+    if now is None:
+        return f"{edit.label} (gone, or closed to this account)"
+    marks = {key: fingerprint(value)[:8] for key, value in now.state.items()}
+    keys = sorted(key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key))
+    return f"{edit.label} ({', '.join(map(judging.field_name, keys[:10]))})"
+
+
+def stale(moved: list[str]) -> Conflict:
+    more = f", and {len(moved) - _MOST_NAMED} more" if len(moved) > _MOST_NAMED else ""
+    return Conflict(
+        f"Changed since this was planned: {'; '.join(moved[:_MOST_NAMED])}{more}.",
+        "Nothing was written to these. Read them and ask anew, or name the others in `items`.",
+    )
+
+
+def already_decided(change_id: str) -> Conflict:
+    return Conflict(f"Change {change_id} is not open any more.", "lit-changes-get tells what became of it.")
+
+
+def _address(edit: Edit) -> Address:
+    return edit.type, edit.id or ""
+
+
+def _with_created_ids(values: Json, change: Change) -> Json:
+    def resolved(entry: object) -> object:
+        if not isinstance(entry, dict) or NEW not in entry:
+            return entry
+        if (created := change.edits[entry[NEW]].id) is None:
+            raise Forbidden(f"{entry['name']} was not created.", "Leave it out, or create it first.")
+        return created
+
+    return {
+        key: sorted(map(resolved, value), key=str) if key.startswith("terms.") else value
+        for key, value in values.items()
+    }

@@ -1,0 +1,132 @@
+"""Finds out, by reading the site, what became of a write whose reply was lost."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+
+from gateway.changes import judging, undo
+from gateway.changes.change import Change, Edit
+from gateway.changes.records import NONE, Records
+from gateway.common import clock
+from gateway.common.errors import Conflict, GatewayError
+from gateway.content.item import EXISTS, Item, ItemId
+from gateway.content.kind import Kind
+from gateway.content.site_kinds import kind_named
+from gateway.store import changes
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.failures import LoginRefused
+
+CHECK_SECONDS = 3
+WATCH_SECONDS = 600  # A save that was given up for failed is looked for this long.
+_GIVE_UP_SECONDS = 24 * 3600
+ClientOf = Callable[[Change], Awaitable[SiteClient | None]]
+
+
+class Settler:
+    def __init__(self, records: Records, client_of: ClientOf) -> None:
+        self._records = records
+        self._store = records.store
+        self._client_of = client_of
+
+    async def run_due(self) -> None:
+        for change_id in await self._store.read(changes.overdue, clock.now()):
+            await self._store.write(changes.close, change_id, "expired")
+        due = await self._store.read(changes.due, clock.now())
+        await asyncio.gather(*map(self.settle_if_free, due))
+
+    async def settle_if_free(self, change_id: str, client: SiteClient | None = None) -> None:
+        """Whoever applies a change holds its lease, so getting it means that they have finished or died."""
+        with contextlib.suppress(Conflict):
+            async with self._store.leases.hold(lease_of(change_id), 0.5):
+                await self._settle(change_id, client)
+
+    async def clear_the_way(self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str) -> None:
+        """Before a write to an item. Afterwards its values could no longer tell what an earlier write did."""
+        address = (item_type, None if item_id is None else str(item_id))
+        for change_id in await self._store.read(changes.in_doubt, client.site.url, *address, login):
+            async with self._store.leases.hold(lease_of(change_id), client.site.config.timeout / 2):
+                change = await self._settle(change_id, client)
+                for edit in (each for each in change.edits if each.in_doubt) if change else ():
+                    if (wait := edit.kept.sure_at - clock.now()) > 0:
+                        raise Conflict(
+                            f"The site may still be saving change {change_id} to {edit.label}. Nothing was written.",
+                            f"In {wait + 1:.0f} s, ask lit-changes-get what became of it.",
+                        )
+                    assert change
+                    edit.in_doubt = False
+                    await self._records.save(change, [edit])
+
+    async def _settle(self, change_id: str, client: SiteClient | None) -> Change | None:
+        change = await self._records.load(change_id, NONE)
+        if change is None or change.check_at is None:
+            return change
+        if change.is_run and change.check_at > clock.now():
+            return change
+        change = await self._records.load(change_id)
+        assert change
+        doubtful = [edit for edit in change.edits if edit.in_doubt]
+        skipped = [edit for edit in change.edits if edit.state == "pending"]
+        if change.state == "applying":
+            change.warn("The gateway was stopped while it applied this change.")
+        for edit in skipped:
+            edit.state = "skipped"
+        for edit in doubtful:
+            edit.state = "unknown" if edit.state == "sending" else edit.state
+            if change.is_run:
+                edit.in_doubt = False
+            elif reader := client or await self._client_of(change):
+                change.warn(*await look(edit, reader))
+            edit.in_doubt = edit.in_doubt and clock.now() < edit.kept.sent_at + _GIVE_UP_SECONDS
+        await conclude(self._records, change, [*doubtful, *skipped])
+        return change
+
+
+def lease_of(change_id: str) -> str:
+    return f"change {change_id}"
+
+
+async def conclude(records: Records, change: Change, edits: list[Edit]) -> None:
+    change.state = change.outcome()
+    ages = [clock.now() - edit.kept.sent_at for edit in change.edits if edit.in_doubt]
+    change.check_at = clock.now() + max(CHECK_SECONDS, min(ages) / 4) if ages else None
+    if change.undoes:  # First, so that a crash in between leaves it to be done again.
+        await undo.mark_undone(records, change)
+    await records.save(change, edits)
+
+
+async def look(edit: Edit, client: SiteClient) -> list[str]:
+    """Updates the edit as far as the site can be read. Returns warnings."""
+    values, now = edit.kept, clock.now()
+    is_sure = now >= values.sure_at
+    try:
+        kind = await kind_named(client.renewed(), edit.type)
+        if edit.id is not None:
+            warnings = await asyncio.to_thread(
+                judging.judge_unanswered, edit, kind, await read_back(kind, edit), is_sure
+            )
+        elif values.newest_id is None:
+            edit.in_doubt, warnings = not is_sure, []
+        else:
+            found = await kind.created_since(values.newest_id, values.after)
+            edit.state = "failed" if is_sure and not found else "unknown"
+            warnings = take_created(edit, kind, found[0]) if len(found) == 1 else []
+    except (GatewayError, LoginRefused):
+        return []
+    if edit.state in ("applied", "partial") or now > values.sent_at + WATCH_SECONDS:
+        edit.in_doubt = False
+    return warnings
+
+
+async def read_back(kind: Kind, edit: Edit) -> Item:
+    assert edit.id is not None
+    try:
+        return await kind.read(edit.id)
+    except GatewayError as error:
+        if error.code == "lit_not_found" and edit.kept.after.get(EXISTS) is False:
+            return Item(edit.type, edit.id, edit.title, "", {EXISTS: False})
+        raise
+
+
+def take_created(edit: Edit, kind: Kind, created: Item) -> list[str]:
+    edit.id, edit.title, edit.link = created.id, created.title, created.link
+    return judging.judge_answered(edit, kind, {}, None, created)

@@ -1,0 +1,108 @@
+"""Taking a change back: a new change that restores only the fields that were touched."""
+
+from collections.abc import Sequence
+
+from gateway.changes import format_1, judging
+from gateway.changes.change import WRITTEN, Change, Edit
+from gateway.changes.planning import Plan
+from gateway.changes.records import NONE, Records
+from gateway.common.errors import Conflict, GatewayError, NotFound, invalid
+from gateway.content.item import EXISTS, Item, identical
+from gateway.content.kind import Kind, Step
+from gateway.content.site_kinds import Address, kind_named, read_all
+from gateway.wordpress.client import SiteClient
+
+_MOST_NAMED = 20
+
+
+async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequence[Address] | None) -> Plan:
+    edits = _undoable(change, only, rev)
+    items = await read_all(client, [(edit.type, edit.id) for edit in edits if edit.id is not None])
+    undo, conflicts, client = Plan([], undoes=change.id), [], client.renewed()
+    for edit in reversed(edits):
+        kind = await kind_named(client, edit.type)
+        if edit.id is None or edit.kept.after.get(EXISTS) is False:
+            undo.warnings.append(f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone.")
+        elif (current := items.get((edit.type, edit.id))) is None:
+            conflicts.append(f"{edit.label} (gone, or closed to this account)")
+        elif edit.action == "restore":
+            undo.steps.append(await format_1.undo_step(kind, edit, current, rev))
+        elif moved := _moved(edit, current, rev):
+            conflicts.append(f"{edit.label} ({', '.join(moved)})")
+        elif edit.action == "update":
+            undo.steps.append(_restoring(kind, edit, current))
+        elif isinstance(removal := await kind.removal(current, list(items.values())), str):
+            undo.warnings.append(f"{edit.label} stays: {removal}.")
+        else:
+            undo.steps.append(Step(kind, current, removal, undoes=edit.position))
+    if conflicts:
+        raise _conflict(conflicts, len(edits))
+    if not undo.steps:
+        raise invalid("change", f"cannot be undone. {' '.join(undo.warnings[:5])}", "Tell the user.")
+    return undo
+
+
+async def mark_undone(records: Records, undo: Change) -> None:
+    """Undoing an undo puts the first change in force again, and so on down the chain."""
+    later, is_undone = undo, True
+    positions = {edit.undoes for edit in undo.edits if edit.state == "applied"}
+    while later.undoes and positions and (earlier := await records.load(later.undoes, NONE)):
+        edits = [edit for edit in earlier.edits if edit.position in positions]
+        for edit in edits:
+            edit.state, edit.in_doubt = "undone" if is_undone else "applied", False
+        earlier.state = earlier.outcome()
+        # What stays, such as a term that is in use, does not keep the change in force.
+        if is_undone and all(edit.action == "create" for edit in earlier.edits if edit.state in WRITTEN):
+            earlier.state = "undone"
+        await records.save(earlier, edits)
+        later, is_undone, positions = earlier, not is_undone, {edit.undoes for edit in edits} - {None}
+
+
+def selected(change: Change, only: Sequence[Address] | None) -> list[Edit]:
+    """The edits to these items, and the creations that they may need."""
+    if only is None:
+        return change.edits
+    named = {(item_type, str(item_id)) for item_type, item_id in only}
+    if unknown := named - {(edit.type, str(edit.id)) for edit in change.edits}:
+        raise invalid("items", f"{' '.join(min(unknown))[:100]} is not part of this change")
+    return [edit for edit in change.edits if edit.id is None or (edit.type, str(edit.id)) in named]
+
+
+def _undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
+    if change.is_run:
+        raise invalid("change", f"{change.tool} was run, and the gateway cannot know what it did", "Tell the user.")
+    if change.state == "applying":
+        raise Conflict("This change is still being applied.", "Wait until lit-changes-get shows its outcome.")
+    edits = [edit for edit in selected(change, only) if edit.state in (*WRITTEN, "unknown")]
+    if not edits:
+        raise Conflict(f"There is nothing to undo: this change is {change.state}.", "Do not retry.")
+    if any(edit.values is None for edit in edits):
+        raise NotFound("The values from before this change are no longer kept.", "WordPress may have a revision.")
+    if not rev and (unknown := next((edit for edit in edits if edit.state == "unknown" and edit.id), None)):
+        raise Conflict(
+            "The outcome of this change was never confirmed.",
+            f"Read {unknown.type} {unknown.id}, make sure nobody has edited it since, and pass its rev.",
+        )
+    return edits
+
+
+def _moved(edit: Edit, current: Item, rev: str | None) -> list[str]:
+    if edit.state == "unknown":
+        return [] if current.rev == rev else ["its rev is another"]
+    values = edit.kept
+    touched = (values.after.keys() - values.derived) & (current.state.keys() | values.before.keys())
+    return [judging.field_name(key) for key in sorted(touched) if not identical(current.value(key), values.after[key])]
+
+
+def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
+    """A derived field that someone has changed since stays as it is now."""
+    values = edit.kept
+    theirs = {key for key in values.derived if not identical(current.value(key), values.after.get(key))}
+    restored = {key: value for key, value in values.before.items() if key not in theirs}
+    return Step(kind, current, restored, undoes=edit.position, optional=frozenset(values.derived))
+
+
+def _conflict(conflicts: list[str], of: int) -> GatewayError:
+    more = f", and {len(conflicts) - _MOST_NAMED} more" if len(conflicts) > _MOST_NAMED else ""
+    hint = "Name the others in `items` to undo only those." if of > len(conflicts) else "Edit it by hand instead."
+    return Conflict(f"Edited since: {'; '.join(conflicts[:_MOST_NAMED])}{more}. Nothing was written.", hint)

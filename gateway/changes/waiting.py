@@ -1,0 +1,65 @@
+"""Keeps changes that are proposed, or that wait for a person."""
+
+import asyncio
+from collections.abc import Callable
+
+from gateway.access.fleet import Fleet
+from gateway.changes import planning
+from gateway.changes.change import Actor, Change, NeedsApproval
+from gateway.changes.records import Records
+from gateway.common import clock
+from gateway.common.errors import RateLimited
+from gateway.common.network import MIB
+from gateway.store import changes
+
+MOST_PER_USER = 20  # Of each of the two states, on one site.
+MOST_BYTES_PER_USER = 100 * MIB
+
+
+class Waiting:
+    def __init__(self, records: Records, fleet: Fleet) -> None:
+        self._records = records
+        self._store = records.store
+        self._fleet = fleet
+        self.on_waiting: list[Callable[[Change], None]] = []  # Each is told once, and must not block.
+
+    def review_url(self, change: Change) -> str:
+        return f"{self._fleet.config.public_url}/sites/{change.site_id}/changes/{change.id}"
+
+    async def ask(self, actor: Actor, change: Change) -> NeedsApproval:
+        change = await self.keep(actor, change, "waiting")
+        return NeedsApproval(change.id, self.review_url(change))
+
+    async def keep(self, actor: Actor, change: Change, state: str) -> Change:
+        """Returns the earlier change if this person has asked for the same before."""
+        site, is_stored = actor.client.site, change.state == "proposed"
+        change.state, change.expires_at = state, clock.now() + site.config.review_ttl
+        change.fingerprint = await asyncio.to_thread(planning.fingerprint_of, change)
+        rows = await self._records.pack(change)
+        async with self._store.leases.hold(f"open changes {site.url} {change.login}", site.config.timeout / 2):
+            found = await self._store.read(changes.open_of, site.id, change.login, clock.now())
+            others = [each for each in found if each["state"] == state and each["site_url"] == site.url]
+            if same := next((each for each in others if each["fingerprint"] == change.fingerprint), None):
+                # The connection that asked first may be gone by the time of the approval.
+                await self._store.write(changes.save, same["id"], {"grant_id": actor.grant.record.id}, (), [state])
+                await actor.note_change(same["id"])
+                return await self._records.load_on(site, same["id"])
+            size = change.size + sum(each["size"] for each in others)
+            while others and (len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER) and state == "proposed":
+                size -= others[0]["size"]
+                await self._store.write(changes.close, others.pop(0)["id"], "expired")
+            if len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER:
+                raise RateLimited(
+                    f"At most {MOST_PER_USER} changes of one person, of {MOST_BYTES_PER_USER // MIB} MiB "
+                    f"in all, can be {state} on a site.",
+                    "Ask a reviewer to decide on those that wait, or make a smaller change.",
+                )
+            await actor.note_change(change.id)
+            change.grant_id = actor.grant.record.id
+            if not is_stored:
+                await self._records.add(change, rows)
+            elif not await self._records.save(change, only_if=["proposed"]):
+                return change
+        for tell in self.on_waiting if state == "waiting" else ():
+            tell(change)
+        return change

@@ -1,0 +1,86 @@
+"""Search and get."""
+
+from gateway.common import jsonio
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json
+from gateway.content import searching
+from gateway.content.kind import Query
+from gateway.content.site_kinds import all_kinds, kind_named
+from gateway.tools.base import Tool, text, whole
+from gateway.tools.caller import Caller
+from gateway.tools.integrations.content import replies
+from gateway.tools.integrations.content.replies import ID, LONGEST_CONTENT, PART, TYPE
+
+STATUSES = ["draft", "pending", "publish", "future", "private", "trash", "approved", "hold", "spam"]
+
+
+class Search(Tool):
+    name = "lit-content-search"
+    title = "Search content"
+    description = (
+        "List what this account can edit, most recently changed first: pages and posts, or with `type` "
+        "anything else, such as files, comments or the theme's parts."
+    )
+    properties = {
+        "query": text("Words in the title or content", 200),
+        "type": text("One of the answer's `types`; all post types but events if left out", 80),
+        "status": {"type": "string", "enum": ["any", *STATUSES], "description": "any leaves out the trash"},
+        "without_alt": {"type": "boolean", "description": "With type attachment: only pictures without alt text"},
+        "limit": whole("Items per page; 20 if left out", most=100),
+        "page": whole("From 1", most=1_000_000),
+    }
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        limit = arguments.get("limit", 20)
+        offset = limit * (arguments.get("page", 1) - 1)
+        query = Query(arguments.get("query", ""), arguments.get("status", "any"), arguments.get("without_alt", False))
+        if query.without_alt and arguments.get("type") != "attachment":
+            raise invalid("without_alt", "needs type attachment")
+        more: Json = {}
+        if arguments.get("type"):
+            kinds = [await kind_named(caller.client, arguments["type"])]
+        else:
+            kinds = [kind for kind in (await all_kinds(caller.client)).values() if kind.is_searched_by_default]
+        if kinds and query.status not in ("any", *kinds[0].statuses):
+            raise invalid("status", f"a {kinds[0].name} has {', '.join(kinds[0].statuses) or 'no status'}")
+        types = list(await all_kinds(caller.client))
+        if arguments.get("type"):
+            items, total = await kinds[0].search(query, offset, limit)
+        else:
+            items, total, closed = await searching.across(kinds, query, offset, limit)
+            skipped = dict.fromkeys(set(types) - {kind.name for kind in kinds}, "only with `type`") | closed
+            more = {"not_searched": [{"type": name, "reason": skipped[name]} for name in types if name in skipped]}
+        return {"items": items, "total": total, "types": types} | more
+
+
+class Get(Tool):
+    name = "lit-content-get"
+    title = "Read content"
+    description = (
+        "One page, post or other item with its raw content and its `rev`. "
+        "Long content comes in parts: while `next_offset` is not null, there is more."
+    )
+    properties = {
+        "type": TYPE,
+        "id": ID,
+        "offset": whole("Where in the content to start", least=0),
+        "length": whole(f"How many characters; {PART} if left out", most=LONGEST_CONTENT),
+        "field": text("One of `long_fields`, to read in parts instead", 200),
+        "fields_page": whole("From 1, up to `fields_pages`"),
+    }
+    required = ("type", "id")
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        kind = await kind_named(caller.client, arguments["type"])
+        item = await kind.read(replies.id_of(arguments["id"]))
+        part = (arguments.get("offset", 0), arguments.get("length", PART))
+        if name := arguments.get("field"):
+            fields = (await kind.describe(item)).get("fields", {})
+            if name not in fields:
+                raise invalid("field", "is not one of this item's fields")
+            whole_text = fields[name] if isinstance(fields[name], str) else jsonio.dumps(fields[name])
+            return {"id": item.id, "type": item.type, **replies.text_part("value", whole_text, *part), "rev": item.rev}
+        reply = await replies.describe(kind, item, *part, arguments.get("fields_page", 1))
+        return reply | ({"warnings": notices} if (notices := await kind.notices(item)) else {})

@@ -1,0 +1,172 @@
+"""What the content tools share: their common arguments, and their replies."""
+
+import asyncio
+
+from gateway.changes.applier import Outcome
+from gateway.changes.change import WRITTEN, Change
+from gateway.changes.history import Seen, SeenEdit
+from gateway.changes.service import Ask, Changes
+from gateway.common import clock, jsonio
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json
+from gateway.content.item import Item, ItemId
+from gateway.content.kind import Kind
+from gateway.content.site_kinds import Address
+from gateway.tools.base import Tool, text
+from gateway.tools.caller import Caller
+from gateway.wordpress.failures import LoginRefused
+
+PART = 30_000
+LONGEST_CONTENT = 4_000_000
+ITEMS_PER_PAGE = 40
+_FIELDS_PART = 15_000
+_DIFFS_PART = 24_000
+_WARNINGS_PART = 8_000
+
+TYPE = text("page, post, or another type from lit-content-search", 80)
+ID: Json = {"type": ["integer", "string"], "minimum": 1, "minLength": 1, "maxLength": 200}
+REV = text("The `rev` of your last read or write of it", 64, minLength=1)
+CHANGE = text("The change's id", 64)
+ITEMS = {
+    "type": "array",
+    "description": "Only these",
+    "minItems": 1,
+    "maxItems": 5000,
+    "items": {"type": "object", "properties": {"type": {"type": "string"}, "id": ID}, "required": ["type", "id"]},
+}
+REASON = {"reason": text("Why, for the history", 500)}
+ASKING = REASON | {"propose": {"type": "boolean", "description": "Write nothing, and show the diff"}}
+
+
+class ChangeTool(Tool):
+    def __init__(self, changes: Changes) -> None:
+        self.changes = changes
+
+    async def change_reply(self, seen: Seen, with_diffs: bool = True) -> Json:
+        change = seen.change
+        limit = min(600, _DIFFS_PART // max(len(seen.items), 1)) if with_diffs else 0
+        reply = {
+            "change": change.id,
+            "state": change.state,
+            "user": change.login,
+            "client": change.client,
+            "reason": change.reason,
+            "created": clock.iso(change.created_at),
+            "review_url": self.changes.waiting.review_url(change),
+            "warnings": _bounded(seen.warnings) if with_diffs else [each[:200] for each in seen.warnings[-2:]],
+            "items": await asyncio.to_thread(lambda: [_item_reply(each, limit) for each in seen.items]),
+            "item_count": len(change.edits),
+        }
+        more = {"undoes": change.undoes, "decided_by": change.decided_by, "comment": change.comment}
+        return reply | {key: value for key, value in more.items() if value}
+
+
+class WriteTool(ChangeTool):
+    plans_changes = True
+
+    def ask(self, caller: Caller, arguments: Json) -> Ask:
+        return Ask(caller, self.name, arguments.get("reason", ""), arguments.get("propose", False))
+
+    async def reply(self, outcome: Outcome) -> Json:
+        """The change, and the `id`, `status` and `rev` of its main item. Raises if nothing was written."""
+        change = outcome.change
+        if change is None:
+            return _head(next(iter(outcome.items.values()), None)) | {"change": None, "warnings": outcome.warnings}
+        _raise_unless_done(change, outcome.error)
+        # Whoever made it has just read all of it.
+        reply = await self.change_reply(await self.changes.history.see(None, change, range(ITEMS_PER_PAGE)))
+        if change.state == "applying":
+            reply["warnings"].append("It is still being applied. Ask lit-changes-get for the outcome.")
+        if change.state in ("proposed", "applying"):
+            return reply
+        edit = change.edits[0 if change.undoes else -1]
+        if item := outcome.items.get(edit.position):
+            return _head(item) | reply
+        return {"id": edit.id, "status": edit.kept.after.get("status"), "rev": None} | reply
+
+
+def written_item(outcome: Outcome) -> Item | None:
+    return outcome.items.get(len(outcome.change.edits) - 1) if outcome.change else None
+
+
+def id_of(given: ItemId) -> ItemId:
+    return int(given) if isinstance(given, str) and given.isascii() and given.isdigit() else given
+
+
+def addresses(arguments: Json) -> list[Address] | None:
+    return [(each["type"], id_of(each["id"])) for each in arguments["items"]] if "items" in arguments else None
+
+
+async def describe(kind: Kind, item: Item, offset: int = 0, length: int = PART, fields_page: int = 1) -> Json:
+    described = await kind.describe(item)
+    reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
+    reply |= described | _fields_part(described.get("fields", {}), fields_page)
+    if "content" in described:
+        reply |= text_part("content", described["content"] or "", offset, length)
+    return reply | {"rev": item.rev}
+
+
+def text_part(name: str, whole: str, offset: int, length: int) -> Json:
+    part = whole[offset : offset + length]
+    while length == PART and len(jsonio.dumps(part)) > PART * 1.3:  # Escapes count towards the size of a reply.
+        part = part[: len(part) * 3 // 4]
+    end = offset + len(part)
+    return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}
+
+
+def _fields_part(fields: Json, page: int) -> Json:
+    pages: list[Json] = [{}]
+    long, room = {}, _FIELDS_PART
+    for name, value in fields.items():
+        size = len(name) + len(jsonio.dumps(value))
+        if size > _FIELDS_PART:
+            long[name] = size
+            continue
+        if size > room:
+            pages.append({})
+            room = _FIELDS_PART
+        pages[-1][name], room = value, room - size
+    more = {"fields_pages": len(pages) if len(pages) > 1 else None, "long_fields": dict(list(long.items())[:50])}
+    return {"fields": pages[page - 1] if page <= len(pages) else {}} | {k: v for k, v in more.items() if v}
+
+
+def _raise_unless_done(change: Change, error: Exception | None) -> None:
+    if change.state == "unknown":
+        written = sum(edit.state in WRITTEN for edit in change.edits)
+        unknown = GatewayError(
+            getattr(error, "message", "The site did not confirm the write."),
+            f"It may have been saved{f', and {written} items were' if written else ''}. Do not repeat it: "
+            f"the gateway finds out, and lit-changes-get tells. It is change {change.id}.",
+        )
+        unknown.code = "lit_outcome_unknown"
+        raise unknown
+    if change.state == "failed" and error:
+        raise error
+
+
+def _head(item: Item | None) -> Json:
+    return {"id": item.id, "status": item.state.get("status"), "rev": item.rev} if item else {}
+
+
+def _item_reply(seen: SeenEdit, limit: int) -> Json:
+    edit = seen.edit
+    reply = {"type": edit.type, "id": edit.id, "title": edit.title[:100], "link": edit.link[:300], "state": edit.state}
+    if seen.is_hidden:
+        reply["hidden"] = "This account may not read all of it."
+    return reply | {"diff": seen.summary(limit)} if limit else reply
+
+
+def _bounded(warnings: list[str]) -> list[str]:
+    kept = list(warnings)
+    while sum(map(len, kept)) > _WARNINGS_PART:
+        del kept[len(kept) // 2]
+    left = len(warnings) - len(kept)
+    return [*kept, f"{left} more warnings are on the page at review_url."] if left else kept
+
+
+async def describe_created(kind: Kind, item: Item) -> Json:
+    """The item exists by now, so a failure to say more about it must not read as if it did not."""
+    try:
+        return await describe(kind, item)
+    except (GatewayError, LoginRefused):
+        return {"type": item.type, "link": item.link}
