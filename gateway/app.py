@@ -17,11 +17,14 @@ from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import SignIn
 from gateway.access.tokens import Tokens
+from gateway.changes.change import Change
+from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.common.tasks import repeat
 from gateway.config.models import Config
 from gateway.config.watching import ConfigWatcher
 from gateway.gate.gate import Gate
+from gateway.gate.review import Review
 from gateway.gate.toolbox import Toolbox
 from gateway.gate.writes import Writes
 from gateway.mcp.connector import Connector
@@ -44,6 +47,7 @@ from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
 from gateway.tools.integrations import all_integrations
 from gateway.web.server import Listener
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.transport import new_pool
 
@@ -68,14 +72,17 @@ class Gateway:
         self._sessions = UserSessions()
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
-        gate = Gate(
+        self.changes = Changes(store, fleet, self._client_of)
+        writes = Writes(self.changes)
+        gate = self.gate = Gate(
             self._roles,
-            Toolbox(all_integrations(store, fetcher)),
-            Writes(),
+            Toolbox(all_integrations(store, fetcher, self.changes)),
+            writes,
             self._sessions,
             self.audit,
             metrics,
         )
+        self.review = Review(self.changes, writes, gate, self.grants, self._roles, fleet, self.audit)
         passwords = Passwords(store, fleet, self.sign_in)
         oauth = OAuthEndpoints(
             store,
@@ -99,7 +106,7 @@ class Gateway:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for background in (self.revoker, self._roles, self._health):
+        for background in (self.changes, self.revoker, self._roles, self._health):
             await background.close()
         await self._sessions.close_idle(0)
         with contextlib.suppress(StoreUnavailable):
@@ -149,6 +156,13 @@ class Gateway:
         await self.store.open()
         await self.revoker.start_due(failed_too=True)
 
+    async def _client_of(self, change: Change) -> SiteClient | None:
+        grant, site = (
+            await self.grants.load(change.grant_id),
+            self.fleet.serving(change.site_id, change.site_url),
+        )
+        return self.gate.caller(grant, site, "").client if grant and site and not grant.suspended else None
+
     async def _drain(self, listener: Listener) -> None:
         await listener.stop(
             5 + max((site.config.timeout for site in self.fleet.configured.values()), default=0)
@@ -172,6 +186,7 @@ class Gateway:
             ("revocations", SYNC_SECONDS, follow_store),
             ("audit", FLUSH_SECONDS, self.audit.flush),
             ("expiry", 2, end_grants),
+            ("changes", 1, self.changes.settler.run_due),
             ("retention", 300, tidy),
         ]
         return [*jobs, ("config", 0.5, self._watcher.poll)] if self._watcher else jobs

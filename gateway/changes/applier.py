@@ -28,11 +28,18 @@ AfterApply = Callable[[SiteClient, Change], Awaitable[list[str]]]
 
 
 @dataclass
+class Unchanged:
+    """The site had the wanted values already."""
+
+    item: Item | None
+    warnings: list[str]
+
+
+@dataclass
 class Outcome:
-    change: Change | None  # None if there was nothing to change.
+    change: Change
     items: dict[int, Item] = field(default_factory=dict)  # By position, as last read.
     error: Exception | None = None  # What stopped it.
-    warnings: list[str] = field(default_factory=list)  # Only where there is no change to hold them.
 
 
 class Applier:
@@ -80,9 +87,9 @@ class Applier:
         return outcome
 
     async def _take_turn(self, client: SiteClient, outcome: Outcome, edit: Edit, held: Item | None) -> None:
-        assert outcome.change
         if held and (held.type, held.id) == (edit.type, edit.id):
-            return await self._write(await kind_named(client.renewed(), edit.type), outcome, edit, held)
+            await self._write(await kind_named(client.renewed(), edit.type), outcome, edit, held)
+            return
         async with self.locked(client, edit.type, edit.id, outcome.change.login):
             kind = await kind_named(client.renewed(), edit.type)
             current = None if edit.id is None else await kind.read(edit.id)
@@ -92,7 +99,6 @@ class Applier:
 
     async def _write(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item | None) -> None:
         change, values = outcome.change, edit.kept
-        assert change
         sent = values.after = _with_created_ids(values.after, change)
         if current:
             following = (kind.side_effects(sent) & current.state.keys()) - sent.keys()
@@ -124,11 +130,12 @@ class Applier:
                 await self._records.save(change, [edit])
 
     async def _update(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item, sent: Json) -> None:
-        assert outcome.change
         written = await kind.write(current, sent)
         outcome.change.warn(*written.warnings)
         try:
-            now = await settling.read_back(await kind_named(kind.client.renewed(_READ_BACK_SECONDS), edit.type), edit)
+            now = await settling.read_back(
+                await kind_named(kind.client.renewed(_READ_BACK_SECONDS), edit.type), edit, current.id
+            )
             # With a rev that includes somebody else's text, the next write could erase that text unseen.
             is_overtaken = written.echo and written.echo.value("content") != now.value("content")
             outcome.items[edit.position] = written.echo if written.echo and is_overtaken else now
@@ -136,7 +143,9 @@ class Applier:
             if written.echo is None:
                 raise SiteError("bad_reply", may_have_run=True, detail="it could not be read back") from None
             cause = error.message if isinstance(error, SiteError) else "The check failed."
-            outcome.change.warn(f"Saved, but it could not be read back. {cause} Read it before the next change.")
+            outcome.change.warn(
+                f"Saved, but it could not be read back. {cause} Read it before the next change."
+            )
             now = written.echo
         edit.title, edit.link = now.title, now.link or edit.link
         judged = await asyncio.to_thread(judging.judge_answered, edit, kind, current.state, written.echo, now)
@@ -144,7 +153,6 @@ class Applier:
 
     async def _after_failure(self, kind: Kind, outcome: Outcome, edit: Edit, error: Exception) -> None:
         """Even a refusal may come after part of the write: WordPress saves a post before it checks its meta."""
-        assert outcome.change
         may_have_run = getattr(error, "code", "") == "lit_outcome_unknown"
         patience = kind.client.site.config.timeout if getattr(error, "cause", "") in _STILL_RUNNING else 0
         edit.kept.sure_at = clock.now() + (max(patience, _SURE_AFTER_ERROR) if may_have_run else 0)
@@ -162,7 +170,6 @@ class Applier:
 
     async def _finish(self, client: SiteClient, outcome: Outcome) -> None:
         change = outcome.change
-        assert change
         left = [edit for edit in change.edits if edit.state == "pending"]
         for edit in left:
             edit.state = "skipped"
@@ -171,11 +178,15 @@ class Applier:
             why = getattr(outcome.error, "message", "The site refused this account's password.")
             written = sum(edit.state in WRITTEN for edit in change.edits)
             if stopped:
-                change.warn(f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}")
+                change.warn(
+                    f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}"
+                )
         if any(edit.state in WRITTEN for edit in change.edits):
             for look in self.after_apply:
                 change.warn(*await look(client.renewed(), change))
-        with contextlib.suppress(StoreUnavailable):  # The site is written, and the settler completes the record.
+        with contextlib.suppress(
+            StoreUnavailable
+        ):  # The site is written, and the settler completes the record.
             await settling.conclude(self._records, change, left)
 
 
@@ -208,7 +219,9 @@ def what_moved(edit: Edit, now: Item | None) -> str:
     if now is None:
         return f"{edit.label} (gone, or closed to this account)"
     marks = {key: fingerprint(value)[:8] for key, value in now.state.items()}
-    keys = sorted(key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key))
+    keys = sorted(
+        key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key)
+    )
     return f"{edit.label} ({', '.join(map(judging.field_name, keys[:10]))})"
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from gateway.access.grants import Grant
-from gateway.common.errors import GatewayError
+from gateway.common.errors import GatewayError, NotFound
 from gateway.common.jsonio import Json
 from gateway.content import item
 from gateway.content.item import ItemId
@@ -42,7 +42,9 @@ class Values:
     before: Json = field(default_factory=dict)  # Only the touched fields.
     after: Json = field(default_factory=dict)  # As wanted, and once written, as the site holds them.
     rev: str = ""  # Of the item when the change was planned.
-    marks: dict[str, str] = field(default_factory=dict)  # A hash of each field then, to tell later what moved.
+    marks: dict[str, str] = field(
+        default_factory=dict
+    )  # A hash of each field then, to tell later what moved.
     forms: dict[str, str] = field(default_factory=dict)
     shown_before: Json = field(default_factory=dict)  # For people, where the value is an id.
     shown_after: Json = field(default_factory=dict)
@@ -75,7 +77,8 @@ class Edit:
 
     @property
     def kept(self) -> Values:
-        assert self.values is not None
+        if self.values is None:
+            raise NotFound("The values of this change are no longer kept.", "WordPress may have a revision.")
         return self.values
 
 

@@ -10,14 +10,13 @@ from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig
 from gateway.common.text import digest
 from gateway.content.fields import calendar
 from gateway.content.item import Item
-from gateway.content.kind import Kind, Step
+from gateway.content.kind import Step
 from gateway.content.kinds.posts import Posts
 
 _TEXTS = ("title", "content", "excerpt")
 
 
-async def undo_step(kind: Kind, edit: Edit, current: Item, given_rev: str | None) -> Step:
-    assert isinstance(kind, Posts)
+async def undo_step(kind: Posts, edit: Edit, current: Item, given_rev: str | None) -> Step:
     previous, reply = edit.kept.before, current.facts["reply"]
     state = {key: _value(reply, key) for key in previous if not key.startswith("event.")}
     if len(state) < len(previous):
@@ -28,7 +27,9 @@ async def undo_step(kind: Kind, edit: Edit, current: Item, given_rev: str | None
         raise Conflict(f"{edit.label} has changed since. Nothing was written.", "Edit it by hand instead.")
     changed = {key: value for key, value in previous.items() if state.get(key) != value}
     earlier = await kind.parse_one(_with(reply, changed))
-    events = {key: value for key, value in changed.items() if key.startswith("event.") and key in current.state}
+    events = {
+        key: value for key, value in changed.items() if key.startswith("event.") and key in current.state
+    }
     values = {key: value for key, value in current.differing(earlier.state).items() if key != "date"}
     return Step(kind, current, values | events, undoes=edit.position)
 

@@ -67,7 +67,9 @@ class History:
         self._records = records
         self._settler = settler
 
-    async def list(self, viewer: Actor | None, wanted: Filter, limit: int, page: int = 1) -> tuple[list[Seen], int]:
+    async def list(
+        self, viewer: Actor | None, wanted: Filter, limit: int, page: int = 1
+    ) -> tuple[list[Seen], int]:
         """Newest first, each with its first items and no values. For a viewer, on their site only."""
         if viewer:
             site = viewer.client.site
@@ -81,7 +83,10 @@ class History:
         found, total = await self._records.find(wanted, limit * (page - 1), limit)
         shown = [_listed(change, wanted) for change in found]
         sight = await _Sight.of(viewer, [edit for edits in shown for edit in edits])
-        return [Seen(change, [sight.see(change, edit) for edit in edits]) for change, edits in zip(found, shown, strict=True)], total
+        return [
+            Seen(change, [sight.see(change, edit) for edit in edits])
+            for change, edits in zip(found, shown, strict=True)
+        ], total
 
     async def count_by_site(self, wanted: Filter) -> dict[str, int]:
         return await self._records.store.read(changes.count_by_site, wanted)
@@ -107,7 +112,11 @@ class History:
         site = viewer.client.site
         change = await self._records.load_on(site, change_id, NONE)
         is_own = change.login == viewer.grant.record.login
-        if not is_own and not sees_all(viewer) and not await read_all(viewer.client, _addresses(change.edits)):
+        if (
+            not is_own
+            and not sees_all(viewer)
+            and not await read_all(viewer.client, _addresses(change.edits))
+        ):
             raise no_such_change()
         if change.state == "unknown" and change.check_at:
             await self._settler.settle_if_free(change.id, viewer.client if is_own else None)
@@ -144,11 +153,16 @@ class _Sight:
                 return SeenEdit(replace(edit, title="", link="", values=None), [], [], True)
         if values is None or edit.action == "restore":
             return SeenEdit(edit, [], [], False)
-        before, after = values.before | values.shown_before, values.after | values.published | values.shown_after
+        before, after = (
+            values.before | values.shown_before,
+            values.after | values.published | values.shown_after,
+        )
 
         def fields(touched: Json) -> list[Field]:
             return [
-                Field(judging.field_name(key), before.get(key), after[key], Form[values.forms.get(key, "PLAIN")])
+                Field(
+                    judging.field_name(key), before.get(key), after[key], Form[values.forms.get(key, "PLAIN")]
+                )
                 for key in touched
                 if (keys is None or key in keys) and not identical(values.before.get(key), touched[key])
             ]

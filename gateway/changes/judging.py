@@ -45,7 +45,9 @@ def judge_unanswered(edit: Edit, kind: Kind, now: Item, is_sure: bool) -> list[s
     values = edit.kept
     asked = [key for key in values.after if key not in values.derived]
     untouched = [key for key in asked if _is_untouched(edit, key, now.value(key))]
-    taken = [key for key in asked if key not in untouched and kind.same(key, values.after[key], now.value(key))]
+    taken = [
+        key for key in asked if key not in untouched and kind.same(key, values.after[key], now.value(key))
+    ]
     if len(taken) < len(asked) and not (is_sure and (taken or untouched == asked)):
         edit.state = "unknown"
         return []
@@ -68,14 +70,18 @@ def field_name(key: str) -> str:
     return f"fields.{name}" if group in ("meta", "field") else key
 
 
-def _judge_untouched(edit: Edit, kind: Kind, earlier: Json, wanted: Json, saved: Item, now: Item) -> list[str]:
+def _judge_untouched(
+    edit: Edit, kind: Kind, earlier: Json, wanted: Json, saved: Item, now: Item
+) -> list[str]:
     warnings = []
     for key in sorted((earlier.keys() & now.state.keys()) - wanted.keys()):
         was, is_now = earlier[key], now.state[key]
         # A draft's date comes and goes with the time of its last save.
         if kind.same(key, was, is_now) or (key == "date" and None in (was, is_now)):
             continue
-        who = "Someone else has changed" if kind.same(key, was, saved.value(key)) else "This save also changed"
+        who = (
+            "Someone else has changed" if kind.same(key, was, saved.value(key)) else "This save also changed"
+        )
         difference = _difference(kind, key, was, is_now)
         warnings.append(f"{who} the {field_name(key)} of {edit.label}, which undo leaves alone: {difference}")
     return warnings

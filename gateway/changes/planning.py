@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from gateway.changes.change import Actor, Change, Edit, Values
@@ -37,15 +37,16 @@ class Plan:
         return Plan([step for step in self.steps if step.values], self.warnings, self.undoes)
 
 
-async def operation_of(actor: Actor, tool: str, steps: Sequence[Step], is_judged: bool = True) -> Operation:
+async def operation_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
     """Whether visitors would see it is only worked out where the level makes that matter."""
-    needs, barred_by = [], []
+    needs: list[str] = []
+    barred_by: list[str] = []
     for step in steps:
         rules = step.kind.rules(step)
         needs += [*rules.needs, *([] if tool in _JUDGED_BY_OWN_RULE else [step.kind.edit_rule])]
         barred_by += rules.barred_by
     effect = Effect.PUBLIC
-    if is_judged and actor.policy.level is not Level.FULL and not await _any_public(steps):
+    if actor.policy.level is not Level.FULL and not await _any_public(steps):
         effect = Effect.HIDDEN
     return Operation((tool,), effect, tuple(dict.fromkeys(needs)), tuple(dict.fromkeys(barred_by)))
 
@@ -55,18 +56,22 @@ async def warnings_of(steps: Sequence[Step]) -> list[str]:
 
     async def check(step: Step) -> list[str]:
         kind = await _renewed(step.kind) if len(steps) > 1 else step.kind
-        warnings = await kind.check(Step(**vars(step) | {"kind": kind}))
+        warnings = await kind.check(replace(step, kind=kind))
         if step.current and len(steps) <= _MOST_WITH_NOTICES:
             warnings += await kind.notices(step.current)
         return warnings
 
-    return [each for some in await gather_limited(4, [partial(check, step) for step in steps]) for each in some]
+    return [
+        each for some in await gather_limited(4, [partial(check, step) for step in steps]) for each in some
+    ]
 
 
 def new_change(actor: Actor, tool: str, reason: str, edits: list[Edit]) -> Change:
     record, site = actor.grant.record, actor.client.site
     who = (record.login, record.client_name, record.id)
-    return Change(secrets.token_hex(10), site.id, site.url, "applying", tool, *who, clock.now(), reason, edits=edits)
+    return Change(
+        secrets.token_hex(10), site.id, site.url, "applying", tool, *who, clock.now(), reason, edits=edits
+    )
 
 
 async def edits_of(steps: Sequence[Step]) -> list[Edit]:

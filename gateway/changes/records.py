@@ -54,7 +54,9 @@ class Records:
         await asyncio.to_thread(_unpack, change, blobs)
         return change
 
-    async def load_on(self, site: Site, change_id: str, values: range = ALL, with_data: bool = False) -> Change:
+    async def load_on(
+        self, site: Site, change_id: str, values: range = ALL, with_data: bool = False
+    ) -> Change:
         change = await self.load(change_id, values, with_data)
         if change is None or (change.site_id, change.site_url) != (site.id, site.url):
             raise no_such_change()
@@ -79,7 +81,9 @@ def changing_values(change: Change) -> Json:
 
 def row_of(edit: Edit) -> Json:
     title = printable(edit.title, 200)
-    row: dict[str, Any] = {key: getattr(edit, key) for key in ("position", "action", "type", "state", "undoes")}
+    row: dict[str, Any] = {
+        key: getattr(edit, key) for key in ("position", "action", "type", "state", "undoes")
+    }
     row |= {"item_id": None if edit.id is None else str(edit.id), "title": title, "folded": title.casefold()}
     row |= {"link": printable(edit.link, 2000), "in_doubt": edit.in_doubt}
     if edit.values:
@@ -107,7 +111,9 @@ def _change(head: RowMapping, items: Sequence[RowMapping]) -> Change:
         item_id = row["item_id"]
         shown = {key: row[key] for key in ("position", "action", "type", "title", "link", "state", "undoes")}
         is_number = item_id and item_id.isascii() and item_id.isdigit()
-        change.edits.append(Edit(id=int(item_id) if is_number else item_id, in_doubt=row["in_doubt"], **shown))
+        change.edits.append(
+            Edit(id=int(item_id) if is_number else item_id, in_doubt=row["in_doubt"], **shown)
+        )
     if change.expires_at and change.expires_at <= clock.now():
         change.state = "expired"  # The store follows within seconds.
     return change

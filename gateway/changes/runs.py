@@ -21,7 +21,9 @@ _SLACK_SECONDS = 30
 _Query = Callable[[Connection], Any]
 
 
-def planned(actor: Actor, name: str, label: str, request: Json | None = None, arguments: Any = None) -> Change:
+def planned(
+    actor: Actor, name: str, label: str, request: Json | None = None, arguments: Any = None
+) -> Change:
     """Arguments are only kept where a person has to see them."""
     values = Values(before={"request": request}, after={"arguments": arguments}) if request else Values()
     return planning.new_change(actor, name, "", [Edit(0, "run", ABILITY, name, label, values=values)])

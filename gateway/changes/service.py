@@ -9,7 +9,7 @@ import structlog
 
 from gateway.access.fleet import Fleet
 from gateway.changes import applier, planning, undo
-from gateway.changes.applier import Applier, Outcome
+from gateway.changes.applier import Applier, Outcome, Unchanged
 from gateway.changes.change import Actor, Change
 from gateway.changes.history import History
 from gateway.changes.planning import Plan
@@ -26,6 +26,7 @@ from gateway.store.store import Store
 from gateway.wordpress.failures import LoginRefused
 
 T = TypeVar("T")
+Result = Outcome | Unchanged
 MOST_ITEMS = 5000
 _NOTHING = "Nothing changed: the site already has these values."
 log = structlog.get_logger()
@@ -54,35 +55,36 @@ class Changes:
         item_id: ItemId,
         rev: str,
         plan: Callable[[Kind, Item], Awaitable[list[Step]]],
-    ) -> Outcome:
+    ) -> Result:
         """Changes one item, which stays locked from its reading to its reading back."""
 
-        async def work(started: list[Change]) -> Outcome:
+        async def work(started: list[Change]) -> Result:
             client = ask.actor.client
             kind = await kind_named(client, item_type)
-            async with self.applier.locked(client, item_type, kind.canonical(item_id), ask.actor.grant.record.login):
+            async with self.applier.locked(
+                client, item_type, kind.canonical(item_id), ask.actor.grant.record.login
+            ):
                 current = await kind.read(item_id)
                 if await asyncio.to_thread(getattr, current, "rev") != rev:
                     raise Conflict(
                         f"{item_type} {item_id} has changed since it was read. Nothing was written.",
                         "Read it again, and make the change on what it holds now.",
                     )
-                outcome = await self._submit(ask, Plan(await plan(kind, current)), started, current)
-                return outcome if outcome.change else Outcome(None, {0: current}, warnings=outcome.warnings)
+                return await self._submit(ask, Plan(await plan(kind, current)), started, current)
 
         return await self._detached(ask.actor, work)
 
-    async def make(self, ask: Ask, plan: Plan) -> Outcome:
+    async def make(self, ask: Ask, plan: Plan) -> Result:
         """For creations, and for changes of several items."""
         return await self._detached(ask.actor, lambda started: self._submit(ask, plan, started))
 
     async def undo(
         self, ask: Ask, change_id: str, rev: str | None = None, only: Sequence[Address] | None = None
-    ) -> Outcome:
+    ) -> Result:
         change = await self.history.load_for(ask.actor, change_id)
         return await self.make(ask, await undo.plan(ask.actor.client, change, rev, only))
 
-    async def apply(self, actor: Actor, change_id: str, only: Sequence[Address] | None = None) -> Outcome:
+    async def apply(self, actor: Actor, change_id: str, only: Sequence[Address] | None = None) -> Result:
         """Applies a proposal, at its proposer's present level."""
         change = await self.history.load_for(actor, change_id, with_data=True)
         if change.state == "waiting":
@@ -98,10 +100,10 @@ class Changes:
         change.grant_id = actor.grant.record.id
         return await self.run_planned(actor, change, is_approved=False)
 
-    async def run_planned(self, actor: Actor, change: Change, is_approved: bool) -> Outcome:
+    async def run_planned(self, actor: Actor, change: Change, is_approved: bool) -> Result:
         """Checks every rev, policy and each kind's conditions again, as things are now."""
 
-        async def work(started: list[Change]) -> Outcome:
+        async def work(started: list[Change]) -> Result:
             async with self._in_turn(actor, len(change.edits)):
                 await self._require_open(change)
                 steps = await applier.steps_of(actor.client, change.edits)
@@ -117,12 +119,14 @@ class Changes:
         """Lets what has started finish."""
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _submit(self, ask: Ask, plan: Plan, started: list[Change], held: Item | None = None) -> Outcome:
+    async def _submit(self, ask: Ask, plan: Plan, started: list[Change], held: Item | None = None) -> Result:
         actor, plan = ask.actor, plan.without_no_ops()
         if not plan.steps:
-            return Outcome(None, warnings=[*plan.warnings, _NOTHING])
+            return Unchanged(held, [*plan.warnings, _NOTHING])
         if len(plan.steps) > MOST_ITEMS:
-            raise invalid("items", f"one change takes at most {MOST_ITEMS}", "Narrow it with `types` or `items`.")
+            raise invalid(
+                "items", f"one change takes at most {MOST_ITEMS}", "Narrow it with `types` or `items`."
+            )
         operation = await planning.operation_of(actor, ask.tool, plan.steps)
         warnings = _proposal_warnings(actor, operation) if ask.propose else []
         verdict = Verdict.WAIT if ask.propose else decide(actor.policy, operation)
@@ -139,7 +143,9 @@ class Changes:
                 await applier.steps_of(actor.client, change.edits)
             return await self._start(actor, change, started, held)
 
-    async def _start(self, actor: Actor, change: Change, started: list[Change], held: Item | None = None) -> Outcome:
+    async def _start(
+        self, actor: Actor, change: Change, started: list[Change], held: Item | None = None
+    ) -> Result:
         await actor.note_change(change.id)
         started.append(change)
         return await self.applier.apply(actor.client, change, held)
@@ -153,7 +159,9 @@ class Changes:
         if stored is None or stored["state"] != change.state:
             raise applier.already_decided(change.id)
 
-    async def _detached(self, actor: Actor, work: Callable[[list[Change]], Coroutine[Any, Any, Outcome]]) -> Outcome:
+    async def _detached(
+        self, actor: Actor, work: Callable[[list[Change]], Coroutine[Any, Any, Result]]
+    ) -> Result:
         """The work goes on if the client leaves. One that outlasts the call is reported as still applying."""
         started: list[Change] = []
         task = self.detach(work(started))

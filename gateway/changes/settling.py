@@ -40,19 +40,21 @@ class Settler:
             async with self._store.leases.hold(lease_of(change_id), 0.5):
                 await self._settle(change_id, client)
 
-    async def clear_the_way(self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str) -> None:
+    async def clear_the_way(
+        self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str
+    ) -> None:
         """Before a write to an item. Afterwards its values could no longer tell what an earlier write did."""
         address = (item_type, None if item_id is None else str(item_id))
         for change_id in await self._store.read(changes.in_doubt, client.site.url, *address, login):
             async with self._store.leases.hold(lease_of(change_id), client.site.config.timeout / 2):
-                change = await self._settle(change_id, client)
-                for edit in (each for each in change.edits if each.in_doubt) if change else ():
+                if not (change := await self._settle(change_id, client)):
+                    continue
+                for edit in (each for each in change.edits if each.in_doubt):
                     if (wait := edit.kept.sure_at - clock.now()) > 0:
                         raise Conflict(
                             f"The site may still be saving change {change_id} to {edit.label}. Nothing was written.",
                             f"In {wait + 1:.0f} s, ask lit-changes-get what became of it.",
                         )
-                    assert change
                     edit.in_doubt = False
                     await self._records.save(change, [edit])
 
@@ -62,8 +64,7 @@ class Settler:
             return change
         if change.is_run and change.check_at > clock.now():
             return change
-        change = await self._records.load(change_id)
-        assert change
+        change = await self._records.load(change_id) or change
         doubtful = [edit for edit in change.edits if edit.in_doubt]
         skipped = [edit for edit in change.edits if edit.state == "pending"]
         if change.state == "applying":
@@ -102,7 +103,7 @@ async def look(edit: Edit, client: SiteClient) -> list[str]:
         kind = await kind_named(client.renewed(), edit.type)
         if edit.id is not None:
             warnings = await asyncio.to_thread(
-                judging.judge_unanswered, edit, kind, await read_back(kind, edit), is_sure
+                judging.judge_unanswered, edit, kind, await read_back(kind, edit, edit.id), is_sure
             )
         elif values.newest_id is None:
             edit.in_doubt, warnings = not is_sure, []
@@ -117,13 +118,12 @@ async def look(edit: Edit, client: SiteClient) -> list[str]:
     return warnings
 
 
-async def read_back(kind: Kind, edit: Edit) -> Item:
-    assert edit.id is not None
+async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
     try:
-        return await kind.read(edit.id)
+        return await kind.read(item_id)
     except GatewayError as error:
         if error.code == "lit_not_found" and edit.kept.after.get(EXISTS) is False:
-            return Item(edit.type, edit.id, edit.title, "", {EXISTS: False})
+            return Item(edit.type, item_id, edit.title, "", {EXISTS: False})
         raise
 
 

@@ -6,9 +6,10 @@ from gateway.changes import format_1, judging
 from gateway.changes.change import WRITTEN, Change, Edit
 from gateway.changes.planning import Plan
 from gateway.changes.records import NONE, Records
-from gateway.common.errors import Conflict, GatewayError, NotFound, invalid
+from gateway.common.errors import Conflict, GatewayError, invalid
 from gateway.content.item import EXISTS, Item, identical
 from gateway.content.kind import Kind, Step
+from gateway.content.kinds.posts import Posts
 from gateway.content.site_kinds import Address, kind_named, read_all
 from gateway.wordpress.client import SiteClient
 
@@ -22,10 +23,12 @@ async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequen
     for edit in reversed(edits):
         kind = await kind_named(client, edit.type)
         if edit.id is None or edit.kept.after.get(EXISTS) is False:
-            undo.warnings.append(f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone.")
+            undo.warnings.append(
+                f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone."
+            )
         elif (current := items.get((edit.type, edit.id))) is None:
             conflicts.append(f"{edit.label} (gone, or closed to this account)")
-        elif edit.action == "restore":
+        elif edit.action == "restore" and isinstance(kind, Posts):
             undo.steps.append(await format_1.undo_step(kind, edit, current, rev))
         elif moved := _moved(edit, current, rev):
             conflicts.append(f"{edit.label} ({', '.join(moved)})")
@@ -70,14 +73,14 @@ def selected(change: Change, only: Sequence[Address] | None) -> list[Edit]:
 
 def _undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
     if change.is_run:
-        raise invalid("change", f"{change.tool} was run, and the gateway cannot know what it did", "Tell the user.")
+        raise invalid(
+            "change", f"{change.tool} was run, and the gateway cannot know what it did", "Tell the user."
+        )
     if change.state == "applying":
         raise Conflict("This change is still being applied.", "Wait until lit-changes-get shows its outcome.")
     edits = [edit for edit in selected(change, only) if edit.state in (*WRITTEN, "unknown")]
     if not edits:
         raise Conflict(f"There is nothing to undo: this change is {change.state}.", "Do not retry.")
-    if any(edit.values is None for edit in edits):
-        raise NotFound("The values from before this change are no longer kept.", "WordPress may have a revision.")
     if not rev and (unknown := next((edit for edit in edits if edit.state == "unknown" and edit.id), None)):
         raise Conflict(
             "The outcome of this change was never confirmed.",
@@ -91,7 +94,11 @@ def _moved(edit: Edit, current: Item, rev: str | None) -> list[str]:
         return [] if current.rev == rev else ["its rev is another"]
     values = edit.kept
     touched = (values.after.keys() - values.derived) & (current.state.keys() | values.before.keys())
-    return [judging.field_name(key) for key in sorted(touched) if not identical(current.value(key), values.after[key])]
+    return [
+        judging.field_name(key)
+        for key in sorted(touched)
+        if not identical(current.value(key), values.after[key])
+    ]
 
 
 def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
@@ -104,5 +111,9 @@ def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
 
 def _conflict(conflicts: list[str], of: int) -> GatewayError:
     more = f", and {len(conflicts) - _MOST_NAMED} more" if len(conflicts) > _MOST_NAMED else ""
-    hint = "Name the others in `items` to undo only those." if of > len(conflicts) else "Edit it by hand instead."
+    hint = (
+        "Name the others in `items` to undo only those."
+        if of > len(conflicts)
+        else "Edit it by hand instead."
+    )
     return Conflict(f"Edited since: {'; '.join(conflicts[:_MOST_NAMED])}{more}. Nothing was written.", hint)

@@ -24,7 +24,8 @@ class Waiting:
         self.on_waiting: list[Callable[[Change], None]] = []  # Each is told once, and must not block.
 
     def review_url(self, change: Change) -> str:
-        return f"{self._fleet.config.public_url}/sites/{change.site_id}/changes/{change.id}"
+        site = self._fleet.configured.get(change.site_id)
+        return self._fleet.review_url(site, change.id, change.grant_id) if site else ""
 
     async def ask(self, actor: Actor, change: Change) -> NeedsApproval:
         change = await self.keep(actor, change, "waiting")
@@ -36,16 +37,24 @@ class Waiting:
         change.state, change.expires_at = state, clock.now() + site.config.review_ttl
         change.fingerprint = await asyncio.to_thread(planning.fingerprint_of, change)
         rows = await self._records.pack(change)
-        async with self._store.leases.hold(f"open changes {site.url} {change.login}", site.config.timeout / 2):
+        async with self._store.leases.hold(
+            f"open changes {site.url} {change.login}", site.config.timeout / 2
+        ):
             found = await self._store.read(changes.open_of, site.id, change.login, clock.now())
             others = [each for each in found if each["state"] == state and each["site_url"] == site.url]
             if same := next((each for each in others if each["fingerprint"] == change.fingerprint), None):
                 # The connection that asked first may be gone by the time of the approval.
-                await self._store.write(changes.save, same["id"], {"grant_id": actor.grant.record.id}, (), [state])
+                await self._store.write(
+                    changes.save, same["id"], {"grant_id": actor.grant.record.id}, (), [state]
+                )
                 await actor.note_change(same["id"])
                 return await self._records.load_on(site, same["id"])
             size = change.size + sum(each["size"] for each in others)
-            while others and (len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER) and state == "proposed":
+            while (
+                others
+                and (len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER)
+                and state == "proposed"
+            ):
                 size -= others[0]["size"]
                 await self._store.write(changes.close, others.pop(0)["id"], "expired")
             if len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER:

@@ -51,8 +51,8 @@ def audit(
     """Query the audit trail, oldest entry first."""
     if as_json and as_csv:
         raise SetupError("Choose one of --json and --csv.")
-    start = _moment("--since", since) if since else 0
-    end = _moment("--until", until) if until else None
+    start = moment("--since", since) if since else 0
+    end = moment("--until", until) if until else None
     most = limit or (None if as_json or as_csv else 100)
 
     async def run(gateway: Gateway) -> None:
@@ -85,7 +85,7 @@ async def _print_csv(pages: Pages) -> None:
             writer.writerow(inert(printable(cell_text(row[column]), 5000)) for column in _CSV_COLUMNS)
 
 
-def _moment(option: str, text: str) -> float:
+def moment(option: str, text: str) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

@@ -7,6 +7,7 @@ import typer
 from gateway.changes.change import STATES
 from gateway.changes.history import Filter, Seen
 from gateway.cli import shared
+from gateway.cli.audit import moment
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteOption
 from gateway.common import clock
 from gateway.common.errors import NotFound, SetupError
@@ -31,8 +32,11 @@ def list_changes(
     """List changes, newest first."""
     if state not in (None, *STATES):
         raise SetupError(f"--state: must be one of {', '.join(STATES)}")
-    start, end = shared.period(since, until)
-    wanted = Filter([site] if site else None, login=user, states=[state] if state else (), since=start, until=end)
+    start = moment("--since", since) if since else None
+    end = moment("--until", until) if until else None
+    wanted = Filter(
+        [site] if site else None, login=user, states=[state] if state else (), since=start, until=end
+    )
     found, total = shared.with_gateway(
         shared.load_despite_sites(config), lambda gateway: gateway.changes.history.list(None, wanted, limit)
     )
@@ -55,7 +59,8 @@ def show(change: str, config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption
     for item, each in zip(described["items"], seen.items, strict=True):
         item["diff"] = each.summary(_LONGEST_DIFF)
     if as_json:
-        return shared.print_json(described)
+        shared.print_json(described)
+        return
     for key, value in described.items():
         if value and key not in ("items", "warnings", "item_count"):
             shared.say(f"{key.replace('_', ' '):<11}{value}")
@@ -73,7 +78,8 @@ def _described(seen: Seen) -> Json:
     who = {"site": change.site_id, "user": change.login, "client": change.client, "tool": change.tool}
     more = {key: getattr(change, key) for key in ("reason", "undoes", "decided_by", "comment", "warnings")}
     items = [
-        {key: getattr(each.edit, key) for key in ("type", "id", "title", "link", "state")} for each in seen.items
+        {key: getattr(each.edit, key) for key in ("type", "id", "title", "link", "state")}
+        for each in seen.items
     ]
     head = {"change": change.id, "state": change.state, "created": clock.iso(change.created_at)}
     return head | who | more | {"items": items, "item_count": len(change.edits)}

@@ -44,7 +44,9 @@ class Item:
 
 def within(values: Json, *prefixes: str) -> Json:
     """The values whose keys have one of the prefixes, without it."""
-    return {key.removeprefix(p): value for p in prefixes for key, value in values.items() if key.startswith(p)}
+    return {
+        key.removeprefix(p): value for p in prefixes for key, value in values.items() if key.startswith(p)
+    }
 
 
 def identical(one: Any, other: Any) -> bool:

@@ -14,7 +14,6 @@ from gateway.content import rights
 from gateway.content.item import Item, ItemId, identical
 from gateway.content.markup import same_markup
 from gateway.content.text.forms import Form
-
 from gateway.wordpress.client import SiteClient
 
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
@@ -30,7 +29,9 @@ class Step:
     values: Json
     data: bytes = b""  # An upload's bytes.
     undoes: int | None = None  # The position, in the change that is undone, of the edit that this takes back.
-    optional: frozenset[str] = frozenset()  # Values that follow from others. Failing to store one is no fault.
+    optional: frozenset[str] = (
+        frozenset()
+    )  # Values that follow from others. Failing to store one is no fault.
 
     @property
     def before(self) -> Json:
@@ -155,10 +156,12 @@ class Kind(ABC):
                 return re.sub(r"[\s-]+", "-", sent.strip().lower()) == stored
             return same_markup(sent, stored)
         if isinstance(sent, dict) and isinstance(stored, dict):
-            return all(self.same(key, sent.get(name), stored.get(name)) for name in sent.keys() | stored.keys())
+            return all(
+                self.same(key, sent.get(name), stored.get(name)) for name in sent.keys() | stored.keys()
+            )
         if isinstance(sent, list) and isinstance(stored, list):
             return len(sent) == len(stored) and all(map(partial(self.same, key), sent, stored))
-        return _as_php_text(sent) == _as_php_text(stored)
+        return bool(_as_php_text(sent) == _as_php_text(stored))
 
     # Planning
 
@@ -170,7 +173,9 @@ class Kind(ABC):
         values |= {f"field.{key}": value for key, value in arguments.get("fields", {}).items()}
         for key in values.keys() - current.state.keys():
             known = ", ".join(each.replace("field.", "fields.") for each in current.state)
-            raise invalid(key.replace("field.", "fields.")[:60], f"a {self.name} has no such field; it has: {known}")
+            raise invalid(
+                key.replace("field.", "fields.")[:60], f"a {self.name} has no such field; it has: {known}"
+            )
         return [Step(self, current, values)]
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
@@ -183,7 +188,7 @@ class Kind(ABC):
     async def check(self, step: Step) -> list[str]:
         """Raises if the step would do harm or cannot work. Returns warnings. It runs for an undo too."""
         if self.capability:
-            await rights.require(self.client, self.capability, f"edit a {self.name}")
+            await rights.require(self.client, self.capability, f"edit items of type {self.name}")
         return []
 
     async def is_public(self, step: Step) -> bool:

@@ -58,7 +58,11 @@ async def _load(client: SiteClient) -> Registry:
     listed = as_dict(await client.rest.get("wp/v2/types", {"context": "edit"}))
     taxonomies = {
         slug: Taxonomy(
-            slug, entry["rest_base"], route, entry.get("hierarchical") is True, tuple(texts_in(entry.get("types")))
+            slug,
+            entry["rest_base"],
+            route,
+            entry.get("hierarchical") is True,
+            tuple(texts_in(entry.get("types"))),
         )
         for slug, entry in list(as_dict(await client.rest.get("wp/v2/taxonomies")).items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()

@@ -118,12 +118,14 @@ class RestKind(Kind):
             if reply["id"] > newest_id and reply.get("author") in (None, self.client.user_id)
         ]
         key = "title" if "title" in values else "content"
-        return [item for item in await self.parse(replies) if self.same(key, values.get(key), item.value(key))]
+        return [
+            item for item in await self.parse(replies) if self.same(key, values.get(key), item.value(key))
+        ]
 
     async def revisions(self, item: Item) -> list[Json]:
         if "version-history" not in item.facts.get("links", ()):
             return []
-        query = {"per_page": 20, "_fields": "id,author,date,slug"}
+        query: Json = {"per_page": 20, "_fields": "id,author,date,slug"}
         try:
             found = dicts_in(await self.client.rest.get(f"{self.route_of(item.id)}/revisions", query))
         except RestRefused:
@@ -148,7 +150,7 @@ class RestKind(Kind):
     async def _explained(self, refusal: RestRefused) -> GatewayError:
         is_closed = refusal.status == 403 or refusal.wp_code == "rest_invalid_param"
         if is_closed and self.capability and not await rights.has(self.client, self.capability):
-            return rights.lacking(self.capability, f"edit a {self.name}")
+            return rights.lacking(self.capability, f"edit items of type {self.name}")
         return refusal
 
 

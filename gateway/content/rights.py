@@ -15,7 +15,9 @@ _USUAL_ROLE = {
 
 
 async def has(client: SiteClient, capability: str) -> bool:
-    return capability in await client.cached(_CACHE, _load)
+    """Where a plugin hides the list, WordPress is left to judge."""
+    held = await client.cached(_CACHE, _load)
+    return capability in held or not held
 
 
 async def require(client: SiteClient, capability: str, action: str) -> None:

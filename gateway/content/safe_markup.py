@@ -3,8 +3,8 @@
 import asyncio
 
 from gateway.common.errors import Forbidden, invalid
-from gateway.content import blocks, markup
 from gateway.common.jsonio import Json
+from gateway.content import blocks, markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
 

@@ -13,7 +13,9 @@ from gateway.content.kind import Kind, Query
 MERGED = 100
 
 
-async def across(kinds: Sequence[Kind], query: Query, offset: int, limit: int) -> tuple[list[Json], int, Json]:
+async def across(
+    kinds: Sequence[Kind], query: Query, offset: int, limit: int
+) -> tuple[list[Json], int, Json]:
     """The rows, their total, and the reason for each type that could not be searched."""
     closed: Json = {}
 

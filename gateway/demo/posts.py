@@ -86,7 +86,9 @@ def _save(post: Json, values: Json, user: User) -> Json:
 
 
 def _shown(post: Json, user: User) -> Json:
-    links: Json = {"wp:action-unfiltered-html": []} if user.is_at_least("editor") else {}
+    links: Json = (
+        {"wp:action-unfiltered-html": [], "wp:action-publish": []} if user.is_at_least("editor") else {}
+    )
     public = {key: value for key, value in post.items() if key != "event"}
     return public | {key: {"raw": post[key]} for key in _TEXTS} | {"_links": links}
 
@@ -101,7 +103,8 @@ def _list(call: Call, user: User, kind: str) -> web.Response:
         and all(word in f"{post['title']} {post['content']}".lower() for word in words)
     ]
     size, page = int(call.query.get("per_page", 10)), int(call.query.get("page", 1))
-    return call.reply(found[size * (page - 1) : size * page], total=len(found))
+    start = int(call.query.get("offset", size * (page - 1)))
+    return call.reply(found[start : start + size], total=len(found))
 
 
 def _terms(call: Call, taxonomy: str) -> web.Response:
@@ -123,10 +126,6 @@ def _upload(call: Call) -> web.Response:
         raise RestError(
             500, "rest_upload_sideload_error", "Sorry, you are not allowed to upload this file type."
         )
-    return call.reply(
-        {
-            "id": add(call.site, "attachment", user.id)["id"],
-            "source_url": f"{call.site.url}/uploads/{filename}",
-        },
-        201,
-    )
+    file = add(call.site, "attachment", user.id, title=call.query.get("title", ""))
+    file |= {"source_url": f"{call.site.url}/uploads/{filename}", "alt_text": call.query.get("alt_text", "")}
+    return call.reply(_shown(file, user), 201)

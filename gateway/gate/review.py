@@ -76,7 +76,10 @@ class Review:
                     "This account cannot read all that the change touches, so it cannot approve it.",
                     "Ask a reviewer with a wider role.",
                 )
-            change.decided_by, change.comment = reviewer.grant.record.login, printable(comment, LONGEST_COMMENT)
+            change.decided_by, change.comment = (
+                reviewer.grant.record.login,
+                printable(comment, LONGEST_COMMENT),
+            )
             entry = reviewer.grant.record.audit_entry("review", "approved" if is_approved else "rejected")
             entry.change, entry.ability = change.id, change.tool
             await self._audit.record_now(entry)
@@ -104,7 +107,9 @@ class Review:
         asker = self._gate.caller(grant, site, "")
         if change.is_run:
             request = Request(**change.edits[0].kept.before["request"])
-            await self._writes.runs.run(asker, change, lambda: self._gate.run_approved(grant, site, request, change.id))
+            await self._writes.runs.run(
+                asker, change, lambda: self._gate.run_approved(grant, site, request, change.id)
+            )
             return
         entry = asker.entry = grant.record.audit_entry("call", "started")
         entry.ability = change.tool
@@ -114,7 +119,11 @@ class Review:
 
     def _still_holds(self, grant: Grant, change: Change) -> bool:
         record = grant.record
-        is_same = (record.site_id, record.site_url, record.login) == (change.site_id, change.site_url, change.login)
+        is_same = (record.site_id, record.site_url, record.login) == (
+            change.site_id,
+            change.site_url,
+            change.login,
+        )
         return is_same and not self._fleet.is_blocked(record.login, grant.email)
 
     async def _close(self, change: Change, state: str, *warnings: str) -> None:

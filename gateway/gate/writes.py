@@ -29,4 +29,6 @@ class Writes:
         change = runs.planned(caller, call.name, call.label)
         if caller.entry:
             caller.entry.change = change.id
-        return await asyncio.shield(self._changes.detach(self.runs.run(caller, change, lambda: call.run(caller))))
+        return await asyncio.shield(
+            self._changes.detach(self.runs.run(caller, change, lambda: call.run(caller)))
+        )

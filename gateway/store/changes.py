@@ -4,7 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, delete, exists, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    RowMapping,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from gateway.store.tables import change_items as items
 from gateway.store.tables import changes
@@ -50,7 +61,9 @@ class Filter:
 
 
 def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
-    connection.execute(insert(changes).values({f.name: getattr(change, f.name) for f in fields(StoredChange)}))
+    connection.execute(
+        insert(changes).values({f.name: getattr(change, f.name) for f in fields(StoredChange)})
+    )
     connection.execute(insert(items), [row | {"change_id": change.id} for row in rows])
 
 
@@ -63,7 +76,9 @@ def save(
 ) -> bool:
     """With `only_if`, nothing is written unless the change is in one of these states."""
     statement = update(changes).where(changes.c.id == change_id).values(values)
-    if not connection.execute(statement.where(changes.c.state.in_(only_if)) if only_if else statement).rowcount:
+    if not connection.execute(
+        statement.where(changes.c.state.in_(only_if)) if only_if else statement
+    ).rowcount:
         return False
     for row in rows:
         where = (items.c.change_id == change_id, items.c.position == row["position"])
@@ -96,18 +111,20 @@ def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tup
 
 def count_by_site(connection: Connection, wanted: Filter) -> dict[str, int]:
     query = select(changes.c.site_id, func.count()).where(*_conditions(wanted)).group_by(changes.c.site_id)
-    return {site_id: count for site_id, count in connection.execute(query)}
+    return dict(connection.execute(query).tuples().all())
 
 
 def open_of(connection: Connection, site_id: str, login: str, now: float) -> Sequence[RowMapping]:
-    query = select(changes.c.id, changes.c.state, changes.c.fingerprint, changes.c.size, changes.c.site_url).where(
-        changes.c.site_id == site_id, changes.c.login == login, changes.c.expires_at > now
-    )
+    query = select(
+        changes.c.id, changes.c.state, changes.c.fingerprint, changes.c.size, changes.c.site_url
+    ).where(changes.c.site_id == site_id, changes.c.login == login, changes.c.expires_at > now)
     query = query.where(changes.c.state.in_(("proposed", "waiting"))).order_by(changes.c.created_at)
     return connection.execute(query).mappings().all()
 
 
-def in_doubt(connection: Connection, site_url: str, item_type: str, item_id: str | None, login: str) -> list[str]:
+def in_doubt(
+    connection: Connection, site_url: str, item_type: str, item_id: str | None, login: str
+) -> list[str]:
     """The changes whose write to this item, or whose creation of one, may still be running on the site."""
     which = [items.c.item_id == item_id] if item_id else [items.c.item_id.is_(None), changes.c.login == login]
     query = select(changes.c.id).join(items, items.c.change_id == changes.c.id)
@@ -121,13 +138,17 @@ def due(connection: Connection, now: float) -> list[str]:
 
 
 def overdue(connection: Connection, now: float) -> list[str]:
-    query = select(changes.c.id).where(changes.c.expires_at <= now, changes.c.state.in_(("proposed", "waiting")))
+    query = select(changes.c.id).where(
+        changes.c.expires_at <= now, changes.c.state.in_(("proposed", "waiting"))
+    )
     return list(connection.scalars(query.limit(_BATCH)))
 
 
-def close(connection: Connection, change_id: str, state: str, **values: Any) -> bool:
+def close(connection: Connection, /, change_id: str, state: str, **values: Any) -> bool:
     """Ends a change that was never applied."""
-    if not save(connection, change_id, {"state": state, "expires_at": None, **values}, (), ("proposed", "waiting")):
+    if not save(
+        connection, change_id, {"state": state, "expires_at": None, **values}, (), ("proposed", "waiting")
+    ):
         return False
     connection.execute(update(items).where(items.c.change_id == change_id).values(state="skipped", data=None))
     return True

@@ -63,7 +63,7 @@ async def test_the_tools_need_the_calendar_and_content_turned_on(hub, client, si
     assert await client.code("lit-content-search") == await client.code("lit-media-upload") == "lit_not_found"
 
 
-async def test_a_write_with_an_unknown_outcome_can_still_be_undone_until_retention_ends(
+async def test_a_write_whose_reply_is_lost_is_settled_and_can_be_undone_until_retention_ends(
     hub, client, site, travel
 ):
     async def lose_answer(request, php):
@@ -72,14 +72,9 @@ async def test_a_write_with_an_unknown_outcome_can_still_be_undone_until_retenti
 
     page = await client.data("lit-content-get", type="page", id=1)
     site.intercept = lose_answer
-    error = await client.error("lit-content-update", type="page", id=1, rev=page["rev"], title="New")
-    site.intercept, change = None, error["hint"].split()[-1].rstrip(".")
-    assert (error["code"], await client.code("lit-content-undo", change=change)) == (
-        "lit_outcome_unknown",
-        "lit_conflict",
-    )
-    now = await client.data("lit-content-get", type="page", id=1)
-    undone = await client.data("lit-content-undo", change=change, rev=now["rev"])
+    edit = await client.data("lit-content-update", type="page", id=1, rev=page["rev"], title="New")
+    assert (edit["state"], site.posts[1]["title"]) == ("applied", "New")
+    undone = await client.data("lit-content-undo", change=edit["change"])
     assert undone["rev"] == page["rev"]
     await hub.reconfigure(undo_retention="1m")
     travel(61)

@@ -33,7 +33,9 @@ class CustomFields(FieldGroup):
     async def plan(self, current: Item | None, arguments: Json) -> Json:
         fields = arguments.pop("fields", {})
         if current is None:
-            registered = as_dict(dig(await post_types.schema(self.client, self.post_type), "meta", "properties"))
+            registered = as_dict(
+                dig(await post_types.schema(self.client, self.post_type), "meta", "properties")
+            )
             writable = await self._writable(fields.keys() - registered.keys())
             return {(FIELD if name in writable else META) + name: value for name, value in fields.items()}
         keys = {key.partition(".")[2]: key for key in current.state if key.startswith(self.prefixes)}

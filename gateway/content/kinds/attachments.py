@@ -69,7 +69,9 @@ class Attachments(RestKind):
         if safe_markup.UNFILTERED not in step.current.facts["links"]:
             await safe_markup.check_survives_filter(step)
         if ALT in step.values and step.undoes is None:
-            return ["An image block keeps its own alt text. Where this picture stands in a page, change it there too."]
+            return [
+                "An image block keeps its own alt text. Where this picture stands in a page, change it there too."
+            ]
         return []
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:
@@ -109,5 +111,7 @@ class Attachments(RestKind):
             ALT: as_text(reply.get("alt_text")),
             CAPTION: raw(reply, "caption"),
         }
-        facts = {key: as_text(reply.get(key)) for key in ("modified", "mime_type")} | {"links": links_of(reply)}
+        facts = {key: as_text(reply.get(key)) for key in ("modified", "mime_type")} | {
+            "links": links_of(reply)
+        }
         return Item(self.name, reply["id"], state["title"], as_text(reply.get("source_url")), state, facts)

@@ -76,7 +76,9 @@ class Posts(RestKind):
         return await listing.by_last_change(self, query, offset, limit)
 
     async def describe(self, item: Item) -> Json:
-        described = dict.fromkeys(_ALWAYS_SHOWN) | await super().describe(item) | {"fields": {}, "terms": {}}
+        described: Json = (
+            dict.fromkeys(_ALWAYS_SHOWN) | await super().describe(item) | {"fields": {}, "terms": {}}
+        )
         for key, terms in self._terms.items():
             paths = await terms.paths(item.state[key])
             described["terms"][terms.taxonomy.key] = [path[-1] for path in paths.values()]
@@ -115,7 +117,9 @@ class Posts(RestKind):
             return True
         if key in self._terms:
             return sorted(as_list(sent)) == sorted(as_list(stored))
-        return super().same(key, sent, stored) or any(each.same(key, sent, stored) for each in self._owners(key))
+        return super().same(key, sent, stored) or any(
+            each.same(key, sent, stored) for each in self._owners(key)
+        )
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
         arguments = arguments | {"fields": dict(arguments.get("fields", {}))}
@@ -204,7 +208,9 @@ class Posts(RestKind):
         }
 
     async def _plan_terms(self, current: Item | None, wanted: Json, steps: list[Step]) -> Json:
-        keys = {name: key for key, each in self._terms.items() for name in (each.taxonomy.slug, each.taxonomy.key)}
+        keys = {
+            name: key for key, each in self._terms.items() for name in (each.taxonomy.slug, each.taxonomy.key)
+        }
         if unknown := wanted.keys() - keys.keys():
             offered = ", ".join(each.taxonomy.key for each in self._terms.values()) or "none"
             raise invalid("terms", f"{self.name} has no {min(unknown)[:60]}; it has: {offered}")

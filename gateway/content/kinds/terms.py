@@ -139,8 +139,12 @@ class Terms(RestKind):
         # A name that was read from this post means the term that the post has.
         if own := [each for each in found if each in held]:
             return own
-        choices = "; ".join(f"{' › '.join(path)} (id {each})" for each, path in (await self.paths(found)).items())
-        raise invalid("terms", f"{name} could be: {choices[:1000]}", "Give the whole path, or the id as a number.")
+        choices = "; ".join(
+            f"{' › '.join(path)} (id {each})" for each, path in (await self.paths(found)).items()
+        )
+        raise invalid(
+            "terms", f"{name} could be: {choices[:1000]}", "Give the whole path, or the id as a number."
+        )
 
     async def _new_term(self, name: str) -> Json:
         *above, last = self._split(name)
@@ -164,7 +168,9 @@ class Terms(RestKind):
         raise invalid("terms", f"too many terms contain {name}", "Give its id as a number.")
 
     async def _find(self, **query: str) -> list[Term]:
-        found = await self.client.rest.get(self.route, {"per_page": PAGE, "_fields": "id,name,parent", **query})
+        found = await self.client.rest.get(
+            self.route, {"per_page": PAGE, "_fields": "id,name,parent", **query}
+        )
         return [
             Term(each["id"], html.unescape(as_text(each.get("name"))), _whole(each.get("parent")))
             for each in dicts_in(found)
@@ -188,7 +194,11 @@ class Terms(RestKind):
 
     def _item(self, reply: Json) -> Item:
         name = html.unescape(as_text(reply.get("name")))
-        state = {"title": name, "content": as_text(reply.get("description")), "slug": as_text(reply.get("slug"))}
+        state = {
+            "title": name,
+            "content": as_text(reply.get("description")),
+            "slug": as_text(reply.get("slug")),
+        }
         parent = {"parent": reply["parent"]} if "parent" in reply else {}
         facts = {"count": _whole(reply.get("count"))}
         return Item(self.name, reply["id"], name, as_text(reply.get("link")), state | parent, facts)

@@ -48,7 +48,10 @@ async def others_autosaves(kind: RestKind, item: Item) -> list[str]:
         for each in autosaves[:5]
         if each.get("author") != kind.client.user_id
         and as_text(each.get("modified_gmt")) > recent
-        and (as_text(each.get("modified")) >= item.facts["modified"] or _is_minutes_old(each.get("modified_gmt")))
+        and (
+            as_text(each.get("modified")) >= item.facts["modified"]
+            or _is_minutes_old(each.get("modified_gmt"))
+        )
     ]
 
 

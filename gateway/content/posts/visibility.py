@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from gateway.common.jsonio import dicts_in
+from gateway.common.jsonio import Json, dicts_in
 from gateway.content.kind import Step
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.rest_kind import PAGE, RestKind
@@ -45,7 +45,7 @@ async def _hides_a_post(kind: RestKind, slug: str) -> bool:
 async def _is_in_a_menu(kind: RestKind, post_id: int | str) -> bool:
     """A classic menu shows the title and address of a draft."""
     for page in range(_MOST_MENU_PAGES):
-        query = {"per_page": PAGE, "offset": page * PAGE, "orderby": "id", "_fields": "type,object_id"}
+        query: Json = {"per_page": PAGE, "offset": page * PAGE, "orderby": "id", "_fields": "type,object_id"}
         entries = dicts_in(await kind.client.rest.get("wp/v2/menu-items", query))
         if any((each.get("type"), each.get("object_id")) == ("post_type", post_id) for each in entries):
             return True

@@ -83,6 +83,8 @@ def _audit_filters() -> None:
     op.create_index("audit_by_login", "audit", [sa.text("lower(login)"), "at"])
     op.create_index("audit_writes", "audit", ["at"], sqlite_where=writes, postgresql_where=writes)
     op.create_index("audit_addresses", "audit", ["email"], sqlite_where=address, postgresql_where=address)
+
+
 def _changes() -> None:
     """An undo record of format 1 becomes a change with one item, which holds the post's whole earlier state."""
     connection = op.get_bind()
@@ -90,45 +92,45 @@ def _changes() -> None:
     op.execute("CREATE TABLE changes_1 AS SELECT * FROM changes")
     op.drop_table("changes")
     changes = op.create_table(
-    "changes",
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("site_id", sa.Text, nullable=False),
-    sa.Column("site_url", sa.Text, nullable=False),
-    sa.Column("state", sa.Text, nullable=False),
-    sa.Column("tool", sa.Text, nullable=False),
-    sa.Column("login", sa.Text, nullable=False),
-    sa.Column("client", sa.Text, nullable=False),
-    sa.Column("grant_id", sa.Text, nullable=False),
-    sa.Column("created_at", sa.Double, nullable=False, index=True),
-    sa.Column("reason", sa.Text, nullable=False),
-    sa.Column("expires_at", sa.Double, index=True),
-    sa.Column("applied_at", sa.Double),
-    sa.Column("undoes", sa.Text),
-    sa.Column("fingerprint", sa.Text, nullable=False),
-    sa.Column("warnings", sa.JSON, nullable=False),
-    sa.Column("decided_by", sa.Text, nullable=False),
-    sa.Column("comment", sa.Text, nullable=False),
-    sa.Column("check_at", sa.Double, index=True),
-    sa.Column("size", sa.BigInteger, nullable=False),
-    sa.Index("changes_by_site", "site_id", "created_at"),
-)
+        "changes",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("site_id", sa.Text, nullable=False),
+        sa.Column("site_url", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("tool", sa.Text, nullable=False),
+        sa.Column("login", sa.Text, nullable=False),
+        sa.Column("client", sa.Text, nullable=False),
+        sa.Column("grant_id", sa.Text, nullable=False),
+        sa.Column("created_at", sa.Double, nullable=False, index=True),
+        sa.Column("reason", sa.Text, nullable=False),
+        sa.Column("expires_at", sa.Double, index=True),
+        sa.Column("applied_at", sa.Double),
+        sa.Column("undoes", sa.Text),
+        sa.Column("fingerprint", sa.Text, nullable=False),
+        sa.Column("warnings", sa.JSON, nullable=False),
+        sa.Column("decided_by", sa.Text, nullable=False),
+        sa.Column("comment", sa.Text, nullable=False),
+        sa.Column("check_at", sa.Double, index=True),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        sa.Index("changes_by_site", "site_id", "created_at"),
+    )
     items = op.create_table(
-    "change_items",
-    sa.Column("change_id", sa.Text, primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("action", sa.Text, nullable=False),
-    sa.Column("type", sa.Text, nullable=False),
-    sa.Column("item_id", sa.Text),
-    sa.Column("title", sa.Text, nullable=False),
-    sa.Column("folded", sa.Text, nullable=False),
-    sa.Column("link", sa.Text, nullable=False),
-    sa.Column("state", sa.Text, nullable=False),
-    sa.Column("in_doubt", sa.Boolean, nullable=False),
-    sa.Column("undoes", sa.Integer),
-    sa.Column("packed", sa.LargeBinary),
-    sa.Column("data", sa.LargeBinary),
-    sa.Index("change_items_by_item", "type", "item_id"),
-)
+        "change_items",
+        sa.Column("change_id", sa.Text, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("action", sa.Text, nullable=False),
+        sa.Column("type", sa.Text, nullable=False),
+        sa.Column("item_id", sa.Text),
+        sa.Column("title", sa.Text, nullable=False),
+        sa.Column("folded", sa.Text, nullable=False),
+        sa.Column("link", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("in_doubt", sa.Boolean, nullable=False),
+        sa.Column("undoes", sa.Integer),
+        sa.Column("packed", sa.LargeBinary),
+        sa.Column("data", sa.LargeBinary),
+        sa.Index("change_items_by_item", "type", "item_id"),
+    )
     names = ("id", "site_id", "site_url", "login", "post_type", "post_id", "rev_after", "created_at")
     old = sa.table("changes_1", *map(sa.column, names), sa.column("previous", sa.JSON))
     op.create_index("changes_1_by_id", "changes_1", ["id"])
@@ -137,7 +139,9 @@ def _changes() -> None:
         state, title = "applied" if row.rev_after else "unknown", str(row.previous.get("title", ""))[:200]
         packed = zlib.compress(orjson.dumps({"before": row.previous, "rev": row.rev_after or ""}))
         change = {key: getattr(row, key) for key in ("id", "site_id", "site_url", "login", "created_at")}
-        change |= dict.fromkeys(("tool", "client", "grant_id", "reason", "fingerprint", "decided_by", "comment"), "")
+        change |= dict.fromkeys(
+            ("tool", "client", "grant_id", "reason", "fingerprint", "decided_by", "comment"), ""
+        )
         change |= {"state": state, "applied_at": row.created_at, "warnings": [], "size": len(packed)}
         item = {"change_id": row.id, "position": 0, "action": "restore", "type": row.post_type, "link": ""}
         item |= {"item_id": str(row.post_id), "title": title, "folded": title.casefold(), "state": state}

@@ -70,7 +70,9 @@ class Create(WriteTool):
         kind = await kind_named(caller.client, _not_an_event(arguments["type"]))
         if "title" not in arguments and "title" in kind.text_fields:
             raise invalid("title", "is required")
-        outcome = await self.changes.make(self.ask(caller, arguments), Plan(await kind.plan(None, _values(arguments))))
+        outcome = await self.changes.make(
+            self.ask(caller, arguments), Plan(await kind.plan(None, _values(arguments)))
+        )
         reply = await self.reply(outcome)
         if created := replies.written_item(outcome):
             reader = await kind_named(caller.client.renewed(), kind.name)
@@ -109,7 +111,13 @@ class SetStatus(WriteTool):
         "Change the status of an item, event or comment; future needs `date`. "
         "Use it only when the user asks for exactly that."
     )
-    properties = {"type": TYPE, "id": ID, "rev": REV, "status": {"type": "string", "enum": STATUSES}, "date": _DATE}
+    properties = {
+        "type": TYPE,
+        "id": ID,
+        "rev": REV,
+        "status": {"type": "string", "enum": STATUSES},
+        "date": _DATE,
+    }
     properties |= ASKING
     required = ("type", "id", "rev", "status")
     destructive = True

@@ -60,7 +60,9 @@ class ListEvents(Tool):
         listed = [event for event in dicts_in(dig(found, "events")) if type(event.get("id")) is int]
         kind = await kind_named(caller.client, post_types.EVENT)
         editable = await kind.read_many([event["id"] for event in listed])
-        events = [_summary(editable[each["id"]]) if each["id"] in editable else _visible(each) for each in listed]
+        events = [
+            _summary(editable[each["id"]]) if each["id"] in editable else _visible(each) for each in listed
+        ]
         return {"events": events, "total": dig(found, "total")}
 
 

@@ -106,7 +106,9 @@ class ApplyChange(WriteTool):
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        return await self.reply(await self.changes.apply(caller, arguments["change"], replies.addresses(arguments)))
+        return await self.reply(
+            await self.changes.apply(caller, arguments["change"], replies.addresses(arguments))
+        )
 
 
 class Undo(WriteTool):

@@ -25,7 +25,10 @@ class Search(Tool):
         "query": text("Words in the title or content", 200),
         "type": text("One of the answer's `types`; all post types but events if left out", 80),
         "status": {"type": "string", "enum": ["any", *STATUSES], "description": "any leaves out the trash"},
-        "without_alt": {"type": "boolean", "description": "With type attachment: only pictures without alt text"},
+        "without_alt": {
+            "type": "boolean",
+            "description": "With type attachment: only pictures without alt text",
+        },
         "limit": whole("Items per page; 20 if left out", most=100),
         "page": whole("From 1", most=1_000_000),
     }
@@ -34,14 +37,18 @@ class Search(Tool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         limit = arguments.get("limit", 20)
         offset = limit * (arguments.get("page", 1) - 1)
-        query = Query(arguments.get("query", ""), arguments.get("status", "any"), arguments.get("without_alt", False))
+        query = Query(
+            arguments.get("query", ""), arguments.get("status", "any"), arguments.get("without_alt", False)
+        )
         if query.without_alt and arguments.get("type") != "attachment":
             raise invalid("without_alt", "needs type attachment")
         more: Json = {}
         if arguments.get("type"):
             kinds = [await kind_named(caller.client, arguments["type"])]
         else:
-            kinds = [kind for kind in (await all_kinds(caller.client)).values() if kind.is_searched_by_default]
+            kinds = [
+                kind for kind in (await all_kinds(caller.client)).values() if kind.is_searched_by_default
+            ]
         if kinds and query.status not in ("any", *kinds[0].statuses):
             raise invalid("status", f"a {kinds[0].name} has {', '.join(kinds[0].statuses) or 'no status'}")
         types = list(await all_kinds(caller.client))
@@ -50,7 +57,9 @@ class Search(Tool):
         else:
             items, total, closed = await searching.across(kinds, query, offset, limit)
             skipped = dict.fromkeys(set(types) - {kind.name for kind in kinds}, "only with `type`") | closed
-            more = {"not_searched": [{"type": name, "reason": skipped[name]} for name in types if name in skipped]}
+            more = {
+                "not_searched": [{"type": name, "reason": skipped[name]} for name in types if name in skipped]
+            }
         return {"items": items, "total": total, "types": types} | more
 
 
@@ -81,6 +90,11 @@ class Get(Tool):
             if name not in fields:
                 raise invalid("field", "is not one of this item's fields")
             whole_text = fields[name] if isinstance(fields[name], str) else jsonio.dumps(fields[name])
-            return {"id": item.id, "type": item.type, **replies.text_part("value", whole_text, *part), "rev": item.rev}
+            return {
+                "id": item.id,
+                "type": item.type,
+                **replies.text_part("value", whole_text, *part),
+                "rev": item.rev,
+            }
         reply = await replies.describe(kind, item, *part, arguments.get("fields_page", 1))
         return reply | ({"warnings": notices} if (notices := await kind.notices(item)) else {})

@@ -2,10 +2,10 @@
 
 import asyncio
 
-from gateway.changes.applier import Outcome
+from gateway.changes.applier import Unchanged
 from gateway.changes.change import WRITTEN, Change
 from gateway.changes.history import Seen, SeenEdit
-from gateway.changes.service import Ask, Changes
+from gateway.changes.service import Ask, Changes, Result
 from gateway.common import clock, jsonio
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
@@ -32,7 +32,11 @@ ITEMS = {
     "description": "Only these",
     "minItems": 1,
     "maxItems": 5000,
-    "items": {"type": "object", "properties": {"type": {"type": "string"}, "id": ID}, "required": ["type", "id"]},
+    "items": {
+        "type": "object",
+        "properties": {"type": {"type": "string"}, "id": ID},
+        "required": ["type", "id"],
+    },
 }
 REASON = {"reason": text("Why, for the history", 500)}
 ASKING = REASON | {"propose": {"type": "boolean", "description": "Write nothing, and show the diff"}}
@@ -53,7 +57,9 @@ class ChangeTool(Tool):
             "reason": change.reason,
             "created": clock.iso(change.created_at),
             "review_url": self.changes.waiting.review_url(change),
-            "warnings": _bounded(seen.warnings) if with_diffs else [each[:200] for each in seen.warnings[-2:]],
+            "warnings": _bounded(seen.warnings)
+            if with_diffs
+            else [each[:200] for each in seen.warnings[-2:]],
             "items": await asyncio.to_thread(lambda: [_item_reply(each, limit) for each in seen.items]),
             "item_count": len(change.edits),
         }
@@ -67,11 +73,11 @@ class WriteTool(ChangeTool):
     def ask(self, caller: Caller, arguments: Json) -> Ask:
         return Ask(caller, self.name, arguments.get("reason", ""), arguments.get("propose", False))
 
-    async def reply(self, outcome: Outcome) -> Json:
+    async def reply(self, outcome: Result) -> Json:
         """The change, and the `id`, `status` and `rev` of its main item. Raises if nothing was written."""
+        if isinstance(outcome, Unchanged):
+            return _head(outcome.item) | {"change": None, "warnings": outcome.warnings}
         change = outcome.change
-        if change is None:
-            return _head(next(iter(outcome.items.values()), None)) | {"change": None, "warnings": outcome.warnings}
         _raise_unless_done(change, outcome.error)
         # Whoever made it has just read all of it.
         reply = await self.change_reply(await self.changes.history.see(None, change, range(ITEMS_PER_PAGE)))
@@ -85,8 +91,8 @@ class WriteTool(ChangeTool):
         return {"id": edit.id, "status": edit.kept.after.get("status"), "rev": None} | reply
 
 
-def written_item(outcome: Outcome) -> Item | None:
-    return outcome.items.get(len(outcome.change.edits) - 1) if outcome.change else None
+def written_item(outcome: Result) -> Item | None:
+    return None if isinstance(outcome, Unchanged) else outcome.items.get(len(outcome.change.edits) - 1)
 
 
 def id_of(given: ItemId) -> ItemId:
@@ -94,7 +100,9 @@ def id_of(given: ItemId) -> ItemId:
 
 
 def addresses(arguments: Json) -> list[Address] | None:
-    return [(each["type"], id_of(each["id"])) for each in arguments["items"]] if "items" in arguments else None
+    return (
+        [(each["type"], id_of(each["id"])) for each in arguments["items"]] if "items" in arguments else None
+    )
 
 
 async def describe(kind: Kind, item: Item, offset: int = 0, length: int = PART, fields_page: int = 1) -> Json:
@@ -108,7 +116,9 @@ async def describe(kind: Kind, item: Item, offset: int = 0, length: int = PART, 
 
 def text_part(name: str, whole: str, offset: int, length: int) -> Json:
     part = whole[offset : offset + length]
-    while length == PART and len(jsonio.dumps(part)) > PART * 1.3:  # Escapes count towards the size of a reply.
+    while (
+        length == PART and len(jsonio.dumps(part)) > PART * 1.3
+    ):  # Escapes count towards the size of a reply.
         part = part[: len(part) * 3 // 4]
     end = offset + len(part)
     return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}
@@ -126,7 +136,10 @@ def _fields_part(fields: Json, page: int) -> Json:
             pages.append({})
             room = _FIELDS_PART
         pages[-1][name], room = value, room - size
-    more = {"fields_pages": len(pages) if len(pages) > 1 else None, "long_fields": dict(list(long.items())[:50])}
+    more = {
+        "fields_pages": len(pages) if len(pages) > 1 else None,
+        "long_fields": dict(list(long.items())[:50]),
+    }
     return {"fields": pages[page - 1] if page <= len(pages) else {}} | {k: v for k, v in more.items() if v}
 
 
@@ -150,7 +163,13 @@ def _head(item: Item | None) -> Json:
 
 def _item_reply(seen: SeenEdit, limit: int) -> Json:
     edit = seen.edit
-    reply = {"type": edit.type, "id": edit.id, "title": edit.title[:100], "link": edit.link[:300], "state": edit.state}
+    reply = {
+        "type": edit.type,
+        "id": edit.id,
+        "title": edit.title[:100],
+        "link": edit.link[:300],
+        "state": edit.state,
+    }
     if seen.is_hidden:
         reply["hidden"] = "This account may not read all of it."
     return reply | {"diff": seen.summary(limit)} if limit else reply
