@@ -11,6 +11,7 @@ import structlog
 from gateway.access import housekeeping
 from gateway.access.fleet import Fleet
 from gateway.access.grants import SYNC_SECONDS, Grants
+from gateway.access.people import People
 from gateway.access.relocation import Relocation
 from gateway.access.revocation import Revocation
 from gateway.access.revoker import PasswordRevoker
@@ -34,8 +35,12 @@ from gateway.oauth.documents import Documents
 from gateway.oauth.endpoints import OAuthEndpoints
 from gateway.oauth.passwords import Passwords
 from gateway.oauth.token_endpoint import TokenEndpoint
-from gateway.ops.console import Console
+from gateway.ops.console.actions import Actions
+from gateway.ops.console.guard import Guard
+from gateway.ops.console.pages import Pages as ConsolePages
+from gateway.ops.console.routes import Console
 from gateway.ops.health import Health
+from gateway.ops.trail import Activity
 from gateway.pages.connections import Connections
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn
@@ -98,7 +103,10 @@ class Gateway:
             Connections(self.revocation, self.grants),
         )
         self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy, portal)
-        self._console = Console(store, fleet, self._health, metrics)
+        self._activity, people = Activity(store), People(store, fleet)
+        self._console_pages = ConsolePages(fleet, self._health, self._activity, people, self.revocation)
+        actions = Actions(fleet, self._health, people, self.revocation)
+        self._console = Console(Guard(fleet), self._console_pages, actions, metrics)
         self._watcher: ConfigWatcher | None = None
         self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None
 
@@ -106,7 +114,7 @@ class Gateway:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for background in (self.changes, self.revoker, self._roles, self._health):
+        for background in (self.changes, self.revoker, self._roles, self._health, self._activity):
             await background.close()
         await self._sessions.close_idle(0)
         with contextlib.suppress(StoreUnavailable):
@@ -127,8 +135,8 @@ class Gateway:
                     raise
                 log.error("starting_without_store", reason="the sidecars' sites stay up meanwhile")
             if config_path:
-                watcher = self._watcher = ConfigWatcher(config_path, config, self.fleet.apply)
-                self._console.config_problem = lambda: watcher.problem
+                self._watcher = ConfigWatcher(config_path, config, self.fleet.apply)
+                self._console_pages.watcher = self._watcher
             for name, seconds, job in self._jobs():
                 stack.push_async_callback(_cancel, asyncio.create_task(repeat(name, seconds, job)))
             for address, handler in (

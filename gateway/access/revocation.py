@@ -1,5 +1,6 @@
 """Ending grants on request, for commands and pages alike."""
 
+import asyncio
 import difflib
 from collections.abc import Sequence
 from functools import partial
@@ -36,6 +37,18 @@ class Revocation:
         person = (grant.site_url, grant.user_id)
         found = await self.find(grant.site_id)
         return [each for each in found if (each.site_url, each.user_id) == person and each.kind in kinds]
+
+    async def undeleted(self, site: str | None = None) -> list[Undeleted]:
+        return [
+            Undeleted(each.site_id, each.login, each.name, each.problem)
+            for each in await self._store.read(passwords.queued)
+            if each.problem and site in (None, each.site_id)
+        ]
+
+    async def retry_soon(self, patience: float) -> None:
+        """What takes longer than `patience` goes on in the background."""
+        if tries := await self._revoker.start_due(failed_too=True):
+            await asyncio.wait(tries, timeout=patience)
 
     async def end(
         self, ended: Sequence[StoredGrant], reason: str, retry: bool = False, site: str | None = None

@@ -51,15 +51,17 @@ class PasswordRevoker:
         # A password's first use counts as a change, since it is recorded in that value.
         return self._store.leases.hold(f"passwords {site.url} {login.lower()}", site.config.timeout)
 
-    async def start_due(self, failed_too: bool = False) -> None:
+    async def start_due(self, failed_too: bool = False) -> list[asyncio.Task[list[str | None]]]:
         """Each site works through its own queue, so one that hangs delays no other."""
         by_site: dict[str, list[str]] = {}
         for record in await self._store.read(passwords.due, clock.now(), failed_too):
             by_site.setdefault(record.site_id, []).append(record.id)
-        for site_id, ids in by_site.items():
+        return [
             self._single_flight.start(
                 site_id, partial(gather_limited, 1, [partial(self.delete, each) for each in ids])
             )
+            for site_id, ids in by_site.items()
+        ]
 
     async def delete(self, password_id: str) -> str | None:
         """Returns why the password is still there, or None once it is gone."""

@@ -47,6 +47,7 @@ def audit(
     config: ConfigOption = DEFAULT_CONFIG,
     until: Annotated[str | None, typer.Option(help=f"{_WHEN} Only entries before that moment.")] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    writes: Annotated[bool, typer.Option("--writes", help="Only calls that write, or tried to.")] = False,
 ) -> None:
     """Query the audit trail, oldest entry first."""
     if as_json and as_csv:
@@ -56,7 +57,7 @@ def audit(
     most = limit or (None if as_json or as_csv else 100)
 
     async def run(gateway: Gateway) -> None:
-        pages = trail.pages(gateway.store, site, user, start, end, most)
+        pages = trail.pages(gateway.store, trail.Filter(site, user, start, end, writes), most)
         if as_json or as_csv:
             await (_print_json if as_json else _print_csv)(pages)
             return

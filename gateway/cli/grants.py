@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from gateway.access.people import state_of
 from gateway.access.revocation import missed
 from gateway.app import Gateway
 from gateway.cli.shared import (
@@ -79,13 +80,6 @@ def revoke(
 
 
 def _row(gateway: Gateway, grant: StoredGrant) -> Json:
-    states = {
-        "expired": grant.expires_at <= clock.now(),
-        "blocked": gateway.fleet.is_blocked(grant.login, grant.email),
-        "site not served": gateway.fleet.serving(grant.site_id, grant.site_url) is None,
-        "suspended": grant.suspended,
-        "signing in": not grant.redeemed,
-    }
     return {
         "id": grant.id,
         "site": grant.site_id,
@@ -94,7 +88,7 @@ def _row(gateway: Gateway, grant: StoredGrant) -> Json:
         "client": grant.client_name,
         "client_id": grant.client_id,
         "access": grant.access,
-        "state": next((state for state, applies in states.items() if applies), "active"),
+        "state": state_of(gateway.fleet, grant),
         "created": clock.iso(grant.created_at),
         "expires": clock.iso(grant.expires_at),
     }

@@ -10,10 +10,8 @@ from gateway.common.errors import SetupError
 from gateway.config import editing
 from gateway.config.models import SiteConfig, SiteId
 from gateway.config.site_list import Row
-from gateway.ops.doctor import Report
+from gateway.ops.doctor import HARMLESS, Report
 
-# With these, people can still sign in and use the content tools.
-HARMLESS = {"adapter_missing", "wrong_endpoint", "rest_locked"}
 _ID = TypeAdapter(SiteId)
 _LANGUAGES = {"english": "en", "englisch": "en", "german": "de", "deutsch": "de"}
 

@@ -20,6 +20,8 @@ from gateway.wordpress.site import Site
 
 SECONDS = 20
 MOST_AT_ONCE = 400  # Each check holds a socket, and many systems allow a process 1,024.
+# With these, people can still sign in and use the content tools.
+HARMLESS = {"adapter_missing", "wrong_endpoint", "rest_locked"}
 NEEDS_USER = "Authorization header, role, tools, abilities, latency: these need --user"
 _FORWARD_HEADER = "Have the host pass the Authorization header to PHP (on Apache: CGIPassAuth On)."
 

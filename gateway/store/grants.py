@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from gateway.common import clock
 from gateway.common.levels import Level
@@ -140,11 +140,6 @@ def of_kind(
     if site_id is not None:
         query = query.where(grants.c.site_id == site_id)
     return [StoredGrant(**row) for row in connection.execute(query).mappings()]
-
-
-def count_by_site(connection: Connection) -> dict[str, int]:
-    rows = connection.execute(select(grants.c.site_id, func.count()).group_by(grants.c.site_id))
-    return {row[0]: row[1] for row in rows}
 
 
 def expired(connection: Connection) -> list[str]:

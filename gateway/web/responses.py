@@ -13,7 +13,7 @@ import yaml
 from aiohttp import web
 from multidict import CIMultiDict
 
-from gateway.common import clock
+from gateway.common import clock, wording
 
 _HERE = Path(__file__).parent
 _PRIVATE = {
@@ -29,7 +29,12 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters["iso"] = clock.iso
+_templates.filters |= {
+    "iso": clock.iso,
+    "counted": wording.count,
+    "ago": lambda moment: wording.ago(clock.now() - moment),
+    "day_and_time": wording.day_and_time,
+}
 
 
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:

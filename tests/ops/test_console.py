@@ -1,11 +1,17 @@
 """The console, the metrics and the public page."""
 
+import asyncio
+import re
+
 import aiohttp
 import pytest
+from aiohttp import web
 
+from gateway.common import clock
+from gateway.store import audit
 from tests.support.chromium import screenshot
 from tests.support.client import fetch
-from tests.support.net import free_port
+from tests.support.net import free_port, until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -45,6 +51,7 @@ async def test_the_console_and_the_connect_page_in_a_browser(hub, page, travel, 
     )
     await page.set_viewport_size({"width": width, "height": 800})
     await page.goto(hub.console)
+    await page.click("text=Check all again")
     text = await page.inner_text("main")
     for expected in (
         "11 calls, 3 errors",
@@ -67,7 +74,7 @@ async def test_the_console_and_the_connect_page_in_a_browser(hub, page, travel, 
     assert complaints == []
 
 
-async def test_the_console_checks_host_and_password_and_is_read_only(hub, http, travel):
+async def test_the_console_checks_host_and_password(hub, http, travel):
     async def status(password=None, method="GET", **headers):
         if password:
             headers["Authorization"] = aiohttp.encode_basic_auth("anyone", password)
@@ -97,7 +104,194 @@ async def test_metrics_count_calls_and_stay_off_the_public_port(hub, client):
     ] * 4
 
 
-async def test_a_missing_adapter_is_a_note_and_no_finding(hub, site, http):
+async def test_a_missing_adapter_is_a_note_and_no_finding(hub, site):
     site.adapter = None
-    text = (await fetch(http, "GET", f"{hub.console}/sites/bakery")).text
+    await shows(hub, "/sites/bakery", "Checked")
+    text = await text_of(hub, "/sites/bakery")
     assert "healthy" in text and "Note: The site has no MCP server" in text and "adapter_missing" not in text
+
+
+async def text_of(hub, path):
+    reply = await fetch(hub.http, "GET", hub.console + path)
+    assert reply.status == 200, reply.text
+    return " ".join(re.sub(r"<[^>]+>", " ", reply.text.partition("<main")[2]).split()).replace(" .", ".")
+
+
+async def shows(hub, path, expected):
+    async def is_there():
+        return expected in await text_of(hub, path)
+
+    await until(is_there)
+
+
+async def test_health_has_an_age_and_a_failing_call_counts(hub, client, site, page, travel):
+    await shows(hub, "/sites/bakery", "healthy Checked just now.")
+    travel(70)
+    assert "healthy Checked 1 minute ago." in await text_of(hub, "/sites/bakery")
+    site.fault = "maintenance"
+    await client.error("lab-read")
+    assert "maintenance A call failed just now." in await text_of(hub, "/sites/bakery")
+    site.fault = None
+    await page.goto(f"{hub.console}/sites/bakery")
+    await page.click("text=Check again")
+    assert await page.inner_text(".health .badge") == "healthy"
+
+    answer = asyncio.Event()
+
+    async def held(request, php):
+        await answer.wait()
+        return await php()
+
+    site.intercept = held
+    travel(3 * 3600)
+    assert "unchecked Last checked 3 hours ago. Checking now." in await text_of(hub, "/sites/bakery")
+    answer.set()
+
+
+async def test_hanging_sites_hold_up_no_other_and_the_list_is_searched_and_paged(
+    hub, site, serve, page, travel
+):
+    released, hanging = asyncio.Event(), set()
+
+    async def hang(request):
+        hanging.add(request.path)
+        await released.wait()
+        return web.Response()
+
+    frozen = await serve(hang)
+    sites = {f"hung-{n}": {"url": f"{frozen}/{n}", "tags": ["old-host"]} for n in range(120)}
+    await hub.reconfigure(sites=sites | {"last": {"url": site.url, "tags": ["shop"]}})
+    await shows(hub, "/", "1 healthy")
+    await until(lambda: len(hanging) == 120)
+    assert "timeout" not in await text_of(hub, "/")
+    travel(6)
+    await page.goto(hub.console)
+    assert "120 sites" in await page.inner_text(".attention")
+    await screenshot(page, "console-many")
+    names, listed = page.locator("table.sites td:first-child a"), []
+    for _ in range(2):
+        listed += await names.all_inner_texts()
+        await page.click("[rel=next]")
+    assert sorted(listed + await names.all_inner_texts()) == sorted([*sites, "last"])
+    await page.click("text=shop · 1")
+    assert await names.all_inner_texts() == ["last"]
+    await page.click("text=Show all")
+    await page.fill("[name=q]", "HUNG-77")
+    await page.keyboard.press("Enter")
+    await page.wait_for_url("**q=HUNG-77*")
+    assert await names.all_inner_texts() == ["hung-77"]
+    released.set()
+
+
+async def test_a_rejected_config_is_listed_by_line_and_a_restart_key_is_named(hub):
+    await hub.reconfigure("bakery", timeout="soon", nmae="x")
+    text = await text_of(hub, "/")
+    assert "a restart would fail" in text and "did you mean name?" in text
+    assert len(re.findall(r"\.yaml:\d+: sites\.bakery", text)) == 2
+    del hub.settings["sites"]["bakery"]["timeout"], hub.settings["sites"]["bakery"]["nmae"]
+    await hub.reconfigure(data_dir="elsewhere")
+    text = await text_of(hub, "/")
+    assert "data_dir changed in the config file, and will apply only after a restart" in text
+    assert "rejected" not in text
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+async def stored_hub(request, new_hub, site):
+    url = request.param == "postgresql" and request.getfixturevalue("new_postgresql_database")()
+    sites = {name: {"url": site.url, "allowed_roles": ["administrator", "editor"]} for name in "abc"}
+    hub = new_hub(sites, admin_listen=f"127.0.0.1:{free_port()}", **({"database_url": url} if url else {}))
+    hub.console = f"http://{hub.settings['admin_listen']}"
+    return await hub.start()
+
+
+async def test_activity_is_paged_and_filtered(stored_hub, page):
+    hub = stored_hub
+    client = await hub.connect("a", "editor")
+    await client.data("lit-content-create", type="post", title="New")
+    await client.data("lit-content-search")
+    await hub.gateway.audit.flush()
+    noon = clock.now() // 86400 * 86400 - 3 * 86400 + 43200
+    old = [
+        audit.Entry(f"e{n}", noon, "call", "b", "Kim", "", "", "ok", "", ability=f"x/{n}") for n in range(120)
+    ]
+    await hub.gateway.store.write(audit.save, old)
+    what, day = page.locator("td code"), clock.iso(noon)[:10]
+
+    await page.goto(f"{hub.console}/activity")
+    await page.check("[name=writes]")
+    await page.click("button:text('Filter')")
+    assert await what.all_inner_texts() == ["lit/content-create"]
+    await screenshot(page, "console-activity")
+    for query in ("user=kim", "site=b", f"since={day}&until={day}"):
+        await page.goto(f"{hub.console}/activity?{query}")
+        seen = await what.all_inner_texts()
+        while await page.locator("[rel=next]").count():
+            await page.click("[rel=next]")
+            seen += await what.all_inner_texts()
+        assert sorted(seen) == sorted(entry.ability for entry in old)
+    for query in ("since=soon", "before=x", "user=%00"):
+        assert (await fetch(hub.http, "GET", f"{hub.console}/activity?{query}")).status == 400
+
+
+async def test_people_have_their_true_states_and_are_revoked_from_the_page(stored_hub, site, page):
+    hub = stored_hub
+    editors = [await hub.connect(name, "editor") for name in "abc"]
+    admin = await hub.connect("a")
+    await (await hub.flow("b")).code()
+    hub.settings["sites"]["b"]["allowed_roles"] = ["administrator"]
+    await hub.reconfigure("c", enabled=False)
+    await page.goto(f"{hub.console}/people")
+    states = page.locator("td .badge")
+    assert await states.all_inner_texts() == [
+        "active",
+        "signing in",
+        "active",
+        "role not allowed",
+        "site not served",
+    ]
+    await screenshot(page, "console-people")
+    await hub.reconfigure(blocked_users=["editor"])
+    await page.goto(f"{hub.console}/people?q=EDITOR")
+    assert await states.all_inner_texts() == ["blocked"] * 3
+    await hub.reconfigure(blocked_users=[])
+
+    site.fault = "maintenance"
+    await page.click("text=Revoke all 3 grants")
+    await page.click("button:text('Revoke')")
+    assert "3 passwords could not be deleted yet" in await page.inner_text("main")
+    await page.goto(hub.console)
+    await page.click("text=3 passwords")
+    await screenshot(page, "console-passwords")
+    site.fault = None
+    await page.click("text=Try again now")
+    await shows(hub, "/passwords", "No deletion has failed.")
+    await hub.gateway.grants.sync()
+    assert (await editors[0].status(), await admin.status()) == (401, 200)
+
+
+async def test_another_web_page_cannot_trigger_an_action(hub, client, page, serve):
+    (grant,) = await hub.gateway.revocation.find()
+    own_form = (await fetch(hub.http, "GET", f"{hub.console}/revoke?grant={grant.id}")).text
+    token = re.search(r'name="token" value="([^"]+)"', own_form)[1]
+
+    async def other_page(request):
+        fields = "".join(f'<input name="{name}" value="{value}">' for name, value in request.query.items())
+        form = f'<form method="post" action="{hub.console}/revoke">{fields}<button>Go</button></form>'
+        return web.Response(text=form, content_type="text/html")
+
+    other = await serve(other_page)
+    for sent in ("", token):
+        await page.goto(f"{other}/?grant={grant.id}&token={sent}")
+        await page.click("button")
+        assert "Nothing was done" in await page.inner_text("[role=alert]")
+    await page.goto(other)
+    assert (
+        await page.evaluate("url => fetch(url).then(() => 'read', () => 'refused')", hub.console) == "refused"
+    )
+    # A browser that sends no Sec-Fetch-Site.
+    for action in ("revoke", "check", "passwords"):
+        form = {"grant": grant.id, "token": "guessed"}
+        assert (await fetch(hub.http, "POST", f"{hub.console}/{action}", data=form)).status == 403
+    assert await hub.gateway.revocation.find() == [grant]
+    await fetch(hub.http, "POST", f"{hub.console}/revoke", data={"grant": grant.id, "token": token})
+    assert await hub.gateway.revocation.find() == []

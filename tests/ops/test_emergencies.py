@@ -69,7 +69,7 @@ async def test_pages_of_the_trail_hold_each_entry_once(hub, request, stack, monk
         audit.save, [replace(ENTRY, id=str(n), at=ENTRY.at + n // 3, email="k@a.example") for n in range(8)]
     )
     for newest, expected in ((None, "01234567"), (4, "4567")):
-        pages = trail.pages(store, "bakery", "k@a.example", 0, None, newest)
+        pages = trail.pages(store, trail.Filter("bakery", "k@a.example"), newest)
         assert "".join([entry.id async for page in pages for entry in page]) == expected
     await store.check_ready()
 

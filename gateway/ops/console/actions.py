@@ -1,0 +1,47 @@
+"""What an operator can do from the console. None of it acts in a user's name."""
+
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from gateway.access.fleet import Fleet
+from gateway.access.people import People
+from gateway.access.revocation import Revocation
+from gateway.ops.console.pages import site_named
+from gateway.ops.console.view import View
+from gateway.ops.health import Health
+from gateway.store.grants import StoredGrant
+from gateway.web.responses import see_other
+
+_PATIENCE = 3
+
+
+@dataclass
+class Actions:
+    fleet: Fleet
+    health: Health
+    directory: People
+    revocation: Revocation
+
+    async def check(self, view: View) -> web.Response:
+        site_id = view.text("site")
+        sites = [site_named(self.fleet, site_id)] if site_id else self.fleet.enabled.values()
+        await self.health.refresh(sites, _PATIENCE, max_age=0)
+        return see_other(f"/sites/{site_id}" if site_id else "/")
+
+    async def confirm_revocation(self, view: View) -> web.Response:
+        return view.page("revoke.html", grants=await self._chosen(view))
+
+    async def revoke(self, view: View) -> web.Response:
+        ended = await self._chosen(view)
+        undeleted = await self.revocation.end(ended, "revoked_by_operator")
+        return view.page("revoked.html", ended=len(ended), undeleted=undeleted)
+
+    async def retry_passwords(self, _: View) -> web.Response:
+        await self.revocation.retry_soon(_PATIENCE)
+        return see_other("/passwords")
+
+    async def _chosen(self, view: View) -> list[StoredGrant]:
+        if person := view.text("person"):
+            return await self.directory.of_person(person)
+        return await self.directory.by_id(view.text("grant") or "")

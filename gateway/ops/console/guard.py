@@ -1,0 +1,78 @@
+"""Who may use the console: the right Host, the password, and for an action a form from the console itself."""
+
+import base64
+import hmac
+import secrets
+
+from aiohttp import web
+from multidict import MultiDict
+from yarl import URL
+
+from gateway.access.fleet import Fleet
+from gateway.common.network import is_loopback, parse_address
+from gateway.common.rates import Rate, Windows
+from gateway.common.text import digest
+from gateway.config.models import Config
+from gateway.web.requests import BadRequest, host_name, rate_key, read_form
+
+_GUESSES = Rate(10, 60, "10/minute")
+
+
+class Guard:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._guesses = Windows()
+        # Another web page can post here, with the browser's saved password too, but cannot read this.
+        self.form_token = secrets.token_urlsafe(32)
+
+    def refusal(self, request: web.BaseRequest) -> web.Response | None:
+        if not _is_own_host(host_name(request), self._fleet.config):
+            return web.Response(status=403, text="Unknown Host.")
+        return self._check_password(request)
+
+    async def form(self, request: web.BaseRequest) -> MultiDict[str]:
+        # Not same-site: that includes every other port of this machine.
+        if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+            raise BadRequest("Nothing was done, as this form was sent from another page.", 403)
+        form = await read_form(request)
+        if not hmac.compare_digest(digest(form.get("token", "")), digest(self.form_token)):
+            raise BadRequest("Nothing was done, as this form is out of date. Reload its page.", 403)
+        return form
+
+    def _check_password(self, request: web.BaseRequest) -> web.Response | None:
+        config = self._fleet.config
+        if config.admin_password is None:
+            return None
+        address = rate_key(request, config.trusted_proxies)
+        if self._guesses.is_used_up(address, _GUESSES):
+            return web.Response(status=429, text=f"The limit is {_GUESSES.text} wrong passwords.")
+        if authorization := request.headers.get("Authorization"):
+            if hmac.compare_digest(
+                digest(_password_in(authorization)), digest(config.admin_password.get_secret_value())
+            ):
+                return None
+            self._guesses.hit(address, _GUESSES)
+        return web.Response(
+            status=401, headers={"WWW-Authenticate": 'Basic realm="lit-gateway", charset="UTF-8"'}
+        )
+
+
+def _is_own_host(name: str, config: Config) -> bool:
+    """Without this, any web page could read the console through DNS rebinding."""
+    if is_loopback(name):
+        return True
+    if config.admin_password is None or config.admin_listen is None:
+        return False
+    return (
+        name in (config.admin_listen.host, URL(config.public_url).raw_host)
+        or "." not in name
+        or bool(parse_address(name))
+    )
+
+
+def _password_in(authorization: str) -> str:
+    scheme, _, credentials = authorization.partition(" ")
+    try:
+        return base64.b64decode(credentials).decode().partition(":")[2] if scheme.lower() == "basic" else ""
+    except ValueError:
+        return ""

@@ -1,0 +1,100 @@
+"""The console's pages."""
+
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from gateway.access.fleet import Fleet
+from gateway.access.people import People
+from gateway.access.revocation import Revocation
+from gateway.config.watching import ConfigWatcher
+from gateway.ops.console.view import View
+from gateway.ops.health import Health
+from gateway.ops.overview import overview
+from gateway.ops.trail import Activity, Filter
+from gateway.store.audit import Position
+from gateway.web import paging
+from gateway.web.paging import Page
+from gateway.web.requests import BadRequest
+from gateway.wordpress.site import Site
+
+_PATIENCE = 0.15
+_ON_SITE_PAGE = 10
+
+
+@dataclass
+class Pages:
+    fleet: Fleet
+    health: Health
+    trail: Activity
+    directory: People
+    revocation: Revocation
+    watcher: ConfigWatcher | None = None
+
+    async def overview(self, view: View) -> web.Response:
+        sites = list(self.fleet.configured.values())
+        hours = await self.trail.last_day(None)
+        undeleted = await self.revocation.undeleted()
+        await self.health.refresh(sites, _PATIENCE if len(sites) <= paging.SIZE else 0)
+        shown = overview(sites, self.health, view.query)
+        response = view.page(
+            "overview.html",
+            overview=shown,
+            connected=await self.directory.active_by_site([row.site.id for row in shown.page.rows]),
+            connectors=self.fleet.connectors,
+            hours=hours,
+            undeleted=len(undeleted),
+            watcher=self.watcher,
+        )
+        if shown.awaits_first_results and not view.query:
+            response.headers["Refresh"] = "3"
+        return response
+
+    async def site(self, view: View, site_id: str) -> web.Response:
+        site = site_named(self.fleet, site_id)
+        await self.health.refresh([site], 0 if self.health.of(site).is_checking else _PATIENCE)
+        people, total = await self.directory.page("", site.id, 0, _ON_SITE_PAGE)
+        return view.page(
+            "site.html",
+            site=site,
+            health=self.health.of(site),
+            connectors=self.fleet.connectors(site),
+            people=Page(people, 1, total, _ON_SITE_PAGE),
+            entries=await self.trail.newest(Filter(site.id), None, _ON_SITE_PAGE),
+            hours=await self.trail.last_day(site.id),
+            undeleted=len(await self.revocation.undeleted(site.id)),
+        )
+
+    async def activity(self, view: View) -> web.Response:
+        wanted = Filter(view.text("site"), view.text("user"), *view.period(), writes="writes" in view.query)
+        entries = await self.trail.newest(wanted, _position(view.text("before")), paging.SIZE + 1)
+        last = entries[paging.SIZE - 1] if len(entries) > paging.SIZE else None
+        older = f"{last.at!r} {last.id}" if last else None
+        return view.page("activity.html", entries=entries[: paging.SIZE], older=older)
+
+    async def people(self, view: View) -> web.Response:
+        number = paging.number_in(view.query)
+        people, total = await self.directory.page(
+            view.text("q") or "", view.text("site"), (number - 1) * paging.SIZE, paging.SIZE
+        )
+        return view.page("people.html", people=Page(people, number, total))
+
+    async def passwords(self, view: View) -> web.Response:
+        undeleted = await self.revocation.undeleted(view.text("site"))
+        return view.page("passwords.html", undeleted=Page.of(undeleted, view.query))
+
+
+def site_named(fleet: Fleet, site_id: str) -> Site:
+    if site_id not in fleet.configured:
+        raise BadRequest("There is no such site.", 404)
+    return fleet.configured[site_id]
+
+
+def _position(typed: str | None) -> Position | None:
+    if typed is None:
+        return None
+    at, _, entry_id = typed.partition(" ")
+    try:
+        return float(at), entry_id
+    except ValueError:
+        raise BadRequest("`before` is not a position in the trail.") from None
