@@ -10,6 +10,8 @@ _KINDS = {dict: "object", list: "array", int: "integer", float: "number", bool: 
 
 def as_meant(value: Any, schema: Json) -> Any:
     """What cannot be read so stays as it is, for validation to refuse."""
+    if not value or not schema:
+        return value
     kinds = _kinds(schema)
     if isinstance(value, str) and kinds and "string" not in kinds:
         value = _parsed(value, kinds)

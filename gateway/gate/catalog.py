@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
@@ -26,14 +26,14 @@ _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _BROKEN_ABILITY = ("php_error", "aborted", "server_error", "empty_reply", "bad_reply", "too_large")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SiteTool:
     site_name: str
     definition: Json
     is_read: bool
     ability_name: str = ""  # The ability that it stands for, where that is known.
 
-    @property
+    @cached_property
     def operation(self) -> Operation:
         return Operation(
             (self.ability_name or self.site_name, self.site_name, self.definition["name"]),
@@ -48,9 +48,12 @@ class Ability:
     tool_name: str
     label: str
     description: str
+    _operations: dict[bool, Operation] = field(default_factory=dict, compare=False)
 
     def operation(self, is_read: bool) -> Operation:
-        return Operation((self.site_name, self.tool_name), _effect(is_read))
+        if is_read not in self._operations:
+            self._operations[is_read] = Operation((self.site_name, self.tool_name), _effect(is_read))
+        return self._operations[is_read]
 
     def summary(self) -> Json:
         return {"name": self.name, "label": self.label, "description": self.description}

@@ -1,22 +1,15 @@
 """The one way in. After the token and the role, a call is resolved, decided, recorded and run."""
 
-import asyncio
-import contextlib
-import time
-from collections.abc import Iterator
-
-import structlog
-
-from gateway.access.grants import Grant, Unauthorized
+from gateway.access.grants import Grant
 from gateway.access.roles import RoleGate, RoleRefused
-from gateway.common import spans
-from gateway.common.errors import Forbidden, GatewayError, RateLimited
+from gateway.common.errors import Forbidden, RateLimited
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.spans import Span
 from gateway.common.text import printable
 from gateway.gate import instructions, level_texts, prompts, resources
 from gateway.gate.call import Call, Request
 from gateway.gate.caller import Caller
+from gateway.gate.recording import Recording
 from gateway.gate.toolbox import Target, Toolbox
 from gateway.gate.writes import Writes
 from gateway.policy.decision import Effect, Verdict, decide
@@ -30,7 +23,6 @@ from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.site import Site
 
 LISTINGS = {each.method: each for each in (resources.RESOURCES, resources.TEMPLATES, prompts.PROMPTS)}
-log = structlog.get_logger()
 
 
 class Gate:
@@ -83,14 +75,14 @@ class Gate:
 
     async def call(self, caller: Caller, request: Request) -> Json:
         self._limit(caller, request)
-        with self._audited(caller) as (entry, span):
+        with Recording(caller, self._audit, self._metrics) as (entry, span):
             return await self._pass(caller, request, entry, span, approved=False)
 
     async def run_approved(self, grant: Grant, site: Site, request: Request, change: str) -> Json:
         """Runs a request that waited, as the person who asked. Role and policy are checked again."""
         caller = self.caller(grant, site, "")
         grant.checked_at = 0.0
-        with self._audited(caller) as (entry, span):
+        with Recording(caller, self._audit, self._metrics) as (entry, span):
             entry.change = change
             return await self._pass(caller, request, entry, span, approved=True)
 
@@ -101,7 +93,7 @@ class Gate:
             return
         refusal = RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
         if window.has_just_refused(rate):
-            with self._audited(caller) as (entry, _):
+            with Recording(caller, self._audit, self._metrics) as (entry, _):
                 _target(request, entry)
                 raise refusal
         self._metrics.count_call(caller.site.id, refusal.code, 0)
@@ -145,49 +137,6 @@ class Gate:
         if method == "prompts/get":
             return await prompts.resolve(caller, name, arguments)
         return await resources.resolve(caller, name)
-
-    @contextlib.contextmanager
-    def _audited(self, caller: Caller) -> Iterator[tuple[Entry, Span | None]]:
-        started = time.perf_counter()
-        entry = caller.entry = caller.grant.record.audit_entry("call", "started")
-        entry.session = caller.session
-        with spans.start("gate") as span:
-            try:
-                yield entry, span
-            except GatewayError as error:
-                entry.outcome = error.code
-                caller.site.note_failed_call(error)
-                log.info(
-                    "call_failed",
-                    ability=entry.ability,
-                    outcome=error.code,
-                    cause=getattr(error, "cause", None),
-                )
-                raise
-            except Unauthorized:
-                entry.outcome = "unauthorized"
-                raise
-            except asyncio.CancelledError:
-                entry.outcome = "lit_outcome_unknown"  # PHP may well finish.
-                raise
-            except Exception:
-                entry.outcome = GatewayError.code
-                raise
-            finally:
-                seconds = time.perf_counter() - started
-                entry.duration_ms = seconds * 1000
-                self._audit.record(entry)
-                self._metrics.count_call(entry.site, entry.outcome, seconds)
-                if span:
-                    _describe(span, entry, caller)
-
-
-def _describe(span: Span, entry: Entry, caller: Caller) -> None:
-    span.describe(
-        {"lit.site": entry.site, "lit.outcome": entry.outcome, "lit.access": str(caller.policy.level)}
-    )
-    if entry.change:
-        span.describe({"lit.change": entry.change})
 
 
 def _target(request: Request, entry: Entry) -> Target:

@@ -1,6 +1,6 @@
 """What answers one MCP request, at a site's connector or at the staff's."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from gateway.access.grants import Grant, Grants
@@ -21,7 +21,7 @@ class Service(Protocol):
 
     async def list(self, method: str) -> Json: ...
 
-    async def call(self, request: Request) -> Json: ...
+    def call(self, request: Request) -> Awaitable[Json]: ...
 
 
 NewService = Callable[[str], Service]  # From a session id.
@@ -56,8 +56,8 @@ class SiteService:
     async def list(self, method: str) -> Json:
         return await self._gate.list(self._caller, method)
 
-    async def call(self, request: Request) -> Json:
-        return await self._gate.call(self._caller, request)
+    def call(self, request: Request) -> Awaitable[Json]:
+        return self._gate.call(self._caller, request)
 
 
 class SiteResource:

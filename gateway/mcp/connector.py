@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -41,8 +41,8 @@ class Connector:
         self._held: Counter[str] = Counter()  # Bytes of large requests in flight, by site.
         self._cancellable: dict[tuple[str, str, RequestId], asyncio.Task[Any]] = {}
 
-    async def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
-        return await self.serve(request, issuer, SiteResource(self._grants, self._gate, issuer, site))
+    def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.Response]:
+        return self.serve(request, issuer, SiteResource(self._grants, self._gate, issuer, site))
 
     async def serve(self, request: web.BaseRequest, issuer: Issuer, resource: Resource) -> web.Response:
         origin = request.headers.get("Origin")

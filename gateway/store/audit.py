@@ -1,6 +1,7 @@
 """The audit trail's rows."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -13,8 +14,9 @@ Conditions = list[ColumnElement[bool]]
 Position = tuple[float, str]
 
 _COLUMNS = audit.columns.keys()
+_AS_ARRAY = attrgetter(*_COLUMNS)
 _ROWS = {
-    "sqlite": ", ".join(f"json_extract(value, '$.{name}')" for name in _COLUMNS)
+    "sqlite": ", ".join(f"json_extract(value, '$[{at}]')" for at in range(len(_COLUMNS)))
     + " FROM json_each(?) WHERE true",
     "postgresql": ", ".join(_COLUMNS) + " FROM json_populate_recordset(NULL::audit, $1::text::json)",
 }
@@ -54,7 +56,9 @@ class Entry:
 def save(connection: Connection, entries: list[Entry]) -> None:
     """Adds entries, or completes those saved before their call was sent."""
     # One statement over one JSON array. Row by row, SQLite's thread would fight for the GIL on each.
-    connection.exec_driver_sql(_UPSERT[connection.dialect.name], (orjson.dumps(entries).decode(),))
+    dialect = connection.dialect.name
+    rows = list(map(_AS_ARRAY, entries)) if dialect == "sqlite" else entries
+    connection.exec_driver_sql(_UPSERT[dialect], (orjson.dumps(rows).decode(),))
 
 
 def find(
