@@ -41,7 +41,9 @@ from gateway.ops.console.pages import Pages as ConsolePages
 from gateway.ops.console.routes import Console
 from gateway.ops.health import Health
 from gateway.ops.trail import Activity
+from gateway.pages.changes import ChangePages
 from gateway.pages.connections import Connections
+from gateway.pages.notices import Notices
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn
 from gateway.router import Router
@@ -96,11 +98,13 @@ class Gateway:
             Callback(store, fleet, self.sign_in, self.revoker, passwords),
             TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
+        self._notices = Notices(fleet, self.changes.waiting)
         portal = Portal(
             PortalSignIn(store, fleet, self.grants, passwords, self.revocation),
             self._roles,
             gate,
             Connections(self.revocation, self.grants),
+            ChangePages(self.changes.history, self.review, gate),
         )
         self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy, portal)
         self._activity, people = Activity(store), People(store, fleet)
@@ -114,7 +118,14 @@ class Gateway:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for background in (self.changes, self.revoker, self._roles, self._health, self._activity):
+        for background in (
+            self.changes,
+            self._notices,
+            self.revoker,
+            self._roles,
+            self._health,
+            self._activity,
+        ):
             await background.close()
         await self._sessions.close_idle(0)
         with contextlib.suppress(StoreUnavailable):

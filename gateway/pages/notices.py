@@ -5,6 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import structlog
 
+from gateway.access.fleet import Fleet
+from gateway.changes.change import Change
+from gateway.changes.waiting import Waiting
 from gateway.common import clock
 from gateway.web.responses import texts
 from gateway.wordpress.site import Site
@@ -15,14 +18,20 @@ log = structlog.get_logger()
 
 
 class Notices:
-    def __init__(self) -> None:
+    def __init__(self, fleet: Fleet, waiting: Waiting) -> None:
+        self._fleet = fleet
+        self._waiting = waiting
+        waiting.on_waiting.append(self._change_waits)
         self._threads = ThreadPoolExecutor(_THREADS, "notices")
         self._queues: dict[str, list[asyncio.Task[None]]] = {}
 
-    def change_waits(self, site: Site, login: str, review_url: str) -> None:
-        """Returns at once."""
+    def _change_waits(self, change: Change) -> None:
+        site = self._fleet.configured.get(change.site_id)
+        if site is None:
+            return
         t = texts(site.config.language)["notice"]
-        title, body = t["title"].format(site=site.name), t["body"].format(login=login, url=review_url)
+        title = t["title"].format(site=site.name)
+        body = t["body"].format(login=change.login, url=self._waiting.review_url(change))
         for channel in (each.get_secret_value() for each in site.config.notify):
             queue = self._queues.setdefault(channel, [])
             if len(queue) >= _MOST_QUEUED:
@@ -47,12 +56,6 @@ class Notices:
         _note(site, channel, await loop.run_in_executor(self._threads, _deliver, channel, title, body))
 
 
-def failing_channels(site: Site) -> dict[str, float]:
-    """When each channel's last notice failed, by a name that gives no secret away."""
-    channels = [each.get_secret_value() for each in site.config.notify]
-    return {_name(site, each): site.failed_notices[each] for each in channels if each in site.failed_notices}
-
-
 def _deliver(channel: str, title: str, body: str) -> bool:
     import apprise  # Slow to load, and most gateways never need it.
 
@@ -64,8 +67,4 @@ def _note(site: Site, channel: str, delivered: bool) -> None:
         site.failed_notices.pop(channel, None)
     else:
         site.failed_notices[channel] = clock.now()
-        log.warning("notice_failed", site=site.id, channel=_name(site, channel))
-
-
-def _name(site: Site, channel: str) -> str:
-    return channel.partition("://")[0]
+        log.warning("notice_failed", site=site.id, channel=channel.partition("://")[0])

@@ -12,6 +12,7 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
+from gateway.pages.changes import TYPED_FIELDS, ChangePages
 from gateway.pages.connections import Connections
 from gateway.pages.portal_sign_in import PortalSignIn
 from gateway.pages.sessions import Session
@@ -23,19 +24,26 @@ from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.site import Site
 
 PATH = re.compile(
-    r"/sites/(?P<site>[a-z0-9-]+)/(?:portal(?:/(?P<page>history|report|connections|sign-in|sign-out))?"
+    r"/sites/(?P<site>[a-z0-9-]+)/(?:portal(?:/(?P<page>history|connections|sign-in|sign-out))?"
     r"|changes/(?P<change>[A-Za-z0-9]{1,64})(?:/(?P<part>undo|files/[0-9]{1,5}))?)"
 )
-_TYPED = ("comment", "q")
-_TABS = {"connections": "/connections"}
+_TABS = {"waiting": "", "history": "/history", "connections": "/connections"}
 
 
 class Portal:
-    def __init__(self, sign_in: PortalSignIn, roles: RoleGate, gate: Gate, connections: Connections) -> None:
+    def __init__(
+        self,
+        sign_in: PortalSignIn,
+        roles: RoleGate,
+        gate: Gate,
+        connections: Connections,
+        changes: ChangePages,
+    ) -> None:
         self._sign_in = sign_in
         self._roles = roles
         self._gate = gate
         self._connections = connections
+        self._changes = changes
 
     async def handle(self, request: web.BaseRequest, site: Site, route: re.Match[str]) -> web.Response:
         if request.method not in ("GET", "POST"):
@@ -67,22 +75,23 @@ class Portal:
         self, request: web.BaseRequest, site: Site, route: re.Match[str], session: Session, grant: Grant
     ) -> web.Response:
         name = route["page"] or ("" if route["change"] else "waiting")
-        viewer = Viewer(
-            self._gate.caller(grant, site, ""), _frame(site, grant, session, name), f"/sites/{site.id}"
-        )
-        form = await read_form(request, _TYPED) if request.method == "POST" else None
+        caller = self._gate.caller(grant, site, "")
+        viewer = Viewer(caller, _frame(site, grant, session, name), f"/sites/{site.id}")
+        form = await read_form(request, TYPED_FIELDS) if request.method == "POST" else None
         if form is not None and not session.sent(request, form):
             return viewer.refusal(Problem("foreign_form", 403))
         if name == "sign-out":
             return await self._sign_in.sign_out(grant, site)
         if wait := grant.window.hit(site.config.rate_limit):
             return viewer.refusal(Problem("rate_limited", 429, retry_after=wait))
-        query = parse_parameters(request.rel_url.raw_query_string, _TYPED)
+        query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
         # Ending one's own connections must work without a role, and while the site is down.
         if problem := await self._check_role(grant, site, now=form is not None and name != "connections"):
             if name != "connections":
                 return viewer.refusal(problem)
             viewer.site_answers = False
+        else:
+            viewer.frame = _frame(site, grant, session, name, await self._changes.count_waiting(caller))
         return await self._page(viewer, name, route, query, form)
 
     async def _page(
@@ -93,7 +102,13 @@ class Portal:
         query: MultiDict[str],
         form: MultiDict[str] | None,
     ) -> web.Response:
-        return await (self._connections.show(viewer) if form is None else self._connections.end(viewer, form))
+        if route["change"]:
+            return await self._changes.handle(viewer, route["change"], route["part"], form)
+        if name == "connections":
+            return await (
+                self._connections.show(viewer) if form is None else self._connections.end(viewer, form)
+            )
+        return await self._changes.list(viewer, query, waiting=name == "waiting")
 
     async def _check_role(self, grant: Grant, site: Site, now: bool) -> Problem | None:
         try:
@@ -106,7 +121,10 @@ class Portal:
         return None
 
 
-def _frame(site: Site, grant: Grant, session: Session, current: str) -> Frame:
+def _frame(site: Site, grant: Grant, session: Session, current: str, waiting: int = 0) -> Frame:
     home, labels = f"/sites/{site.id}/portal", texts(site.config.language)["portal"]["tabs"]
-    tabs = [Tab(labels[name], home + path, name == current) for name, path in _TABS.items()]
+    tabs = [
+        Tab(labels[name], home + path, name == current, waiting if name == "waiting" else 0)
+        for name, path in _TABS.items()
+    ]
     return Frame(site.name, tabs, grant.record.login, f"{home}/sign-out", session.form_token)

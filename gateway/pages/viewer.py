@@ -1,14 +1,20 @@
 """A signed-in person who looks at one site's pages."""
 
+import asyncio
+import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from aiohttp import web
 
+from gateway.common.errors import GatewayError
+from gateway.content import site_time
 from gateway.gate.caller import Caller
 from gateway.oauth.problems import Problem
 from gateway.web.frame import Frame
-from gateway.web.responses import page
+from gateway.web.responses import page, texts
 
 
 @dataclass
@@ -29,14 +35,19 @@ class Viewer:
             "base": self.base,
             "problem": None,
         }
-        return page(template, self.language, status, when=await self._times(), **shared | values)
+        when = await self._times()
+        # In a thread, as a change can have thousands of items.
+        return await asyncio.to_thread(page, template, self.language, status, when=when, **shared | values)
 
     def refusal(self, problem: Problem) -> web.Response:
         return problem.with_headers(
             page("portal/refusal.html", self.language, problem.status, frame=self.frame, problem=problem)
         )
 
-    async def _times(self) -> Any:
-        from gateway.common import clock
-
-        return clock.iso
+    async def _times(self) -> Callable[[float], str]:
+        zone: tzinfo = UTC  # Each time names its zone, so it is still right if the site cannot be asked.
+        if self.site_answers:
+            with contextlib.suppress(GatewayError):
+                zone = await site_time.zone(self.caller.client)
+        pattern = texts(self.language)["portal"]["time"]
+        return lambda moment: datetime.fromtimestamp(moment, zone).strftime(pattern)

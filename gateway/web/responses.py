@@ -3,9 +3,11 @@
 import base64
 import functools
 import hashlib
+import mimetypes
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 import orjson
@@ -68,6 +70,20 @@ def _inline(name: str) -> tuple[str, str]:
     """A file's text, and the CSP source that admits it."""
     text = (_HERE / "templates" / name).read_text()
     return text, f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def file_response(data: bytes, name: str) -> web.Response:
+    """Somebody else's file, which must never run on our origin. All but plain pictures are downloads."""
+    kind = mimetypes.guess_type(name)[0] or ""
+    is_picture = kind in ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif")
+    headers = _PRIVATE | {
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "Content-Disposition": f"{'inline' if is_picture else 'attachment'}; filename*=UTF-8''{quote(name, safe='')}",
+    }
+    return web.Response(
+        body=data, content_type=kind if is_picture else "application/octet-stream", headers=headers
+    )
 
 
 def see_other(location: str) -> web.Response:

@@ -80,6 +80,11 @@ problem:
   password_stays: >-
     Die Verbindung ist beendet, aber ihr Passwort steht noch in WordPress. Das Gateway versucht weiter, es zu löschen.
     Sie können „{name}“ selbst widerrufen, unter Benutzer → Profil → Anwendungspasswörter.
+  no_change: Diese Website hat keine solche Änderung, oder Ihr Konto darf sie nicht sehen.
+  not_allowed: Ihr Konto darf das nicht.
+  conflict: Inzwischen hat sich etwas geändert. Es ist daher nichts geschehen.
+  not_possible: Das ist nicht möglich.
+  outcome_unknown: Die Website hat das nicht bestätigt. Sehen Sie im Verlauf nach, bevor Sie es erneut versuchen.
   no_role: keine
 levels:
   full: Lesen und ändern

@@ -79,6 +79,11 @@ problem:
   password_stays: >-
     The connection has ended, but its password is still in WordPress. The gateway keeps trying to delete it. You can
     revoke “{name}” yourself, under Users → Profile → Application Passwords.
+  no_change: This website has no such change, or your account may not see it.
+  not_allowed: Your account may not do this.
+  conflict: Things have changed in the meantime, so nothing was done.
+  not_possible: This cannot be done.
+  outcome_unknown: The website did not confirm this. Look at the history before you try again.
   no_role: none
 levels:
   full: Read and change

@@ -10,6 +10,16 @@ portal:
     history: Verlauf
     report: Bericht
     connections: Meine Verbindungen
+  list:
+    waiting: Wartet auf Freigabe
+    none_waiting: Nichts wartet auf Freigabe.
+    none: Keine Änderung gefunden.
+    words: Titel, Begründung oder Person
+    state: Stand
+    any: Alle
+    search: Suchen
+    newer: Neuere
+    older: Ältere
   connections:
     lead: Diese Verbindungen können in Ihrem Namen an der Website arbeiten.
     none: In Ihrem Namen ist kein Assistent verbunden.

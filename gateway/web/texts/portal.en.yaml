@@ -10,6 +10,16 @@ portal:
     history: History
     report: Report
     connections: My connections
+  list:
+    waiting: Waiting for approval
+    none_waiting: Nothing waits for approval.
+    none: No change was found.
+    words: Title, reason or person
+    state: State
+    any: Any
+    search: Search
+    newer: Newer
+    older: Older
   connections:
     lead: These can work on the website in your name.
     none: No assistant is connected in your name.

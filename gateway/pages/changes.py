@@ -1,0 +1,154 @@
+"""The pages of changes: lists, one change, deciding on it and undoing it."""
+
+import asyncio
+import re
+from urllib.parse import urlencode
+
+from aiohttp import web
+from multidict import MultiDict
+
+from gateway.changes.change import OPEN, STATES, WRITTEN, NeedsApproval
+from gateway.changes.history import Filter, History, sees_all
+from gateway.common.errors import GatewayError, NotFound
+from gateway.common.jsonio import as_text, dig
+from gateway.common.levels import Level
+from gateway.common.text import visible
+from gateway.gate.call import Request
+from gateway.gate.caller import Caller
+from gateway.gate.gate import Gate
+from gateway.gate.review import LONGEST_COMMENT, Review
+from gateway.oauth.problems import Problem
+from gateway.pages.viewer import Viewer
+from gateway.web import change_view
+from gateway.web.responses import file_response, see_other
+
+TYPED_FIELDS = ("comment", "q")
+_PAGE_SIZE = 25
+_REFUSALS = {
+    "lit_not_found": ("no_change", 404),
+    "lit_forbidden": ("not_allowed", 403),
+    "lit_conflict": ("conflict", 409),
+    "lit_validation_failed": ("not_possible", 400),
+    "lit_rate_limited": ("not_possible", 429),
+    "lit_outcome_unknown": ("outcome_unknown", 502),
+}
+
+
+class ChangePages:
+    def __init__(self, history: History, review: Review, gate: Gate) -> None:
+        self._history = history
+        self._review = review
+        self._gate = gate
+
+    async def count_waiting(self, caller: Caller) -> int:
+        login = None if sees_all(caller) else caller.grant.record.login
+        wanted = Filter([caller.site.id], caller.site.url, login, states=["waiting"])
+        return sum((await self._history.count_by_site(wanted)).values())
+
+    async def list(self, viewer: Viewer, query: MultiDict[str], waiting: bool) -> web.Response:
+        search = visible(query.get("q", ""))[:200]
+        state = "waiting" if waiting else query.get("state", "")
+        state = state if state in STATES else ""
+        number = int(query["page"]) if re.fullmatch(r"[1-9][0-9]{0,5}", query.get("page", "")) else 1
+        wanted = Filter(states=[state] if state else (), query=search)
+        try:
+            found, total = await self._history.list(viewer.caller, wanted, _PAGE_SIZE, number)
+        except GatewayError as error:
+            return viewer.refusal(_problem(viewer, error))
+
+        def link(to: int) -> str:
+            exists = to >= 1 and (to - 1) * _PAGE_SIZE < total
+            return "?" + urlencode({"q": search, "state": state, "page": to}) if exists else ""
+
+        return await viewer.page(
+            "portal/list.html",
+            waiting=waiting,
+            found=found,
+            search=search,
+            state=state,
+            states=STATES,
+            newer=link(number - 1),
+            older=link(number + 1),
+        )
+
+    async def handle(
+        self, viewer: Viewer, change_id: str, part: str | None, form: MultiDict[str] | None
+    ) -> web.Response:
+        """`{base}/changes/<change>`, and its parts `undo` and `files/<position>`. A form has been checked."""
+        try:
+            if form is not None:
+                return await self._act(viewer, change_id, part, form)
+            if part and part.startswith("files/"):
+                return await self._file(viewer, change_id, int(part.removeprefix("files/")))
+            return await self._show(viewer, change_id)
+        except GatewayError as error:
+            return viewer.refusal(_problem(viewer, error))
+
+    async def _act(
+        self, viewer: Viewer, change_id: str, part: str | None, form: MultiDict[str]
+    ) -> web.Response:
+        decision, comment = form.get("decision"), form.get("comment", "")
+        try:
+            if part == "undo":
+                undo = Request("tools/call", "lit-content-undo", {"change": change_id})
+                result = await self._gate.call(viewer.caller, undo)
+                change_id = as_text(dig(result, "structuredContent", "change")) or change_id
+            elif part is None and decision in ("approve", "reject"):
+                await self._review.decide(viewer.caller, change_id, decision == "approve", visible(comment))
+            else:
+                return await self._show(viewer, change_id, Problem("bad_form"), comment)
+        except NeedsApproval as waiting:
+            change_id = waiting.change
+        except GatewayError as error:
+            return await self._show(viewer, change_id, _problem(viewer, error), comment)
+        return see_other(f"{viewer.base}/changes/{change_id}")
+
+    async def _show(
+        self, viewer: Viewer, change_id: str, problem: Problem | None = None, comment: str = ""
+    ) -> web.Response:
+        caller = viewer.caller
+        caller.client = caller.client.renewed()
+        seen = await self._history.get(caller, change_id)
+        change = seen.change
+        items = await asyncio.to_thread(change_view.items_of, seen, caller.site.url)
+        has_values = all(edit.values for edit in change.edits)
+        return await viewer.page(
+            "portal/change.html",
+            problem.status if problem else 200,
+            images=change_view.picture_sources(items),
+            problem=problem,
+            seen=seen,
+            items=items,
+            files=f"{viewer.base}/changes/{change.id}/files" if change.state in OPEN else "",
+            has_values=has_values,
+            moved=await self._review.what_moved(caller, change) if seen.is_whole else None,
+            may_decide=self._review.may_decide(caller, change),
+            may_undo=change.state in WRITTEN
+            and has_values
+            and not change.is_run
+            and caller.policy.level > Level.READ,
+            comment=comment,
+            longest_comment=LONGEST_COMMENT,
+        )
+
+    async def _file(self, viewer: Viewer, change_id: str, position: int) -> web.Response:
+        """The bytes of an upload that waits, which are the ones that an approval would send."""
+        only = range(position, position + 1)
+        change = await self._history.load_for(viewer.caller, change_id, only, with_data=True)
+        seen = await self._history.see(viewer.caller, change, only)
+        if not seen.items or not seen.is_whole or not change.edits[position].data:
+            raise NotFound("This change holds no such file.", "")
+        (item,) = change_view.items_of(seen, viewer.caller.site.url)
+        return file_response(change.edits[position].data, as_text(item.upload.get("name")))
+
+
+def _problem(viewer: Viewer, error: GatewayError) -> Problem:
+    if error.code not in _REFUSALS:
+        return Problem.of(error, viewer.caller.site)
+    key, status = _REFUSALS[error.code]
+    # It names the items, so it is shown although it has no translation.
+    return (
+        Problem(key, status)
+        if key == "no_change"
+        else Problem(key, status, error.message, cause=error.message)
+    )

@@ -1,0 +1,53 @@
+"""Notices, through Apprise to a receiver on loopback."""
+
+import asyncio
+
+from aiohttp import web
+
+from tests.support.net import until
+
+
+async def ask(client, title):
+    waiting = await client.error("lab-write", title=title)
+    assert waiting["code"] == "lit_needs_approval", waiting
+    return waiting
+
+
+async def test_a_waiting_change_is_announced_once_with_its_link_and_no_content(hub_for, site, serve):
+    received = []
+
+    async def channel(request):
+        received.append(await request.json())
+        return web.Response()
+
+    url = (await serve(channel)).replace("http", "json")
+    client = await (await hub_for(site, access="review", name="Bakery", notify=url)).connect()
+    first, _, second = [await ask(client, title) for title in ("Confidential", "Confidential", "Other")]
+    await until(lambda: len(received) == 2)
+    assert [each["message"].split()[-1] for each in received] == [first["review_url"], second["review_url"]]
+    assert received[0]["title"] == "A change to Bakery waits for approval"
+    assert "Confidential" not in str(received)
+
+
+async def test_a_failing_channel_delays_no_call_and_keeps_its_secret(hub_for, site, serve, capsys):
+    answer = asyncio.Event()
+
+    async def channel(request):
+        await answer.wait()
+        return web.Response(status=500)
+
+    url = (await serve(channel)).replace("http", "json") + "/s3cret"
+    hub = await hub_for(site, access="review", notify=[url])
+    await ask(await hub.connect(), "Answered while the channel hangs")
+    assert not hub.gateway.fleet.enabled["bakery"].failed_notices
+    answer.set()
+    await until(lambda: hub.gateway.fleet.enabled["bakery"].failed_notices)
+    logged = capsys.readouterr().err
+    assert "notice_failed" in logged and "s3cret" not in logged
+
+
+async def test_check_refuses_a_channel_that_apprise_does_not_know(new_hub):
+    ran = await new_hub({"bakery": {"url": "https://bakery.example", "notify": ["slak://s3cret"]}}).cli(
+        "check"
+    )
+    assert ran.status and "notify" in ran.err and "s3cret" not in ran.err + ran.out
