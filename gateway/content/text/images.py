@@ -37,7 +37,7 @@ class Image:
 
     def is_at(self, url: str) -> bool:
         """In any of its sizes. A CDN serves the same path from another host."""
-        return stem(url) == stem(self.file.url) if self.id else url == self.file.url
+        return bool(url) and (stem(url) == stem(self.file.url) if self.id else url == self.file.url)
 
     def sized(self, size: str) -> File:
         return self.sizes.get(size, self.file)
@@ -45,6 +45,11 @@ class Image:
 
 def swapped(content: str, old: Image, new: Image) -> str:
     return edited(content, _Swap(old, new).edits(content))
+
+
+def has_caption(content: str, image: Image) -> bool:
+    own_class = re.compile(rf"wp-image-{image.id}\b[^<]*+(?:</a>\s*+)?<figcaption")
+    return bool(own_class.search(content)) or f'[caption id="attachment_{image.id}"' in content
 
 
 def stem(url: str) -> str:
