@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
-from gateway.changes import judging, settling
+from gateway.changes import judging, public_check, settling
 from gateway.changes.change import OPEN, WRITTEN, Change, Edit
 from gateway.changes.records import Records
 from gateway.changes.settling import Settler
@@ -24,7 +24,6 @@ _SURE_AFTER_CRASH = 20
 _SURE_AFTER_ERROR = 5
 _STILL_RUNNING = ("timeout", "server_error")  # A proxy's 504 leaves PHP running too.
 _MOST_NAMED = 20
-AfterApply = Callable[[SiteClient, Change], Awaitable[list[str]]]
 
 
 @dataclass
@@ -40,6 +39,7 @@ class Outcome:
     change: Change
     items: dict[int, Item] = field(default_factory=dict)  # By position, as last read.
     error: Exception | None = None  # What stopped it.
+    saved: list[public_check.Saved] = field(default_factory=list)
 
 
 class Applier:
@@ -47,7 +47,6 @@ class Applier:
         self._records = records
         self._leases = records.store.leases
         self._settler = settler
-        self.after_apply: list[AfterApply] = []  # Each returns warnings, and does not raise.
 
     @contextlib.asynccontextmanager
     async def locked(
@@ -150,6 +149,7 @@ class Applier:
         edit.title, edit.link = now.title, now.link or edit.link
         judged = await asyncio.to_thread(judging.judge_answered, edit, kind, current.state, written.echo, now)
         outcome.change.warn(*judged)
+        outcome.saved.append(public_check.Saved(kind, current, now))
 
     async def _after_failure(self, kind: Kind, outcome: Outcome, edit: Edit, error: Exception) -> None:
         """Even a refusal may come after part of the write: WordPress saves a post before it checks its meta."""
@@ -181,9 +181,7 @@ class Applier:
                 change.warn(
                     f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}"
                 )
-        if any(edit.state in WRITTEN for edit in change.edits):
-            for look in self.after_apply:
-                change.warn(*await look(client.renewed(), change))
+        change.warn(*await public_check.warnings(client, outcome.saved))
         with contextlib.suppress(
             StoreUnavailable
         ):  # The site is written, and the settler completes the record.

@@ -56,7 +56,7 @@ async def warnings_of(steps: Sequence[Step]) -> list[str]:
 
     async def check(step: Step) -> list[str]:
         kind = await _renewed(step.kind) if len(steps) > 1 else step.kind
-        warnings = await kind.check(replace(step, kind=kind))
+        warnings = step.warnings + await kind.check(replace(step, kind=kind))
         if step.current and len(steps) <= _MOST_WITH_NOTICES:
             warnings += await kind.notices(step.current)
         return warnings

@@ -171,6 +171,7 @@ class SiteDefaults(Section):
     # With the gateway's own rules this stays under the 2,000 characters that clients keep.
     instructions: Annotated[str, StringConstraints(strip_whitespace=True, max_length=800)] = ""
     content: bool = True
+    check_public_page: bool = True
     notes: bool = False
     timeout: Lifetime = 50
     max_concurrency: int = Field(8, ge=1, le=1000)

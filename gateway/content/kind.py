@@ -32,6 +32,7 @@ class Step:
     optional: frozenset[str] = (
         frozenset()
     )  # Values that follow from others. Failing to store one is no fault.
+    warnings: list[str] = field(default_factory=list)  # From its planning.
 
     @property
     def before(self) -> Json:

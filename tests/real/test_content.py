@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import random
+import secrets
 import ssl
 
 import pytest
@@ -28,6 +29,7 @@ async def editor(hub, wp):
 
 
 def new_page(wp, content=HOURS, status="publish", kind="page", **fields):
+    fields.setdefault("post_name", secrets.token_hex(4))  # A page hides a post that has the same slug.
     return wp.save_post(
         post_type=kind, post_title="Hours", post_content=content, post_status=status, **fields
     )

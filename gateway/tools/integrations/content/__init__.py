@@ -3,7 +3,7 @@
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.tools.base import Integration
-from gateway.tools.integrations.content import editing, events, history, media, reading
+from gateway.tools.integrations.content import editing, events, everywhere, history, media, reading
 from gateway.wordpress.facts import CALENDAR
 
 
@@ -11,6 +11,9 @@ def integrations(changes: Changes, fetcher: PublicFetcher) -> list[Integration]:
     tools = [
         reading.Search(),
         reading.Get(),
+        everywhere.Find(),
+        everywhere.View(),
+        everywhere.Replace(changes),
         editing.Create(changes),
         editing.Update(changes),
         editing.SetStatus(changes),

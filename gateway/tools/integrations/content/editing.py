@@ -11,7 +11,7 @@ from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
 from gateway.tools.base import text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import replies
+from gateway.tools.integrations.content import layout, replies
 from gateway.tools.integrations.content.reading import STATUSES
 from gateway.tools.integrations.content.replies import ASKING, ID, LONGEST_CONTENT, REV, TYPE, WriteTool
 
@@ -87,18 +87,23 @@ class Update(WriteTool):
         "Change a page, post or other item; a published one changes live. Prefer `replace` to `content`. "
         "What is left out stays as it is, and the status never changes."
     )
-    properties = {"type": TYPE, "id": ID, "rev": REV, "replace": REPLACE} | _VALUES | ASKING
+    properties = (
+        {"type": TYPE, "id": ID, "rev": REV, "replace": REPLACE} | layout.PROPERTIES | _VALUES | ASKING
+    )
     required = ("type", "id", "rev")
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        if not arguments.keys() & {"replace", *_VALUES}:
+        if not arguments.keys() & {"replace", *layout.PROPERTIES, *_VALUES}:
             raise invalid("replace", "or at least one new value is required")
 
         async def plan(kind: Kind, current: Item) -> list[Step]:
             values = _values(arguments) | await replaced(current, arguments, "content")
             safe_markup.check_not_emptied(current, values)
-            return await kind.plan(current, values)
+            values, warnings = await layout.applied(caller.client, current, arguments, values)
+            steps = await kind.plan(current, values)
+            steps[-1].warnings += warnings
+            return steps
 
         address = (_not_an_event(arguments["type"]), replies.id_of(arguments["id"]), arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))

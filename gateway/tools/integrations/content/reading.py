@@ -1,11 +1,15 @@
 """Search and get."""
 
+import asyncio
+
 from gateway.common import jsonio
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
-from gateway.content import searching
-from gateway.content.kind import Query
+from gateway.content import addresses, searching
+from gateway.content.item import ItemId
+from gateway.content.kind import Kind, Query
 from gateway.content.site_kinds import all_kinds, kind_named
+from gateway.content.text import block_tree
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import replies
@@ -73,18 +77,23 @@ class Get(Tool):
     properties = {
         "type": TYPE,
         "id": ID,
+        "url": text("Its address, in place of type and id", 2000, minLength=1),
+        "outline": {"type": "boolean", "description": "List its blocks in place of the content"},
         "offset": whole("Where in the content to start", least=0),
         "length": whole(f"How many characters; {PART} if left out", most=LONGEST_CONTENT),
         "field": text("One of `long_fields`, to read in parts instead", 200),
         "fields_page": whole("From 1, up to `fields_pages`"),
     }
-    required = ("type", "id")
     is_read = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        kind = await kind_named(caller.client, arguments["type"])
-        item = await kind.read(replies.id_of(arguments["id"]))
+        kind, item_id = await _addressed(caller, arguments)
+        item = await kind.read(item_id)
         part = (arguments.get("offset", 0), arguments.get("length", PART))
+        if arguments.get("outline"):
+            lines = await asyncio.to_thread(block_tree.outline, item.state.get("content", ""))
+            outline = replies.text_part("outline", "\n".join(lines), *part)
+            return {"id": item.id, "type": item.type, "title": item.title, **outline, "rev": item.rev}
         if name := arguments.get("field"):
             fields = (await kind.describe(item)).get("fields", {})
             if name not in fields:
@@ -98,3 +107,14 @@ class Get(Tool):
             }
         reply = await replies.describe(kind, item, *part, arguments.get("fields_page", 1))
         return reply | ({"warnings": notices} if (notices := await kind.notices(item)) else {})
+
+
+async def _addressed(caller: Caller, arguments: Json) -> tuple[Kind, ItemId]:
+    if "url" in arguments and "id" not in arguments:
+        return await addresses.item_at(caller.client, arguments["url"])
+    for key in ("type", "id"):
+        if key not in arguments:
+            raise invalid(key, "is required, unless url stands in place of type and id")
+    if "url" in arguments:
+        raise invalid("url", "cannot be combined with id")
+    return await kind_named(caller.client, arguments["type"]), replies.id_of(arguments["id"])

@@ -26,6 +26,7 @@ _WARNINGS_PART = 8_000
 TYPE = text("page, post, or another type from lit-content-search", 80)
 ID: Json = {"type": ["integer", "string"], "minimum": 1, "minLength": 1, "maxLength": 200}
 REV = text("The `rev` of your last read or write of it", 64, minLength=1)
+URL = text("On this site", 2000, minLength=1)
 CHANGE = text("The change's id", 64)
 ITEMS = {
     "type": "array",
@@ -57,9 +58,7 @@ class ChangeTool(Tool):
             "reason": change.reason,
             "created": clock.iso(change.created_at),
             "review_url": self.changes.waiting.review_url(change),
-            "warnings": _bounded(seen.warnings)
-            if with_diffs
-            else [each[:200] for each in seen.warnings[-2:]],
+            "warnings": bounded(seen.warnings) if with_diffs else [each[:200] for each in seen.warnings[-2:]],
             "items": await asyncio.to_thread(lambda: [_item_reply(each, limit) for each in seen.items]),
             "item_count": len(change.edits),
         }
@@ -175,7 +174,7 @@ def _item_reply(seen: SeenEdit, limit: int) -> Json:
     return reply | {"diff": seen.summary(limit)} if limit else reply
 
 
-def _bounded(warnings: list[str]) -> list[str]:
+def bounded(warnings: list[str]) -> list[str]:
     kept = list(warnings)
     while sum(map(len, kept)) > _WARNINGS_PART:
         del kept[len(kept) // 2]

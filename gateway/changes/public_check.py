@@ -1,0 +1,126 @@
+"""Looks whether visitors see what was just written. It warns only of what the public page shows."""
+
+import asyncio
+import contextlib
+import re
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from yarl import URL
+
+from gateway.common.errors import GatewayError
+from gateway.common.text import printable
+from gateway.content import public_page
+from gateway.content.item import Item
+from gateway.content.kind import Kind
+from gateway.content.kinds.posts import Posts
+from gateway.content.text import reading
+from gateway.content.text.forms import Form
+from gateway.wordpress.client import SiteClient
+
+_SECONDS = 5
+_MAX_PAGES = 3
+_MAX_LINES = 10
+# WordPress retypes quotes, dashes and the x of 2x4 when it shows a page.
+_NOT_COMPARED = re.compile(r"[\W_x]+")
+
+
+class Saved(NamedTuple):
+    kind: Kind
+    before: Item
+    after: Item
+
+
+class _Expected(NamedTuple):
+    url: str
+    new: list[str]
+    gone: list[str]
+    in_body: bool  # The page's own content has new words, so they should be on it.
+    is_online: bool
+
+
+class _Seen(NamedTuple):
+    is_online: bool
+    new: int
+    gone: int
+
+
+async def warnings(client: SiteClient, saved: Sequence[Saved]) -> list[str]:
+    """For at most three pages, within five seconds. A page that cannot be had gives no warning."""
+    if not client.site.config.check_public_page:
+        return []
+    client = client.renewed(_SECONDS)
+    pages: dict[str, _Expected] = {}
+    for each in saved:
+        if len(pages) < _MAX_PAGES and (
+            expected := await asyncio.to_thread(_expected, client.site.url, *each)
+        ):
+            pages.setdefault(expected.url, expected)
+    return list(filter(None, await asyncio.gather(*(_look(client, each) for each in pages.values()))))
+
+
+def _expected(home: str, kind: Kind, before: Item, after: Item) -> _Expected | None:
+    is_post = isinstance(kind, Posts) and kind.name != "wp_block"
+    was_online, is_online = (not is_post or each.state.get("status") == "publish" for each in (before, after))
+    if not is_online:
+        return _Expected(before.link, [], [], False, False) if was_online else None
+    new, gone, in_body = [], [], False
+    for key, form in (kind.texts(before) | kind.texts(after)).items():
+        old_value, new_value = before.state.get(key), after.state.get(key)
+        if old_value != new_value:
+            old_lines, new_lines = _lines(old_value, form), _lines(new_value, form)
+            added = [line for line in new_lines if line not in old_lines]
+            new += added
+            gone += [line for line in old_lines if line not in new_lines]
+            in_body |= is_post and bool(added) and (key == "content" or form is Form.JSON)
+    if not (new or gone) and was_online:
+        return None
+    url = after.link if is_post else f"{home}/"
+    return _Expected(url, new[:_MAX_LINES], gone[:_MAX_LINES], in_body, True)
+
+
+def _lines(value: object, form: Form) -> dict[str, None]:
+    lines = reading.lines(value, form) if isinstance(value, str) else []
+    # What a shortcode or an embedded address turns into is not known.
+    plain = (_squeezed(line) for line in lines if "[" not in line and "://" not in line)
+    return dict.fromkeys(line for line in plain if len(line) > 2)
+
+
+async def _look(client: SiteClient, expected: _Expected) -> str | None:
+    with contextlib.suppress(GatewayError, ValueError):
+        seen = await _see(client, expected.url, expected)
+        if seen is None or seen == (expected.is_online, len(expected.new), 0):
+            return None
+        uncached = await _see(
+            client, str(URL(expected.url).update_query(_lit=secrets.token_hex(8))), expected
+        )
+        where = printable(expected.url, 200)
+        if uncached and uncached != seen:
+            return (
+                f"Saved, but visitors do not see it yet at {where}: a page cache serves the old page. "
+                "Clear the site's cache, or wait until it expires."
+            )
+        if seen.is_online and expected.in_body and not seen.new:
+            return (
+                f"Saved, but visitors do not see the new text at {where}. A cache, a password, a page builder "
+                "or the template may be why. Check with lit-content-view."
+            )
+    return None
+
+
+async def _see(client: SiteClient, url: str, expected: _Expected) -> _Seen | None:
+    page = await public_page.fetch(client, url)
+    if page.reply.status not in (200, 404):
+        return None
+
+    def count() -> _Seen:
+        words = "".join(map(_squeezed, reading.lines(page.reply.body.decode(errors="replace"), Form.HTML)))
+        new, gone = (sum(line in words for line in lines) for lines in (expected.new, expected.gone))
+        return _Seen(page.reply.status == 200, new, gone)
+
+    return await asyncio.to_thread(count)
+
+
+def _squeezed(text: str) -> str:
+    return _NOT_COMPARED.sub("", text.casefold())

@@ -1,0 +1,82 @@
+"""Swaps one picture for another of the library, in an item's content and as its featured image."""
+
+import asyncio
+import dataclasses
+
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.content import addresses
+from gateway.content.text import images
+from gateway.content.text.images import File, Image
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.rest import RestRefused
+
+
+async def plan(
+    client: SiteClient, state: Json, old: int | str, new: int, alt: str | None = None
+) -> tuple[Json, list[str]]:
+    """The new values, and warnings."""
+    wanted = await _from_library(client, new)
+    if wanted is None:
+        raise invalid("image.new", "is no picture in the library", "Upload it with lit-media-upload first.")
+    shown = await _present(client, old)
+    placed = wanted if alt is None else dataclasses.replace(wanted, alt=alt)
+    before = as_text(state.get("content"))
+    content = await asyncio.to_thread(images.swapped, before, shown, placed)
+    values: Json = {"content": content} if content != before else {}
+    warnings = []
+    if values and not placed.alt:
+        warnings.append("The new picture has no alt text. Give `image.alt` unless it is decoration.")
+    if content != before and images.has_caption(content, placed):
+        warnings.append("The caption stays as it was. Check that it fits the new picture.")
+    if shown.id and state.get("featured_media") == shown.id:
+        values["featured_media"] = new
+        if placed.alt != wanted.alt:
+            warnings.append(f"A featured image shows the library's alt text. Set it on attachment {new}.")
+    if not values:
+        raise invalid(
+            "image.old",
+            "is not in this item, or nothing about it would change",
+            "Take its id or URL from lit-content-get.",
+        )
+    return values, warnings
+
+
+async def _present(client: SiteClient, old: int | str) -> Image:
+    """It may be gone from the library, or never have been there."""
+    if isinstance(old, str) and not (old.isdecimal() and len(old) < 18):
+        file_id = await addresses.file_at(client, old)
+        return (file_id and await _from_library(client, file_id)) or Image(0, File(old), {})
+    return await _from_library(client, int(old)) or Image(int(old), File(""), {})
+
+
+async def _from_library(client: SiteClient, file_id: int) -> Image | None:
+    try:
+        reply = as_dict(await client.rest.get(f"wp/v2/media/{file_id}"))
+    except RestRefused as refusal:
+        if refusal.status == 404:
+            return None
+        raise
+    if not as_text(reply.get("mime_type")).startswith("image/"):
+        return None
+    details = as_dict(reply.get("media_details"))
+    sizes = {
+        name: _file(dig(size, "source_url"), as_dict(size))
+        for name, size in as_dict(details.get("sizes")).items()
+    }
+    return Image(
+        file_id,
+        _file(reply.get("source_url"), details),
+        sizes,
+        as_text(reply.get("alt_text")),
+        as_text(reply.get("link")),
+    )
+
+
+def _file(url: object, details: Json) -> File:
+    width, height = details.get("width"), details.get("height")
+    return (
+        File(as_text(url), width, height)
+        if type(width) is int and type(height) is int
+        else File(as_text(url))
+    )
