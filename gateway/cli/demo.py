@@ -3,25 +3,32 @@
 import contextlib
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 import uvloop
 
 from gateway.app import Gateway
+from gateway.changes.change import NeedsApproval
 from gateway.cli import serve, token
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption
+from gateway.common.levels import Level
 from gateway.config import loading
 from gateway.config.document import Document
 from gateway.config.models import Config
 from gateway.demo import examples
 from gateway.demo.server import running
 from gateway.demo.site import LOGIN_PASSWORD, StandIn
+from gateway.gate.call import Request
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
 
 _WELCOME = """
 Both sites are stand-ins built into this demo, not real WordPress. Nothing is kept when it stops.
+
+Approve a change: an editor's assistant asks to keep the bakery open longer on Saturdays.
+  {review_url}
+Log in as admin, with the password "{password}".
 
 Try a client: give it a connector URL from above, for example
   claude mcp add --transport http bakery {connector}
@@ -61,9 +68,40 @@ async def _run(port: int, folder: Path) -> None:
             bearer = await token.issue(
                 gateway, "bakery", Login("admin", bakery.add_password("admin").secret), 86400
             )
+            review_url = await _ask_for_a_change(gateway, bakery)
         connector = f"{config.public_url}/sites/bakery/mcp"
         values = {"connector": connector, "token": bearer, "site": bakery.url, "public": config.public_url}
-        await serve.run_until_stopped(config, None, _WELCOME.format(password=LOGIN_PASSWORD, **values))
+        await serve.run_until_stopped(
+            config, None, _WELCOME.format(password=LOGIN_PASSWORD, review_url=review_url, **values)
+        )
+
+
+async def _ask_for_a_change(gateway: Gateway, bakery: StandIn) -> str:
+    """Makes the calls of a client whose level is `review`, and returns the link that it gets."""
+    site, login = gateway.fleet.enabled["bakery"], Login("editor", bakery.add_password("editor").secret)
+    bearer = await token.issue(gateway, site.id, login, site.config.review_ttl, level=Level.REVIEW)
+    grant = await gateway.grants.authenticate(bearer, gateway.fleet.hub.connector(site), site)
+
+    async def call(tool: str, **arguments: Any) -> Any:
+        result = await gateway.gate.call(
+            gateway.gate.caller(grant, site, ""), Request("tools/call", tool, arguments)
+        )
+        return result["structuredContent"]
+
+    found = (await call("lit-content-search", query="hours"))["items"][0]
+    page = await call("lit-content-get", type="page", id=found["id"])
+    try:
+        await call(
+            "lit-content-update",
+            type="page",
+            id=page["id"],
+            rev=page["rev"],
+            replace=[{"old": "13:00", "new": "14:00"}],
+            reason="The bakery now stays open an hour longer on Saturdays.",
+        )
+    except NeedsApproval as waiting:
+        return waiting.review_url
+    raise RuntimeError("The demo's change did not wait for approval.")
 
 
 def _config(port: int, folder: Path, bakery: StandIn, choir: StandIn) -> Config:
