@@ -17,6 +17,8 @@ from gateway.access.revocation import Revocation
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import SignIn
+from gateway.access.staff import upkeep
+from gateway.access.staff.services import Staff
 from gateway.access.tokens import Tokens
 from gateway.changes.change import Change
 from gateway.changes.service import Changes
@@ -46,6 +48,8 @@ from gateway.pages.connections import Connections
 from gateway.pages.notices import Notices
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn
+from gateway.pages.staff.routes import StaffPages
+from gateway.pages.staff.sign_in import StaffSignIn
 from gateway.router import Router
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
@@ -53,6 +57,7 @@ from gateway.store.store import Store
 from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
 from gateway.tools.integrations import all_integrations
+from gateway.tools.staff.connector import StaffConnector
 from gateway.web.server import Listener
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.sessions import UserSessions
@@ -73,17 +78,19 @@ class Gateway:
         self.grants = Grants(store, fleet, self.tokens)
         self.revoker = PasswordRevoker(store, fleet)
         self.revocation = Revocation(store, self.revoker)
-        self.relocation = Relocation(store, self.revocation)
         self.sign_in = SignIn(store, fleet, self.revoker, metrics)
         self._roles = RoleGate(store, fleet, self.audit)
+        self.staff = Staff(store, fleet, self.tokens, self.grants, self._roles, self.revoker)
+        self.relocation = Relocation(store, self.revocation, self.staff.upkeep)
         self._sessions = UserSessions()
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
         self.changes = Changes(store, fleet, self._client_of)
         writes = Writes(self.changes)
+        toolbox = Toolbox(all_integrations(store, fetcher, self.changes))
         gate = self.gate = Gate(
             self._roles,
-            Toolbox(all_integrations(store, fetcher, self.changes)),
+            toolbox,
             writes,
             self._sessions,
             self.audit,
@@ -91,10 +98,19 @@ class Gateway:
         )
         self.review = Review(self.changes, writes, gate, self.grants, self._roles, fleet, self.audit)
         passwords = Passwords(store, fleet, self.sign_in)
+        staff_sign_in = StaffSignIn(store, fleet, self.staff.connections, passwords)
         oauth = OAuthEndpoints(
             store,
             fleet,
-            Consent(store, fleet, Documents(store, fetcher), passwords, self.revocation, self.grants),
+            Consent(
+                store,
+                fleet,
+                Documents(store, fetcher),
+                passwords,
+                self.revocation,
+                self.grants,
+                staff_sign_in.ask,
+            ),
             Callback(store, fleet, self.sign_in, self.revoker, passwords),
             TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
@@ -106,7 +122,23 @@ class Gateway:
             Connections(self.revocation, self.grants),
             ChangePages(self.changes.history, self.review, gate),
         )
-        self._router = Router(store, fleet, Connector(fleet, self.grants, gate), oauth, self._proxy, portal)
+        self._router = Router(
+            store,
+            fleet,
+            Connector(fleet, self.grants, gate),
+            oauth,
+            self._proxy,
+            portal,
+            StaffConnector(
+                fleet,
+                self.staff,
+                gate,
+                toolbox,
+                self.audit,
+                lambda site: self._health.of(site).state,
+            ),
+            StaffPages(fleet, staff_sign_in),
+        )
         self._activity, people = Activity(store), People(store, fleet)
         self._console_pages = ConsolePages(fleet, self._health, self._activity, people, self.revocation)
         actions = Actions(fleet, self._health, people, self.revocation)
@@ -121,6 +153,7 @@ class Gateway:
         for background in (
             self.changes,
             self._notices,
+            self.staff,
             self.revoker,
             self._roles,
             self._health,
@@ -206,6 +239,7 @@ class Gateway:
             ("audit", FLUSH_SECONDS, self.audit.flush),
             ("expiry", 2, end_grants),
             ("changes", 1, self.changes.settler.run_due),
+            ("accounts", upkeep.CHECK_SECONDS, self.staff.upkeep.start_due),
             ("retention", 300, tidy),
         ]
         return [*jobs, ("config", 0.5, self._watcher.poll)] if self._watcher else jobs

@@ -6,7 +6,7 @@ import structlog
 from aiohttp import web
 
 from gateway.access.fleet import Fleet
-from gateway.access.issuers import RESOURCE_METADATA, SERVER_METADATA, Issuer
+from gateway.access.issuers import RESOURCE_METADATA, SERVER_METADATA, STAFF_ROUTE, Issuer
 from gateway.common import requestid
 from gateway.common.jsonio import Json
 from gateway.mcp.connector import Connector
@@ -14,10 +14,12 @@ from gateway.oauth import discovery
 from gateway.oauth.endpoints import METHODS, OAuthEndpoints
 from gateway.pages.portal import PATH as PORTAL_PATH
 from gateway.pages.portal import Portal
+from gateway.pages.staff.routes import StaffPages
 from gateway.sidecar.guard import bearer_credentials
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
 from gateway.store.store import Store
+from gateway.tools.staff.connector import StaffConnector
 from gateway.web import cors
 from gateway.web.requests import language_of, wants_page
 from gateway.web.responses import json_response, page, see_other
@@ -37,12 +39,16 @@ class Router:
         oauth: OAuthEndpoints,
         proxy: Proxy,
         portal: Portal,
+        staff_connector: StaffConnector,
+        staff_pages: StaffPages,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._connector = connector
         self._oauth = oauth
         self._proxy = proxy
+        self._staff_connector = staff_connector
+        self._staff_pages = staff_pages
         self._portal = portal
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -89,6 +95,8 @@ class Router:
                 return self._connect_page(site)
         if (match := PORTAL_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match["site"])):
             return await self._portal.handle(request, site, match)
+        if self._fleet.config.staff and (response := await self._staff(request, path)) is not None:
+            return response
         if request.method == "GET" and wants_page(request):
             if not path:
                 return self._message(request, "home", 200)
@@ -104,6 +112,13 @@ class Router:
                 else json_response({"status": "starting"}, 503)
             )
         return await self._issuer_route(request, path, issuer)
+
+    async def _staff(self, request: web.BaseRequest, path: str) -> web.Response | None:
+        if path == STAFF_ROUTE:
+            return await self._connector.serve(request, self._fleet.hub, self._staff_connector)
+        if path == RESOURCE_METADATA + STAFF_ROUTE:
+            return _document(request, discovery.staff_metadata(self._fleet.hub))
+        return await self._staff_pages.handle(request, path) if f"{path}/".startswith("/staff/") else None
 
     async def _sidecar(self, request: web.BaseRequest, path: str, issuer: Issuer, site: Site) -> web.Response:
         if not site.config.enabled:

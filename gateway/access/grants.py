@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import structlog
@@ -9,7 +10,7 @@ from cachetools import FIFOCache, TTLCache
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.staff.membership import Membership
+from gateway.access.staff.membership import Membership, parse_grant_id
 from gateway.access.tokens import Claims, Tokens
 from gateway.common.rates import Window
 from gateway.common.tasks import SingleFlight
@@ -66,6 +67,7 @@ class Grants:
         self._remembered: FIFOCache[str, Grant] = FIFOCache(20_000)
         self._ended: FIFOCache[str, bool] = FIFOCache(20_000)  # Their tokens are valid until they expire.
         self._misdirected: TTLCache[tuple[str, str], bool] = TTLCache(1000, 60)
+        self.resolve_members: Callable[[str], Awaitable[Grant | None]] | None = None
         self._serial = -1
         self._synced_at = -float("inf")
         self._single_flight = SingleFlight()
@@ -91,6 +93,8 @@ class Grants:
         return grant
 
     async def load(self, grant_id: str) -> Grant | None:
+        if self.resolve_members and parse_grant_id(grant_id):
+            return await self.resolve_members(grant_id)
         if grant_id in self._ended:
             return None
         async with self._turn:

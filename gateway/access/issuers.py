@@ -6,6 +6,7 @@ from gateway.common.network import parse_url
 from gateway.wordpress.site import Site
 
 SIDECAR_ROUTE = "/wp-json/mcp/mcp-oauth-server"
+STAFF_ROUTE = "/staff/mcp"
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 SERVER_METADATA = "/.well-known/oauth-authorization-server"
 COOKIE = "lit_gateway_consent"
@@ -35,6 +36,14 @@ class Issuer:
 
     def resource_metadata(self, site: Site) -> str:
         return self.url + RESOURCE_METADATA + self.connector(site).removeprefix(self.url)
+
+    @property
+    def staff_connector(self) -> str:
+        return self.url + STAFF_ROUTE
+
+    @property
+    def staff_metadata(self) -> str:
+        return self.url + RESOURCE_METADATA + STAFF_ROUTE
 
     @staticmethod
     def canonical(resource: str) -> str:

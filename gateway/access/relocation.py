@@ -4,14 +4,16 @@ from sqlalchemy import Connection
 
 from gateway.access.issuers import SIDECAR_ROUTE
 from gateway.access.revocation import Revocation, Undeleted
+from gateway.access.staff.upkeep import Upkeep
 from gateway.common.errors import SetupError
-from gateway.store import grants, moving, passwords
+from gateway.store import grants, members, moving, passwords
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 
 
 class Relocation:
-    def __init__(self, store: Store, revocation: Revocation) -> None:
+    def __init__(self, store: Store, revocation: Revocation, upkeep: Upkeep) -> None:
+        self._upkeep = upkeep
         self._store = store
         self._revocation = revocation
 
@@ -41,13 +43,22 @@ class Relocation:
         ]
         return len(ended), await self._revocation.end(ended, "site_moved")
 
-    async def end_all(self, site_id: str) -> tuple[int, list[Undeleted]]:
-        ended = await self._store.read(grants.find, site_id)
-        return len(ended), await self._revocation.end(ended, "site_removed", retry=True, site=site_id)
+    async def end_all(self, site_id: str, force: bool = False) -> tuple[int, list[Undeleted]]:
+        """Unless forced, the enrolment stays for as long as a member's account has yet to be shut with it."""
+        unshut = [
+            Undeleted(site_id, each.login or each.email, "(and the account's role)", problem)
+            for each, problem in await self._upkeep.shut_all(site_id)
+        ]
+        found = await self._store.read(grants.find, site_id)
+        ended = [each for each in found if force or not unshut or each.kind != grants.ENROLMENT]
+        return len(ended), unshut + await self._revocation.end(
+            ended, "site_removed", retry=True, site=site_id
+        )
 
     async def forget_undeleted(self, site_id: str) -> None:
         """Without the site's entry they can never be deleted, and a stored copy is only a risk."""
         await self._store.write(_forget_queued, site_id)
+        await self._store.write(members.forget_site, site_id)
 
 
 def _forget_queued(connection: Connection, site_id: str) -> None:

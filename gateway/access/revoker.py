@@ -97,6 +97,9 @@ class PasswordRevoker:
         record = await self._store.read(passwords.get, password_id)
         if record is None or record.delete_at is None:
             return Fate.DELETED, None
+        if not record.site_id:  # A session at the staff's provider. Dropping our copy is all there is to do.
+            await self._store.write(passwords.remove, record.id)
+            return Fate.DELETED, None
         try:
             await self._delete_from_site(record)
         except LoginRefused:

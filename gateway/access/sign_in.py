@@ -15,7 +15,7 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.levels import Level
 from gateway.common.text import printable
-from gateway.store import audit, passwords
+from gateway.store import audit, grants, members, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
@@ -43,10 +43,11 @@ class GrantRequest:
     client_name: str
     level: Level
     admits_reviewers: bool = False  # Also those whose role may not connect a client.
+    kind: str = grants.SITE
 
 
 class SignInRefused(Exception):
-    """`reason` is one of: credentials, role, blocked, cannot_create."""
+    """`reason` is one of: credentials, role, blocked, cannot_create, staff_account."""
 
     def __init__(self, reason: str, user: User | None = None) -> None:
         super().__init__(reason)
@@ -60,7 +61,11 @@ def password_name(
     """The entry in WordPress. Its tag makes it unique, as older WordPress refuses two of the same name."""
     plain = "".join(char for char in request.client_name[:40] if char.isalnum() or char in " .-")
     allowed = level_of(site.config, user.roles if user else site.config.allowed_roles) or Level.READ
-    level = "" if request.admits_reviewers else f", {_LEVEL_NAMES[min(request.level, allowed)]}"
+    level = (
+        ""
+        if request.admits_reviewers or request.kind != grants.SITE
+        else f", {_LEVEL_NAMES[min(request.level, allowed)]}"
+    )
     own = f"lit-gateway for {plain}{level} {tag or _new_tag()}"
     return " ".join((f"{typed} – {own}" if typed else own).split())
 
@@ -123,7 +128,12 @@ class SignIn:
         allowed = is_allowed(user.roles, site.config.allowed_roles) or (
             request.admits_reviewers and is_reviewer(site.config, user.roles)
         )
+        # `allowed_roles` is for a site's own users. It binds neither its enrolment nor members' accounts.
+        allowed = allowed or request.kind in (grants.ACCOUNT, grants.ENROLMENT)
         outcome = "blocked" if blocked else "ok" if allowed else "role"
+        maker = await self._store.read(members.maker_of, site.url, user.id)
+        if maker and request.kind != grants.ACCOUNT:
+            outcome = "staff_account"  # Here it would escape the member's own level.
         self._count(site, outcome, user.login)
         if outcome != "ok":
             entry = audit.Entry.new("refusal", site.id, user.login, request.client_name, "", outcome)
@@ -195,4 +205,5 @@ def _grant(password: StoredPassword, user: User, request: GrantRequest, site: Si
         created_at=now,
         expires_at=now,
         redeemed=False,
+        kind=request.kind,
     )

@@ -124,6 +124,8 @@ class History:
 
 
 def sees_all(viewer: Actor) -> bool:
+    if member := viewer.grant.member:
+        return member.approves == "all"
     return is_reviewer(viewer.client.site.config, viewer.grant.roles)
 
 

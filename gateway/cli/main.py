@@ -5,7 +5,7 @@ import sys
 import typer
 
 from gateway import __version__
-from gateway.cli import audit, changes, check, demo, doctor, grants, init, keys, serve, sites, token
+from gateway.cli import audit, changes, check, demo, doctor, grants, init, keys, serve, sites, staff, token
 from gateway.common.errors import SetupError
 from gateway.store.database import StoreUnavailable
 
@@ -13,9 +13,11 @@ from gateway.store.database import StoreUnavailable
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (serve.serve, demo.demo, init.init, check.check, doctor.doctor, token.token, audit.audit):
     app.command()(command)
+sites.app.command()(staff.enrol)
 for name, group in (
     ("sites", sites.app),
     ("changes", changes.app),
+    ("staff", staff.app),
     ("grants", grants.app),
     ("keys", keys.app),
 ):

@@ -166,7 +166,7 @@ def remove(
     file.require_writable()
 
     async def run(gateway: Gateway) -> list[Undeleted]:
-        ended, undeleted = await gateway.relocation.end_all(site)
+        ended, undeleted = await gateway.relocation.end_all(site, force)
         say(f"Ended {count(ended, 'grant')}.")
         if undeleted and not force:
             _print_undeleted(
@@ -176,7 +176,7 @@ def remove(
             return undeleted
         file.save(source)
         if await gateway.revocation.find(site):  # Someone signed in meanwhile.
-            _, undeleted = await gateway.relocation.end_all(site)
+            _, undeleted = await gateway.relocation.end_all(site, force=True)
         _print_undeleted(undeleted, "Revoke these passwords in WordPress, under Users > Profile:")
         await gateway.relocation.forget_undeleted(site)
         say(f"Removed {site}. Its history is kept for `audit_retention`.")

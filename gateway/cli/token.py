@@ -16,10 +16,12 @@ from gateway.config.models import CLI_CLIENT
 from gateway.store import grants
 from gateway.wordpress.rest import Login
 
-_REFUSALS = {
+REFUSALS = {
     "credentials": "The site refuses this login and application password.",
     "role": "This user's role is not in allowed_roles.",
     "blocked": "This user is in blocked_users.",
+    "staff_account": "The gateway made this account for a staff member. It works at /staff/mcp only.",
+    "staff_not_administrator": "This user is not an administrator of the site.",
     "cannot_create": "The site does not let the gateway create an application password of its own.",
 }
 
@@ -45,7 +47,7 @@ def token(
     try:
         print(with_gateway(loaded, lambda gateway: issue(gateway, site, login, lifetime, read_only, level)))
     except (SignInRefused, GatewayError) as error:
-        say(_REFUSALS[error.reason] if isinstance(error, SignInRefused) else error.message, error=True)
+        say(REFUSALS[error.reason] if isinstance(error, SignInRefused) else error.message, error=True)
         raise typer.Exit(1) from None
 
 

@@ -1,6 +1,7 @@
 """What a client asks for, and what that turns out to be."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -36,3 +37,6 @@ class Call(ABC):
     @abstractmethod
     async def run(self, caller: Caller) -> Json:
         """The MCP result."""
+
+
+Screen = Callable[[Call], None]

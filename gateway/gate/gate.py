@@ -7,7 +7,7 @@ from gateway.common.jsonio import Json, as_dict
 from gateway.common.spans import Span
 from gateway.common.text import printable
 from gateway.gate import instructions, level_texts, prompts, resources
-from gateway.gate.call import Call, Request
+from gateway.gate.call import Call, Request, Screen
 from gateway.gate.caller import Caller
 from gateway.gate.recording import Recording
 from gateway.gate.toolbox import Target, Toolbox
@@ -73,10 +73,11 @@ class Gate:
                 self._audit.record(entry)
             raise
 
-    async def call(self, caller: Caller, request: Request) -> Json:
+    async def call(self, caller: Caller, request: Request, screen: Screen | None = None) -> Json:
+        """`screen` may refuse the call once it is known what it is."""
         self._limit(caller, request)
         with Recording(caller, self._audit, self._metrics) as (entry, span):
-            return await self._pass(caller, request, entry, span, approved=False)
+            return await self._pass(caller, request, entry, span, approved=False, screen=screen)
 
     async def run_approved(self, grant: Grant, site: Site, request: Request, change: str) -> Json:
         """Runs a request that waited, as the person who asked. Role and policy are checked again."""
@@ -100,7 +101,13 @@ class Gate:
         raise refusal
 
     async def _pass(
-        self, caller: Caller, request: Request, entry: Entry, span: Span | None, approved: bool
+        self,
+        caller: Caller,
+        request: Request,
+        entry: Entry,
+        span: Span | None,
+        approved: bool,
+        screen: Screen | None = None,
     ) -> Json:
         grant, site = caller.grant, caller.site
         try:
@@ -111,6 +118,8 @@ class Gate:
             if span:  # Until now the name was only the client's text.
                 span.describe({"lit.ability": entry.ability})
             call.check()
+            if screen:
+                screen(call)
             if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
                 entry.arguments = entry.arguments or _field_names(call.arguments)
             if is_write:

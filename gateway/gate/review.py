@@ -45,6 +45,8 @@ class Review:
         self._audit = audit
 
     def may_decide(self, reviewer: Caller, change: Change) -> bool:
+        if member := reviewer.grant.member:
+            return member.decides(reviewer.site.config, change.grant_id)
         return history.sees_all(reviewer)
 
     async def what_moved(self, viewer: Caller, change: Change) -> str | None:

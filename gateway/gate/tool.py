@@ -24,7 +24,9 @@ _Validator = validators.extend(  # type: ignore[no-untyped-call]
 )
 
 
-class Tool(ABC):
+class Signature:
+    """How a tool is listed, and what input it takes."""
+
     name: str
     title: str
     description: str
@@ -32,28 +34,10 @@ class Tool(ABC):
     required: Sequence[str] = ()
     is_read = False
     destructive = False
-    essential = False  # Answers while the site is down, and no policy bars it.
-    is_public = True  # False for a write that no visitor can ever see.
-    # The gate admits such a write at every level above `read`. It calls `decide` once it knows what it touches.
-    plans_changes = False
-    needs: tuple[str, ...] = ()  # Further rules that must each admit it, also for being listed.
-    barred_by: tuple[str, ...] = ()  # Names whose denial bars it too.
-
-    @abstractmethod
-    async def run(self, caller: Caller, arguments: Json) -> Json:
-        """Gets valid arguments and returns the structured result, or raises a GatewayError."""
 
     @functools.cached_property
     def ability(self) -> str:
         return self.name.replace("-", "/", 1)
-
-    @functools.cached_property
-    def operation(self) -> Operation | None:
-        """The least that a call does."""
-        if self.essential:
-            return None
-        write = Effect.PUBLIC if self.is_public and not self.plans_changes else Effect.HIDDEN
-        return Operation((self.name,), Effect.READ if self.is_read else write, self.needs, self.barred_by)
 
     @functools.cached_property
     def input_schema(self) -> Json:
@@ -101,6 +85,27 @@ class Tool(ABC):
                 f"Invalid input: {summary}.", "Correct these fields and call again.", fields
             )
         return given
+
+
+class Tool(Signature, ABC):
+    essential = False  # Answers while the site is down, and no policy bars it.
+    is_public = True  # False for a write that no visitor can ever see.
+    # The gate admits such a write at every level above `read`. It calls `decide` once it knows what it touches.
+    plans_changes = False
+    needs: tuple[str, ...] = ()  # Further rules that must each admit it, also for being listed.
+    barred_by: tuple[str, ...] = ()  # Names whose denial bars it too.
+
+    @abstractmethod
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        """Gets valid arguments and returns the structured result, or raises a GatewayError."""
+
+    @functools.cached_property
+    def operation(self) -> Operation | None:
+        """The least that a call does."""
+        if self.essential:
+            return None
+        write = Effect.PUBLIC if self.is_public and not self.plans_changes else Effect.HIDDEN
+        return Operation((self.name,), Effect.READ if self.is_read else write, self.needs, self.barred_by)
 
     async def call(self, caller: Caller, arguments: Json) -> Json:
         return await self.run(caller, self.checked(arguments))

@@ -48,6 +48,9 @@ class Toolbox:
         self._own = {tool.name: (tool, group) for group in integrations for tool in group.tools}
         self._own_abilities = {tool.ability: (tool, group) for tool, group in self._own.values()}
 
+    def every(self) -> list[tuple[Tool, Integration]]:
+        return list(self._own.values())
+
     def is_essential(self, target: Target) -> bool:
         own = (self._own_abilities if target.is_ability else self._own).get(target.name)
         return own is not None and own[0].essential

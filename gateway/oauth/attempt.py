@@ -10,6 +10,7 @@ from gateway.access.issuers import Issuer
 from gateway.access.sign_in import GrantRequest
 from gateway.common import clock
 from gateway.common.levels import Level
+from gateway.store import grants
 from gateway.store.keyring import Keyring, Unsealable
 from gateway.wordpress.site import Site
 
@@ -38,6 +39,7 @@ class Attempt:
     start: str = ""  # The path where the person can begin again.
     resource: str = ""  # What the grant is for, if not the site's connector.
     admits_reviewers: bool = False
+    kind: str = grants.SITE
     ends_earlier: bool = False
     site_id: str = ""
     site_url: str = ""
@@ -62,7 +64,13 @@ class Attempt:
     def grant_request(self, issuer: Issuer, site: Site) -> GrantRequest:
         resource = self.resource or issuer.connector(site)
         return GrantRequest(
-            issuer.url, resource, self.client_id, self.client_name, self.level, self.admits_reviewers
+            issuer.url,
+            resource,
+            self.client_id,
+            self.client_name,
+            self.level,
+            self.admits_reviewers,
+            self.kind,
         )
 
     def seal(self, keyring: Keyring, issuer: Issuer, browser: str) -> str:

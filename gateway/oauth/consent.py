@@ -1,6 +1,7 @@
 """/authorize: the consent page, and what the person decides there."""
 
 import contextlib
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from urllib.parse import urlencode, urlsplit
 
@@ -44,6 +45,7 @@ class Consent:
         passwords: Passwords,
         revocation: Revocation,
         live: Grants,
+        ask_staff: Callable[[web.BaseRequest, Attempt], Awaitable[web.Response]],
     ) -> None:
         self._store = store
         self._fleet = fleet
@@ -51,6 +53,7 @@ class Consent:
         self._passwords = passwords
         self._revocation = revocation
         self._live = live
+        self._ask_staff = ask_staff
         passwords.finishers[CONNECT] = self._issue_code
 
     async def show(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
@@ -89,9 +92,10 @@ class Consent:
 
     async def _ask(self, request: web.BaseRequest, issuer: Issuer, query: MultiDict[str]) -> web.Response:
         client = await self._client(query.get("client_id", ""), query.get("redirect_uri", ""))
+        for_staff = self._is_for_staff(issuer, query)
         try:
             redirect_uri, scope = codes.validate(issuer, client, query)
-            site = self._site_for(issuer, query, redirect_uri)
+            site = None if for_staff else self._site_for(issuer, query, redirect_uri)
         except OAuth2Error as error:
             return _refuse(issuer, client, error)
         cookies = Cookies(request, self._store.keyring, issuer)
@@ -108,6 +112,8 @@ class Consent:
             access=chosen if chosen in _LEVELS else "read" if scope == "mcp:read" else "full",
             start=_start(issuer, query),
         )
+        if for_staff:
+            return await self._ask_staff(request, attempt)
         if site is None:
             return self._chooser(request, issuer, attempt, query)
         attempt = replace(attempt, site_id=site.id, site_url=site.url)
@@ -203,6 +209,12 @@ class Consent:
         if client := await self._store.read(clients.find_known, config, client_id):
             return client
         raise Problem("unknown_client")
+
+    def _is_for_staff(self, issuer: Issuer, query: MultiDict[str]) -> bool:
+        """A client that names no resource leaves it to the person, who types the connector's address."""
+        named = query.getall("resource", None) or [query.get("site", "").strip()]
+        is_on = self._fleet.config.staff is not None and issuer.site_id is None
+        return is_on and {issuer.canonical(each) for each in named} == {issuer.staff_connector}
 
     def _site_for(self, issuer: Issuer, query: MultiDict[str], redirect_uri: str) -> Site | None:
         sites = self._fleet.served_by(issuer)

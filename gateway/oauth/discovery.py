@@ -10,9 +10,17 @@ _SCOPES = ["mcp", "mcp:read"]
 
 
 def resource_metadata(issuer: Issuer, site: Site) -> Json:
+    return _resource(issuer, issuer.connector(site), site.name)
+
+
+def staff_metadata(issuer: Issuer) -> Json:
+    return _resource(issuer, issuer.staff_connector, "All my sites")
+
+
+def _resource(issuer: Issuer, url: str, name: str) -> Json:
     return {
-        "resource": issuer.connector(site),
-        "resource_name": site.name,
+        "resource": url,
+        "resource_name": name,
         "authorization_servers": [issuer.url],
         "scopes_supported": _SCOPES,
         "bearer_methods_supported": ["header"],

@@ -16,13 +16,14 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
+from gateway.access.staff import membership
 from gateway.access.tokens import Tokens, new_refresh_token
 from gateway.common import clock
 from gateway.common.text import digest
 from gateway.oauth import clients
 from gateway.oauth.clients import AUTH_METHODS, Client
 from gateway.oauth.protocol import InvalidTarget, Pkce, Server
-from gateway.store import anonymous, grants
+from gateway.store import anonymous, grants, members
 from gateway.store.grants import StoredGrant
 
 
@@ -80,6 +81,12 @@ class Exchange(Server):
         resource = request.payload.data.get("resource")
         if resource and self.issuer.canonical(resource) != grant.resource:
             raise InvalidTarget("resource differs from the one that was authorized.")
+        if grant.kind == grants.STAFF:
+            member = members.get(self.connection, grant.member)
+            if member is None or not membership.rules_for(self.fleet.config, member, grant):
+                raise InvalidGrantError("This person is no longer a member.")
+            if not grant.site_id:
+                return
         site = self.fleet.enabled.get(grant.site_id)
         if site is None:
             raise _Unavailable(

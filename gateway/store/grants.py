@@ -86,7 +86,7 @@ def end(connection: Connection, grant: StoredGrant, reason: str) -> None:
     connection.execute(update(revocations).values(serial=revocations.c.serial + 1))
     if connection.execute(delete(grants).where(grants.c.id == grant.id)).rowcount:
         connection.execute(delete(refresh_tokens).where(refresh_tokens.c.grant_id == grant.id))
-        passwords.change(connection, grant.id, delete_at=clock.now())
+        passwords.change(connection, grant.id, delete_at=clock.now(), member=grant.member)
         audit.save(connection, [grant.audit_entry("revocation", reason)])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from gateway.store.tables import made_accounts, members
+from gateway.store.tables import inventories, made_accounts, members
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +64,16 @@ def save_account(connection: Connection, account: MadeAccount) -> None:
     connection.execute(insert(made_accounts).values(asdict(account)))
 
 
+def postpone(connection: Connection, account: MadeAccount, problem: str, retry_at: float) -> None:
+    key = _key(account.member, account.site_id, account.site_url)
+    connection.execute(update(made_accounts).where(*key).values(problem=problem, retry_at=retry_at))
+
+
+def forget_site(connection: Connection, site_id: str) -> None:
+    for table in (made_accounts, inventories):
+        connection.execute(delete(table).where(table.c.site_id == site_id))
+
+
 def forget_account(connection: Connection, account: MadeAccount) -> None:
     connection.execute(delete(made_accounts).where(*_key(account.member, account.site_id, account.site_url)))
 
@@ -72,8 +82,11 @@ def account(connection: Connection, member_id: str, site_id: str, site_url: str)
     return next(iter(_accounts(connection, *_key(member_id, site_id, site_url))), None)
 
 
-def accounts(connection: Connection, member_id: str | None = None) -> list[MadeAccount]:
-    return _accounts(connection, *([made_accounts.c.member == member_id] if member_id else []))
+def accounts(
+    connection: Connection, member: str | None = None, site_id: str | None = None
+) -> list[MadeAccount]:
+    wanted = ((made_accounts.c.member, member), (made_accounts.c.site_id, site_id))
+    return _accounts(connection, *(column == value for column, value in wanted if value is not None))
 
 
 def maker_of(connection: Connection, site_url: str, user_id: int) -> str | None:

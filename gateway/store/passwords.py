@@ -27,6 +27,7 @@ class StoredPassword:
     attempts: int = 0
     refused_since: float | None = None
     problem: str | None = None
+    member: str = ""  # Whose removal waits for its deletion.
 
     @property
     def place(self) -> str:

@@ -76,6 +76,7 @@ passwords = Table(
     Column("delete_at", Double, index=True),
     Column("attempts", Integer, nullable=False),
     Column("refused_since", Double),
+    Column("member", Text, nullable=False, server_default=""),
     Column("problem", Text),
 )
 

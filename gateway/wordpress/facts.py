@@ -67,7 +67,7 @@ async def survey(rest: RestClient) -> Survey:
         4,
         [
             lambda: _index_if_open(rest),
-            lambda: _wordpress_version(rest),
+            lambda: wordpress_version(rest),
             lambda: _divi(rest),
             lambda: get_if_allowed(rest, "wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
         ],
@@ -137,7 +137,7 @@ def _plugin(name: str, plugins: list[Json] | None, index: Index) -> Component:
     return Component(name, None if plugins is None else False)
 
 
-async def _wordpress_version(rest: RestClient) -> str | None:
+async def wordpress_version(rest: RestClient) -> str | None:
     route = "wp-abilities/v1/abilities/core/get-site-info/run"
     if version := _version(await get_if_allowed(rest, route, {"input[fields][]": "version"})):
         return version

@@ -31,7 +31,14 @@ _DATABASE_HINT = (
 )
 _MAX_REASONS = 10
 # WordPress reports these with status 500, although it has refused in an orderly way.
-_REFUSALS = ("db_insert_error", "db_update_error", "rest_upload", "rest_trash", "application_passwords")
+_REFUSALS = (
+    "db_insert_error",
+    "db_update_error",
+    "rest_upload",
+    "rest_trash",
+    "application_passwords",
+    "existing_user",
+)
 
 
 class Login:

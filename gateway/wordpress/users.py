@@ -56,8 +56,10 @@ async def _is_super_admin(rest: RestClient) -> bool:
     return dig(account, "capabilities") in ({}, []) and "title" in settings and "url" not in settings
 
 
-async def create_password(rest: RestClient, login: str, name: str) -> tuple[Login, str]:
-    created = await rest.write("POST", _PASSWORDS, {"name": name, "app_id": APP_ID})
+async def create_password(rest: RestClient, login: str, name: str, user: str = "me") -> tuple[Login, str]:
+    created = await rest.write(
+        "POST", f"wp/v2/users/{user}/application-passwords", {"name": name, "app_id": APP_ID}
+    )
     password = as_text(dig(created, "password"))
     if not 0 < len(password) < 200:
         raise SiteError("bad_reply", may_have_run=True, detail="no password")

@@ -16,6 +16,7 @@ from tests.support.browser import Browser
 from tests.support.client import REDIRECT, Flow, fetch
 from tests.support.net import free_port, is_listening, until
 
+STAFF = "/staff"  # In place of a site's id.
 COMMAND = (sys.executable, "-m", "gateway")
 
 
@@ -95,7 +96,7 @@ class Hub:
         return await fetch(self.http, "GET", self.url + path, **options)
 
     def connector(self, site="bakery"):
-        return f"{self.url}/sites/{site}/mcp"
+        return f"{self.url}/staff/mcp" if site == STAFF else f"{self.url}/sites/{site}/mcp"
 
     def browser(self):
         browser = Browser(self.http.connector._ssl)

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from gateway.common.levels import Level
 from gateway.config.models import Config, MemberRules, SiteConfig
+from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
 
 _GRANT_PREFIX = "staff."
@@ -25,16 +26,32 @@ class Membership:
     def approves(self) -> str:
         return self.rules.approves
 
+    def decides(self, site: SiteConfig, grant_id: str) -> bool:
+        """On members' changes only, and not where the site has chosen `review` for itself."""
+        asker = parse_grant_id(grant_id)
+        if asker is None or site.access is Level.REVIEW:
+            return False
+        return self.approves == "all" or (self.approves == "own" and asker[0] == self.member)
+
 
 def rules_of(config: Config, member: Member) -> list[MemberRules]:
     """The entries that apply, in the order in which they count. None apply to someone removed or blocked."""
     if config.staff is None or member.removed_at is not None:
         return []
-    named = [each for each in config.staff.members if each.user and _names(each.user, member)]
+    named = [each for each in config.staff.members if each.user and is_named(each.user, member)]
     groups = {group.lower() for group in member.groups}
     rules = named + [each for each in config.staff.members if each.group in groups]
     names = {member.name.lower(), member.email.lower(), *(each.email for each in named)}
     return rules if names.isdisjoint(config.blocked_users) else []
+
+
+def rules_for(config: Config, member: Member, connection: StoredGrant) -> list[MemberRules]:
+    """None apply to a connection that was made through another way of signing in than today's."""
+    if config.staff is None:
+        return []
+    way = config.staff.sign_in
+    source = connection.site_id or connection.site_url  # Empty for a token from the operator.
+    return rules_of(config, member) if source in ("", way.site or way.issuer) else []
 
 
 def rules_on(rules: Sequence[MemberRules], site_id: str, site: SiteConfig) -> MemberRules | None:
@@ -69,7 +86,7 @@ def parse_grant_id(grant_id: str) -> tuple[str, str, str] | None:
     return member_id, connection_id, site_id
 
 
-def _names(user: str, member: Member) -> bool:
+def is_named(user: str, member: Member) -> bool:
     """Logins and addresses ignore case. Subjects do not (OpenID Connect Core, 2)."""
     return user in (member.subject, member.name) or (
         member.name != member.subject and user.lower() == member.name

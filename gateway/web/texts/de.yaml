@@ -85,6 +85,19 @@ problem:
   conflict: Inzwischen hat sich etwas geändert. Es ist daher nichts geschehen.
   not_possible: Das ist nicht möglich.
   outcome_unknown: Die Website hat das nicht bestätigt. Sehen Sie im Verlauf nach, bevor Sie es erneut versuchen.
+  staff_account: Das Gateway hat dieses Konto für ein Teammitglied angelegt. Es funktioniert nur über den Team-Connector.
+  staff_off: Das Team kann sich zurzeit nicht anmelden, weil die Anmelde-Website abgeschaltet ist. Wenden Sie sich an den Betreiber des Gateways.
+  staff_not_member: Sie gehören nicht zum Team dieses Gateways. Wo die E-Mail-Adresse zählt, muss Ihre bestätigt sein.
+  staff_removed: Sie wurden aus dem Team dieses Gateways entfernt.
+  staff_other_person: Dieser Name gehört zu einem anderen Konto, das sich früher damit angemeldet hat. Wenden Sie sich an den Betreiber des Gateways.
+  staff_token: Die Antwort des Anmeldedienstes gilt nicht für dieses Gateway. Niemand wurde angemeldet.
+  staff_provider: Der Anmeldedienst hat Sie nicht angemeldet.
+  staff_provider_failed: Der Anmeldedienst war nicht erreichbar. Versuchen Sie es gleich noch einmal.
+  staff_claim: Dieses Konto gehört nicht zur Agentur. Ihm fehlt ein verlangter Claim.
+  staff_groups: Sie sind in zu vielen Gruppen, als dass der Anmeldedienst sie nennen könnte. Dessen Administration kann stattdessen App-Rollen senden.
+  staff_not_administrator: Nur die Administration der Website kann sie einbinden.
+  staff_session: Die Team-Sitzung, in der dies begann, ist beendet. Melden Sie sich an und beginnen Sie neu.
+  staff_not_found: Diese Seite gibt es nicht, oder sie ist nicht für Sie bestimmt.
   no_role: keine
 levels:
   full: Lesen und ändern

@@ -84,6 +84,19 @@ problem:
   conflict: Things have changed in the meantime, so nothing was done.
   not_possible: This cannot be done.
   outcome_unknown: The website did not confirm this. Look at the history before you try again.
+  staff_account: The gateway made this account for a member of the staff. It works through the staff connector only.
+  staff_off: Staff cannot sign in at present, because the sign-in site is turned off. Tell whoever runs this gateway.
+  staff_not_member: You are not among this gateway's staff. Where it goes by e-mail address, yours has to be verified.
+  staff_removed: You have been removed from this gateway's staff.
+  staff_other_person: This name belongs to another account, which signed in with it before. Ask whoever runs this gateway.
+  staff_token: The sign-in provider's answer is not valid for this gateway, so nobody was signed in.
+  staff_provider: The sign-in provider did not sign you in.
+  staff_provider_failed: The sign-in provider could not be asked. Try again in a moment.
+  staff_claim: This account does not belong to the agency. It lacks a required claim.
+  staff_groups: You are in too many groups for the provider to list them. Its administrator can send app roles instead.
+  staff_not_administrator: Only an administrator of the website can enrol it.
+  staff_session: The staff session that began this has ended. Sign in and start again.
+  staff_not_found: There is no such page, or it is not yours to see.
   no_role: none
 levels:
   full: Read and change

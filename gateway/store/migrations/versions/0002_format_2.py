@@ -22,6 +22,7 @@ def upgrade() -> None:
 def _staff() -> None:
     op.add_column("grants", sa.Column("kind", sa.Text, nullable=False, server_default="site"))
     op.add_column("grants", sa.Column("member", sa.Text, nullable=False, server_default=""))
+    op.add_column("passwords", sa.Column("member", sa.Text, nullable=False, server_default=""))
     op.create_index("ix_grants_member", "grants", ["member"])
     op.create_table(
         "members",

@@ -1,0 +1,182 @@
+"""The grant with which a member's connection acts on one site: their personal account's, never the enrolment's."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from cachetools import LRUCache
+from sqlalchemy import Connection as Transaction
+
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grant, Grants, Unauthorized
+from gateway.access.revoker import PasswordRevoker
+from gateway.access.staff import enrolment, membership
+from gateway.access.staff.connections import Connection, Connections
+from gateway.access.staff.enrolment import NotEnrolled
+from gateway.access.staff.membership import Membership
+from gateway.access.staff.upkeep import CannotMake, Upkeep
+from gateway.common.errors import Forbidden, GatewayError, NotFound
+from gateway.common.jsonio import Json
+from gateway.common.text import printable
+from gateway.store import grants, members, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.members import MadeAccount
+from gateway.store.store import Store
+from gateway.wordpress.site import Site
+
+
+class NeedsAccount(GatewayError):
+    code = "lit_needs_account"
+
+    def __init__(self, reason: str, connect_url: str) -> None:
+        super().__init__(
+            reason, f"Ask the user to connect their own account at {connect_url}, then call again."
+        )
+        self.connect_url = connect_url
+
+    def payload(self) -> Json:
+        return super().payload() | {"connect_url": self.connect_url}
+
+
+class Held(NamedTuple):
+    """A member's accounts, by site."""
+
+    grants: dict[str, StoredGrant]
+    made: dict[str, MadeAccount]
+
+
+def no_such_site(site_id: str) -> NotFound:
+    return NotFound(f"There is no site {printable(site_id, 80)}.", "lit-fleet-sites lists the ids.")
+
+
+class Acting:
+    def __init__(
+        self,
+        store: Store,
+        fleet: Fleet,
+        live: Grants,
+        connections: Connections,
+        upkeep: Upkeep,
+        revoker: PasswordRevoker,
+    ) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._live = live
+        self._connections = connections
+        self._upkeep = upkeep
+        self._revoker = revoker
+        self._known: LRUCache[str, tuple[str, Grant]] = LRUCache(
+            20_000
+        )  # With the id of the password's grant.
+
+    def site(self, connection: Connection, site_id: str) -> Site:
+        site = self._fleet.enabled.get(site_id)
+        if site is None or connection.on(site) is None:
+            raise no_such_site(site_id)
+        return site
+
+    async def held(self, connection: Connection, site_id: str | None = None) -> Held:
+        held = await self._store.read(self._read_held, connection.member.id, site_id)
+        if connection.record.site_id:  # On the sign-in site, the sign-in is the account.
+            held.grants[connection.record.site_id] = connection.record
+        return held
+
+    async def grant(self, connection: Connection, site: Site, held: Held | None = None) -> Grant:
+        """Makes the account at first use. `held` saves a query per site."""
+        if (member := connection.on(site)) is None:
+            raise no_such_site(site.id)
+        held = held or await self.held(connection, site.id)
+        record, made = held.grants.get(site.id), held.made.get(site.id)
+        if record is None or (made and made.user_id == record.user_id and made.role != member.rules.role):
+            await self._provide(connection, site)
+            record = (await self.held(connection, site.id)).grants.get(site.id)
+        grant = await self._derived(connection, member, record) if record else None
+        if grant is None:
+            raise self._needs_account(site, "The gateway holds no usable password for this site.")
+        if self._fleet.is_blocked(grant.record.login, grant.email):
+            raise Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+        return grant
+
+    async def resolve(self, grant_id: str) -> Grant | None:
+        """For a change that runs later. Everything that a call checks is checked again."""
+        _, connection_id, site_id = membership.parse_grant_id(grant_id) or ("", "", "")
+        try:
+            connection = await self._connections.confirmed(await self._connections.load(connection_id))
+            return await self.grant(connection, self.site(connection, site_id))
+        except (Unauthorized, NotFound, NeedsAccount):
+            return None
+
+    async def explain_refusal(self, connection: Connection, site: Site, grant: Grant) -> GatewayError:
+        """One site's refusal must not sign the member out of all the others."""
+        held = await self.held(connection, site.id)
+        record, made = held.grants.get(site.id), held.made.get(site.id)
+        if not grant.suspended:
+            return Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+        if record is None or (made and made.user_id == record.user_id):
+            if record and self._known.get(grant.record.id, ("",))[0] == record.id:
+                await self._store.write(grants.end_by_id, record.id, "site_refused_password")
+            return Forbidden(
+                "The site no longer takes this account's password.", "Call again: it gets a new one."
+            )
+        return self._needs_account(site, "The site no longer takes the password of the connected account.")
+
+    async def connect(self, connection: Connection, site: Site, grant: StoredGrant) -> None:
+        """Keeps the account that the member has signed in with, or deletes its password and raises."""
+        try:
+            if connection.on(site) is None:
+                raise no_such_site(site.id)
+            ended = await self._store.write(_connect, replace(grant, member=connection.member.id))
+        except GatewayError:
+            if held := await self._store.read(passwords.get, grant.id):
+                await self._revoker.discard(held)
+            raise
+        for each in ended:
+            await self._revoker.delete(each)
+
+    async def _provide(self, connection: Connection, site: Site) -> None:
+        staff = self._fleet.config.staff
+        if staff and staff.sign_in.site == site.id:
+            raise self._needs_account(site, "The gateway makes no accounts on the sign-in site.")
+        try:
+            await self._upkeep.provide(connection.member.id, site)
+        except (CannotMake, NotEnrolled) as error:
+            raise self._needs_account(site, error.message) from None
+        except GatewayError as error:
+            if error.code == "lit_outcome_unknown":  # Of the account, not of the call.
+                error.code, error.hint = "lit_site_unavailable", "The call did not run. Try again."
+            raise
+
+    async def _derived(self, connection: Connection, member: Membership, record: StoredGrant) -> Grant | None:
+        own = connection.record
+        grant_id = membership.site_grant_id(member.member, own.id, record.site_id)
+        source_id, grant = self._known.get(grant_id, ("", None))
+        if grant is None or source_id != record.id or grant.member != member:
+            if (source := await self._live.load(record.id)) is None:
+                return None
+            derived = replace(
+                record,
+                id=grant_id,
+                resource=own.resource,
+                access=own.access,
+                client_id=own.client_id,
+                client_name=own.client_name,
+            )
+            grant = Grant(derived, source.login, member)
+            self._known[grant_id] = record.id, grant
+        return grant
+
+    def _needs_account(self, site: Site, reason: str) -> NeedsAccount:
+        return NeedsAccount(reason, f"{self._fleet.hub.url}/staff/sites/{site.id}/connect")
+
+    def _read_held(self, transaction: Transaction, member_id: str, site_id: str | None) -> Held:
+        found = grants.of_kind(transaction, grants.ACCOUNT, member_id, site_id)
+        made = members.accounts(transaction, member_id, site_id)
+        return Held(
+            {each.site_id: each for each in found if self._fleet.serving(each.site_id, each.site_url)},
+            {each.site_id: each for each in made if self._fleet.serving(each.site_id, each.site_url)},
+        )
+
+
+def _connect(transaction: Transaction, grant: StoredGrant) -> list[str]:
+    if members.maker_of(transaction, grant.site_url, grant.user_id) not in (None, grant.member):
+        raise Forbidden("That account was made for another member.", "")
+    return enrolment.keep_instead(transaction, grant)

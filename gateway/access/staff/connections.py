@@ -1,0 +1,229 @@
+"""A member's connections. Each use reads the store, so a removal holds at once in every process."""
+
+import asyncio
+import html
+import secrets
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+
+import orjson
+from cachetools import LRUCache
+from sqlalchemy import Connection as Transaction
+
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grants, Unauthorized
+from gateway.access.revoker import PasswordRevoker
+from gateway.access.roles import RoleGate
+from gateway.access.sign_in import GrantRequest
+from gateway.access.staff import identity, membership
+from gateway.access.staff.identity import Identity, NotAdmitted
+from gateway.access.staff.membership import Membership
+from gateway.access.staff.provider import Provider, ProviderUnavailable, Session
+from gateway.access.tokens import Tokens
+from gateway.common import clock
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import as_text, dig
+from gateway.common.tasks import SingleFlight
+from gateway.common.text import printable
+from gateway.config.models import MemberRules
+from gateway.store import grants, members, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.keyring import Unsealable
+from gateway.store.members import Member
+from gateway.store.passwords import StoredPassword
+from gateway.store.store import Store
+from gateway.wordpress import facts
+from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.site import Site
+
+_PATIENCE = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    record: StoredGrant
+    member: Member
+    rules: list[MemberRules]
+
+    def on(self, site: Site) -> Membership | None:
+        rules = membership.rules_on(self.rules, site.id, site.config)
+        return Membership(self.member.id, self.member.name, rules) if rules else None
+
+
+class Connections:
+    def __init__(
+        self,
+        store: Store,
+        fleet: Fleet,
+        tokens: Tokens,
+        live: Grants,
+        roles: RoleGate,
+        revoker: PasswordRevoker,
+    ) -> None:
+        self._revoker = revoker
+        self._store = store
+        self._fleet = fleet
+        self._tokens = tokens
+        self._live = live
+        self._roles = roles
+        self._provider: Provider | None = None
+        self._confirmed_at: LRUCache[str, float] = LRUCache(20_000)
+        self._single_flight = SingleFlight()
+
+    @property
+    def provider(self) -> Provider | None:
+        staff = self._fleet.config.staff
+        if staff is None or staff.sign_in.issuer is None:
+            return None
+        if self._provider is None or self._provider.config != staff.sign_in:
+            self._provider = Provider(staff.sign_in)
+        return self._provider
+
+    def sites_of(self, connection: Connection) -> list[Site]:
+        return [site for site in self._fleet.enabled.values() if connection.on(site)]
+
+    async def authenticate(self, token: str) -> Connection:
+        claims = self._tokens.verify(token)
+        if claims is None or claims.audience != (self._fleet.hub.staff_connector,):
+            raise Unauthorized
+        return await self.load(claims.grant_id)
+
+    async def load(self, grant_id: str) -> Connection:
+        """Raises Unauthorized. `confirmed` has to follow before anything is done in the member's name."""
+        return await self._store.read(self._read, grant_id)
+
+    async def confirmed(self, connection: Connection) -> Connection:
+        """Asks where they signed in, if its last word is too old. While that cannot be asked, nothing passes."""
+        record = connection.record
+        if record.site_id:
+            changed = await self._confirm_on_site(connection)
+        elif record.site_url and (provider := self.provider):
+            changed = (
+                not 0
+                <= clock.now() - self._confirmed_at.get(record.id, record.created_at)
+                < provider.config.recheck
+            )
+            if changed:
+                await self._single_flight.join(
+                    record.id, partial(self._confirm_at_provider, provider, record)
+                )
+        else:
+            changed = False  # A token from the operator.
+        return await self.load(record.id) if changed else connection
+
+    async def from_site(self, grant: StoredGrant) -> StoredGrant:
+        """Raises NotAdmitted, having deleted its password. As with the two below, the grant is not stored yet."""
+        held, staff = await self._store.read(passwords.get, grant.id), self._fleet.config.staff
+        site = self._fleet.serving(grant.site_id, grant.site_url)
+        try:
+            if held is None or site is None or staff is None or staff.sign_in.site != site.id:
+                raise NotAdmitted("off")
+            login = Login(held.login, self._store.keyring.unseal(held.sealed, held.place))
+            name = dig(
+                await facts.get_if_allowed(RestClient(site, login), "wp/v2/users/me", {"_fields": "name"}),
+                "name",
+            )
+            who = Identity.on_site(grant, printable(html.unescape(as_text(name)[:500]), 80))
+            member = await self._store.write(identity.admit, self._fleet.config, who)
+        except (NotAdmitted, GatewayError):
+            if held:
+                await self._revoker.discard(held)
+            raise
+        return replace(grant, kind=grants.STAFF, member=member.id)
+
+    def from_provider(
+        self, transaction: Transaction, who: Identity, session: Session, request: GrantRequest
+    ) -> StoredGrant:
+        member = identity.admit(transaction, self._fleet.config, who)
+        grant = replace(self.from_operator(member, request), site_url=who.source, roles=who.groups)
+        # Kept where passwords are, so that it is resealed and dropped like one.
+        held = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
+        passwords.add(transaction, replace(held, sealed=self._sealed(session, held)))
+        return grant
+
+    def from_operator(self, member: Member, request: GrantRequest) -> StoredGrant:
+        now = clock.now()
+        return StoredGrant(
+            id=secrets.token_hex(16),
+            issuer=request.issuer,
+            resource=request.resource,
+            site_id="",
+            site_url="",
+            user_id=0,
+            login=member.name,
+            email=member.email,
+            roles=[],
+            client_id=request.client_id,
+            client_name=request.client_name,
+            access=str(request.level),
+            created_at=now,
+            expires_at=now,
+            redeemed=False,
+            kind=grants.STAFF,
+            member=member.id,
+        )
+
+    async def close(self) -> None:
+        await self._single_flight.stop()
+
+    def _read(self, transaction: Transaction, grant_id: str) -> Connection:
+        record = grants.get(transaction, grant_id)
+        if record is None or record.kind != grants.STAFF or record.expires_at <= clock.now():
+            raise Unauthorized
+        member = members.get(transaction, record.member)
+        if member is None or not (rules := membership.rules_for(self._fleet.config, member, record)):
+            raise Unauthorized
+        return Connection(record, member, rules)
+
+    async def _confirm_on_site(self, connection: Connection) -> bool:
+        record = connection.record
+        site, grant = self._fleet.serving(record.site_id, record.site_url), await self._live.load(record.id)
+        if site is None or grant is None:
+            raise Unauthorized
+        checked_at = grant.checked_at
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                await self._roles.admit(grant, site)
+        except TimeoutError:
+            raise ProviderUnavailable(f"{site.name} did not answer in time") from None
+        except GatewayError as error:
+            if error.code == "lit_site_unavailable":
+                raise ProviderUnavailable(f"{site.name}: {error.message.rstrip('.')}") from None
+            raise
+        finally:
+            changed = grant.checked_at > checked_at and grant.roles != connection.member.groups
+            if changed:
+                await self._store.write(members.change, record.member, groups=grant.roles)
+        return changed
+
+    async def _confirm_at_provider(self, provider: Provider, record: StoredGrant) -> None:
+        asked_at = clock.now()
+        # Many providers take a second use of a refresh token for theft, so replicas take turns.
+        async with self._store.leases.hold(f"provider session {record.id}", _PATIENCE):
+            try:
+                who = await self._ask(provider, record)
+                await self._store.write(_follow, record, who)
+            except (NotAdmitted, Unsealable):
+                await self._store.write(grants.end_by_id, record.id, "refused_by_provider")
+                raise Unauthorized from None
+        self._confirmed_at[record.id] = asked_at
+
+    async def _ask(self, provider: Provider, record: StoredGrant) -> Identity:
+        held = await self._store.read(passwords.get, record.id)
+        if held is None:
+            raise Unauthorized
+        session = Session(**orjson.loads(self._store.keyring.unseal(held.sealed, held.place)))
+        if session.refresh_token:
+            session = await provider.refreshed(session)
+            await self._store.write(passwords.change, held.id, sealed=self._sealed(session, held))
+        return await provider.identify(session, is_fresh=bool(session.refresh_token))
+
+    def _sealed(self, session: Session, held: StoredPassword) -> str:
+        return self._store.keyring.seal(orjson.dumps(asdict(session)).decode(), held.place)
+
+
+def _follow(transaction: Transaction, record: StoredGrant, who: Identity) -> None:
+    """Only a change counts, or an old ID token would put back groups that a newer one has dropped."""
+    if who.groups != record.roles:
+        grants.change(transaction, record.id, roles=who.groups)
+        members.change(transaction, record.member, groups=who.groups)

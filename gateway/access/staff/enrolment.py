@@ -1,0 +1,97 @@
+"""The administrator's credential of each enrolled site. Only accounts and the inventory are kept with it."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grants, Unauthorized
+from gateway.access.revoker import PasswordRevoker
+from gateway.access.roles import RoleGate
+from gateway.access.sign_in import GrantRequest, SignInRefused
+from gateway.common import clock
+from gateway.common.errors import Forbidden
+from gateway.common.levels import Level
+from gateway.store import grants, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.store import Store
+from gateway.wordpress import accounts
+from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.site import Site
+
+CLIENT_NAME = "staff enrolment"
+NO_END = 32_503_680_000.0  # The year 3000.
+
+
+class NotEnrolled(Forbidden):
+    def __init__(self, site: Site, message: str = "The site is not enrolled.") -> None:
+        super().__init__(message, f"The operator runs `lit-gateway sites enrol {site.id}`. Do not retry.")
+
+
+def refused(site: Site) -> NotEnrolled:
+    return NotEnrolled(
+        site, "The site refuses the credential that it was enrolled with, or its user is blocked."
+    )
+
+
+class Enrolments:
+    def __init__(
+        self, store: Store, fleet: Fleet, live: Grants, roles: RoleGate, revoker: PasswordRevoker
+    ) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._live = live
+        self._roles = roles
+        self._revoker = revoker
+
+    def request(self) -> GrantRequest:
+        return GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ENROLMENT)
+
+    async def enrol(self, site: Site, grant: StoredGrant) -> None:
+        """Takes a sign-in's grant in place of the earlier one, or deletes its password and raises."""
+        held = await self._store.read(passwords.get, grant.id)
+        try:
+            login = Login(held.login, self._store.keyring.unseal(held.sealed, held.place)) if held else None
+            if not await accounts.is_administrator(RestClient(site, login)):
+                raise LoginRefused
+        except Exception as error:
+            if held:
+                await self._revoker.discard(held)
+            if isinstance(error, LoginRefused):
+                raise SignInRefused("staff_not_administrator") from None
+            raise
+        for ended in await self._store.write(keep_instead, grant):
+            await self._revoker.delete(ended)
+
+    async def by_site(self, site_id: str | None = None) -> dict[str, StoredGrant]:
+        found = await self._store.read(grants.of_kind, grants.ENROLMENT, None, site_id)
+        sites = self._fleet.configured
+        return {
+            each.site_id: each
+            for each in found
+            if each.site_id in sites and sites[each.site_id].url == each.site_url
+        }
+
+    async def client(self, site: Site, at_most: float | None = None) -> RestClient:
+        record = (await self.by_site(site.id)).get(site.id)
+        grant = await self._live.load(record.id) if record and record.site_url == site.url else None
+        if grant is None:
+            raise NotEnrolled(site)
+        try:
+            if not 0 <= clock.now() - grant.checked_at < site.config.role_ttl:
+                await self._roles.refresh(grant, site)  # Limits the failed logins if it was deleted.
+        except Unauthorized:
+            raise refused(site) from None
+        if self._fleet.is_blocked(grant.record.login, grant.email):
+            raise refused(site)
+        return RestClient(site, grant.login, at_most)
+
+
+def keep_instead(connection: Connection, grant: StoredGrant) -> list[str]:
+    """Stores an enrolment or an account, of which a site has one per member. Returns the ids that ended."""
+    earlier = grants.of_kind(connection, grant.kind, grant.member, grant.site_id)
+    for each in earlier:
+        grants.end(connection, each, "replaced")
+    grants.add(connection, replace(grant, redeemed=True, expires_at=NO_END))
+    return [each.id for each in earlier]

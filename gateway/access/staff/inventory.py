@@ -1,0 +1,128 @@
+"""What the enrolled sites run. It is stored, and taken again on request or when it is a day old."""
+
+import asyncio
+import html
+from functools import partial
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from gateway.access.staff import enrolment
+from gateway.access.staff.enrolment import Enrolments, NotEnrolled
+from gateway.common import clock
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json, as_text, dicts_in, dig
+from gateway.common.tasks import SingleFlight, gather_limited
+from gateway.common.text import printable
+from gateway.store import inventories
+from gateway.store.inventories import Inventory
+from gateway.store.store import Store
+from gateway.wordpress import facts
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import RestClient
+from gateway.wordpress.site import Site
+
+MAX_AGE = 86400
+MAX_PLUGINS = 300
+_SECONDS_PER_SITE = 20
+_PATIENCE = 40  # Under the minute after which clients give up.
+_PAUSE_AFTER_FAILURE = 300  # So that a site that hangs does not slow every question.
+_AT_ONCE = 100
+
+
+class Taken(NamedTuple):
+    inventory: Inventory | None
+    problem: str | None  # Why it is missing, or older than was asked for.
+
+
+class Inventories:
+    def __init__(self, store: Store, enrolments: Enrolments) -> None:
+        self._store = store
+        self._enrolments = enrolments
+        self._failures: LRUCache[tuple[Site, str], tuple[float, str]] = LRUCache(20_000)
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self._single_flight = SingleFlight()
+
+    async def of(self, sites: list[Site], refresh: bool = False) -> dict[str, Taken]:
+        enrolled, stored = await self._enrolments.by_site(), await self.stored(sites)
+        problems: dict[str, str | None] = {}
+        running: dict[str, asyncio.Task[str | None]] = {}
+        for site in sites:
+            if site.id not in enrolled:
+                problems[site.id] = NotEnrolled(site).message
+            elif refresh or site.id not in stored or clock.now() - stored[site.id].taken_at >= MAX_AGE:
+                key = site, enrolled[site.id].id
+                failed_at, problems[site.id] = self._failures.get(key, (0, None))
+                if refresh or clock.now() - failed_at >= _PAUSE_AFTER_FAILURE:
+                    running[site.id] = self._single_flight.start(key, partial(self._take, *key))
+        if running:
+            await asyncio.wait(running.values(), timeout=_PATIENCE)
+            for site_id, task in running.items():
+                problems[site_id] = task.result() if task.done() else "It is still being taken. Ask again."
+            stored = await self.stored(sites)
+        return {site.id: Taken(stored.get(site.id), problems.get(site.id)) for site in sites}
+
+    async def stored(self, sites: list[Site]) -> dict[str, Inventory]:
+        wanted = {(site.id, site.url) for site in sites}
+        found = await self._store.read(inventories.every)
+        return {each.site_id: each for each in found if (each.site_id, each.site_url) in wanted}
+
+    async def close(self) -> None:
+        await self._single_flight.stop()
+
+    async def _take(self, site: Site, enrolment_id: str) -> str | None:
+        try:
+            async with self._slots, asyncio.timeout(min(site.config.timeout, _SECONDS_PER_SITE)):
+                found = await _ask(await self._enrolments.client(site))
+            await self._store.write(inventories.save, Inventory(site.id, site.url, found, clock.now()))
+        except GatewayError as error:
+            problem = error.message
+        except LoginRefused:
+            problem = enrolment.refused(site).message
+        except TimeoutError:
+            problem = SiteError("timeout").message
+        else:
+            self._failures.pop((site, enrolment_id), None)
+            return None
+        self._failures[site, enrolment_id] = clock.now(), problem
+        return problem
+
+
+async def _ask(rest: RestClient) -> Json:
+    plugins, themes, environment = await gather_limited(
+        3,
+        [
+            lambda: rest.get("wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
+            lambda: facts.get_if_allowed(
+                rest, "wp/v2/themes", {"_fields": "stylesheet,template,version,status"}
+            ),
+            lambda: facts.get_if_allowed(rest, "wp-abilities/v1/abilities/core/get-environment-info/run", {}),
+        ],
+    )
+    if not isinstance(plugins, list) or len(plugins) > MAX_PLUGINS:
+        raise SiteError("bad_reply", detail=f"no list of up to {MAX_PLUGINS} plugins")
+    return {
+        "wordpress": _text(environment, "wp_version") or await facts.wordpress_version(rest),
+        "php": _text(environment, "php_version"),
+        "theme": _theme(dicts_in(themes)),
+        "plugins": [
+            {key: _text(plugin, key) for key in ("plugin", "name", "version")}
+            | {"active": plugin.get("status") in ("active", "network-active")}
+            for plugin in dicts_in(plugins)
+        ],
+    }
+
+
+def _theme(themes: list[Json]) -> Json | None:
+    active = next((theme for theme in themes if theme.get("status") == "active"), None)
+    if active is None:
+        return None
+    found: Json = {"name": _text(active, "stylesheet"), "version": _text(active, "version")}
+    if active.get("template") != active.get("stylesheet"):
+        parent = next((theme for theme in themes if theme.get("stylesheet") == active.get("template")), None)
+        found["parent"] = {"name": _text(active, "template"), "version": _text(parent, "version")}
+    return found
+
+
+def _text(value: object, key: str) -> str | None:
+    return printable(html.unescape(as_text(dig(value, key))[:500]), 100) or None

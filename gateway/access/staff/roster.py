@@ -1,0 +1,210 @@
+"""What an operator does with members: list them, give one a token, remove and restore them."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from gateway.access.fleet import Fleet
+from gateway.access.revoker import PasswordRevoker
+from gateway.access.sign_in import GrantRequest
+from gateway.access.staff import identity, membership
+from gateway.access.staff.connections import Connections
+from gateway.access.staff.upkeep import Upkeep
+from gateway.access.tokens import Tokens
+from gateway.common import clock
+from gateway.common.errors import SetupError
+from gateway.common.jsonio import Json
+from gateway.common.levels import Level
+from gateway.common.tasks import gather_limited
+from gateway.config.models import CLI_CLIENT
+from gateway.store import audit, grants, members, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.members import Member
+from gateway.store.passwords import StoredPassword
+from gateway.store.store import Store
+
+
+@dataclass(frozen=True)
+class Removal:
+    user: str
+    grants_ended: int
+    accounts_shut: int
+    pending: list[str]  # What the gateway goes on trying.
+    by_hand: list[str]  # What it may not or cannot do.
+
+
+class Roster:
+    def __init__(
+        self,
+        store: Store,
+        fleet: Fleet,
+        tokens: Tokens,
+        connections: Connections,
+        upkeep: Upkeep,
+        revoker: PasswordRevoker,
+    ) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._tokens = tokens
+        self._connections = connections
+        self._upkeep = upkeep
+        self._revoker = revoker
+
+    async def rows(self) -> list[Json]:
+        return await self._store.read(self._rows)
+
+    async def token(self, user: str, lifetime: float, level: Level) -> str:
+        member, hub = await self._store.write(self._find, user), self._fleet.hub
+        if not membership.rules_of(self._fleet.config, member):
+            raise SetupError(f"{member.name} has no access: {_state(member, False)}.")
+        request = GrantRequest(hub.url, hub.staff_connector, CLI_CLIENT, CLI_CLIENT, level)
+        grant = self._connections.from_operator(member, request)
+        await self._store.write(grants.add, replace(grant, redeemed=True, expires_at=clock.now() + lifetime))
+        return self._tokens.issue(grant, lifetime)
+
+    async def remove(self, user: str) -> Removal:
+        """Access ends with the first write. Safe to repeat: it then reports what is still left."""
+        member = await self._store.write(self._set_removed, user, clock.now())
+        open_accounts = [each for each in await self._store.read(members.accounts, member.id) if each.role]
+        found = await self._store.read(self._grants_of, member)
+        ended = [each for each in found if each.kind != grants.ENROLMENT]
+        await self._store.write(_end, member, ended)
+        await gather_limited(
+            16, [partial(self._revoker.delete, each.id) for each in await self._undeleted(member)]
+        )
+        unsettled = await self._upkeep.settle_all(member)
+        made = await self._store.read(members.accounts, member.id)
+        ours = {(each.site_id, each.user_id) for each in made}
+        theirs = {(each.site_id, each.user_id): each.login for each in ended if each.site_id}
+        pending = [
+            f"{each.site_id}: the account {each.login or each.email} still has its role. {problem}"
+            for each, problem in unsettled
+        ]
+        pending += [
+            f'{each.site_id}: the password "{each.name}" of {each.login} is not deleted. {each.problem or ""}'.strip()
+            for each in await self._undeleted(member)
+        ]
+        by_hand = [
+            f"{key[0]}: the gateway did not make the account {login}, so it keeps its role."
+            for key, login in theirs.items()
+            if key not in ours
+        ]
+        by_hand += [
+            f"{each.site_id}: it is enrolled with their account {each.login}. Enrol it with another."
+            for each in found
+            if each.kind == grants.ENROLMENT
+        ]
+        if "://" in member.source:
+            by_hand.append(f"Their account at {member.source} is untouched.")
+        return Removal(member.name, len(ended), len(open_accounts) - len(unsettled), pending, by_hand)
+
+    async def restore(self, user: str) -> Member:
+        return await self._store.write(self._set_removed, user, None)
+
+    async def _undeleted(self, member: Member) -> list[StoredPassword]:
+        return [each for each in await self._store.read(passwords.queued) if each.member == member.id]
+
+    def _find(self, connection: Connection, user: str) -> Member:
+        if member := identity.find(connection, self._fleet.config, user):
+            return member
+        raise SetupError(
+            f"There is no member {user}. `lit-gateway staff list` shows them; "
+            "someone in a group is known once they have signed in. `blocked_users` bars anybody."
+        )
+
+    def _set_removed(self, connection: Connection, user: str, at: float | None) -> Member:
+        member = self._find(connection, user)
+        if (member.removed_at is None) == (at is None):
+            return member
+        members.change(connection, member.id, removed_at=at)
+        if at is None:  # The next sign-in binds the name anew, and brings current groups.
+            members.change(connection, member.id, source="", groups=[])
+        entry = audit.Entry.new("member", "", member.name, CLI_CLIENT, "", "removed" if at else "restored")
+        entry.email = member.email
+        audit.save(connection, [entry])
+        return replace(member, removed_at=at)
+
+    def _grants_of(self, connection: Connection, member: Member) -> list[StoredGrant]:
+        """Also those that they hold at single sites' connectors and portals, by account or by address."""
+        everything, staff = grants.find(connection), self._fleet.config.staff
+        accounts = {(each.site_id, each.login.lower()) for each in everything if each.member == member.id}
+        if staff and staff.sign_in.site:
+            accounts.add((staff.sign_in.site, member.name))
+        named = (
+            [each for each in staff.members if each.user and membership.is_named(each.user, member)]
+            if staff
+            else []
+        )
+        addresses = {member.email, *(each.email for each in named)} - {"", None}
+        return [
+            each
+            for each in everything
+            if each.member == member.id
+            or (
+                not each.member
+                and ((each.site_id, each.login.lower()) in accounts or each.email.lower() in addresses)
+            )
+        ]
+
+    def _rows(self, connection: Connection) -> list[Json]:
+        config, known = self._fleet.config, members.every(connection)
+        users = dict.fromkeys(
+            each.user for each in (config.staff.members if config.staff else ()) if each.user
+        )
+        known += [
+            identity.expected(config, user)
+            for user in users
+            if not any(membership.is_named(user, each) for each in known)
+        ]
+        return [self._row(connection, member) for member in sorted(known, key=lambda each: each.name)]
+
+    def _row(self, connection: Connection, member: Member) -> Json:
+        rules = membership.rules_of(self._fleet.config, member)
+        made = members.accounts(connection, member.id) if member.id else []
+        ours = {(each.site_id, each.user_id) for each in made}
+        accounts = [
+            {
+                "site": each.site_id,
+                "login": each.login,
+                "role": each.role,
+                "made": True,
+                "problem": each.problem,
+            }
+            for each in made
+        ] + [
+            {
+                "site": each.site_id,
+                "login": each.login,
+                "role": ",".join(each.roles),
+                "made": False,
+                "problem": None,
+            }
+            for each in grants.of_kind(connection, grants.ACCOUNT, member.id)
+            if (each.site_id, each.user_id) not in ours
+        ]
+        return {
+            "user": member.name,
+            "email": membership.address_of(rules, member),
+            "state": _state(member, bool(rules)),
+            "groups": member.groups,
+            "sites": sum(
+                bool(membership.rules_on(rules, site.id, site.config))
+                for site in self._fleet.enabled.values()
+            ),
+            "connections": len(grants.of_kind(connection, grants.STAFF, member.id)),
+            "accounts": accounts,
+        }
+
+
+def _end(connection: Connection, member: Member, ended: list[StoredGrant]) -> None:
+    for grant in ended:
+        grants.end(connection, replace(grant, member=member.id), "member_removed")
+
+
+def _state(member: Member, has_rules: bool) -> str:
+    if member.removed_at is not None:
+        return "removed"
+    return (
+        "blocked or not in the config" if not has_rules else "active" if member.source else "never signed in"
+    )

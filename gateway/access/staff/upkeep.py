@@ -1,0 +1,255 @@
+"""Makes members' WordPress accounts, keeps their role as configured, and shuts them."""
+
+import contextlib
+import re
+import secrets
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from functools import partial
+
+import structlog
+from sqlalchemy import Connection
+
+from gateway.access.fleet import Fleet
+from gateway.access.revoker import PasswordRevoker
+from gateway.access.staff import enrolment, membership
+from gateway.access.staff.enrolment import Enrolments
+from gateway.common import clock
+from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.tasks import SingleFlight, gather_limited
+from gateway.store import audit, grants, members, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.members import MadeAccount, Member
+from gateway.store.passwords import StoredPassword
+from gateway.store.store import Store
+from gateway.wordpress import accounts, users
+from gateway.wordpress.accounts import Account
+from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.rest import RestClient, RestRefused
+from gateway.wordpress.site import Site
+
+CLIENT_NAME = "staff account"
+CHECK_SECONDS = 30
+RETRY_SECONDS = 300
+log = structlog.get_logger()
+
+
+class CannotMake(Forbidden):
+    """The person has to connect an account themselves."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "")
+
+
+class Upkeep:
+    def __init__(self, store: Store, fleet: Fleet, enrolments: Enrolments, revoker: PasswordRevoker) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._enrolments = enrolments
+        self._revoker = revoker
+        self._single_flight = SingleFlight()
+
+    async def provide(self, member_id: str, site: Site) -> None:
+        """Afterwards the member has an account with the configured role, and a password for it."""
+        job = partial(self._provide, member_id, site)
+        await self._single_flight.join((member_id, site.id), job)  # Finishes even if the client goes away.
+
+    async def start_due(self) -> None:
+        """Follows the config, and goes on with what a site's outage has held up."""
+        everyone = {member.id: member for member in await self._store.read(members.every)}
+        for made in await self._store.read(members.accounts):
+            if made.retry_at <= clock.now() and not self._is_settled(made, everyone[made.member]):
+                self._single_flight.start(("settle", made.member, made.site_id), partial(self.settle, made))
+
+    async def settle_all(self, member: Member) -> list[tuple[MadeAccount, str]]:
+        """Returns the accounts that are still not as they should be, each with the reason."""
+        due = [
+            each
+            for each in await self._store.read(members.accounts, member.id)
+            if not self._is_settled(each, member)
+        ]
+        problems = await gather_limited(16, [partial(self.settle, each) for each in due])
+        return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
+
+    async def shut_all(self, site_id: str) -> list[tuple[MadeAccount, str]]:
+        """For a site that leaves. Returns the accounts that still have their role, each with the reason."""
+        due = [each for each in await self._store.read(members.accounts, None, site_id) if each.role]
+        problems = await gather_limited(4, [partial(self.settle, each, shut=True) for each in due])
+        return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
+
+    async def settle(self, made: MadeAccount, shut: bool = False) -> str | None:
+        site = self._fleet.configured.get(made.site_id)
+        try:
+            if site is None or site.url != made.site_url:
+                raise GatewayError(f"The config no longer has this site at {made.site_url}.", "")
+            async with self._turn(made.member, site) as (member, current):
+                role = "" if shut else self._wanted_role(member, site.id)
+                if current and current.role not in ("", role):
+                    await self._follow(await self._enrolments.client(site), member, current, role)
+        except GatewayError as error:
+            log.warning("account_not_settled", site=made.site_id, user=made.login, problem=error.message)
+            await self._store.write(members.postpone, made, error.message, clock.now() + RETRY_SECONDS)
+            return error.message
+        return None
+
+    async def close(self) -> None:
+        await self._single_flight.stop()
+
+    def _wanted_role(self, member: Member, site_id: str) -> str:
+        config = self._fleet.config
+        site = config.sites.get(site_id)
+        rules = site and membership.rules_on(membership.rules_of(config, member), site_id, site)
+        return rules.role if rules else ""
+
+    def _is_settled(self, made: MadeAccount, member: Member) -> bool:
+        # Only a use gives a role to an account that has none.
+        return made.role in ("", self._wanted_role(member, made.site_id))
+
+    @contextlib.asynccontextmanager
+    async def _turn(self, member_id: str, site: Site) -> AsyncIterator[tuple[Member, MadeAccount | None]]:
+        """A removal waits for an account that is being made, and so finds it."""
+        async with self._store.leases.hold(f"account {member_id} {site.id}", site.config.timeout):
+            member = await self._store.read(members.get, member_id)
+            if member is None:
+                raise Forbidden("There is no such member.", "")
+            try:
+                yield member, await self._store.read(members.account, member_id, site.id, site.url)
+            except LoginRefused:
+                raise enrolment.refused(site) from None
+
+    async def _provide(self, member_id: str, site: Site) -> None:
+        async with self._turn(member_id, site) as (member, made):
+            if not (role := self._wanted_role(member, site.id)):
+                raise Forbidden("This site is no longer one of this member's.", "Do not retry.")
+            rest = await self._enrolments.client(site)
+            account = await self._follow(rest, member, made, role) if made else None
+            account = account or await self._make(rest, member, role)
+            held = await self._store.read(grants.of_kind, grants.ACCOUNT, member.id, site.id)
+            if not any((each.site_url, each.user_id) == (site.url, account.id) for each in held):
+                await self._add_password(rest, member, account)
+
+    async def _follow(self, rest: RestClient, member: Member, made: MadeAccount, role: str) -> Account | None:
+        """Gives the account the role, or without one shuts it. None if the site no longer has it."""
+        account = await _find(rest, made)
+        if account is None:
+            await self._store.write(members.forget_account, made)
+            return None
+        made = replace(made, user_id=account.id, login=account.login)
+        if role != made.role:
+            # Recorded first under a name that no role has: calls wait for the outcome, and a lost reply leaves it due.
+            await self._store.write(members.save_account, replace(made, role="?"))
+        if not role:
+            async with self._revoker.user_lock(rest.site, account.login):
+                await accounts.shut(rest, account.id)
+                await self._store.write(_forget_passwords, made)
+        elif role != made.role:
+            await accounts.set_role(rest, account.id, role)
+            account = replace(account, roles=[role])
+        await self._record(member, replace(made, role=role, problem=None, retry_at=0), role != made.role)
+        return account
+
+    async def _make(self, rest: RestClient, member: Member, role: str) -> Account:
+        site, plain = rest.site, _plain_login(member)
+        rules = membership.rules_of(self._fleet.config, member)
+        email = membership.address_of(rules, member) or f"{plain}.{member.id}@staff.invalid"
+        if await accounts.with_address(rest, email):
+            raise CannotMake(f"{email} already has an account on this site.")
+        made = MadeAccount(member.id, site.id, site.url, email, secrets.token_hex(8), role=role)
+        await self._store.write(members.save_account, made)
+        # A removal that began before this record existed has not seen it.
+        if (await self._store.read(members.get, member.id)) != member:
+            await self._store.write(members.forget_account, made)
+            raise Forbidden("This member was changed or removed just now.", "Call again.")
+        create = partial(accounts.create, rest, email=email, role=role, name=member.display_name)
+        nickname = f"{member.display_name[:40]} (lit-gateway {made.marker})"
+        try:
+            try:
+                account = await create(plain, nickname=nickname)
+            except RestRefused as refusal:  # Taken, or too short for a network.
+                if refusal.status == 403 or refusal.wp_code == "rest_user_invalid_role":
+                    raise
+                account = await create(plain + secrets.token_hex(2), nickname=nickname)
+        except RestRefused as refusal:
+            await self._store.write(members.forget_account, made)
+            raise CannotMake(f"The site did not make an account. {refusal.message}") from None
+        await self._record(member, replace(made, user_id=account.id, login=account.login), True)
+        return account
+
+    async def _add_password(self, rest: RestClient, member: Member, account: Account) -> None:
+        site, name = rest.site, f"lit-gateway staff connector ({secrets.token_hex(4)})"
+        async with self._revoker.user_lock(site, account.login):
+            try:
+                login, uuid = await accounts.create_password(rest, account, name)
+            except RestRefused as refusal:
+                message = (
+                    f"The site made the account {account.login}, but no password for it. {refusal.message}"
+                )
+                raise CannotMake(message) from None
+            now = clock.now()
+            held = StoredPassword(
+                secrets.token_hex(16), site.id, site.url, login.name, "", name, account.id, uuid
+            )
+            sealed = self._store.keyring.seal(login.password, held.place)
+            await self._store.write(
+                passwords.add, replace(held, sealed=sealed, delete_at=now + 2 * site.config.timeout + 60)
+            )
+            try:
+                user = await users.whoami(RestClient(site, login))
+            except LoginRefused:
+                raise CannotMake(f"The site refuses the password that it made for {account.login}.") from None
+        if user.id != account.id:
+            raise SiteError("cached_identity")
+        grant = StoredGrant(
+            id=held.id,
+            issuer=self._fleet.hub.url,
+            resource="",
+            site_id=site.id,
+            site_url=site.url,
+            user_id=user.id,
+            login=user.login,
+            email=user.email,
+            roles=user.roles,
+            client_id="",
+            client_name=CLIENT_NAME,
+            access="full",
+            created_at=now,
+            expires_at=now,
+            redeemed=True,
+            kind=grants.ACCOUNT,
+            member=member.id,
+        )
+        await self._store.write(enrolment.keep_instead, grant)
+
+    async def _record(self, member: Member, made: MadeAccount, is_news: bool) -> None:
+        await self._store.write(members.save_account, made)
+        if is_news:
+            entry = audit.Entry.new("account", made.site_id, made.login, CLIENT_NAME, "", made.role or "shut")
+            entry.email = made.email
+            await self._store.write(audit.save, [entry])
+            log.info("account_kept", site=made.site_id, user=made.login, member=member.name, role=made.role)
+
+
+async def _find(rest: RestClient, made: MadeAccount) -> Account | None:
+    if made.user_id is None:
+        account = await accounts.with_address(rest, made.email)
+        return account if account and made.marker in account.nickname else None
+    account = await accounts.get(rest, made.user_id)
+    # After a restore from a backup, the id may be somebody else's.
+    return account if account and account.login == made.login else None
+
+
+def _plain_login(member: Member) -> str:
+    """Networks take lower-case letters and digits only."""
+    is_readable = member.source == "" or "@" in member.name or member.subject.startswith("WordPress")
+    name = member.name if is_readable else member.display_name
+    return re.sub(r"[^a-z0-9]", "", name.partition("@")[0].lower())[:40] or "staff"
+
+
+def _forget_passwords(connection: Connection, made: MadeAccount) -> None:
+    """The site has just shown that the account has none."""
+    for grant in grants.of_kind(connection, grants.ACCOUNT, made.member, made.site_id):
+        if grant.user_id == made.user_id:
+            grants.end(connection, grant, "account_shut")
+    for held in passwords.queued(connection):
+        if (held.site_url, held.user_id) == (made.site_url, made.user_id):
+            passwords.remove(connection, held.id)

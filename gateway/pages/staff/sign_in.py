@@ -1,0 +1,210 @@
+"""A member signs in, with the agency's WordPress or at its provider: for a client, or for these pages."""
+
+import secrets
+from dataclasses import asdict, replace
+from urllib.parse import urlsplit
+
+import structlog
+from aiohttp import web
+from sqlalchemy import Connection as Transaction
+
+from gateway.access.fleet import Fleet
+from gateway.access.issuers import Issuer
+from gateway.access.sign_in import GrantRequest, SignInRefused
+from gateway.access.staff.connections import Connections
+from gateway.access.staff.identity import NotAdmitted
+from gateway.access.staff.provider import Provider, ProviderUnavailable
+from gateway.common import clock
+from gateway.common.levels import Level
+from gateway.common.redirects import is_loopback_uri
+from gateway.common.text import digest, visible
+from gateway.oauth import attempt as attempts
+from gateway.oauth import codes
+from gateway.oauth.attempt import Attempt
+from gateway.oauth.cookies import Cookies
+from gateway.oauth.passwords import TYPED_FIELDS, Passwords, offers_paste
+from gateway.oauth.problems import Problem, denial
+from gateway.pages import sessions
+from gateway.pages.sessions import SessionCookie
+from gateway.store import anonymous, grants
+from gateway.store.grants import STAFF, StoredGrant
+from gateway.store.store import Store
+from gateway.web.requests import language_of, parse_parameters, read_form
+from gateway.web.responses import page, see_other
+from gateway.wordpress.site import Site
+
+HOME = "/staff"
+PAGES_CLIENT = "staff pages"  # No client's id can hold a space.
+_LEVELS = [str(level) for level in reversed(Level)]
+log = structlog.get_logger()
+
+
+class StaffSignIn:
+    def __init__(self, store: Store, fleet: Fleet, connections: Connections, passwords: Passwords) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._connections = connections
+        self._passwords = passwords
+        passwords.finishers[STAFF] = self._back_from_site
+
+    @property
+    def cookie(self) -> SessionCookie:
+        return SessionCookie(self._store.keyring, self._fleet.hub, "staff")
+
+    async def for_pages(
+        self, request: web.BaseRequest, target: str, problem: Problem | None = None
+    ) -> web.Response:
+        """The sign-in form. Afterwards the browser goes to the path `target`."""
+        attempt = Attempt(
+            {}, PAGES_CLIENT, "Staff pages", True, "", clock.now() + attempts.LIFETIME, start=target
+        )
+        return await self.ask(request, attempt, problem)
+
+    async def ask(
+        self, request: web.BaseRequest, attempt: Attempt, problem: Problem | None = None
+    ) -> web.Response:
+        site = self._sign_in_site()
+        attempt = replace(attempt, purpose=STAFF, kind=STAFF, resource=self._fleet.hub.staff_connector)
+        if site:
+            attempt = replace(attempt, site_id=site.id, site_url=site.url)
+        cookies = Cookies(request, self._store.keyring, self._fleet.hub)
+        browser = await cookies.browser()
+        response = self._form(request, browser, attempt, site, problem)
+        await cookies.name_browser(response, browser)
+        return response
+
+    async def submit(self, request: web.BaseRequest) -> web.Response:
+        hub, site = self._fleet.hub, self._sign_in_site()
+        form = await read_form(request, TYPED_FIELDS)
+        opened = await self._passwords.posted_attempt(request, hub, form, STAFF)
+        if opened is None:
+            raise Problem("expired")
+        attempt, browser = opened
+        if form.get("decision") == "deny":
+            return denial(hub, attempt)
+        if attempt.expired or (attempt.site_id, attempt.site_url) != (
+            (site.id, site.url) if site else ("", "")
+        ):
+            raise Problem("expired").with_ways_on(hub, attempt, None)
+        if (access := form.get("access", attempt.access)) not in _LEVELS:
+            raise Problem("bad_form").with_ways_on(hub, attempt, None)
+        attempt = replace(attempt, access=access if attempt.redirect_uri else attempt.access)
+        try:
+            if site:
+                return await self._passwords.go_on(request, hub, browser, attempt, site, form)
+            return await self._to_provider(browser, attempt)
+        except Problem as problem:
+            return self._form(request, browser, attempt, site, problem, visible(form.get("login", "")))
+
+    async def back_from_provider(self, request: web.BaseRequest) -> web.Response:
+        hub, provider = self._fleet.hub, self._provider()
+        query = parse_parameters(request.rel_url.raw_query_string)
+        browsers = [digest(each) for each in await Cookies(request, self._store.keyring, hub).browsers()]
+        trip = await self._store.write(
+            anonymous.take_sign_in, digest(query.get("state", "")), browsers, self._trip_scope(provider)
+        )
+        if trip is None:
+            raise Problem("expired")
+        attempt = Attempt.from_stored(trip["attempt"])
+        if attempt.expired:
+            raise Problem("expired").with_ways_on(hub, attempt, None)
+        if query.get("error") == "access_denied" and attempt.redirect_uri:
+            return denial(hub, attempt)
+        wanted = GrantRequest(
+            hub.url, attempt.resource, attempt.client_id, attempt.client_name, attempt.level
+        )
+        try:
+            who, session = await provider.redeem(query, self._redirect_uri, trip["nonce"], trip["verifier"])
+            grant = await self._store.write(self._connections.from_provider, who, session, wanted)
+        except NotAdmitted as refusal:
+            log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
+            problem = Problem(f"staff_{refusal.reason}", 403, refusal.detail, cause=refusal.detail)
+            raise problem.with_ways_on(hub, attempt, None) from None
+        except ProviderUnavailable as error:
+            raise _unavailable(error).with_ways_on(hub, attempt, None) from None
+        return await self._store.write(self._finish, attempt, grant)
+
+    async def _to_provider(self, browser: str, attempt: Attempt) -> web.Response:
+        provider = self._provider()
+        state, nonce, verifier = (secrets.token_urlsafe(32) for _ in range(3))
+        try:
+            # A browser session needs no refresh token, of which Google keeps only the newest hundred.
+            url = await provider.authorization_url(
+                self._redirect_uri, state, nonce, verifier, offline=bool(attempt.redirect_uri)
+            )
+        except ProviderUnavailable as error:
+            raise _unavailable(error) from None
+        attempt = replace(attempt, expires_at=clock.now() + attempts.LIFETIME)
+        trip = {"attempt": asdict(attempt), "nonce": nonce, "verifier": verifier}
+        await self._store.write(
+            anonymous.add_sign_in, digest(state), digest(browser), self._trip_scope(provider), trip
+        )
+        return see_other(url)
+
+    async def _back_from_site(
+        self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, grant: StoredGrant
+    ) -> web.Response:
+        try:
+            grant = await self._connections.from_site(grant)
+        except NotAdmitted as refusal:
+            log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
+            raise SignInRefused(f"staff_{refusal.reason}") from None
+        return await self._store.write(self._finish, attempt, grant)
+
+    def _finish(self, transaction: Transaction, attempt: Attempt, grant: StoredGrant) -> web.Response:
+        log.info("staff_sign_in", outcome="ok", user=grant.login)
+        if attempt.redirect_uri:
+            return codes.issue(transaction, self._fleet.hub, attempt, grant)
+        grants.add(transaction, replace(grant, redeemed=True, expires_at=clock.now() + sessions.LIFETIME))
+        response = see_other(attempt.start)
+        self.cookie.set(response, grant.id)
+        return response
+
+    def _form(
+        self,
+        request: web.BaseRequest,
+        browser: str,
+        attempt: Attempt,
+        site: Site | None,
+        problem: Problem | None,
+        login: str = "",
+    ) -> web.Response:
+        hub = self._fleet.hub
+        response = page(
+            "staff/sign-in.html",
+            language_of(request, self._fleet.usual_language),
+            problem.status if problem else 200,
+            attempt=attempt,
+            sealed=attempt.seal(self._store.keyring, hub, browser),
+            site=site,
+            provider=None if site else urlsplit(self._provider().config.issuer).netloc,
+            levels=_LEVELS,
+            return_host=urlsplit(attempt.redirect_uri).netloc,
+            is_loopback=is_loopback_uri(attempt.redirect_uri),
+            problem=problem,
+            login=login,
+            offer_paste=site is not None and offers_paste(hub, site, problem),
+        )
+        return problem.with_headers(response) if problem else response
+
+    def _sign_in_site(self) -> Site | None:
+        staff = self._fleet.config.staff
+        return self._fleet.enabled.get(staff.sign_in.site or "") if staff else None
+
+    def _provider(self) -> Provider:
+        if provider := self._connections.provider:
+            return provider
+        raise Problem("staff_off", 503)
+
+    @property
+    def _redirect_uri(self) -> str:
+        return f"{self._fleet.hub.url}{HOME}/callback"
+
+    def _trip_scope(self, provider: Provider) -> str:
+        """So that neither /callback nor another provider can finish it."""
+        return f"{self._redirect_uri} {provider.config.issuer}"
+
+
+def _unavailable(error: ProviderUnavailable) -> Problem:
+    log.error("staff_sign_in", outcome="provider_unavailable", detail=error.message)
+    return Problem("staff_provider_failed", 502, error.message)

@@ -1,0 +1,1 @@
+"""The staff connector: every site's tools behind a `site` argument, and the fleet's own."""

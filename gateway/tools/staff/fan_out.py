@@ -1,0 +1,161 @@
+"""lit-fleet-call"""
+
+import asyncio
+from typing import NamedTuple
+
+import structlog
+
+from gateway.access.staff import membership
+from gateway.access.staff.acting import Acting, Held, no_such_site
+from gateway.common import jsonio, requestid
+from gateway.common.errors import Forbidden, GatewayError, invalid
+from gateway.common.jsonio import Json, as_dict
+from gateway.common.text import printable
+from gateway.gate import results
+from gateway.gate.call import Call, Request
+from gateway.policy.decision import Effect
+from gateway.tools.base import text, whole
+from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool
+from gateway.tools.staff.reach import Reach
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.site import Site
+
+MAX_SITES = 500
+_GRACE = 0.25  # Lets the site's own deadline, which names the cause, come first.
+_SHORTENED = (
+    "The reply is too long for every site's answer, so some have a code or a change only. "
+    "Call again for those with lit_too_large, or raise max_chars."
+)
+log = structlog.get_logger()
+
+
+class _Answer(NamedTuple):
+    whole: Json | None  # None if no reply could hold it.
+    short: Json
+    more_chars: int
+
+
+class FleetCall(FleetTool):
+    name = "lit-fleet-call"
+    title = "One call on many sites"
+    description = (
+        "Run one reading tool on many sites at once; each has its own result or error. It writes nothing. "
+        "With lit-content-replace, or a content write with propose: true, it makes one proposal per site, "
+        "which lit-changes-apply then applies on that site."
+    )
+    properties = {
+        "sites": {
+            "type": "array",
+            "description": "Ids, globs such as * and tag:NAME",
+            "items": text("", 100, minLength=1),
+            "minItems": 1,
+            "maxItems": MAX_SITES,
+        },
+        "tool": text("The tool's name", 100),
+        "arguments": {"type": "object", "description": "Its arguments, without site"},
+        "timeout": whole("Seconds for each site, if less than its own limit", most=600),
+        "page": whole(f"Which {MAX_SITES} of the sites; 1 if left out", most=1000),
+        "max_chars": CHARS,
+    }
+    required = ("sites", "tool")
+
+    def __init__(self, acting: Acting, reach: Reach) -> None:
+        self._acting = acting
+        self._reach = reach
+
+    async def run(self, caller: FleetCaller, arguments: Json) -> Json:
+        if arguments["tool"] not in self._reach.tools:
+            raise invalid("tool", "is not one of the tools that take a site")
+        if "site" in (inner := arguments.get("arguments", {})):
+            raise invalid("arguments.site", "must be left out; `sites` chooses them")
+        chosen, unmatched = _choose(caller.sites, arguments["sites"])
+        page, room = arguments.get("page", 1), arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
+        held = await self._acting.held(caller.connection)
+        request = Request("tools/call", arguments["tool"], inner)
+
+        async def ask(site: Site) -> _Answer:
+            seconds = min(arguments.get("timeout", site.config.timeout), site.config.timeout + _GRACE)
+            return _answer(site.id, await self._outcome(caller, site, request, held, seconds), room)
+
+        answers = await asyncio.gather(*map(ask, chosen[(page - 1) * MAX_SITES : page * MAX_SITES]))
+        if page == 1:
+            answers += [_answer(each, {"error": no_such_site(each).payload()}, room) for each in unmatched]
+        more = {"next_page": page + 1} if len(chosen) > page * MAX_SITES else {}
+        return _fitted(answers, room) | more
+
+    async def _outcome(
+        self, caller: FleetCaller, site: Site, request: Request, held: Held, seconds: float
+    ) -> Json:
+        try:
+            async with asyncio.timeout(seconds):
+                result = await self._reach.call(
+                    caller.connection, caller.session, site, request, held, _reads_or_proposes
+                )
+        except TimeoutError:
+            return {"error": SiteError("timeout").payload()}
+        except GatewayError as error:
+            return {"error": error.payload()}
+        except Exception:
+            log.error("internal_error", site=site.id, exc_info=True)
+            message = f"The gateway failed. Request id: {requestid.current.get()}."
+            return {
+                "error": GatewayError(message, "Give the request id to the gateway's operator.").payload()
+            }
+        if result.get("isError"):
+            return {"error": {"code": "tool_error", "message": results.text_of(result)[:2000]}}
+        return {"result": result.get("structuredContent", {"content": result["content"]})}
+
+
+def _reads_or_proposes(call: Call) -> None:
+    if call.operation is None or call.operation.effect is Effect.READ:
+        return
+    if not (
+        call.plans_changes and (call.name == "lit/content-replace" or call.arguments.get("propose") is True)
+    ):
+        raise Forbidden(
+            f"lit-fleet-call only reads and proposes, and {printable(call.name)} may change the site.",
+            "Pass propose: true where the tool takes it, or call it on one site at a time.",
+        )
+
+
+def _choose(sites: list[Site], patterns: list[str]) -> tuple[list[Site], list[str]]:
+    """The sites in the config's order, and the patterns that select none."""
+    by_id = {site.id: site for site in sites}
+    chosen, unmatched = set(), []
+    for pattern in dict.fromkeys(each.strip().lower() for each in patterns):
+        found = (
+            [pattern]
+            if pattern in by_id
+            else [s.id for s in sites if membership.selects([pattern], s.id, s.config)]
+        )
+        chosen.update(found)
+        if not found:
+            unmatched.append(printable(pattern, 63))
+    return [site for site in sites if site.id in chosen], unmatched
+
+
+def _answer(site_id: str, outcome: Json, room: int) -> _Answer:
+    result = as_dict(outcome.get("result"))
+    if result.get("state") == "proposed" and isinstance(change := result.get("change"), str):
+        short: Json = {
+            "result": {"change": change[:40], "state": "proposed"}
+        }  # Asking again would make another.
+    else:
+        short = {"error": {"code": as_dict(outcome.get("error")).get("code", "lit_too_large")}}
+    more_chars = len(jsonio.dumps(outcome)) - len(jsonio.dumps(short))
+    return _Answer(
+        {"site": site_id, **outcome} if more_chars <= room else None, {"site": site_id, **short}, more_chars
+    )
+
+
+def _fitted(answers: list[_Answer], room: int) -> Json:
+    """Every site has an entry. The shortest answers are given whole first, so that most are."""
+    entries = [answer.short for answer in answers]
+    room -= len(jsonio.dumps(entries))
+    shortened = 0
+    for index, answer in sorted(enumerate(answers), key=lambda pair: pair[1].more_chars):
+        if answer.whole and answer.more_chars <= room:
+            entries[index], room = answer.whole, room - answer.more_chars
+        else:
+            shortened += 1
+    return {"results": entries} | ({"shortened": shortened, "note": _SHORTENED} if shortened else {})

@@ -1,0 +1,43 @@
+"""A member's call to one of their sites, through that site's gate."""
+
+from gateway.access.grants import Unauthorized
+from gateway.access.staff.acting import Acting, Held
+from gateway.access.staff.connections import Connection
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json
+from gateway.common.text import printable
+from gateway.gate.call import Request, Screen
+from gateway.gate.catalog import META_TOOLS
+from gateway.gate.gate import Gate
+from gateway.gate.toolbox import Toolbox
+from gateway.telemetry.audit import AuditTrail
+from gateway.wordpress.site import Site
+
+
+class Reach:
+    def __init__(self, acting: Acting, gate: Gate, toolbox: Toolbox, audit: AuditTrail) -> None:
+        self._acting = acting
+        self._gate = gate
+        self._audit = audit
+        self.tools = frozenset([*META_TOOLS, *(tool.name for tool, _ in toolbox.every())])
+
+    async def call(
+        self,
+        connection: Connection,
+        session: str,
+        site: Site,
+        request: Request,
+        held: Held | None = None,
+        screen: Screen | None = None,
+    ) -> Json:
+        try:
+            grant = await self._acting.grant(connection, site, held)
+        except GatewayError as error:
+            entry = connection.record.audit_entry("call", error.code)
+            entry.site, entry.session, entry.ability = site.id, session, printable(request.name)
+            self._audit.record(entry)
+            raise
+        try:
+            return await self._gate.call(self._gate.caller(grant, site, session), request, screen)
+        except Unauthorized:
+            raise await self._acting.explain_refusal(connection, site, grant) from None
