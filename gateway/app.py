@@ -42,6 +42,7 @@ from gateway.ops.console.guard import Guard
 from gateway.ops.console.pages import Pages as ConsolePages
 from gateway.ops.console.routes import Console
 from gateway.ops.health import Health
+from gateway.ops.site_metrics import SiteMetrics
 from gateway.ops.trail import Activity
 from gateway.pages.changes import ChangePages
 from gateway.pages.connections import Connections
@@ -142,7 +143,9 @@ class Gateway:
         self._activity, people = Activity(store), People(store, fleet)
         self._console_pages = ConsolePages(fleet, self._health, self._activity, people, self.revocation)
         actions = Actions(fleet, self._health, people, self.revocation)
-        self._console = Console(Guard(fleet), self._console_pages, actions, metrics)
+        self._console = Console(
+            Guard(fleet), self._console_pages, actions, SiteMetrics(metrics, fleet, self.changes.history)
+        )
         self._watcher: ConfigWatcher | None = None
         self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None
 

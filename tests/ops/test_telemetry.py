@@ -8,6 +8,7 @@ from aiohttp import web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
+from gateway.store.database import StoreUnavailable
 from tests.support.client import EXECUTE, fetch
 from tests.support.net import free_port
 
@@ -127,6 +128,25 @@ async def test_site_health_follows_the_latest_request(new_hub, site, stand_in, h
 
     assert 'lit_site_up{site="bakery"} 1' in await metrics(None)
     down = await metrics("maintenance")
-    assert 'lit_site_up{site="bakery"} 0' in down and "choir" not in down
+    assert 'lit_site_up{site="bakery"} 0' in down and 'lit_site_up{site="choir"}' not in down
     assert 'lit_site_requests_total{outcome="server_error",site="bakery"} 1' in down
     assert 'lit_site_up{site="bakery"} 1' in await metrics(None)
+
+
+async def test_waiting_changes_are_counted_and_a_failing_store_hides_only_them(
+    new_hub, site, http, monkeypatch
+):
+    sites = {"bakery": {"url": site.url, "access": "review"}}
+    hub = await new_hub(sites, admin_listen=f"127.0.0.1:{free_port()}").start()
+    client, url = await hub.connect(), f"http://{hub.settings['admin_listen']}/metrics"
+    assert 'lit_changes_waiting{site="bakery"} 0' in (await fetch(http, "GET", url)).text
+    for title in ("One", "Two"):
+        assert await client.code("lab-write", title=title) == "lit_needs_approval"
+    assert 'lit_changes_waiting{site="bakery"} 2' in (await fetch(http, "GET", url)).text
+
+    async def fail(*_):
+        raise StoreUnavailable("disk full")
+
+    monkeypatch.setattr(hub.gateway.store, "read", fail)
+    text = (await fetch(http, "GET", url)).text
+    assert "lit_changes_waiting{" not in text and "lit_calls_total{" in text

@@ -10,15 +10,15 @@ from gateway.ops.console.actions import Actions
 from gateway.ops.console.guard import Guard
 from gateway.ops.console.pages import Pages
 from gateway.ops.console.view import View
+from gateway.ops.site_metrics import SiteMetrics
 from gateway.store.database import StoreUnavailable
-from gateway.telemetry.metrics import Metrics
 from gateway.web.requests import BadRequest, parse_parameters
 
 Handler = Callable[..., Awaitable[web.Response]]
 
 
 class Console:
-    def __init__(self, guard: Guard, pages: Pages, actions: Actions, metrics: Metrics) -> None:
+    def __init__(self, guard: Guard, pages: Pages, actions: Actions, metrics: SiteMetrics) -> None:
         self._guard = guard
         self._routes: list[tuple[str, str, Handler]] = [
             ("GET", "/", pages.overview),
@@ -61,4 +61,4 @@ class Console:
             return view.notice(error.message, 503)
 
     async def _render_metrics(self, _: View) -> web.Response:
-        return web.Response(body=self._metrics.render(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+        return web.Response(body=await self._metrics.render(), headers={"Content-Type": CONTENT_TYPE_LATEST})
