@@ -11,6 +11,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks.crowding import large_requests
+from benchmarks.jobs import jobs, large_jobs
 from benchmarks.rig import Request, Rig, Server, call, execute
 from benchmarks.upstream import MARKER, META_TOOLS
 
@@ -149,5 +150,6 @@ def sidecar(rig: Rig, _):
 
 
 MEASURES = {
-    each.__name__: each for each in (calls, session, fleet, large_reply, large_requests, endurance, sidecar)
+    each.__name__: each
+    for each in (calls, session, fleet, large_reply, large_requests, endurance, sidecar, jobs, large_jobs)
 }

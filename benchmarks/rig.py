@@ -102,7 +102,9 @@ class Rig(contextlib.ExitStack):
         port = free_port()
         return self.start([python, "-m", f"benchmarks.{module}", port, self.site.url], port)
 
-    def gateway(self, sites: dict, grants_per_site: int = 1) -> tuple[Server, list[Request]]:
+    def gateway(
+        self, sites: dict, grants_per_site: int = 1, password: str = "secret"
+    ) -> tuple[Server, list[Request]]:
         """With everything on. The rate limit counts but never refuses, and roles stay warm for the whole run."""
         port = free_port()
         path = self.folder / f"{port}.yaml"
@@ -118,7 +120,7 @@ class Rig(contextlib.ExitStack):
             "data_dir": str(port),
         }
         path.write_text(yaml.safe_dump(settings | {"defaults": defaults, "sites": sites}))
-        requests = asyncio.run(_seed(path, grants_per_site))
+        requests = asyncio.run(_seed(path, grants_per_site, password))
         return self.start([sys.executable, "-m", "gateway", "serve", "--config", path], port), requests
 
     def load(
@@ -153,7 +155,7 @@ class Rig(contextlib.ExitStack):
         return good, (server.cpu_seconds() - before) / good * 1e6
 
 
-async def _seed(path: Path, grants_per_site: int) -> list[Request]:
+async def _seed(path: Path, grants_per_site: int, secret: str) -> list[Request]:
     """Stores grants as a sign-in would, since 10,000 real sign-ins would take longer than the benchmark."""
     async with Gateway(loading.load(path)) as gateway:
         store, hub, now = gateway.store, gateway.fleet.hub, time.time()
@@ -166,7 +168,7 @@ async def _seed(path: Path, grants_per_site: int) -> list[Request]:
                     name = f"{site.id}-{number}"
                     password = passwords.StoredPassword(name, site.id, site.url, "admin", "", name, user_id=1)
                     passwords.add(
-                        connection, replace(password, sealed=store.keyring.seal("secret", password.place))
+                        connection, replace(password, sealed=store.keyring.seal(secret, password.place))
                     )
                     who = (1, "admin", "", ["administrator"], "cli", "cli", "full")
                     grant = grants.StoredGrant(
