@@ -4,7 +4,7 @@ import asyncio
 import statistics
 import sys
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import httpx2
 from mcp import Client
@@ -27,36 +27,58 @@ def one_site(rig: Rig, path: str = "/one") -> tuple[Server, list[Request]]:
     return rig.gateway({"one": {"url": rig.site.url + path}})
 
 
-def compare(rig: Rig, contenders: dict[str, tuple[Server, list[Request]]]) -> dict[str, float]:
-    """Median CPU per call. The contenders take turns, so that a noisy moment hits them alike."""
+@dataclass
+class Costs:
+    """Microseconds of CPU per call, for each contender and round."""
+
+    rounds: dict[str, list[float]]
+
+    def median(self, name: str) -> float:
+        return statistics.median(self.rounds[name])
+
+    def ratio(self, name: str, other: str) -> float:
+        """Taken round by round, since the machine's speed drifts between them."""
+        return statistics.median(a / b for a, b in zip(self.rounds[name], self.rounds[other], strict=True))
+
+    def describe(self, name: str, other: str) -> str:
+        return f"{self.median(name):.0f} µs, {self.ratio(name, other):.2f}× `{other}` ({self.median(other):.0f} µs)"
+
+
+def compare(rig: Rig, contenders: dict[str, tuple[Server, list[Request]]]) -> Costs:
+    """The contenders take turns, so that a noisy moment hits them alike."""
     samples = {name: [] for name in contenders}
     for _ in range(ROUNDS + 1):
         for name, (server, requests) in contenders.items():
             samples[name].append(rig.load(server, requests, SECONDS)[1])
     for name, values in samples.items():
         print(f"  {name}: {' '.join(f'{value:.0f}' for value in values[1:])} µs", file=sys.stderr)
-    return {name: statistics.median(values[1:]) for name, values in samples.items()}
+    return Costs({name: values[1:] for name, values in samples.items()})
 
 
 def calls(rig: Rig, fastmcp_python: str):
-    gateway, grant = one_site(rig)
+    gateway, (own, _, member) = rig.gateway({"one": {"url": f"{rig.site.url}/one"}}, staff=True)
+    grant, on_site = [own], call(EXECUTE, site="one", ability_name="shop/read", parameters={})
     plain = [Request("/mcp", "none", execute("shop/read"))]
     cpu = compare(
         rig,
         {
             "bare": (rig.contender(sys.executable, "passthrough"), plain),
             "read": (gateway, with_body(grant, execute("shop/read"))),
+            "staff read": (gateway, with_body([member], on_site)),
             "promoted read": (gateway, with_body(grant, call("shop-read"))),
             "write": (gateway, with_body(grant, execute("shop/write"))),
             "fastmcp": (rig.contender(fastmcp_python, "fastmcp_proxy"), plain),
         },
     )
-    for name, limit in (("read", 1.5), ("promoted read", 1.5), ("write", 3)):
-        ratio = cpu[name] / cpu["bare"]
-        result = f"{cpu[name]:.0f} µs, {ratio:.2f}× the pass-through's {cpu['bare']:.0f} µs"
-        yield f"CPU per warm {name}", result, f"{limit}×", ratio <= limit
-    share = cpu["fastmcp"] / cpu["read"]
-    yield "Read against FastMCP", f"1/{share:.0f} of its {cpu['fastmcp']:.0f} µs", "1/10", share >= 10
+    for name, other, limit in (
+        ("read", "bare", 1.34),
+        ("promoted read", "bare", 1.34),
+        ("staff read", "read", 1.1),
+        ("write", "bare", 3),
+    ):
+        yield f"CPU per warm {name}", cpu.describe(name, other), f"{limit}×", cpu.ratio(name, other) <= limit
+    share = cpu.ratio("fastmcp", "read")
+    yield "Read against FastMCP", f"1/{share:.0f} of its {cpu.median('fastmcp'):.0f} µs", "1/10", share >= 10
 
 
 def session(rig: Rig, _):
@@ -93,10 +115,14 @@ def fleet(rig: Rig, _):
     cpu = compare(
         rig, {"one site": (single, with_body(grant, execute("shop/read"))), "fleet": (gateway, everyone)}
     )
-    peak, ratio = gateway.megabytes("VmHWM"), cpu["fleet"] / cpu["one site"]
+    peak = gateway.megabytes("VmHWM")
     yield "The same, all grants in use: memory", f"{peak:.0f} MB at its peak", "200 MB", peak < 200
-    result = f"{cpu['fleet']:.0f} µs, {ratio:.2f}× one site's {cpu['one site']:.0f} µs"
-    yield "The same: CPU per call", result, "1.2×", ratio <= 1.2
+    yield (
+        "The same: CPU per call",
+        cpu.describe("fleet", "one site"),
+        "1.2×",
+        cpu.ratio("fleet", "one site") <= 1.2,
+    )
 
 
 def large_reply(rig: Rig, _):
@@ -144,9 +170,12 @@ def sidecar(rig: Rig, _):
     cpu = compare(
         rig, {"bare": (rig.contender(sys.executable, "passthrough"), page), "sidecar": (gateway, page)}
     )
-    ratio = cpu["sidecar"] / cpu["bare"]
-    result = f"{cpu['sidecar']:.0f} µs, {ratio:.2f}× the pass-through's {cpu['bare']:.0f} µs"
-    yield "Sidecar, a 50 KB page", result, "1.5×", ratio <= 1.5
+    yield (
+        "Sidecar, a 50 KB page",
+        cpu.describe("sidecar", "bare"),
+        "1.5×",
+        cpu.ratio("sidecar", "bare") <= 1.5,
+    )
 
 
 MEASURES = {

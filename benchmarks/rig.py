@@ -17,10 +17,12 @@ import yaml
 
 from benchmarks.upstream import MARKER, META_TOOLS
 from gateway.app import Gateway
+from gateway.common.levels import Level
 from gateway.config import loading
-from gateway.store import grants, passwords
+from gateway.store import grants, members, passwords
 
 CORES = sorted(os.sched_getaffinity(0))
+MEMBER = {"user": "kim", "sites": ["*"], "role": "administrator", "access": "full"}
 
 
 def free_port() -> int:
@@ -103,9 +105,12 @@ class Rig(contextlib.ExitStack):
         return self.start([python, "-m", f"benchmarks.{module}", port, self.site.url], port)
 
     def gateway(
-        self, sites: dict, grants_per_site: int = 1, password: str = "secret"
+        self, sites: dict, grants_per_site: int = 1, password: str = "secret", staff: bool = False
     ) -> tuple[Server, list[Request]]:
-        """With everything on. The rate limit counts but never refuses, and roles stay warm for the whole run."""
+        """With everything on. The rate limit counts but never refuses, and roles stay warm for the whole run.
+
+        With `staff`, the last request is a member's.
+        """
         port = free_port()
         path = self.folder / f"{port}.yaml"
         defaults = {
@@ -119,8 +124,13 @@ class Rig(contextlib.ExitStack):
             "admin_listen": f"127.0.0.1:{free_port()}",
             "data_dir": str(port),
         }
+        if staff:
+            settings["staff"] = {"sign_in": {"site": "agency"}, "members": [MEMBER]}
+            sites = sites | {"agency": {"url": f"{self.site.url}/agency"}}
         path.write_text(yaml.safe_dump(settings | {"defaults": defaults, "sites": sites}))
         requests = asyncio.run(_seed(path, grants_per_site, password))
+        if staff:
+            requests.append(asyncio.run(_seed_member(path)))
         return self.start([sys.executable, "-m", "gateway", "serve", "--config", path], port), requests
 
     def load(
@@ -179,3 +189,26 @@ async def _seed(path: Path, grants_per_site: int, secret: str) -> list[Request]:
             return requests
 
         return await store.write(add_all)
+
+
+async def _seed_member(path: Path) -> Request:
+    """The member's account on each site is a copy of that site's first grant."""
+    async with Gateway(loading.load(path)) as gateway:
+        store = gateway.store
+        await store.open()
+        token = await gateway.staff.roster.token(MEMBER["user"], 9000, Level.FULL)
+
+        def add_accounts(connection) -> None:
+            member = members.named(connection, MEMBER["user"])
+            for site_id in gateway.fleet.enabled:
+                grant, password = (
+                    grants.get(connection, f"{site_id}-0"),
+                    passwords.get(connection, f"{site_id}-0"),
+                )
+                copy = replace(password, id=f"{site_id}-member")
+                secret = store.keyring.unseal(password.sealed, password.place)
+                passwords.add(connection, replace(copy, sealed=store.keyring.seal(secret, copy.place)))
+                grants.add(connection, replace(grant, id=copy.id, kind=grants.ACCOUNT, member=member.id))
+
+        await store.write(add_accounts)
+        return Request("/staff/mcp", token)

@@ -111,7 +111,7 @@ def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tup
 
 def count_by_site(connection: Connection, wanted: Filter) -> dict[str, int]:
     query = select(changes.c.site_id, func.count()).where(*_conditions(wanted)).group_by(changes.c.site_id)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def open_of(connection: Connection, site_id: str, login: str, now: float) -> Sequence[RowMapping]:
