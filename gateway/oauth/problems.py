@@ -54,9 +54,10 @@ class Problem(Exception):
 
     def with_ways_on(self, issuer: Issuer, attempt: Attempt, site: Site | None) -> "Problem":
         self.site = self.site or site
-        if self.key != "connected":
-            self.again = attempt.start
-        if attempt.redirect_uri and self.key not in ("connected", "declined"):
+        if attempt.redirect_uri and self.key in ("connected", "declined"):
+            return self  # The client has had its answer.
+        self.again = attempt.start
+        if attempt.redirect_uri:
             # An unverified app could call itself anything, so the link names where it leads.
             label = attempt.client_name if attempt.verified else urlsplit(attempt.redirect_uri).netloc
             self.back = (label, denial(issuer, attempt).headers["Location"])

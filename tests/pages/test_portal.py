@@ -88,3 +88,13 @@ async def test_disconnecting_works_while_the_site_is_down(hub, site):
     site.intercept = down
     ended = await browser.submit(await connections(hub, browser), containing="Disconnect")
     assert "still in WordPress" in ended.text and await client.status() == 401
+
+
+async def test_check_says_when_reviewers_could_not_reach_the_portal(new_hub):
+    sites = {
+        "bakery": {"url": "https://bakery.example", "roles": {"administrator": {"access": "review"}}},
+        "choir": {"url": "https://choir.example"},
+    }
+    local = await new_hub(sites).cli("check")
+    assert local.status == 0 and "Changes to bakery wait for review at public_url" in local.err
+    assert (await new_hub(sites, public_url="https://mcp.agency.example").cli("check")).err == ""

@@ -52,7 +52,7 @@ problem:
   title_connected: Bereits verbunden
   again: Neu beginnen
   connected: Diese Anmeldung ist bereits gelungen. Sie können den Tab schließen.
-  declined: Sie haben diese Anmeldung zuvor abgelehnt, und die App weiß das. Beginnen Sie zum Verbinden erneut in der App.
+  declined: Sie haben diese Anmeldung zuvor abgelehnt. Beginnen Sie zum Verbinden noch einmal von vorn.
   unfinished: Diese Anmeldung wurde schon benutzt, hat aber bisher zu keiner Verbindung geführt. Zeigt die App keine an, beginnen Sie neu.
   paste_incomplete: Geben Sie Ihren WordPress-Benutzernamen und ein Anwendungspasswort ein.
   store_failed: Das Gateway kann im Moment nichts speichern. Versuchen Sie es in einer Minute erneut.

@@ -51,7 +51,7 @@ problem:
   title_connected: Already connected
   again: Start again
   connected: This sign-in has already succeeded. You can close this tab.
-  declined: You declined this sign-in earlier, and the app was told so. To connect, start again from the app.
+  declined: You declined this sign-in earlier. To connect, start again where you began.
   unfinished: This sign-in has been used, but no connection has come of it so far. If the app does not show one, start again.
   paste_incomplete: Enter both your WordPress user name and an application password.
   store_failed: The gateway cannot save anything at the moment. Try again in a minute.
