@@ -1,0 +1,75 @@
+"""Comments: moderating, editing and answering them."""
+
+import html
+
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json, as_text
+from gateway.content.item import Item
+from gateway.content.kind import Query, Step, Written
+from gateway.content.rest_kind import DELETE, RestKind, raw
+from gateway.content.text.forms import Form
+
+_FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing under its own word `approved`.
+_FACTS = ("author_name", "author_url", "date")
+
+
+class Comments(RestKind):
+    name = "wp_comment"
+    route = "wp/v2/comments"
+    power = "lit/edit-comments"
+    capability = "moderate_comments"
+    text_fields = {"content": Form.HTML}
+    statuses = ("approved", "hold", "spam", "trash")
+    everything = {"status": "all"}
+
+    async def parse(self, replies: list[Json]) -> list[Item]:
+        return [self._item(reply) for reply in replies]
+
+    def search_query(self, query: Query) -> Json:
+        return super().search_query(query) | {"status": _FILTERS.get(query.status, query.status)}
+
+    def row(self, item: Item) -> Json:
+        return super().row(item) | {"post": item.state["post"], "excerpt": item.state["content"][:200]}
+
+    async def describe(self, item: Item) -> Json:
+        return await super().describe(item) | {key: item.facts[key] for key in _FACTS}
+
+    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+        allowed = {"content"} if current else {"content", "parent"}
+        if unknown := arguments.keys() - allowed:
+            raise invalid(min(unknown), f"a {self.name} takes only {' and '.join(sorted(allowed))} here")
+        if not arguments.get("content", "").strip():
+            raise invalid("content", "is required")
+        if current:
+            return [Step(self, current, arguments)]
+        if not arguments.get("parent"):
+            raise invalid("parent", "is required: the id of the comment to answer")
+        parent = await self.read(arguments["parent"])
+        return [Step(self, None, arguments | {"post": parent.state["post"], "status": "approved"})]
+
+    async def check(self, step: Step) -> list[str]:
+        await super().check(step)
+        if step.current is None and (await self.read(step.values["parent"])).state["status"] != "approved":
+            raise invalid("parent", "is not approved, so visitors would not see the answer", "Approve it first.")
+        return []
+
+    def published(self, step: Step) -> Json:
+        if step.current is None or step.values.get("status") != "approved":
+            return {}
+        author = {key: step.current.facts[key] for key in ("author_name", "author_url")}
+        return {key: value for key, value in author.items() if value} | {"content": step.result["content"]}
+
+    async def write(self, current: Item, values: Json) -> Written:
+        if values.get("status") != "trash":
+            return await super().write(current, values)
+        if others := {key: value for key, value in values.items() if key != "status"}:
+            await super().write(current, others)
+        # Where the trash is off, this is refused. The status `trash` would delete the comment for good.
+        reply = await self.client.rest.write("POST", self.route_of(current.id), None, DELETE)
+        return Written(await self.parse_one(reply, may_have_run=True))
+
+    def _item(self, reply: Json) -> Item:
+        state = {"content": raw(reply, "content")} | {key: reply.get(key) for key in ("status", "post", "parent")}
+        facts = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
+        link = as_text(reply.get("link"))
+        return Item(self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]})

@@ -1,0 +1,37 @@
+"""The menus of a block theme. Each is a post whose content is link blocks."""
+
+from gateway.content.item import Item
+from gateway.content.kind import EDIT_THEME, Step
+from gateway.content.kinds.posts import Posts
+from gateway.content.post_types import PostType
+from gateway.wordpress.client import SiteClient
+
+NAVIGATION = "wp_navigation"
+
+
+class Navigation(Posts):
+    power = EDIT_THEME
+    capability = "edit_theme_options"
+
+    def __init__(self, client: SiteClient) -> None:
+        super().__init__(client, PostType(NAVIGATION, "wp/v2/navigation", (), ""))
+        self.is_searched_by_default = False
+
+    @classmethod
+    async def offered(cls, client: SiteClient) -> "list[Navigation]":
+        return [cls(client)]
+
+    def link_of(self, reply: dict[str, object]) -> str:
+        return f"{self.client.site.url}/"
+
+    async def notices(self, item: Item) -> list[str]:
+        return []
+
+    async def check(self, step: Step) -> list[str]:
+        warnings = await super().check(step)
+        if step.current and step.values.keys() & {"status", "date"}:
+            warnings.append(
+                "A header that names no menu shows the newest published one, so visitors may now see another. "
+                "lit-menus-list tells which is in use."
+            )
+        return warnings

@@ -1,0 +1,55 @@
+"""A block theme's templates, and its parts, such as header and footer."""
+
+import re
+
+from gateway.common.jsonio import Json, as_text
+from gateway.content import safe_markup
+from gateway.content.item import Item
+from gateway.content.kind import EDIT_THEME, Step
+from gateway.content.rest_kind import RestKind, links_of, raw
+from gateway.content.text.forms import Form
+from gateway.wordpress.client import SiteClient
+
+_ROUTES = {"wp_template": "wp/v2/templates", "wp_template_part": "wp/v2/template-parts"}
+_CUSTOM = "custom"  # The source of a copy in the database. Any other is a file of the theme or a plugin.
+
+
+class Templates(RestKind):
+    power = EDIT_THEME
+    capability = "edit_theme_options"
+    text_fields = {"content": Form.HTML}
+    id_pattern = re.compile(r"\w[\w .@+-]*(/\w[\w .@+-]*)?//[\w%-]+")
+
+    def __init__(self, client: SiteClient, name: str) -> None:
+        super().__init__(client)
+        self.name, self.route = name, _ROUTES[name]
+
+    @classmethod
+    async def offered(cls, client: SiteClient) -> "list[Templates]":
+        return [cls(client, name) for name in _ROUTES]
+
+    async def parse(self, replies: list[Json]) -> list[Item]:
+        return [self._item(reply) for reply in replies]
+
+    async def check(self, step: Step) -> list[str]:
+        warnings = await super().check(step) + await safe_markup.check_content(step)
+        await safe_markup.check_filter(step)
+        if step.before["source"] != _CUSTOM and step.undoes is None:
+            warnings.append(
+                "A template or part that was the theme's own file becomes a copy, "
+                "which updates of the theme no longer change. Undo returns it to the file."
+            )
+        return warnings
+
+    def side_effects(self, values: Json) -> frozenset[str]:
+        return frozenset({"source"})
+
+    def body(self, current: Item | None, values: Json) -> Json:
+        # Writing the old text back would leave the copy in place.
+        return {"content": values["content"]} if values.get("source", _CUSTOM) == _CUSTOM else {"source": "theme"}
+
+    def _item(self, reply: Json) -> Item:
+        state = {"content": raw(reply, "content"), "source": as_text(reply.get("source"))}
+        facts = {"modified": as_text(reply.get("modified")), "slug": reply.get("slug"), "links": links_of(reply)}
+        title = raw(reply, "title") or as_text(reply.get("slug"))
+        return Item(self.name, reply["id"], title, f"{self.client.site.url}/", state, facts)

@@ -1,0 +1,1 @@
+"""Menus of both kinds as one tree."""

@@ -1,0 +1,64 @@
+"""Which menus visitors see."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from gateway.common.errors import Forbidden, ValidationFailed
+from gateway.common.jsonio import as_dict, as_text, dicts_in, dig
+from gateway.content.item import Item
+from gateway.content.kinds.classic_menus import CLASSIC_MENU
+from gateway.content.kinds.navigation import NAVIGATION
+from gateway.content.kinds.templates import Templates
+from gateway.content.kinds.widgets import Widgets
+from gateway.content.menus import tree
+from gateway.content.site_kinds import Address
+from gateway.content.text import block_tree
+from gateway.content.text.block_tree import Block
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.rest import RestRefused
+
+
+async def in_use(client: SiteClient, menus: Sequence[Item]) -> set[Address]:
+    """WordPress's own route for this creates a menu if there is none, so it is not asked."""
+    theme = next(iter(dicts_in(await client.rest.get("wp/v2/themes", {"status": "active"}))), {})
+    used: set[Address] = {(CLASSIC_MENU, each) for each in await _classic(client, menus, theme)}
+    published = [each for each in menus if each.type == NAVIGATION and each.state["status"] == "publish"]
+    newest = max(published, key=lambda each: (each.state["date"], each.id), default=None)
+    for block in await _navigation_blocks(client):
+        if (ref := tree.attributes(block).get("ref")) in [each.id for each in published]:
+            used.add((NAVIGATION, ref))
+        elif newest and not block.children:
+            used.add((NAVIGATION, newest.id))
+    return used
+
+
+async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> set[int | str]:
+    placed = {each.id for each in menus if each.facts.get("locations")}
+    with contextlib.suppress(RestRefused):  # Polylang has its own assignment, by location and language.
+        locations = as_dict(dig(await client.rest.get("pll/v1/settings"), "nav_menus", as_text(dig(theme, "stylesheet"))))
+        if locations:
+            placed = {menu for each in locations.values() for menu in as_dict(each).values() if type(menu) is int}
+    with contextlib.suppress(Forbidden):
+        widgets, _ = await Widgets(client).scan(1)
+        placed |= {menu for each in widgets if each.link and type(menu := each.state.get("field.nav_menu")) is int}
+    return placed
+
+
+async def _navigation_blocks(client: SiteClient) -> list[Block]:
+    """Those of the templates, and of the parts that these take in."""
+    templates, parts = [(await kind.scan(1))[0] for kind in await Templates.offered(client)]
+    unused = {part.facts["slug"]: part for part in parts}
+    found = []
+    while templates:
+        for block in _blocks(templates.pop()):
+            name = block.name.removeprefix("core/")
+            if name == "navigation":
+                found.append(block)
+            elif name == "template-part" and (part := unused.pop(as_text(tree.attributes(block).get("slug")), None)):
+                templates.append(part)
+    return found
+
+
+def _blocks(template: Item) -> Iterator[Block]:
+    with contextlib.suppress(ValidationFailed):
+        yield from (block for _, block in block_tree.positions(block_tree.parse(template.state["content"])))
