@@ -18,6 +18,8 @@ from gateway.wordpress.client import SiteClient
 
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
 SET_STATUS = "lit/content-set-status"
+EDIT_THEME = "lit/edit-theme"
+UNSEARCHED = "unsearched"  # In an item's facts: why its texts cannot be read.
 
 
 @dataclass
@@ -29,9 +31,8 @@ class Step:
     values: Json
     data: bytes = b""  # An upload's bytes.
     undoes: int | None = None  # The position, in the change that is undone, of the edit that this takes back.
-    optional: frozenset[str] = (
-        frozenset()
-    )  # Values that follow from others. Failing to store one is no fault.
+    # Values that follow from others. Failing to store one is no fault.
+    optional: frozenset[str] = frozenset()
     warnings: list[str] = field(default_factory=list)  # From its planning.
 
     @property

@@ -147,11 +147,15 @@ class RestKind(Kind):
     def _is_item(self, reply: Json) -> bool:
         return type(reply.get("id")) is (str if self.id_pattern else int)
 
+    def rights_to_edit(self) -> list[str]:
+        """Those that WordPress may ask for, depending on the item."""
+        return [self.capability] if self.capability else []
+
     async def _explained(self, refusal: RestRefused) -> GatewayError:
-        is_closed = refusal.status == 403 or refusal.wp_code == "rest_invalid_param"
-        if is_closed and self.capability and not await rights.has(self.client, self.capability):
-            return rights.lacking(self.capability, f"edit items of type {self.name}")
-        return refusal
+        if refusal.status != 403 and "status" not in as_dict(refusal.data.get("params")):
+            return refusal
+        lacked = [each for each in self.rights_to_edit() if not await rights.has(self.client, each)]
+        return rights.lacking(" and ".join(lacked), f"edit this {self.name}") if lacked else refusal
 
 
 def raw(reply: Json, key: str) -> str:

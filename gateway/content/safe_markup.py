@@ -1,12 +1,15 @@
 """Refuses a write that WordPress would save with damage."""
 
 import asyncio
+import contextlib
 
 from gateway.common.errors import Forbidden, invalid
-from gateway.common.jsonio import Json
-from gateway.content import blocks, markup
+from gateway.common.jsonio import Json, dicts_in
+from gateway.content import blocks, markup, rights
 from gateway.content.item import Item
 from gateway.content.kind import Step
+from gateway.content.rest_kind import EDIT, links_of
+from gateway.wordpress.rest import RestRefused
 
 UNFILTERED = "wp:action-unfiltered-html"
 _LONG = 2000
@@ -31,11 +34,27 @@ def check_not_emptied(current: Item, values: Json) -> None:
             raise invalid(key, "is empty beside other values, and would erase what is there", hint)
 
 
-async def check_survives_filter(step: Step) -> None:
-    """For an account without unfiltered HTML. WordPress filters all texts on any save, changed or not."""
+async def check_filter(step: Step) -> None:
+    """Without the right to unfiltered HTML, WordPress filters all of an item's texts on any save."""
     texts = {key: step.result[key] for key in ("title", "content", "excerpt") if step.result.get(key)}
+    if not any("<" in text for text in texts.values()) or await _keeps_markup(step):
+        return
     if lost := await markup.would_lose(step.kind.client, texts):
         raise Forbidden(
             f"WordPress would strip markup when this account saves: {', '.join(lost)}. Nothing was written.",
             "Someone with the right unfiltered_html, usually an editor, has to make this change.",
         )
+
+
+async def _keeps_markup(step: Step) -> bool:
+    """Only a post's links tell: `capabilities` claims it even under DISALLOW_UNFILTERED_HTML."""
+    client = step.kind.client
+    if step.current and "links" in step.current.facts:
+        return UNFILTERED in step.current.facts["links"]
+    if not await rights.has(client, "unfiltered_html"):
+        return False
+    for route in ("wp/v2/pages", "wp/v2/posts"):
+        with contextlib.suppress(RestRefused):
+            if posts := dicts_in(await client.rest.get(route, EDIT | {"status": "any", "per_page": 1})):
+                return UNFILTERED in links_of(posts[0])
+    return True

@@ -9,14 +9,26 @@ from gateway.content import post_types
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind
 from gateway.content.kinds.attachments import Attachments
+from gateway.content.kinds.classic_menus import ClassicMenus
+from gateway.content.kinds.comments import Comments
+from gateway.content.kinds.navigation import Navigation
 from gateway.content.kinds.posts import Posts
+from gateway.content.kinds.settings import Settings
+from gateway.content.kinds.templates import Templates
 from gateway.content.kinds.terms import Terms
+from gateway.content.kinds.widgets import Widgets
 from gateway.wordpress.client import SiteClient
 
 # A new kind is a file in kinds/ and a line here.
 KINDS: list[type[Kind]] = [
     Posts,
+    Templates,
+    Navigation,
+    ClassicMenus,
+    Widgets,
+    Settings,
     Attachments,
+    Comments,
     Terms,
 ]
 Address = tuple[str, ItemId]

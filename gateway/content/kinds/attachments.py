@@ -7,13 +7,14 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_text
+from gateway.common.jsonio import Json, as_text, dig
 from gateway.common.network import MIB
 from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step
 from gateway.content.rest_kind import PAGE, RestKind, links_of, raw
 from gateway.content.text.forms import Form
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
 
 ALT, CAPTION = "field.alt_text", "field.caption"
@@ -29,6 +30,9 @@ class Attachments(RestKind):
 
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [self._item(reply) for reply in replies]
+
+    def rights_to_edit(self) -> list[str]:
+        return ["upload_files", "edit_others_posts"]
 
     async def scope(self) -> Json:
         return {} if await rights.has(self.client, "edit_others_posts") else {"author": self.client.user_id}
@@ -66,8 +70,7 @@ class Attachments(RestKind):
         await super().check(step)
         if step.current is None:
             return ["The media library has no trash, so undo cannot remove this file."]
-        if safe_markup.UNFILTERED not in step.current.facts["links"]:
-            await safe_markup.check_survives_filter(step)
+        await safe_markup.check_filter(step)
         if ALT in step.values and step.undoes is None:
             return [
                 "An image block keeps its own alt text. Where this picture stands in a page, change it there too."
@@ -115,3 +118,24 @@ class Attachments(RestKind):
             "links": links_of(reply)
         }
         return Item(self.name, reply["id"], state["title"], as_text(reply.get("source_url")), state, facts)
+
+
+async def require_picture(client: SiteClient, media_id: object, field: str) -> None:
+    """WordPress answers 200 to a wrong id, and may drop the present picture."""
+    try:
+        file = await client.rest.get(f"{Attachments.route}/{media_id}", {"_fields": "id,mime_type"})
+    except RestRefused as refusal:
+        if refusal.status != 404:  # It belongs to a draft that this account cannot read.
+            return
+        file = None
+    if not as_text(dig(file, "mime_type")).startswith("image/"):
+        raise invalid(field, f"{media_id} is not a picture in the media library")
+
+
+async def picture(client: SiteClient, media_id: object) -> object:
+    """As a change shows it."""
+    try:
+        file = await client.rest.get(f"{Attachments.route}/{media_id}", {"_fields": "source_url"})
+    except RestRefused:
+        return media_id
+    return {"image": as_text(dig(file, "source_url"))}

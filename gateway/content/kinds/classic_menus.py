@@ -43,11 +43,15 @@ class ClassicMenus(RestKind):
         return [await self._item(reply) for reply in replies]
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
-        raise invalid("type", "a classic menu is edited as a tree", "Use lit-menus-list and lit-menus-update.")
+        raise invalid(
+            "type", "a classic menu is edited as a tree", "Use lit-menus-list and lit-menus-update."
+        )
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
-        before, after = ({each.get(ENTRY) for each in _flat(state["content"])} for state in (step.before, step.result))
+        before, after = (
+            {each.get(ENTRY) for each in _flat(state["content"])} for state in (step.before, step.result)
+        )
         if before - after and step.undoes is None:
             return ["Menu entries have no trash. Undo makes them anew, without settings that a plugin added."]
         return []
@@ -103,7 +107,9 @@ class ClassicMenus(RestKind):
         return await self.client.renewed().rest.write("POST", route, body, query)
 
     async def _item(self, menu: Json) -> Item:
-        replies = sorted(await self._entries_of(menu["id"]), key=lambda each: (each["menu_order"], each["id"]))
+        replies = sorted(
+            await self._entries_of(menu["id"]), key=lambda each: (each["menu_order"], each["id"])
+        )
         ids = {each["id"] for each in replies}
         below, places, targets = defaultdict(list), {}, {}
         for each in replies:
@@ -111,7 +117,9 @@ class ClassicMenus(RestKind):
             below[parent].append(each)
             places[each["id"]] = (parent, each["menu_order"])
             if target := tree.target_of(_as_attributes(each)):
-                targets[target] = Target(html.unescape(_title_of_target(each) or ""), as_text(each.get("url")))
+                targets[target] = Target(
+                    html.unescape(_title_of_target(each) or ""), as_text(each.get("url"))
+                )
         self._targets |= targets
 
         def markup(parent: int) -> list[str]:
@@ -122,7 +130,7 @@ class ClassicMenus(RestKind):
         return Item(self.name, menu["id"], title, home, {"content": "\n\n".join(markup(0))}, facts)
 
     async def _entries_of(self, menu_id: int) -> list[Json]:
-        query = EDIT | {"menus": menu_id, "per_page": PAGE, "orderby": "id", "_embed": _OBJECT}
+        query: Json = EDIT | {"menus": menu_id, "per_page": PAGE, "orderby": "id", "_embed": _OBJECT}
         found: list[Json] = []
         while len(found) < _MOST_ENTRIES:
             page = dicts_in(await self.client.rest.get(_ENTRIES, query | {"offset": len(found)}))
@@ -147,7 +155,11 @@ def _title_of_target(entry: Json) -> str | None:
 def _as_attributes(entry: Json) -> Json:
     """What follows from the target is left out, or editing a page would change the menu's rev."""
     kind, label = as_text(entry.get("type")).replace("_", "-"), raw(entry, "title")
-    values: Json = {ENTRY: entry["id"], "kind": kind, "label": "" if label == _title_of_target(entry) else label}
+    values: Json = {
+        ENTRY: entry["id"],
+        "kind": kind,
+        "label": "" if label == _title_of_target(entry) else label,
+    }
     if kind == "custom":
         values["url"] = entry.get("url")
     else:

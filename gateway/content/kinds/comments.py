@@ -50,7 +50,9 @@ class Comments(RestKind):
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
         if step.current is None and (await self.read(step.values["parent"])).state["status"] != "approved":
-            raise invalid("parent", "is not approved, so visitors would not see the answer", "Approve it first.")
+            raise invalid(
+                "parent", "is not approved, so visitors would not see the answer", "Approve it first."
+            )
         return []
 
     def published(self, step: Step) -> Json:
@@ -69,7 +71,11 @@ class Comments(RestKind):
         return Written(await self.parse_one(reply, may_have_run=True))
 
     def _item(self, reply: Json) -> Item:
-        state = {"content": raw(reply, "content")} | {key: reply.get(key) for key in ("status", "post", "parent")}
+        state = {"content": raw(reply, "content")} | {
+            key: reply.get(key) for key in ("status", "post", "parent")
+        }
         facts = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
         link = as_text(reply.get("link"))
-        return Item(self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]})
+        return Item(
+            self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]}
+        )

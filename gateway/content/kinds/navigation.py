@@ -1,5 +1,6 @@
 """The menus of a block theme. Each is a post whose content is link blocks."""
 
+from gateway.common.jsonio import Json
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step
 from gateway.content.kinds.posts import Posts
@@ -21,7 +22,7 @@ class Navigation(Posts):
     async def offered(cls, client: SiteClient) -> "list[Navigation]":
         return [cls(client)]
 
-    def link_of(self, reply: dict[str, object]) -> str:
+    def link_of(self, reply: Json) -> str:
         return f"{self.client.site.url}/"
 
     async def notices(self, item: Item) -> list[str]:

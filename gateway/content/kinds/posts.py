@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json, as_list, as_text, dig
+from gateway.common.jsonio import Json, as_list, as_text
 from gateway.content import post_types, rights, safe_markup, site_time
 from gateway.content.fields import GROUPS
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import Query, Rules, Step, Written
+from gateway.content.kinds import attachments
 from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.post_types import PostType
 from gateway.content.posts import checks, dates, listing, visibility
 from gateway.content.rest_kind import DELETE, RestKind, links_of, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
-from gateway.wordpress.rest import RestRefused
 
 # WordPress's own types that hold no content, or that another kind serves.
 _NOT_POSTS = (
@@ -62,12 +62,23 @@ class Posts(RestKind):
         for group in await self.groups():
             await group.read(posts)
         return [
-            Item(self.name, reply["id"], state.get("title", ""), as_text(reply.get("link")), state, facts)
+            Item(self.name, reply["id"], state.get("title", ""), self.link_of(reply), state, facts)
             for reply, state, facts in posts
         ]
 
+    def link_of(self, reply: Json) -> str:
+        return as_text(reply.get("link"))
+
     async def scope(self) -> Json:
         return self.everything | ({} if await self.sees_all() else {"author": self.client.user_id})
+
+    def rights_to_edit(self) -> list[str]:
+        others = self.post_type.edit_others
+        return (
+            [others, others.replace("_others_", "_published_")]
+            if "_others_" in others
+            else super().rights_to_edit()
+        )
 
     async def sees_all(self) -> bool:
         return not self.post_type.edit_others or await rights.has(self.client, self.post_type.edit_others)
@@ -107,9 +118,7 @@ class Posts(RestKind):
             new = [f"{each['name']} (new)" for each in as_list(value) if isinstance(each, dict)]
             return ", ".join([*(" › ".join(path) for path in paths.values()), *new])
         if key == "featured_media" and value:
-            with contextlib.suppress(RestRefused):
-                file = await self.client.rest.get(f"wp/v2/media/{value}", {"_fields": "source_url"})
-                return {"image": as_text(dig(file, "source_url"))}
+            return await attachments.picture(self.client, value)
         return value
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:

@@ -37,7 +37,9 @@ class Settings(Kind):
         try:
             return self._item(await self.client.rest.get(_ROUTE))
         except RestRefused as refusal:
-            raise rights.lacking("manage_options", "see its settings") if refusal.status == 403 else refusal from None
+            raise (
+                rights.lacking("manage_options", "see its settings") if refusal.status == 403 else refusal
+            ) from None
 
     async def scan(self, page: int) -> tuple[list[Item], int]:
         return [await self.read(SITE)], 1
@@ -68,7 +70,9 @@ class Settings(Kind):
         return value
 
     async def write(self, current: Item, values: Json) -> Written:
-        return Written(self._item(await self.client.rest.write("POST", _ROUTE, within(values, "field.")), True))
+        return Written(
+            self._item(await self.client.rest.write("POST", _ROUTE, within(values, "field.")), True)
+        )
 
     async def _check_value(self, key: str, value: object, is_undo: bool) -> None:
         name = f"fields.{key}"
@@ -97,7 +101,9 @@ class Settings(Kind):
             raise invalid("fields.page_for_posts", "cannot be the front page too")
         for key in (key for key in _PAGES if result[key]):
             if dig(await self._page(result[key]), "status") != "publish":
-                raise invalid(f"fields.{key}", f"{result[key]} is not a published page", "Publish the page first.")
+                raise invalid(
+                    f"fields.{key}", f"{result[key]} is not a published page", "Publish the page first."
+                )
 
     async def _page(self, page_id: object) -> Json:
         try:

@@ -46,10 +46,18 @@ class Templates(RestKind):
 
     def body(self, current: Item | None, values: Json) -> Json:
         # Writing the old text back would leave the copy in place.
-        return {"content": values["content"]} if values.get("source", _CUSTOM) == _CUSTOM else {"source": "theme"}
+        return (
+            {"content": values["content"]}
+            if values.get("source", _CUSTOM) == _CUSTOM
+            else {"source": "theme"}
+        )
 
     def _item(self, reply: Json) -> Item:
         state = {"content": raw(reply, "content"), "source": as_text(reply.get("source"))}
-        facts = {"modified": as_text(reply.get("modified")), "slug": reply.get("slug"), "links": links_of(reply)}
+        facts = {
+            "modified": as_text(reply.get("modified")),
+            "slug": reply.get("slug"),
+            "links": links_of(reply),
+        }
         title = raw(reply, "title") or as_text(reply.get("slug"))
         return Item(self.name, reply["id"], title, f"{self.client.site.url}/", state, facts)

@@ -66,5 +66,9 @@ class Widgets(RestKind):
 def _keys(instance: Json) -> dict[str, str]:
     """The key in the state for each setting. A text widget calls its content `text`."""
     content = "content" if "content" in instance else "text"
-    own = {name: key for name, key in (("title", "title"), (content, "content")) if isinstance(instance.get(name), str)}
+    own = {
+        name: key
+        for name, key in (("title", "title"), (content, "content"))
+        if isinstance(instance.get(name), str)
+    }
     return {name: own.get(name, f"field.{name}") for name in instance}

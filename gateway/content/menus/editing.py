@@ -30,7 +30,9 @@ async def plan(kind: Kind, menu: Item, wanted: list[Json]) -> Step:
     for address in new_targets:
         item = found.get(address)
         if item is None or "slug" not in item.state or item.state.get("status") == "trash":
-            raise invalid("items", f"{address[0][:60]} {address[1]} is no page, post or term that this account can read")
+            raise invalid(
+                "items", f"{address[0][:60]} {address[1]} is no page, post or term that this account can read"
+            )
         known[address] = Target(item.title, item.link)
         if item.state.get("status", "publish") != "publish":
             effect = "its entry leads to a 404" if menu.type == CLASSIC_MENU else "its entry is not shown"
@@ -39,8 +41,12 @@ async def plan(kind: Kind, menu: Item, wanted: list[Json]) -> Step:
     result = list(tree.walk(tree.entries(content, known)))
     if len(result) < len(old):
         gone = [each["label"] or each.get("block", "") for each in old.values()]
-        gone = [label for label in gone if label not in {each["label"] or each.get("block") for each in result}]
+        gone = [
+            label for label in gone if label not in {each["label"] or each.get("block") for each in result}
+        ]
         warnings += [f"Removed from the menu: {', '.join(gone)}."] if gone else []
     if new_targets and any(each.get("block") == "page-list" for each in result):
-        warnings.append("This menu lists all published pages by itself, so a page that is added stands in it twice.")
+        warnings.append(
+            "This menu lists all published pages by itself, so a page that is added stands in it twice."
+        )
     return Step(kind, menu, {"content": content}, warnings=warnings)

@@ -48,7 +48,9 @@ def target_of(values: Json) -> tuple[str, int] | None:
     name, item_id = as_text(values.get("type")), values.get("id")
     if type(item_id) is not int or not name or values.get("kind") in ("custom", "post-type-archive"):
         return None
-    return (f"term:{'post_tag' if name == 'tag' else name}" if values.get("kind") == "taxonomy" else name), item_id
+    return (
+        f"term:{'post_tag' if name == 'tag' else name}" if values.get("kind") == "taxonomy" else name
+    ), item_id
 
 
 def entries(content: str, known: Known) -> list[Json]:
@@ -76,7 +78,9 @@ def rebuilt(content: str, wanted: list[Json], known: Known) -> str:
         was = old.get(entry.get("key") or "")
         children = entry.get("children")
         if children is None:
-            children = [{"key": each["key"]} for each in (was or {}).get("children", []) if each["key"] not in named]
+            children = [
+                {"key": each["key"]} for each in (was or {}).get("children", []) if each["key"] not in named
+            ]
         inside = [markup(child) for child in children]
         if was is None:
             return link_markup(_changed({}, {}, entry, known), inside)
@@ -86,7 +90,9 @@ def rebuilt(content: str, wanted: list[Json], known: Known) -> str:
             return block.markup
         only_relabelled = not inside and values | {"label": ""} == attributes(block) | {"label": ""}
         if "block" in was and not (_name(block) in _LABELLED and only_relabelled):
-            raise invalid("items", f"{was['key']} is a {was['block']} block, which can only be moved or removed")
+            raise invalid(
+                "items", f"{was['key']} is a {was['block']} block, which can only be moved or removed"
+            )
         return link_markup(values, inside, _name(block) if "block" in was else None)
 
     parts = [markup(entry) for entry in wanted]

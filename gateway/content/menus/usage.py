@@ -35,12 +35,18 @@ async def in_use(client: SiteClient, menus: Sequence[Item]) -> set[Address]:
 async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> set[int | str]:
     placed = {each.id for each in menus if each.facts.get("locations")}
     with contextlib.suppress(RestRefused):  # Polylang has its own assignment, by location and language.
-        locations = as_dict(dig(await client.rest.get("pll/v1/settings"), "nav_menus", as_text(dig(theme, "stylesheet"))))
+        locations = as_dict(
+            dig(await client.rest.get("pll/v1/settings"), "nav_menus", as_text(dig(theme, "stylesheet")))
+        )
         if locations:
-            placed = {menu for each in locations.values() for menu in as_dict(each).values() if type(menu) is int}
+            placed = {
+                menu for each in locations.values() for menu in as_dict(each).values() if type(menu) is int
+            }
     with contextlib.suppress(Forbidden):
         widgets, _ = await Widgets(client).scan(1)
-        placed |= {menu for each in widgets if each.link and type(menu := each.state.get("field.nav_menu")) is int}
+        placed |= {
+            menu for each in widgets if each.link and type(menu := each.state.get("field.nav_menu")) is int
+        }
     return placed
 
 
@@ -54,7 +60,9 @@ async def _navigation_blocks(client: SiteClient) -> list[Block]:
             name = block.name.removeprefix("core/")
             if name == "navigation":
                 found.append(block)
-            elif name == "template-part" and (part := unused.pop(as_text(tree.attributes(block).get("slug")), None)):
+            elif name == "template-part" and (
+                part := unused.pop(as_text(tree.attributes(block).get("slug")), None)
+            ):
                 templates.append(part)
     return found
 

@@ -11,8 +11,9 @@ from gateway.common.jsonio import as_text, dicts_in, dig
 from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
+from gateway.content.kinds import attachments
 from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.rest_kind import RestKind, links_of
+from gateway.content.rest_kind import RestKind
 from gateway.wordpress.rest import RestRefused
 
 _FRESH_SECONDS = 24 * 3600
@@ -20,9 +21,9 @@ _FRESH_SECONDS = 24 * 3600
 
 async def check(kind: RestKind, step: Step) -> list[str]:
     current, values = step.current, step.values
-    await _check_filter(kind, step)
+    await safe_markup.check_filter(step)
     if values.get("featured_media"):
-        await _check_image(kind, values["featured_media"])
+        await attachments.require_picture(kind.client, values["featured_media"], "featured_media")
     if current is None:
         return []
     if "status" in values:
@@ -57,35 +58,6 @@ async def others_autosaves(kind: RestKind, item: Item) -> list[str]:
 
 def _is_minutes_old(moment: object) -> bool:
     return as_text(moment) > datetime.fromtimestamp(clock.now() - 600, UTC).isoformat()
-
-
-async def _check_filter(kind: RestKind, step: Step) -> None:
-    if not any("<" in str(step.result.get(key, "")) for key in ("title", "content", "excerpt")):
-        return
-    if not await _keeps_markup(kind, step.current):
-        await safe_markup.check_survives_filter(step)
-
-
-async def _keeps_markup(kind: RestKind, current: Item | None) -> bool:
-    """Only a post's links tell: `capabilities` claims it even under DISALLOW_UNFILTERED_HTML."""
-    if current:
-        return safe_markup.UNFILTERED in current.facts["links"]
-    posts, _ = await kind.listed(await kind.scope() | {"per_page": 1})
-    if posts:
-        return safe_markup.UNFILTERED in links_of(posts[0])
-    return await rights.has(kind.client, "unfiltered_html")
-
-
-async def _check_image(kind: RestKind, media_id: int) -> None:
-    """WordPress answers 200 to a wrong id, and may drop the present image."""
-    try:
-        file = await kind.client.rest.get(f"wp/v2/media/{media_id}", {"_fields": "id,mime_type"})
-    except RestRefused as refusal:
-        if refusal.status != 404:
-            return
-        file = None
-    if not as_text(dig(file, "mime_type")).startswith("image/"):
-        raise invalid("featured_media", f"{media_id} is not a picture in the media library")
 
 
 def _check_right_to_publish(current: Item, status: str) -> None:

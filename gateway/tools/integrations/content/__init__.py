@@ -3,7 +3,7 @@
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.tools.base import Integration
-from gateway.tools.integrations.content import editing, events, everywhere, history, media, reading
+from gateway.tools.integrations.content import editing, events, everywhere, history, media, menus, reading
 from gateway.wordpress.facts import CALENDAR
 
 
@@ -21,6 +21,8 @@ def integrations(changes: Changes, fetcher: PublicFetcher) -> list[Integration]:
         history.ListChanges(changes),
         history.GetChange(changes),
         history.ApplyChange(changes),
+        menus.ListMenus(),
+        menus.UpdateMenu(changes),
         media.Upload(changes, fetcher),
     ]
     for_events = [events.ListEvents(), events.CreateEvent(changes), events.UpdateEvent(changes)]

@@ -26,7 +26,11 @@ _ENTRY = {
             "required": ["type", "id"],
             "additionalProperties": False,
         },
-        "children": {"type": ["array", "null"], "items": {"type": "object"}, "description": "Entries like this"},
+        "children": {
+            "type": ["array", "null"],
+            "items": {"type": "object"},
+            "description": "Entries like this",
+        },
     },
     "additionalProperties": False,
 }
