@@ -49,6 +49,9 @@ from gateway.pages.connections import Connections
 from gateway.pages.notices import Notices
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn
+from gateway.pages.staff.change import StaffChange
+from gateway.pages.staff.credentials import SiteCredentials
+from gateway.pages.staff.lists import StaffLists
 from gateway.pages.staff.routes import StaffPages
 from gateway.pages.staff.sign_in import StaffSignIn
 from gateway.router import Router
@@ -116,12 +119,24 @@ class Gateway:
             TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
         self._notices = Notices(fleet, self.changes.waiting)
+        change_pages = ChangePages(self.changes.history, self.review, gate)
         portal = Portal(
             PortalSignIn(store, fleet, self.grants, passwords, self.revocation),
             self._roles,
             gate,
             Connections(self.revocation, self.grants),
-            ChangePages(self.changes.history, self.review, gate),
+            change_pages,
+        )
+        history = self.changes.history
+        staff_pages = StaffPages(
+            fleet,
+            self.staff,
+            history,
+            self.revocation,
+            staff_sign_in,
+            StaffLists(fleet, self.staff, history, self._health, self.revocation),
+            StaffChange(self.staff.acting, self._roles, gate, history, change_pages),
+            SiteCredentials(store, fleet, self.staff, passwords),
         )
         self._router = Router(
             store,
@@ -138,7 +153,7 @@ class Gateway:
                 self.audit,
                 lambda site: self._health.of(site).state,
             ),
-            StaffPages(fleet, staff_sign_in),
+            staff_pages,
         )
         self._activity, people = Activity(store), People(store, fleet)
         self._console_pages = ConsolePages(fleet, self._health, self._activity, people, self.revocation)

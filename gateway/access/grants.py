@@ -92,6 +92,12 @@ class Grants:
             raise Unauthorized
         return grant
 
+    async def serial(self) -> int:
+        """It grows whenever a grant ends, and is about a second old."""
+        if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
+            await self._catch_up()
+        return self._serial
+
     async def load(self, grant_id: str) -> Grant | None:
         if self.resolve_members and parse_grant_id(grant_id):
             return await self.resolve_members(grant_id)

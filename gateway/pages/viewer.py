@@ -23,10 +23,11 @@ class Viewer:
     frame: Frame
     base: str  # A change is at `{base}/changes/<change>`.
     site_answers: bool = True
+    own_language: str = ""  # On pages that span sites.
 
     @property
     def language(self) -> str:
-        return self.caller.site.config.language
+        return self.own_language or self.caller.site.config.language
 
     async def page(self, template: str, status: int = 200, **values: Any) -> web.Response:
         shared: dict[str, Any] = {

@@ -58,6 +58,8 @@ class Filter:
     since: float | None = None
     until: float | None = None
     query: str = ""  # In a title, the reason or the login.
+    # Alternatives: how the asking grant's id starts, and on which sites.
+    askers: Sequence[tuple[str, Collection[str]]] = ()
 
 
 def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
@@ -174,6 +176,12 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     where: list[ColumnElement[bool]] = []
     if wanted.sites is not None:
         where.append(changes.c.site_id.in_(wanted.sites))
+    if wanted.askers:
+        asked = (
+            changes.c.grant_id.startswith(start, autoescape=True) & changes.c.site_id.in_(sites)
+            for start, sites in wanted.askers
+        )
+        where.append(or_(*asked))
     if wanted.site_url:
         where.append(changes.c.site_url == wanted.site_url)
     if wanted.login is not None:

@@ -81,9 +81,14 @@ def change(connection: Connection, grant_id: str, /, **values: Any) -> None:
     connection.execute(update(grants).where(grants.c.id == grant_id).values(values))
 
 
+def announce(connection: Connection) -> None:
+    """Makes every process check what it remembers."""
+    connection.execute(update(revocations).values(serial=revocations.c.serial + 1))
+
+
 def end(connection: Connection, grant: StoredGrant, reason: str) -> None:
     """The one way a grant ends, so that its password is always queued for deletion."""
-    connection.execute(update(revocations).values(serial=revocations.c.serial + 1))
+    announce(connection)
     if connection.execute(delete(grants).where(grants.c.id == grant.id)).rowcount:
         connection.execute(delete(refresh_tokens).where(refresh_tokens.c.grant_id == grant.id))
         passwords.change(connection, grant.id, delete_at=clock.now(), member=grant.member)

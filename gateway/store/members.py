@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
+from gateway.store import grants
 from gateway.store.tables import inventories, made_accounts, members
 
 
@@ -40,6 +41,7 @@ def add(connection: Connection, member: Member) -> None:
 
 
 def change(connection: Connection, member_id: str, /, **values: Any) -> None:
+    grants.announce(connection)
     connection.execute(update(members).where(members.c.id == member_id).values(values))
 
 

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.real.conftest import client_home  # noqa: F401
 from tests.staff.agency import NO_PROVIDER, enrol, token_client
 
 

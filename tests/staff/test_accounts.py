@@ -228,6 +228,7 @@ async def test_removal_goes_on_for_a_site_that_is_down(staff_hub, front, wp, cho
     for _ in range(2):
         ran = await hub.cli("staff", "remove", email, "--json")
         assert ran.status == 1 and [line.split(":")[0] for line in ran.json["pending"]] == ["choir"] * 2
+    await hub.gateway.grants.sync()
     assert await kim.status() == 401
     assert (await hub.cli("staff", "token", email)).status == 2
     assert (account(wp, email)["roles"], account(wp, email)["passwords"]) == ([], 0)

@@ -14,7 +14,7 @@ from tests.support.client import REDIRECT
 
 
 @dataclass
-class _Memory:
+class Memory:
     tokens: object = None
     client: object = None
 
@@ -41,17 +41,29 @@ async def walk_through(browser, url, user, password=None):
 
 
 @contextlib.asynccontextmanager
-async def sdk_client(hub, site="bakery", user="admin", mode="legacy", password=None):
+async def sdk_client(
+    hub,
+    site="bakery",
+    user="admin",
+    mode="legacy",
+    password=None,
+    walk=None,
+    redirect_uri=REDIRECT,
+    memory=None,
+):
     returned = {}
 
     async def open_browser(url):
-        returned.update((await walk_through(hub.browser(), url, user, password)).query)
+        back = await (walk(url) if walk else walk_through(hub.browser(), url, user, password))
+        returned.update(back.query)
 
     async def await_callback():
         return AuthorizationCodeResult(**returned)
 
-    metadata = OAuthClientMetadata(client_name="Python SDK", redirect_uris=[REDIRECT])
-    auth = OAuthClientProvider(hub.connector(site), metadata, _Memory(), open_browser, await_callback)
+    metadata = OAuthClientMetadata(client_name="Python SDK", redirect_uris=[redirect_uri])
+    auth = OAuthClientProvider(
+        hub.connector(site), metadata, memory or Memory(), open_browser, await_callback
+    )
     async with (
         httpx2.AsyncClient(auth=auth, timeout=60, trust_env=False) as http,
         Client(streamable_http_client(hub.connector(site), http_client=http), mode=mode) as client,

@@ -9,9 +9,10 @@ from sqlalchemy import Connection as Transaction
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.revoker import PasswordRevoker
+from gateway.access.sign_in import SignInRefused
 from gateway.access.staff import enrolment, membership
 from gateway.access.staff.connections import Connection, Connections
-from gateway.access.staff.enrolment import NotEnrolled
+from gateway.access.staff.enrolment import Enrolments, NotEnrolled
 from gateway.access.staff.membership import Membership
 from gateway.access.staff.upkeep import CannotMake, Upkeep
 from gateway.common.errors import Forbidden, GatewayError, NotFound
@@ -55,6 +56,7 @@ class Acting:
         fleet: Fleet,
         live: Grants,
         connections: Connections,
+        enrolments: Enrolments,
         upkeep: Upkeep,
         revoker: PasswordRevoker,
     ) -> None:
@@ -62,6 +64,7 @@ class Acting:
         self._fleet = fleet
         self._live = live
         self._connections = connections
+        self._enrolments = enrolments
         self._upkeep = upkeep
         self._revoker = revoker
         self._known: LRUCache[str, tuple[str, Grant]] = LRUCache(
@@ -70,7 +73,7 @@ class Acting:
 
     def site(self, connection: Connection, site_id: str) -> Site:
         site = self._fleet.enabled.get(site_id)
-        if site is None or connection.on(site) is None:
+        if site is None or (site not in connection.acting and connection.on(site) is None):
             raise no_such_site(site_id)
         return site
 
@@ -82,6 +85,14 @@ class Acting:
 
     async def grant(self, connection: Connection, site: Site, held: Held | None = None) -> Grant:
         """Makes the account at first use. `held` saves a query per site."""
+        grant = connection.acting.get(site)
+        if grant is None:
+            grant = connection.acting[site] = await self._look_up(connection, site, held)
+        if self._fleet.is_blocked(grant.record.login, grant.email):
+            raise Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+        return grant
+
+    async def _look_up(self, connection: Connection, site: Site, held: Held | None) -> Grant:
         if (member := connection.on(site)) is None:
             raise no_such_site(site.id)
         held = held or await self.held(connection, site.id)
@@ -92,8 +103,6 @@ class Acting:
         grant = await self._derived(connection, member, record) if record else None
         if grant is None:
             raise self._needs_account(site, "The gateway holds no usable password for this site.")
-        if self._fleet.is_blocked(grant.record.login, grant.email):
-            raise Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
         return grant
 
     async def resolve(self, grant_id: str) -> Grant | None:
@@ -107,6 +116,7 @@ class Acting:
 
     async def explain_refusal(self, connection: Connection, site: Site, grant: Grant) -> GatewayError:
         """One site's refusal must not sign the member out of all the others."""
+        connection.acting.pop(site, None)
         held = await self.held(connection, site.id)
         record, made = held.grants.get(site.id), held.made.get(site.id)
         if not grant.suspended:
@@ -119,18 +129,24 @@ class Acting:
             )
         return self._needs_account(site, "The site no longer takes the password of the connected account.")
 
-    async def connect(self, connection: Connection, site: Site, grant: StoredGrant) -> None:
-        """Keeps the account that the member has signed in with, or deletes its password and raises."""
+    async def hand_over(self, connection_id: str, grant: StoredGrant) -> None:
+        """Keeps what a member has signed in with at a site, as their account or its enrolment. Else deletes it."""
         try:
-            if connection.on(site) is None:
-                raise no_such_site(site.id)
+            connection = await self._connections.confirmed(await self._connections.load(connection_id))
+            site = self.site(connection, grant.site_id)
+            if grant.kind == grants.ENROLMENT:
+                await self._enrolments.enrol(site, grant)
+                return
             ended = await self._store.write(_connect, replace(grant, member=connection.member.id))
-        except GatewayError:
+        except (Unauthorized, GatewayError, SignInRefused) as error:
             if held := await self._store.read(passwords.get, grant.id):
                 await self._revoker.discard(held)
+            if isinstance(error, Unauthorized | NotFound):
+                raise SignInRefused("staff_session") from None
             raise
         for each in ended:
             await self._revoker.delete(each)
+        await self._live.sync()
 
     async def _provide(self, connection: Connection, site: Site) -> None:
         staff = self._fleet.config.staff
@@ -149,7 +165,11 @@ class Acting:
         own = connection.record
         grant_id = membership.site_grant_id(member.member, own.id, record.site_id)
         source_id, grant = self._known.get(grant_id, ("", None))
-        if grant is None or source_id != record.id or grant.member != member:
+        if grant is None or (source_id, grant.record.site_url, grant.member) != (
+            record.id,
+            record.site_url,
+            member,
+        ):
             if (source := await self._live.load(record.id)) is None:
                 return None
             derived = replace(
@@ -178,5 +198,5 @@ class Acting:
 
 def _connect(transaction: Transaction, grant: StoredGrant) -> list[str]:
     if members.maker_of(transaction, grant.site_url, grant.user_id) not in (None, grant.member):
-        raise Forbidden("That account was made for another member.", "")
+        raise SignInRefused("staff_account")
     return enrolment.keep_instead(transaction, grant)

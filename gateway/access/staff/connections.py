@@ -1,9 +1,9 @@
-"""A member's connections. Each use reads the store, so a removal holds at once in every process."""
+"""A member's connections. They are remembered until the config changes or any grant ends."""
 
 import asyncio
 import html
 import secrets
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 import orjson
@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
-from gateway.access.grants import Grants, Unauthorized
+from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import GrantRequest
@@ -25,7 +25,7 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import as_text, dig
 from gateway.common.tasks import SingleFlight
 from gateway.common.text import printable
-from gateway.config.models import MemberRules
+from gateway.config.models import Config, MemberRules
 from gateway.store import grants, members, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.keyring import Unsealable
@@ -39,11 +39,15 @@ from gateway.wordpress.site import Site
 _PATIENCE = 15
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Connection:
     record: StoredGrant
     member: Member
     rules: list[MemberRules]
+    config: Config  # With `serial`, what it follows from.
+    serial: int
+    sign_in: Grant | None = None  # Its grant on the sign-in site.
+    acting: dict[Site, Grant] = field(default_factory=dict)
 
     def on(self, site: Site) -> Membership | None:
         rules = membership.rules_on(self.rules, site.id, site.config)
@@ -67,6 +71,7 @@ class Connections:
         self._live = live
         self._roles = roles
         self._provider: Provider | None = None
+        self._remembered: LRUCache[str, Connection] = LRUCache(2000)
         self._confirmed_at: LRUCache[str, float] = LRUCache(20_000)
         self._single_flight = SingleFlight()
 
@@ -86,11 +91,26 @@ class Connections:
         claims = self._tokens.verify(token)
         if claims is None or claims.audience != (self._fleet.hub.staff_connector,):
             raise Unauthorized
+        serial, known = await self._live.serial(), self._remembered.get(claims.grant_id)
+        if (
+            known
+            and known.serial >= serial
+            and known.config is self._fleet.config
+            and clock.now() < known.record.expires_at
+        ):
+            return known
         return await self.load(claims.grant_id)
 
     async def load(self, grant_id: str) -> Connection:
         """Raises Unauthorized. `confirmed` has to follow before anything is done in the member's name."""
-        return await self._store.read(self._read, grant_id)
+        self._remembered.pop(grant_id, None)
+        connection = self._remembered[grant_id] = await self._store.read(self._read, grant_id)
+        return connection
+
+    async def beside(self, connection: Connection) -> list[StoredGrant]:
+        """The same member's other connections."""
+        found = await self._store.read(grants.of_kind, grants.STAFF, connection.member.id)
+        return [each for each in found if each.redeemed and each.id != connection.record.id]
 
     async def confirmed(self, connection: Connection) -> Connection:
         """Asks where they signed in, if its last word is too old. While that cannot be asked, nothing passes."""
@@ -167,18 +187,28 @@ class Connections:
         await self._single_flight.stop()
 
     def _read(self, transaction: Transaction, grant_id: str) -> Connection:
+        config, serial = self._fleet.config, grants.revocation_serial(transaction)
         record = grants.get(transaction, grant_id)
         if record is None or record.kind != grants.STAFF or record.expires_at <= clock.now():
             raise Unauthorized
         member = members.get(transaction, record.member)
-        if member is None or not (rules := membership.rules_for(self._fleet.config, member, record)):
+        if member is None or not (rules := membership.rules_for(config, member, record)):
             raise Unauthorized
-        return Connection(record, member, rules)
+        return Connection(record, member, rules, config, serial)
 
     async def _confirm_on_site(self, connection: Connection) -> bool:
         record = connection.record
-        site, grant = self._fleet.serving(record.site_id, record.site_url), await self._live.load(record.id)
+        site = self._fleet.serving(record.site_id, record.site_url)
+        if (
+            site
+            and connection.sign_in
+            and 0 <= clock.now() - connection.sign_in.checked_at < site.config.role_ttl
+        ):
+            await self._roles.admit(connection.sign_in, site)
+            return False
+        grant = connection.sign_in = await self._live.load(record.id)
         if site is None or grant is None:
+            self._remembered.pop(record.id, None)
             raise Unauthorized
         checked_at = grant.checked_at
         try:
@@ -205,6 +235,7 @@ class Connections:
                 await self._store.write(_follow, record, who)
             except (NotAdmitted, Unsealable):
                 await self._store.write(grants.end_by_id, record.id, "refused_by_provider")
+                self._remembered.pop(record.id, None)
                 raise Unauthorized from None
         self._confirmed_at[record.id] = asked_at
 

@@ -9,7 +9,7 @@ from gateway.config.models import Config, MemberRules, SiteConfig
 from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
 
-_GRANT_PREFIX = "staff."
+GRANT_PREFIX = "staff."
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,14 +75,14 @@ def site_grant_id(member_id: str, connection_id: str, site_id: str) -> str:
 
 
 def grant_prefix(member_id: str) -> str:
-    return f"{_GRANT_PREFIX}{member_id}."
+    return f"{GRANT_PREFIX}{member_id}."
 
 
 def parse_grant_id(grant_id: str) -> tuple[str, str, str] | None:
     """The member, the connection and the site. None for any other grant."""
-    if not grant_id.startswith(_GRANT_PREFIX):
+    if not grant_id.startswith(GRANT_PREFIX):
         return None
-    member_id, connection_id, site_id = grant_id.removeprefix(_GRANT_PREFIX).split(".")
+    member_id, connection_id, site_id = grant_id.removeprefix(GRANT_PREFIX).split(".")
     return member_id, connection_id, site_id
 
 

@@ -27,7 +27,7 @@ class Staff:
         self.connections = Connections(store, fleet, tokens, live, roles, revoker)
         self.enrolments = Enrolments(store, fleet, live, roles, revoker)
         self.upkeep = Upkeep(store, fleet, self.enrolments, revoker)
-        self.acting = Acting(store, fleet, live, self.connections, self.upkeep, revoker)
+        self.acting = Acting(store, fleet, live, self.connections, self.enrolments, self.upkeep, revoker)
         self.inventories = Inventories(store, self.enrolments)
         self.roster = Roster(store, fleet, tokens, self.connections, self.upkeep, revoker)
         live.resolve_members = self.acting.resolve

@@ -1,0 +1,39 @@
+"""A signed-in member who looks at the staff pages."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from aiohttp import web
+
+from gateway.access.staff.connections import Connection
+from gateway.oauth.problems import Problem
+from gateway.web.frame import Frame
+from gateway.web.responses import page, texts
+from gateway.wordpress.site import Site
+
+
+@dataclass
+class Visitor:
+    connection: Connection
+    sites: list[Site]
+    frame: Frame
+    language: str
+
+    def page(self, template: str, problem: Problem | None = None, **values: Any) -> web.Response:
+        status = problem.status if problem else 200
+        response = page(
+            template, self.language, status, frame=self.frame, when=self._when, problem=problem, **values
+        )
+        return problem.with_headers(response) if problem else response
+
+    def refusal(self, problem: Problem) -> web.Response:
+        return self.page("portal/refusal.html", problem)
+
+    def site(self, site_id: str) -> Site:
+        if site := next((site for site in self.sites if site.id == site_id), None):
+            return site
+        raise Problem("staff_not_found", 404)
+
+    def _when(self, moment: float) -> str:
+        return datetime.fromtimestamp(moment, UTC).strftime(texts(self.language)["portal"]["time"])
