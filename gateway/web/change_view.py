@@ -8,10 +8,13 @@ from gateway.changes import diff
 from gateway.changes.change import Edit
 from gateway.changes.diff import Passage, Piece, Unseen
 from gateway.changes.history import Field, Seen, SeenEdit
-from gateway.common.jsonio import as_dict, as_text, dig
+from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.content.menus import tree
 from gateway.content.text.forms import Form
 
 _FIRST = ("status", "title", "content", "featured_media")
+_SITE_PICTURES = ("fields.site_logo", "fields.site_icon")
+_MENUS = ("nav_menu", "wp_navigation")
 _GAP = re.compile(r"(\S*+)(\s(?:.*\s)?)(\S*)", re.DOTALL)  # The rest of a word, whole ones, a word's start.
 _ORIGIN = r"https?://[A-Za-z0-9.-]+(?::[0-9]+)?"
 _PICTURE = re.compile(rf"({_ORIGIN})/[^?#\\\s]+\.(?:jpe?g|png|gif|webp|avif)", re.IGNORECASE)
@@ -29,6 +32,7 @@ class FieldView:
     markup: list[Passage]
     unseen: list[Unseen]
     pictures: list[Picture]
+    menus: dict[str, list[Json]] = field(default_factory=dict)  # The entries before and after.
 
 
 @dataclass
@@ -61,8 +65,8 @@ def _item(item: SeenEdit, site_url: str) -> ItemView:
         item.edit,
         item.edit.link if _origin(item.edit.link) else "",
         item.is_hidden,
-        [_field(each, site_url) for each in _in_order(item.fields) if each is not upload],
-        [_field(each, site_url) for each in _in_order(item.published)],
+        [_field(each, item.edit.type, site_url) for each in _in_order(item.fields) if each is not upload],
+        [_field(each, item.edit.type, site_url) for each in _in_order(item.published)],
         as_dict(upload.after) if upload else {},
     )
 
@@ -92,9 +96,9 @@ def _in_whole_words(passage: Passage) -> Passage:
     return [piece for piece in whole[:-1] if piece.text]
 
 
-def _field(one: Field, site_url: str) -> FieldView:
+def _field(one: Field, item_type: str, site_url: str) -> FieldView:
     before, after = one.before, one.after
-    if one.name == "featured_media":
+    if one.name == "featured_media" or (item_type == "wp_settings" and one.name in _SITE_PICTURES):
         before, after = (as_text(dig(each, "image")) or each or None for each in (before, after))
         # The site itself named these addresses, which may be those of its CDN.
         pair = [Picture("removed", str(before)), Picture("added", str(after))]
@@ -109,7 +113,10 @@ def _field(one: Field, site_url: str) -> FieldView:
         and _PICTURE.fullmatch(each.detail)
         and _origin(each.detail) == _origin(site_url)
     ]
-    return FieldView(one.name, *_passages(before, after, one.form), unseen, pictures)
+    view = FieldView(one.name, *_passages(before, after, one.form), unseen, pictures)
+    if item_type in _MENUS and one.name == "content":  # Words alone show neither order nor nesting.
+        view.menus = {"before": tree.entries(before or "", {}), "after": tree.entries(after or "", {})}
+    return view
 
 
 def _origin(address: str) -> str:

@@ -183,3 +183,43 @@ async def test_an_ability_shows_its_label_and_arguments(hub_for, site):
     assert "<bdi>Write</bdi>" in form.text and "title: &lt;i&gt;Brot&lt;/i&gt;" in form.text
     done = await decide(reviewer, form)
     assert "ist erledigt" in done.text and "/undo" not in done.text
+
+
+async def test_a_change_goes_on_waiting_while_the_site_is_down(hub_for, site):
+    hub = await hub_for(site, access="review")
+    waiting = await (await hub.connect()).error("lab-write", title="Later")
+    reviewer = await hub.portal(site)
+    form = await reviewer.open(waiting["review_url"])
+    site.fault = "maintenance"
+    assert (await decide(reviewer, form)).status == 502 and site.written == []
+    site.fault = None
+    assert "This change was made" in (await decide(reviewer, form)).text and site.written == ["Later"]
+
+
+async def test_a_menu_is_shown_as_its_entries_and_an_author_by_name(hub, wp):
+    links = "".join(
+        f'<!-- wp:navigation-link {{"label":"{name}","url":"/{name}"}} /-->' for name in ("Shop", "Cakes")
+    )
+    menu_id = wp.save_post(
+        post_type="wp_navigation", post_title="Main", post_content=links, post_status="publish"
+    )
+    client = await hub.connect(user=(admin := wp.add_user("administrator")))
+    reviewer = await hub.portal(wp, admin)
+    (menu,) = [each for each in (await client.data("lit-menus-list"))["menus"] if each["id"] == menu_id]
+    shop, cakes = menu["items"]
+    nested = await client.error(
+        "lit-menus-update",
+        type=menu["type"],
+        id=menu_id,
+        rev=menu["rev"],
+        items=[shop | {"children": [cakes]}],
+    )
+    assert re.search(
+        r"After.*Shop</bdi><ul>\s*<li><bdi>Cakes", (await reviewer.open(nested["review_url"])).text, re.S
+    )
+    wp.php("wp_delete_post($args[0], true);", menu_id)
+
+    draft = {"type": "post", "id": wp.save_post(author := wp.add_user("author"), post_title="Draft")}
+    rev = (await client.data("lit-content-get", **draft))["rev"]
+    publishing = await client.error("lit-content-set-status", **draft, rev=rev, status="publish")
+    assert author in (await reviewer.open(publishing["review_url"])).text

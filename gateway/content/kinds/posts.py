@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json, as_list, as_text
+from gateway.common.jsonio import Json, as_list, as_text, dig
 from gateway.content import post_types, rights, safe_markup, site_time
 from gateway.content.fields import GROUPS
 from gateway.content.fields.group import FieldGroup, Post
@@ -19,6 +19,7 @@ from gateway.content.posts import checks, dates, listing, visibility
 from gateway.content.rest_kind import DELETE, RestKind, links_of, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
+from gateway.wordpress.failures import LoginRefused
 
 # WordPress's own types that hold no content, or that another kind serves.
 _NOT_POSTS = (
@@ -119,6 +120,11 @@ class Posts(RestKind):
             return ", ".join([*(" › ".join(path) for path in paths.values()), *new])
         if key == "featured_media" and value:
             return await attachments.picture(self.client, value)
+        if key in ("author", "parent") and type(value) is int and value:
+            route = f"wp/v2/users/{value}" if key == "author" else self.route_of(value)
+            with contextlib.suppress(GatewayError, LoginRefused):  # Many sites close their user routes.
+                found = await self.client.rest.get(route, {"_fields": "name,title"})
+                return f"{as_text(dig(found, 'name') or dig(found, 'title', 'rendered'))} ({value})"
         return value
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:

@@ -49,6 +49,8 @@ change:
   hidden: Ihr WordPress-Konto darf diesen Eintrag nicht vollständig lesen. Sie können ihn daher weder ganz sehen noch freigeben.
   new: neu
   live: Auf der Website öffnen
+  before: Vorher
+  after: Nachher
   removed: Entfernt
   added: Hinzugefügt
   unseen: Im Text nicht zu sehen
@@ -116,5 +118,11 @@ change:
     seo.description: Beschreibung in Suchmaschinen
     fields.alt_text: Alternativtext
     fields.caption: Bildunterschrift
+    fields.site_logo: Logo
+    fields.site_icon: Website-Icon
+    fields.title: Titel
+    fields.description: Beschreibung
+    post: Beitrag
+    exists: Vorhanden
     arguments: Eingabe
     file: Datei

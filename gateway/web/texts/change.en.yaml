@@ -49,6 +49,8 @@ change:
   hidden: Your WordPress account may not read all of this item, so you can neither see nor approve all of it.
   new: new
   live: Open on the website
+  before: Before
+  after: After
   removed: Removed
   added: Added
   unseen: Not visible in the words
@@ -116,5 +118,11 @@ change:
     seo.description: Description in search engines
     fields.alt_text: Alternative text
     fields.caption: Caption
+    fields.site_logo: Logo
+    fields.site_icon: Site icon
+    fields.title: Title
+    fields.description: Description
+    post: Post
+    exists: Exists
     arguments: Input
     file: File

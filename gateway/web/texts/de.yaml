@@ -48,7 +48,7 @@ problem:
   client_document: Die Beschreibung der App ließ sich nicht laden. Das Gateway kann daher nicht sagen, wer anfragt.
   unverified_client: Dieses Gateway lässt nur geprüfte Apps zu. Bitten Sie den Betreiber, Ihre App einzutragen.
   unknown_site: Unter dieser Adresse bedient das Gateway keine Website.
-  expired: Diese Anmeldung ist abgelaufen oder hat in einem anderen Browser begonnen. Beginnen Sie erneut in der App.
+  expired: Diese Anmeldung ist abgelaufen oder hat in einem anderen Browser begonnen. Bitte beginnen Sie von vorn.
   title_connected: Bereits verbunden
   again: Neu beginnen
   connected: Diese Anmeldung ist bereits gelungen. Sie können den Tab schließen.

@@ -47,7 +47,7 @@ problem:
   client_document: The app's description could not be loaded, so the gateway cannot tell who is asking.
   unverified_client: This gateway accepts verified apps only. Ask whoever runs it to add yours.
   unknown_site: This gateway serves no website at that address.
-  expired: This sign-in has expired, or it began in another browser. Start again from the app.
+  expired: This sign-in has expired, or it began in another browser. Please start again.
   title_connected: Already connected
   again: Start again
   connected: This sign-in has already succeeded. You can close this tab.
