@@ -1,5 +1,7 @@
 """Steps that the staff's tests share."""
 
+from aiohttp import web
+
 from gateway.common.levels import Level
 from gateway.wordpress.rest import Login
 from tests.support.client import Client
@@ -41,3 +43,7 @@ async def retitle(client, site, post_id, title, **more):
     post = await client.data("lit-content-get", site=site, type="post", id=post_id)
     edit = {"type": "post", "id": post_id, "rev": post["rev"], "title": title}
     return await client.call("lit-content-update", site=site, **edit, **more)
+
+
+async def down(*_):
+    return web.Response(status=503, text="Down")

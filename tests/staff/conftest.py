@@ -1,9 +1,13 @@
+import base64
 import os
+from types import SimpleNamespace
 
 import pytest
+from aiohttp import web
 
 from tests.real.conftest import client_home  # noqa: F401
 from tests.staff.agency import NO_PROVIDER, enrol, token_client
+from tests.support.client import fetch
 
 
 @pytest.fixture(scope="module")
@@ -41,3 +45,34 @@ async def hub(staff_hub, wp):
 @pytest.fixture
 async def kim(hub, email):
     return await token_client(hub, email)
+
+
+@pytest.fixture
+def front(serve, http):
+    """A proxy before a real site. It records logins, and `trouble` may answer in the site's place."""
+
+    async def start(wordpress):
+        site = SimpleNamespace(seen=[], trouble=None, add_password=wordpress.add_password)
+
+        async def forward(request):
+            basic = request.headers.get("Authorization", "").removeprefix("Basic ")
+            route = request.query.get("rest_route", request.path)
+            site.seen.append((request.method, route, *base64.b64decode(basic).decode().partition(":")[::2]))
+            body = await request.read()
+
+            async def php():
+                url = wordpress.url + request.raw_path
+                reply = await fetch(http, request.method, url, data=body, headers=request.headers)
+                kept = {
+                    name: value
+                    for name, value in reply.headers.items()
+                    if name.startswith(("X-WP", "Content-Type"))
+                }
+                return web.Response(status=reply.status, text=reply.text, headers=kept)
+
+            return await (site.trouble(request.method, route, php) if site.trouble else php())
+
+        site.url = await serve(forward)
+        return site
+
+    return start

@@ -1,7 +1,6 @@
 """Members' personal accounts, on real WordPress."""
 
 import asyncio
-import base64
 import json
 from types import SimpleNamespace
 
@@ -10,45 +9,9 @@ from aiohttp import web
 
 from gateway.common.levels import Level
 from gateway.store import grants, passwords
-from tests.staff.agency import account, enrol, retitle, stored_password, token_client
-from tests.support.client import fetch
+from tests.staff.agency import account, down, enrol, retitle, stored_password, token_client
 from tests.support.hub import STAFF
 from tests.support.net import until
-
-
-@pytest.fixture
-def front(serve, http):
-    """A proxy before a real site. It records logins, and `trouble` may answer in the site's place."""
-
-    async def start(wordpress):
-        site = SimpleNamespace(seen=[], trouble=None, add_password=wordpress.add_password)
-
-        async def forward(request):
-            basic = request.headers.get("Authorization", "").removeprefix("Basic ")
-            route = request.query.get("rest_route", request.path)
-            site.seen.append((request.method, route, *base64.b64decode(basic).decode().partition(":")[::2]))
-            body = await request.read()
-
-            async def php():
-                url = wordpress.url + request.raw_path
-                reply = await fetch(http, request.method, url, data=body, headers=request.headers)
-                kept = {
-                    name: value
-                    for name, value in reply.headers.items()
-                    if name.startswith(("X-WP", "Content-Type"))
-                }
-                return web.Response(status=reply.status, text=reply.text, headers=kept)
-
-            return await (site.trouble(request.method, route, php) if site.trouble else php())
-
-        site.url = await serve(forward)
-        return site
-
-    return start
-
-
-async def down(*_):
-    return web.Response(status=503, text="Down")
 
 
 async def roles_of(client, site="bakery"):

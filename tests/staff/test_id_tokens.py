@@ -1,0 +1,190 @@
+"""What a provider on loopback says, and whom that lets in."""
+
+import time
+from types import SimpleNamespace
+
+import pytest
+from aiohttp import web
+from joserfc import jwt
+from joserfc.jwk import ECKey, KeySet, OctKey
+from yarl import URL
+
+from gateway.store import grants
+from tests.support.hub import STAFF
+
+KIM = "kim@agency.example"
+
+
+def new_key(kid):
+    return ECKey.generate_key("P-256", {"kid": kid})
+
+
+@pytest.fixture
+async def provider(serve):
+    key = new_key("first")
+    mock = SimpleNamespace(
+        claims={}, userinfo={}, metadata={}, published=key, signs=("ES256", key), down=False
+    )
+
+    async def answer(request):
+        if mock.down:
+            return web.Response(status=503)
+        if request.path == "/keys":
+            return web.json_response(KeySet([mock.published]).as_dict(private=False))
+        if request.path == "/userinfo":
+            return web.json_response({"sub": mock.claims.get("sub", "1001")} | mock.userinfo)
+        if request.path == "/token":
+            now = int(time.time())
+            claims = {
+                "iss": mock.url,
+                "aud": "gateway",
+                "sub": "1001",
+                "iat": now,
+                "exp": now + 3600,
+                "nonce": mock.nonce,
+            }
+            claims |= {"email": KIM, "email_verified": True, "hd": "agency.example"} | mock.claims
+            algorithm, signer = mock.signs
+            id_token = jwt.encode(
+                {"alg": algorithm, "kid": signer.kid},
+                {k: v for k, v in claims.items() if v is not None},
+                signer,
+            )
+            return web.json_response({"access_token": "a", "refresh_token": "r", "id_token": id_token})
+        endpoints = {
+            f"{name}_endpoint": f"{mock.url}/{name}" for name in ("authorization", "token", "userinfo")
+        }
+        return web.json_response(
+            {"issuer": mock.url, "jwks_uri": f"{mock.url}/keys"} | endpoints | mock.metadata
+        )
+
+    mock.url = await serve(answer)
+    return mock
+
+
+@pytest.fixture
+async def hub(new_hub, provider, site):
+    sign_in = {
+        "issuer": provider.url,
+        "client_id": "gateway",
+        "client_secret": "s",
+        "require": {"hd": "agency.example"},
+    }
+    members = [{"user": KIM, "sites": ["*"]}, {"user": "00aa-oid", "sites": ["*"]}]
+    return await new_hub(
+        {"bakery": {"url": site.url}}, staff={"sign_in": sign_in, "members": members}
+    ).start()
+
+
+async def callback_url(hub, provider, flow):
+    asked = (await flow.decide()).location.query
+    assert asked["code_challenge_method"] == "S256"
+    provider.nonce = asked["nonce"]
+    return URL(f"{hub.url}/staff/callback").with_query(state=asked["state"], code="c")
+
+
+async def come_back(hub, provider):
+    flow = await hub.flow(STAFF)
+    return flow, await flow.browser.open(await callback_url(hub, provider, flow))
+
+
+async def connect(hub, provider):
+    flow, back = await come_back(hub, provider)
+    assert back.status == 303, back.text
+    return await flow.redeem(back.location.query["code"])
+
+
+async def assert_refused(hub, provider, words):
+    before = await hub.gateway.store.read(grants.find)
+    _, back = await come_back(hub, provider)
+    assert back.status == 403 and words in back.text, back.text
+    assert await hub.gateway.store.read(grants.find) == before
+
+
+@pytest.mark.parametrize(
+    ("claims", "userinfo", "words"),
+    [
+        ({"iss": "https://other.example"}, {}, "not valid"),
+        ({"aud": "another-app"}, {}, "not valid"),
+        ({"aud": ["gateway", "another-app"], "azp": "another-app"}, {}, "not valid"),
+        ({"nonce": "another"}, {}, "not valid"),
+        ({"nonce": None}, {}, "not valid"),
+        ({"exp": 1}, {}, "not valid"),
+        ({}, {"sub": "1002"}, "not valid"),
+        ({"hd": "other.example"}, {}, "required claim"),
+        ({"hd": None}, {}, "required claim"),
+        ({"email_verified": False}, {}, "has to be verified"),
+        ({"email_verified": "false"}, {}, "has to be verified"),
+        ({"email_verified": None}, {}, "has to be verified"),
+        ({"email": "lee@agency.example"}, {"email": KIM}, "not among"),
+        ({"email": "\u212aim@agency.example"}, {}, "not among"),
+        ({"_claim_names": {"groups": "src1"}}, {}, "too many groups"),
+    ],
+)
+async def test_a_wrong_id_token_gets_nobody_in(hub, provider, claims, userinfo, words):
+    provider.claims, provider.userinfo = claims, userinfo
+    await assert_refused(hub, provider, words)
+
+
+async def test_an_address_stays_bound_to_its_first_subject(hub, provider):
+    await connect(hub, provider)
+    provider.claims = {"sub": "1002"}
+    await assert_refused(hub, provider, "another account")
+    await hub.gateway.staff.roster.remove(KIM)
+    await assert_refused(hub, provider, "have been removed")
+    await hub.gateway.staff.roster.restore(KIM)
+    await connect(hub, provider)
+
+
+async def test_without_a_verified_address_the_object_id_names_a_member(hub, provider):
+    provider.claims = {"email_verified": None, "oid": "00aa-oid"}
+    await connect(hub, provider)
+    assert [row["user"] for row in await hub.gateway.staff.roster.rows() if row["connections"]] == [
+        "00aa-oid"
+    ]
+
+
+async def test_only_the_providers_current_keys_count(hub, provider):
+    await connect(hub, provider)
+    old = provider.signs
+    for provider.signs in (
+        ("ES256", new_key("first")),
+        ("HS256", OctKey.generate_key(256, {"kid": "first"})),
+    ):
+        await assert_refused(hub, provider, "not valid")
+    provider.published = new_key("second")
+    provider.signs = "ES256", provider.published
+    await connect(hub, provider)
+    provider.signs = old
+    await assert_refused(hub, provider, "not valid")
+
+
+async def test_a_return_counts_once_and_in_its_own_browser(hub, provider):
+    flow = await hub.flow(STAFF)
+    url = await callback_url(hub, provider, flow)
+    assert [(await browser.open(url)).status for browser in (hub.browser(), flow.browser, flow.browser)] == [
+        400,
+        303,
+        400,
+    ]
+    mixed_up = (await callback_url(hub, provider, flow)).update_query(iss="https://other.example")
+    assert (await flow.browser.open(mixed_up)).status == 403
+
+
+async def test_a_provider_that_names_another_issuer_is_not_used(hub, provider):
+    provider.metadata = {"issuer": "https://login.example/{tenantid}/v2.0"}
+    page = await (await hub.flow(STAFF)).decide()
+    assert page.status == 502 and "it calls itself" in page.text
+
+
+async def test_an_outage_of_the_provider_stops_calls_but_signs_nobody_out(hub, provider, travel):
+    kim = await connect(hub, provider)
+    provider.down = True
+    assert (await kim.data("lit-fleet-sites"))["total"] == 1
+    travel(301)
+    assert "cannot confirm" in (await kim.error("lit-fleet-sites"))["message"]
+    provider.down = False
+    assert (await kim.data("lit-fleet-sites"))["total"] == 1
+    provider.claims = {"hd": "other.example"}
+    travel(301)
+    assert await kim.status() == 401
