@@ -1,6 +1,8 @@
 import pytest
 from aiohttp import web
 
+from tests.real.relay import Relay
+
 ROLES = ["administrator", "editor", "author", "contributor"]
 
 
@@ -17,3 +19,10 @@ async def client_home(serve):
         return web.Response(text="Back in the app")
 
     return await serve(landed) + "/callback"
+
+
+@pytest.fixture
+async def relay(wp, http, serve):
+    relay = Relay(wp, http)
+    relay.url = await serve(relay.handle)
+    return relay

@@ -1,0 +1,298 @@
+"""Changes that are cut off: by the client, by kill -9, or by a site that does not answer."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+
+import pytest
+from aiohttp import web
+
+from tests.real.helpers import address, page, undo, update
+from tests.support.client import Client
+from tests.support.net import until
+
+_DONE = ("applied", "partial", "failed")
+
+
+class ThreePages:
+    """One replace over three pages."""
+
+    def __init__(self, wp):
+        self.wp, self.word = wp, os.urandom(4).hex()
+        self.ids = [page(wp, f"{self.word}{n}", f"<p>Call {self.word}-old</p>", "draft") for n in range(3)]
+
+    async def propose(self, client):
+        wording = [{"old": f"{self.word}-old", "new": f"{self.word}-new"}]
+        items = [{"type": "page", "id": each} for each in self.ids]
+        return await client.data("lit-content-replace", replace=wording, items=items)
+
+    def held(self):
+        code = "return array_map(fn ($id) => str_contains(get_post($id)->post_content, '-new'), $args);"
+        return self.wp.php(code, *self.ids)
+
+
+class TwoTagsAndAPost:
+    """Two creations, and the edit that needs their ids."""
+
+    def __init__(self, wp):
+        self.wp, self.names = wp, [os.urandom(4).hex() for _ in range(2)]
+        self.id = page(wp, status="draft", kind="post")
+
+    async def propose(self, client):
+        return await update(client, "post", self.id, terms={"tags": self.names}, propose=True)
+
+    def held(self):
+        code = "return [!!term_exists($args[1]), !!term_exists($args[2]), count(wp_get_post_tags($args[0])) == 2];"
+        return self.wp.php(code, self.id, *self.names)
+
+
+async def apply_until(client, relay, change, step, cut):
+    """Calls `cut` at the step: before each write reaches the site, and after each request has. False if none is left."""
+    steps, reached = itertools.count(), asyncio.Event()
+
+    async def at_step():
+        if next(steps) != step:
+            return False
+        try:
+            return await cut(call)
+        finally:
+            reached.set()
+
+    async def intercept(request, forward):
+        if request.method == "POST" and await at_step():
+            return web.Response(status=502)
+        response = await forward()
+        await at_step()
+        return response
+
+    relay.intercept = lambda request, forward: asyncio.shield(intercept(request, forward))
+    relay.requests.clear()
+    call = asyncio.create_task(client.call("lit-changes-apply", change=change["change"]))
+    await asyncio.gather(call, return_exceptions=True)
+    if next(steps) <= step:
+        relay.intercept = None
+        return False
+    await reached.wait()
+    return True
+
+
+async def settled(client, change, travel=None):
+    for _ in range(300):
+        now = await client.data("lit-changes-get", change=change["change"])
+        if now["state"] in _DONE or (travel and now["state"] == "proposed"):
+            return now
+        await asyncio.sleep(0.1)
+    raise AssertionError(now)
+
+
+async def check_record_and_undo(client, relay, job, change):
+    held = job.held()
+    assert [item["state"] == "applied" for item in change["items"]] == held, change
+    assert change["state"] in (
+        ["applied"] if all(held) else ["partial"] if any(held) else ["failed", "proposed"]
+    )
+    assert len(relay.writes) == sum(held), relay.writes
+    if any(held):
+        assert (await undo(client, change))["state"] == "applied"
+        assert (await client.data("lit-changes-get", change=change["change"]))["state"] == "undone"
+    assert not any(job.held())
+
+
+@pytest.mark.parametrize("kind", [ThreePages, TwoTagsAndAPost])
+async def test_a_change_finishes_whenever_the_client_leaves(hub_for, relay, wp, kind):
+    client = await (await hub_for(relay, rate_limit="100000/minute")).connect()
+
+    async def leave(call):
+        call.cancel()
+        await asyncio.sleep(0.05)
+
+    for step in itertools.count():
+        change = await (job := kind(wp)).propose(client)
+        if not await apply_until(client, relay, change, step, leave):
+            break
+        change = await settled(client, change)
+        assert change["state"] == "applied"
+        await check_record_and_undo(client, relay, job, change)
+    assert step >= 12
+
+
+@pytest.mark.parametrize("kind", [ThreePages, TwoTagsAndAPost])
+async def test_after_a_kill_at_any_step_the_history_says_what_the_site_holds(
+    new_hub, relay, wp, travel, kind
+):
+    sites = {"bakery": {"url": relay.url, "rate_limit": "100000/minute"}}
+    victim = await new_hub(sites).spawn()
+    first = await victim.connect()
+    states = set()
+
+    async def kill(_):
+        await victim.kill()
+        return True
+
+    for step in itertools.count():
+        change = await (job := kind(wp)).propose(first)
+        if not await apply_until(first, relay, change, step, kill):
+            break
+        relay.intercept = None
+        travel(30)  # Past the dead process's leases.
+        async with contextlib.AsyncExitStack() as stack:
+            successor = new_hub(sites, public_url=victim.url)
+            successor.stack = stack
+            await successor.start()
+            client = Client(victim.http, f"http://127.0.0.1:{successor.port}/sites/bakery/mcp", first.token)
+            change = await settled(client, change, travel)
+            await check_record_and_undo(client, relay, job, change)
+        travel(-30)
+        states.add(change["state"])
+        await victim.spawn()
+    assert step >= 12 and states >= set(_DONE)
+
+
+async def test_a_slow_save_whose_client_left_is_in_the_history_and_the_next_edit_conflicts(
+    hub_for, relay, wp
+):
+    client = await (await hub_for(relay)).connect()
+    where, arrived = await address(client, "page", page(wp)), asyncio.Event()
+
+    async def slow(request, forward):
+        if request.method == "POST":
+            arrived.set()
+            await asyncio.sleep(0.5)
+        return await forward()
+
+    relay.intercept = slow
+    first = asyncio.create_task(client.call("lit-content-update", **where, title="First"))
+    await arrived.wait()
+    first.cancel()
+    assert await client.code("lit-content-update", **where, title="Second") == "lit_conflict"
+    (change,) = (await client.data("lit-changes-list", type="page", id=where["id"]))["changes"]
+    assert (change["state"], wp.post(where["id"])["post_title"]) == ("applied", "First")
+
+
+async def test_a_save_that_lands_after_the_time_out_is_found_and_holds_other_writes_off(hub_for, relay, wp):
+    client = await (await hub_for(relay, timeout="4s")).connect()
+    where, release = await address(client, "page", page(wp)), asyncio.Event()
+
+    async def late(forward):
+        await release.wait()
+        return await forward()
+
+    relay.intercept = lambda request, forward: (
+        asyncio.shield(late(forward)) if request.method == "POST" else forward()
+    )
+    error = await client.error("lit-content-update", **where, title="Late")
+    change = {"change": error["hint"].split()[-1].rstrip(".")}
+    assert error["code"] == "lit_outcome_unknown"
+    assert (
+        "may still be saving" in (await client.error("lit-content-update", **where, title="Again"))["message"]
+    )
+    release.set()
+    assert (await settled(client, change))["state"] == "applied"
+    assert (await undo(client, change))["rev"] == where["rev"] and len(relay.writes) == 2
+
+
+async def test_a_lost_write_that_someone_has_overwritten_stays_unknown_and_undo_wants_a_rev(
+    hub_for, relay, wp
+):
+    client = await (await hub_for(relay)).connect()
+    where = await address(client, "page", page(wp))
+
+    async def lose(request, forward):
+        response = await forward()
+        if request.method != "POST":
+            return response
+        wp.save_post(ID=where["id"], post_title="Theirs")
+        return web.Response(status=502)
+
+    relay.intercept = lose
+    change = {
+        "change": (await client.error("lit-content-update", **where, title="Mine"))["hint"].split()[-1][:-1]
+    }
+    relay.intercept = None
+    assert "never confirmed" in (await client.error("lit-content-undo", **change))["message"]
+    assert await client.code("lit-content-undo", **change, rev=where["rev"]) == "lit_conflict"
+
+
+async def test_a_failure_midway_is_partial_and_says_which_items_were_written(hub_for, relay, wp):
+    client = await (await hub_for(relay)).connect()
+    change = await (job := ThreePages(wp)).propose(client)
+
+    async def refuse_second(request, forward):
+        if request.method == "POST" and relay.writes:
+            body = {"code": "db_update_error", "message": "Could not update post.", "data": {"status": 500}}
+            return web.json_response(body, status=500)
+        return await forward()
+
+    relay.requests.clear()
+    relay.intercept = refuse_second
+    result = await client.data("lit-changes-apply", change=change["change"])
+    relay.intercept = None
+    assert [item["state"] for item in result["items"]] == ["applied", "failed", "skipped"]
+    assert "1 of 3 items" in result["warnings"][-1] and "Could not update post." in result["warnings"][-1]
+    await check_record_and_undo(client, relay, job, result)
+
+
+async def test_two_replicas_that_apply_one_proposal_at_once_write_it_once(
+    new_hub, relay, wp, new_postgresql_database
+):
+    sites, database = {"bakery": {"url": relay.url}}, new_postgresql_database()
+    one = await new_hub(sites, database_url=database).spawn()
+    other = await new_hub(sites, database_url=database, public_url=one.url).spawn()
+    first = await one.connect()
+    second = Client(one.http, f"http://127.0.0.1:{other.port}/sites/bakery/mcp", first.token)
+    single = await update(first, "page", page(wp), title="Once", propose=True)
+    for change, items in ((await ThreePages(wp).propose(first), 3), (single, 1)):
+        relay.requests.clear()
+        results = await asyncio.gather(
+            *(
+                each.call("lit-changes-apply", change=change["change"])
+                for each in (first, second, first, second)
+            )
+        )
+        assert sorted(result["isError"] for result in results) == [False, True, True, True]
+        assert all("lit_conflict" in str(result) for result in results if result["isError"])
+        assert len(relay.writes) == items
+        assert (await second.data("lit-changes-get", change=change["change"]))["state"] == "applied"
+
+
+async def test_a_write_is_audited_and_recorded_before_it_is_sent(hub_for, relay, wp):
+    hub = await hub_for(relay)
+    client, seen = await hub.connect(), []
+
+    async def look(request, forward):
+        if request.method == "POST":
+            seen.extend(
+                [(await hub.cli(*words, "--json")).json for words in (["audit"], ["changes", "list"])]
+            )
+        return await forward()
+
+    relay.intercept = look
+    edit = await update(client, "page", page(wp), title="New")
+    entries, (change,) = seen
+    assert [each["outcome"] for each in entries if each["change"] == edit["change"]] == ["started"]
+    assert (change["change"], change["state"]) == (edit["change"], "applying")
+
+
+async def test_a_lease_is_renewed_while_a_slow_write_runs(hub_for, relay, wp, monkeypatch):
+    monkeypatch.setattr("gateway.store.leases.LEASE_SECONDS", 0.9)
+    hub = await hub_for(relay)
+    other = await hub_for(relay)  # Another process, as far as locks go: it shares only the database.
+    clients, release = [await each.connect() for each in (hub, other)], asyncio.Event()
+    where = await address(clients[0], "page", page(wp))
+
+    async def hold(request, forward):
+        if request.method == "POST":
+            await release.wait()
+        return await forward()
+
+    relay.intercept = hold
+    first = asyncio.create_task(clients[0].data("lit-content-update", **where, title="First"))
+    await until(lambda: any("autosaves" in path for _, path in relay.requests))
+    relay.requests.clear()
+    second = asyncio.create_task(clients[1].error("lit-content-update", **where, title="Second"))
+    await asyncio.sleep(4.5)
+    reads = [path for _, path in relay.requests if path.endswith(f"pages/{where['id']}")]
+    release.set()
+    assert (reads, (await first)["warnings"]) == ([], [])
+    assert "changed since it was read" in (await second)["message"]
