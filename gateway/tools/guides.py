@@ -22,6 +22,7 @@ def topics(config: SiteConfig, components: Collection[str]) -> dict[str, Path]:
         "pods": PODS in components,
         "events": CALENDAR in components and config.content,
         "content": config.content,
+        "site": config.content,
         "notes": config.notes,
     }
     bundled = [path for path in (_BUNDLED / config.language).glob("*.md") if offered.get(path.stem, True)]

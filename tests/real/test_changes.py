@@ -2,9 +2,11 @@
 
 import os
 import random
+from pathlib import Path
 
 import pytest
 
+from gateway.content import site_kinds
 from gateway.store import changes
 from tests.real.helpers import address, page, refused_update, set_status, undo, update, visit
 
@@ -310,3 +312,16 @@ async def test_a_sites_own_types_work_whatever_their_name_or_route(hub_for, new_
         await update(client, name, created["id"], title="Edited")
         assert wp.post(created["id"])["post_title"] == "Edited"
     assert "description" in (await client.data("lit-content-get", type="wp_settings", id="site"))["fields"]
+
+
+async def test_the_manuals_example_of_a_new_kind_works_as_written(hub, wp, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text()
+    example = {}
+    exec(manual.partition("### A new item kind")[2].split("```")[1].removeprefix("python"), example)
+    monkeypatch.setattr(site_kinds, "KINDS", [*site_kinds.KINDS, example["Biographies"]])
+    client, word = await hub.connect(), unique()
+    edit = await update(client, "wp_biography", 1, content=f"Bakes {word}")
+    assert wp.php("return get_the_author_meta('description', 1);") == f"Bakes {word}"
+    assert (await client.data("lit-content-find", text=word, types=["wp_biography"]))["total"] == 1
+    await undo(client, edit)
+    assert wp.php("return get_the_author_meta('description', 1);") == ""

@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 import itertools
 import os
+import sys
 
 import pytest
 from aiohttp import web
 
 from tests.real.helpers import address, page, undo, update
 from tests.support.client import Client
-from tests.support.net import until
 
 _DONE = ("applied", "partial", "failed")
+_LATER = """import time; from gateway.common import clock; clock.now = lambda: time.time() + %d
+from gateway.cli.main import main; main()"""
 
 
 class ThreePages:
@@ -25,7 +27,9 @@ class ThreePages:
     async def propose(self, client):
         wording = [{"old": f"{self.word}-old", "new": f"{self.word}-new"}]
         items = [{"type": "page", "id": each} for each in self.ids]
-        return await client.data("lit-content-replace", replace=wording, items=items)
+        change = await client.data("lit-content-replace", replace=wording, items=items)
+        self.ids = [item["id"] for item in change["items"]]
+        return change
 
     def held(self):
         code = "return array_map(fn ($id) => str_contains(get_post($id)->post_content, '-new'), $args);"
@@ -72,6 +76,7 @@ async def apply_until(client, relay, change, step, cut):
     await asyncio.gather(call, return_exceptions=True)
     if next(steps) <= step:
         relay.intercept = None
+        assert call.result()["structuredContent"]["state"] == "applied"
         return False
     await reached.wait()
     return True
@@ -143,9 +148,10 @@ async def test_after_a_kill_at_any_step_the_history_says_what_the_site_holds(
             client = Client(victim.http, f"http://127.0.0.1:{successor.port}/sites/bakery/mcp", first.token)
             change = await settled(client, change, travel)
             await check_record_and_undo(client, relay, job, change)
-        travel(-30)
         states.add(change["state"])
-        await victim.spawn()
+        await victim.spawn(
+            (sys.executable, "-c", _LATER % (30 * step + 30), "serve", "--config", victim.path)
+        )
     assert step >= 12 and states >= set(_DONE)
 
 
@@ -173,6 +179,8 @@ async def test_a_slow_save_whose_client_left_is_in_the_history_and_the_next_edit
 async def test_a_save_that_lands_after_the_time_out_is_found_and_holds_other_writes_off(hub_for, relay, wp):
     client = await (await hub_for(relay, timeout="4s")).connect()
     where, release = await address(client, "page", page(wp)), asyncio.Event()
+
+    relay.requests.clear()
 
     async def late(forward):
         await release.wait()
@@ -275,20 +283,21 @@ async def test_a_write_is_audited_and_recorded_before_it_is_sent(hub_for, relay,
 
 
 async def test_a_lease_is_renewed_while_a_slow_write_runs(hub_for, relay, wp, monkeypatch):
-    monkeypatch.setattr("gateway.store.leases.LEASE_SECONDS", 0.9)
+    monkeypatch.setattr("gateway.store.leases.LEASE_SECONDS", 3)
     hub = await hub_for(relay)
     other = await hub_for(relay)  # Another process, as far as locks go: it shares only the database.
     clients, release = [await each.connect() for each in (hub, other)], asyncio.Event()
-    where = await address(clients[0], "page", page(wp))
+    where, arrived = await address(clients[0], "page", page(wp)), asyncio.Event()
 
     async def hold(request, forward):
         if request.method == "POST":
+            arrived.set()
             await release.wait()
         return await forward()
 
     relay.intercept = hold
     first = asyncio.create_task(clients[0].data("lit-content-update", **where, title="First"))
-    await until(lambda: any("autosaves" in path for _, path in relay.requests))
+    await arrived.wait()
     relay.requests.clear()
     second = asyncio.create_task(clients[1].error("lit-content-update", **where, title="Second"))
     await asyncio.sleep(4.5)

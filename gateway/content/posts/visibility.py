@@ -30,8 +30,11 @@ async def is_public(kind: RestKind, step: Step) -> bool:
         if "parent" in step.before and step.values.keys() & {"slug", "parent", "title"}:
             # Its slug is part of their addresses, and its title of their breadcrumbs.
             children = {"parent": step.current.id, "per_page": 1, "_fields": "id"}
-            if await kind.client.rest.get(kind.route, children):
-                return True
+            # A draft at the address of a published page can make that address a 404.
+            twins = {"parent": step.result["parent"], "slug": step.result["slug"], "_fields": "id"}
+            for query in (children, twins) if step.result["slug"] else (children,):
+                if await kind.client.rest.get(kind.route, query):
+                    return True
         return await _is_in_a_menu(kind, step.current.id)
     except RestRefused:
         return True
