@@ -57,7 +57,7 @@ class StaffLists:
                 "is_enrolled": site.id in enrolled,
                 "is_sign_in": staff and staff.sign_in.site == site.id,
                 "inventory": inventories.get(site.id),
-                "health": self._health.of(site).state,
+                "health": self._health.of(site),
             }
             for site in shown
             if (member := visitor.connection.on(site))
