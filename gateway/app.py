@@ -38,10 +38,12 @@ from gateway.oauth.endpoints import OAuthEndpoints
 from gateway.oauth.passwords import Passwords
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.console.actions import Actions
+from gateway.ops.console.changes import ChangePages as ConsoleChanges
 from gateway.ops.console.guard import Guard
 from gateway.ops.console.pages import Pages as ConsolePages
 from gateway.ops.console.routes import Console
 from gateway.ops.health import Health
+from gateway.ops.report import Reports
 from gateway.ops.site_metrics import SiteMetrics
 from gateway.ops.trail import Activity
 from gateway.pages.changes import ChangePages
@@ -49,6 +51,7 @@ from gateway.pages.connections import Connections
 from gateway.pages.notices import Notices
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn
+from gateway.pages.report import ReportPage
 from gateway.pages.staff.change import StaffChange
 from gateway.pages.staff.credentials import SiteCredentials
 from gateway.pages.staff.lists import StaffLists
@@ -120,12 +123,14 @@ class Gateway:
         )
         self._notices = Notices(fleet, self.changes.waiting)
         change_pages = ChangePages(self.changes.history, self.review, gate)
+        self.reports = Reports(self.changes.history, fleet)
         portal = Portal(
             PortalSignIn(store, fleet, self.grants, passwords, self.revocation),
             self._roles,
             gate,
             Connections(self.revocation, self.grants),
             change_pages,
+            ReportPage(self.reports),
         )
         history = self.changes.history
         staff_pages = StaffPages(
@@ -156,7 +161,10 @@ class Gateway:
             staff_pages,
         )
         self._activity, people = Activity(store), People(store, fleet)
-        self._console_pages = ConsolePages(fleet, self._health, self._activity, people, self.revocation)
+        console_changes = ConsoleChanges(self.changes, self.reports)
+        self._console_pages = ConsolePages(
+            fleet, self._health, self._activity, people, self.revocation, console_changes
+        )
         actions = Actions(fleet, self._health, people, self.revocation)
         self._console = Console(
             Guard(fleet), self._console_pages, actions, SiteMetrics(metrics, fleet, self.changes.history)

@@ -5,13 +5,36 @@ import sys
 import typer
 
 from gateway import __version__
-from gateway.cli import audit, changes, check, demo, doctor, grants, init, keys, serve, sites, staff, token
+from gateway.cli import (
+    audit,
+    changes,
+    check,
+    demo,
+    doctor,
+    grants,
+    init,
+    keys,
+    report,
+    serve,
+    sites,
+    staff,
+    token,
+)
 from gateway.common.errors import SetupError
 from gateway.store.database import StoreUnavailable
 
 # Typer's own tracebacks can show local variables, and with them passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve.serve, demo.demo, init.init, check.check, doctor.doctor, token.token, audit.audit):
+for command in (
+    serve.serve,
+    demo.demo,
+    init.init,
+    check.check,
+    doctor.doctor,
+    token.token,
+    audit.audit,
+    report.report,
+):
     app.command()(command)
 sites.app.command()(staff.enrol)
 for name, group in (

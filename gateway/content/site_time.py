@@ -8,6 +8,7 @@ from gateway.common import clock
 from gateway.common.errors import invalid
 from gateway.common.jsonio import as_text, dig
 from gateway.wordpress.client import SiteClient
+from gateway.wordpress.rest import RestClient
 
 
 async def zone(client: SiteClient) -> tzinfo:
@@ -32,7 +33,11 @@ async def as_stored(client: SiteClient, given: str) -> str:
 
 
 async def _load(client: SiteClient) -> tzinfo:
-    index = await client.rest.get("", {"_fields": "timezone_string,gmt_offset"})
+    return await ask(client.rest)
+
+
+async def ask(rest: RestClient) -> tzinfo:
+    index = await rest.get("", {"_fields": "timezone_string,gmt_offset"})
     with contextlib.suppress(ValueError, OSError, zoneinfo.ZoneInfoNotFoundError):
         return zoneinfo.ZoneInfo(as_text(dig(index, "timezone_string")))
     with contextlib.suppress(ValueError, TypeError, OverflowError):  # A site may have an offset and no zone.

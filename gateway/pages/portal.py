@@ -15,6 +15,7 @@ from gateway.oauth.problems import Problem
 from gateway.pages.changes import TYPED_FIELDS, ChangePages
 from gateway.pages.connections import Connections
 from gateway.pages.portal_sign_in import PortalSignIn
+from gateway.pages.report import ReportPage
 from gateway.pages.sessions import Session
 from gateway.pages.viewer import Viewer
 from gateway.web.frame import Frame, Tab
@@ -24,10 +25,10 @@ from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.site import Site
 
 PATH = re.compile(
-    r"/sites/(?P<site>[a-z0-9-]+)/(?:portal(?:/(?P<page>history|connections|sign-in|sign-out))?"
+    r"/sites/(?P<site>[a-z0-9-]+)/(?:portal(?:/(?P<page>history|report|connections|sign-in|sign-out))?"
     r"|changes/(?P<change>[A-Za-z0-9]{1,64})(?:/(?P<part>undo|files/[0-9]{1,5}))?)"
 )
-_TABS = {"waiting": "", "history": "/history", "connections": "/connections"}
+_TABS = {"waiting": "", "history": "/history", "report": "/report", "connections": "/connections"}
 
 
 class Portal:
@@ -38,12 +39,14 @@ class Portal:
         gate: Gate,
         connections: Connections,
         changes: ChangePages,
+        report: ReportPage,
     ) -> None:
         self._sign_in = sign_in
         self._roles = roles
         self._gate = gate
         self._connections = connections
         self._changes = changes
+        self._report = report
 
     async def handle(self, request: web.BaseRequest, site: Site, route: re.Match[str]) -> web.Response:
         if request.method not in ("GET", "POST"):
@@ -108,6 +111,8 @@ class Portal:
             return await (
                 self._connections.show(viewer) if form is None else self._connections.end(viewer, form)
             )
+        if name == "report":
+            return await self._report.show(viewer, query)
         return await self._changes.list(viewer, query, waiting=name == "waiting")
 
     async def _check_role(self, grant: Grant, site: Site, now: bool) -> Problem | None:

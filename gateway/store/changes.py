@@ -60,6 +60,7 @@ class Filter:
     query: str = ""  # In a title, the reason or the login.
     # Alternatives: how the asking grant's id starts, and on which sites.
     askers: Sequence[tuple[str, Collection[str]]] = ()
+    by_effect: bool = False  # `since` and `until` mean when it was applied, not when it was asked for.
 
 
 def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
@@ -191,10 +192,15 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         where.append(changes.c.id.in_(select(items.c.change_id).where(items.c.type == wanted.type, *which)))
     if wanted.states:
         where.append(changes.c.state.in_(wanted.states))
+    at = (
+        func.coalesce(changes.c.applied_at, changes.c.created_at)
+        if wanted.by_effect
+        else changes.c.created_at
+    )
     if wanted.since is not None:
-        where.append(changes.c.created_at >= wanted.since)
+        where.append(at >= wanted.since)
     if wanted.until is not None:
-        where.append(changes.c.created_at < wanted.until)
+        where.append(at < wanted.until)
     for word in wanted.query.split()[:10]:
         in_title = own_items.where(items.c.folded.contains(word.casefold(), autoescape=True))
         texts = (changes.c.reason, changes.c.login)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select, union, update
+from sqlalchemy import ColumnElement, Connection, Table, func, literal, select, union, update
 
 from gateway.store import audit, passwords, tables
 from gateway.store.keyring import Keyring, Unsealable
@@ -26,11 +26,21 @@ def move(connection: Connection, keyring: Keyring, site_id: str, old: str, new: 
             connection, record.id, sealed=keyring.seal(secret, replace(record, site_url=new).place)
         )
     _make_room_for_notes(connection, site_id, old, new)
+    _move_links(connection, site_id, old, new)
     for table in _TABLES:
         connection.execute(update(table).where(_at(table, site_id, old)).values(site_url=new))
     entry = audit.Entry.new("site_moved", site_id, "", "", "", "ok")
     entry.arguments = f"{old},{new}"
     audit.save(connection, [entry])
+
+
+def _move_links(connection: Connection, site_id: str, old: str, new: str) -> None:
+    """Whoever holds the old address next must not get the visitors of the history and the reports."""
+    items = tables.change_items
+    of_site = items.c.change_id.in_(select(tables.changes.c.id).where(_at(tables.changes, site_id, old)))
+    moved = literal(new).concat(func.substr(items.c.link, len(old) + 1))
+    at_old = items.c.link.startswith(f"{old}/", autoescape=True)
+    connection.execute(update(items).where(of_site, at_old).values(link=moved))
 
 
 def _make_room_for_notes(connection: Connection, site_id: str, old: str, new: str) -> None:

@@ -83,6 +83,15 @@ class Site:
     def endpoint_path(self) -> str:
         return self._endpoint_paths[self.rest_style]
 
+    def failing_channels(self) -> dict[str, float]:
+        """When each channel's last notice failed, by its scheme: the rest of its URL is a secret."""
+        channels = [each.get_secret_value() for each in self.config.notify]
+        return {
+            each.partition("://")[0]: self.failed_notices[each]
+            for each in channels
+            if each in self.failed_notices
+        }
+
     def note_failed_call(self, error: GatewayError) -> None:
         if isinstance(error, SiteError) and error.cause not in _NO_EVIDENCE:
             self.failed_call = FailedCall(clock.now(), error.cause, error.message, error.fix)

@@ -27,6 +27,8 @@ async def test_after_a_move_grants_notes_history_and_undo_work_and_revoking_dele
     await until(lambda: hub.gateway.fleet.enabled["bakery"].url == wp.url)
 
     assert (await client.data("lit-notes-get", id=note["id"]))["content"] == "Never stretch it."
+    (change,) = (await client.data("lit-changes-list"))["changes"]
+    assert change["items"][0]["link"] == wp.php("return get_permalink($args[0]);", page_id) != page["link"]
     await client.data("lit-content-undo", change=edit["change"])
     assert wp.post(page_id)["post_content"] == "18:00"
     assert (await flow.refresh(client.refresh_token)).status == 200

@@ -7,7 +7,9 @@ from aiohttp import web
 from gateway.access.fleet import Fleet
 from gateway.access.people import People
 from gateway.access.revocation import Revocation
+from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
+from gateway.ops.console.changes import ChangePages
 from gateway.ops.console.view import View
 from gateway.ops.health import Health
 from gateway.ops.overview import overview
@@ -29,12 +31,14 @@ class Pages:
     trail: Activity
     directory: People
     revocation: Revocation
+    changes: ChangePages
     watcher: ConfigWatcher | None = None
 
     async def overview(self, view: View) -> web.Response:
         sites = list(self.fleet.configured.values())
         hours = await self.trail.last_day(None)
         undeleted = await self.revocation.undeleted()
+        open_changes = await self.changes.needing_attention()
         await self.health.refresh(sites, _PATIENCE if len(sites) <= paging.SIZE else 0)
         shown = overview(sites, self.health, view.query)
         response = view.page(
@@ -44,6 +48,8 @@ class Pages:
             connectors=self.fleet.connectors,
             hours=hours,
             undeleted=len(undeleted),
+            open_changes=open_changes,
+            unnotified=[site for site in sites if site.failing_channels()],
             watcher=self.watcher,
         )
         if shown.awaits_first_results and not view.query:
@@ -59,11 +65,17 @@ class Pages:
             site=site,
             health=self.health.of(site),
             connectors=self.fleet.connectors(site),
+            changes=await self.changes.listed(history.Filter([site.id]), _ON_SITE_PAGE),
+            open_changes=await self.changes.needing_attention(site.id),
+            months=self.changes.reports.months(),
             people=Page(people, 1, total, _ON_SITE_PAGE),
             entries=await self.trail.newest(Filter(site.id), None, _ON_SITE_PAGE),
             hours=await self.trail.last_day(site.id),
             undeleted=len(await self.revocation.undeleted(site.id)),
         )
+
+    async def report(self, view: View, site_id: str) -> web.Response:
+        return await self.changes.report(view, site_named(self.fleet, site_id))
 
     async def activity(self, view: View) -> web.Response:
         wanted = Filter(view.text("site"), view.text("user"), *view.period(), writes="writes" in view.query)

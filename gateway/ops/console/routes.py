@@ -23,6 +23,9 @@ class Console:
         self._routes: list[tuple[str, str, Handler]] = [
             ("GET", "/", pages.overview),
             ("GET", "/sites/([^/]+)", pages.site),
+            ("GET", "/sites/([^/]+)/report", pages.report),
+            ("GET", "/changes", pages.changes.search),
+            ("GET", "/changes/([^/]+)", pages.changes.change),
             ("GET", "/activity", pages.activity),
             ("GET", "/people", pages.people),
             ("GET", "/passwords", pages.passwords),

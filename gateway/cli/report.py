@@ -1,0 +1,36 @@
+"""report"""
+
+from typing import Annotated
+
+import typer
+
+from gateway.app import Gateway
+from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, load_despite_sites, say, with_gateway
+from gateway.common.errors import SetupError
+from gateway.ops import report_files
+from gateway.ops.report import Report, parse_month
+from gateway.web.responses import texts
+
+
+def report(
+    site: Annotated[str, typer.Argument(help="The site's id.")],
+    month: Annotated[str | None, typer.Option(help="YYYY-MM. Default: this month.")] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Print what changed on a site in one month, as an HTML file for its owner."""
+    try:
+        wanted = parse_month(month)
+    except ValueError as error:
+        raise SetupError(f"--month: {error}") from None
+    loaded = load_despite_sites(config)
+    if site not in loaded.sites:
+        raise SetupError(f"There is no site {site}. `lit-gateway sites list` shows the ids.")
+
+    async def make(gateway: Gateway) -> Report:
+        return await gateway.reports.make(gateway.fleet.configured[site], wanted)
+
+    made = with_gateway(loaded, make)
+    print(report_files.as_csv(made) if as_csv else report_files.as_html(made), end="")
+    for caveat in sorted(made.caveats - {"running"}):
+        say(texts("en")["report"]["caveats"][caveat], error=True)

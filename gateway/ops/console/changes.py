@@ -1,0 +1,85 @@
+"""The console's pages of changes, and a site's report."""
+
+import asyncio
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from gateway.changes.change import STATES
+from gateway.changes.history import Filter, Seen
+from gateway.changes.service import Changes
+from gateway.common import wording
+from gateway.common.errors import NotFound
+from gateway.ops import report_files
+from gateway.ops.console.view import View
+from gateway.ops.report import Reports, parse_month
+from gateway.web import change_view, paging
+from gateway.web.change_brief import BriefItem, briefs
+from gateway.web.paging import Page
+from gateway.web.requests import BadRequest
+from gateway.wordpress.site import Site
+
+_PAGE_SIZE = 20
+_PASSAGES = 3
+
+Listed = Page[tuple[Seen, list[BriefItem]]]
+
+
+@dataclass
+class ChangePages:
+    changes: Changes
+    reports: Reports
+
+    async def listed(self, wanted: Filter, size: int, number: int = 1) -> Listed:
+        """Each change with the diff of its first item."""
+        history = self.changes.history
+        found, total = await history.list(None, wanted, size, number)
+        loaded = [await history.get(None, seen.change.id, range(1)) for seen in found]
+        rows = await asyncio.to_thread(lambda: [(seen, briefs(seen, _PASSAGES)) for seen in loaded])
+        return Page(rows, number, total, size)
+
+    async def needing_attention(self, site_id: str | None = None) -> dict[str, int]:
+        sites, history = [site_id] if site_id else None, self.changes.history
+        return {
+            state: sum((await history.count_by_site(Filter(sites, states=[state]))).values())
+            for state in ("waiting", "unknown")
+        }
+
+    async def search(self, view: View) -> web.Response:
+        site, state, (since, until) = view.text("site"), view.text("state"), view.period()
+        wanted = Filter(
+            [site] if site else None,
+            login=view.text("user"),
+            states=[state] if state else (),
+            since=since or None,
+            until=until,
+            query=view.text("q") or "",
+        )
+        listed = await self.listed(wanted, _PAGE_SIZE, paging.number_in(view.query))
+        return view.page("changes.html", changes=listed, states=STATES)
+
+    async def change(self, view: View, change_id: str) -> web.Response:
+        number = paging.number_in(view.query)
+        try:
+            seen = await self.changes.history.get(
+                None, change_id, range((number - 1) * paging.SIZE, number * paging.SIZE)
+            )
+        except NotFound:
+            raise BadRequest("There is no such change, or it is no longer kept.", 404) from None
+        items = await asyncio.to_thread(change_view.items_of, seen, seen.change.site_url)
+        return view.page(
+            "change.html",
+            images=change_view.picture_sources(items),
+            seen=seen,
+            items=Page(items, number, len(seen.change.edits)),
+            review_url=self.changes.waiting.review_url(seen.change),
+            when=lambda moment: f"{wording.day_and_time(moment)} UTC",
+        )
+
+    async def report(self, view: View, site: Site) -> web.Response:
+        try:
+            month = parse_month(view.text("month"))
+        except ValueError as error:
+            raise BadRequest(f"`month`: {error}.") from None
+        report = await self.reports.make(site, month)
+        return await asyncio.to_thread(report_files.as_response, report, view.text("format"))

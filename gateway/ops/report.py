@@ -1,0 +1,134 @@
+"""What changed on a site in one month, for its owner."""
+
+import asyncio
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, tzinfo
+
+from gateway.access.fleet import Fleet
+from gateway.changes.change import WRITTEN, Actor, Change
+from gateway.changes.history import Filter, History, sees_all
+from gateway.common import clock
+from gateway.common.errors import GatewayError
+from gateway.content import site_time
+from gateway.web.change_brief import BriefItem, briefs
+from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.rest import RestClient
+from gateway.wordpress.site import Site
+
+MOST_DETAILED = 2000  # Items. Later ones are named without their diffs.
+_STATES = (*WRITTEN, "undone", "unknown")
+_UNTOUCHED = ("failed", "skipped", "pending")
+_BATCH = 200
+_PASSAGES = 5
+_ZONE_SECONDS = 5
+_LONGEST_OFFER = 2 * 365 * 86400
+
+
+@dataclass
+class Entry:
+    change: Change
+    at: datetime
+    reason: str
+    items: list[BriefItem]
+
+
+@dataclass
+class Report:
+    site: Site
+    month: date
+    zone: tzinfo
+    entries: list[Entry] = field(default_factory=list)  # Oldest first.
+    caveats: set[str] = field(default_factory=set)  # Keys of `report.caveats` in the texts.
+
+    @property
+    def item_count(self) -> int:
+        return len({(each.edit.type, each.edit.id) for entry in self.entries for each in entry.items})
+
+    @property
+    def person_count(self) -> int:
+        return len({entry.change.login for entry in self.entries})
+
+
+def parse_month(text: str | None) -> date | None:
+    """Raises ValueError."""
+    if text is None:
+        return None
+    if not re.fullmatch(r"2[0-9]{3}-(0[1-9]|1[0-2])", text):
+        raise ValueError("expected a month such as 2026-03")
+    return date.fromisoformat(f"{text}-01")
+
+
+class Reports:
+    def __init__(self, history: History, fleet: Fleet) -> None:
+        self._history = history
+        self._fleet = fleet
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def months(self) -> list[date]:
+        """Those that can still have records, newest first."""
+        now, kept = clock.now(), min(self._fleet.config.audit_retention, _LONGEST_OFFER)
+        days = (
+            datetime.fromtimestamp(now - back, UTC).date() for back in (*range(0, int(kept), 86400), kept)
+        )
+        return sorted({day.replace(day=1) for day in days}, reverse=True)
+
+    async def make(self, site: Site, month: date | None, viewer: Actor | None = None) -> Report:
+        """Without a month, the running one. A viewer gets what the history would show them."""
+        zone = await _zone_of(viewer.client.rest if viewer else RestClient(site, None, _ZONE_SECONDS))
+        report = Report(site, month or datetime.fromtimestamp(clock.now(), zone).date().replace(day=1), zone)
+        year, number = report.month.year, report.month.month
+        since = datetime(year, number, 1, tzinfo=zone).timestamp()
+        until = datetime(year + number // 12, number % 12 + 1, 1, tzinfo=zone).timestamp()
+        caveats = {
+            "running": until > clock.now(),
+            "forgotten": since < clock.now() - self._fleet.config.audit_retention,
+            "own": viewer and not sees_all(viewer),
+        }
+        report.caveats = {name for name, applies in caveats.items() if applies}
+        # Bound to the address, as an id may once have been another client's.
+        wanted = Filter([site.id], site.url, states=_STATES, since=since, until=until, by_effect=True)
+        detailed = 0
+        async with self._turns[site.id]:
+            for change in await self._every(viewer, wanted):
+                detailed += len(change.edits)
+                if entry := await self._entry(report, viewer, change, detailed <= MOST_DETAILED):
+                    report.entries.append(entry)
+        return report
+
+    async def _every(self, viewer: Actor | None, wanted: Filter) -> list[Change]:
+        found: dict[str, Change] = {}
+        number = 1
+        while batch := (await self._history.list(viewer, wanted, _BATCH, number))[0]:
+            found |= {seen.change.id: seen.change for seen in batch}
+            number += 1
+        return sorted(found.values(), key=_took_effect)
+
+    async def _entry(
+        self, report: Report, viewer: Actor | None, change: Change, detailed: bool
+    ) -> Entry | None:
+        if not detailed:
+            report.caveats.add("long")
+        elif not change.size:
+            report.caveats.add("no_values")
+        else:
+            change = await self._history.load_for(viewer, change.id)
+        seen = await self._history.see(viewer, change)
+        items = await asyncio.to_thread(briefs, seen, _PASSAGES)
+        for edit in change.edits:
+            edit.values = None  # A month of whole pages would fill the memory.
+        items = [each for each in items if each.edit.state not in _UNTOUCHED]
+        at = datetime.fromtimestamp(_took_effect(change), report.zone)
+        return Entry(change, at, change.reason if seen.is_whole else "", items) if items else None
+
+
+def _took_effect(change: Change) -> float:
+    return change.applied_at or change.created_at
+
+
+async def _zone_of(rest: RestClient) -> tzinfo:
+    try:
+        return await site_time.ask(rest)
+    except (GatewayError, LoginRefused):
+        return UTC  # The report names its zone.
