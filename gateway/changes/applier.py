@@ -215,7 +215,7 @@ async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
 
 def what_moved(edit: Edit, now: Item | None) -> str:
     if now is None:
-        return f"{edit.label} (gone, or closed to this account)"
+        return edit.out_of_reach
     marks = {key: fingerprint(value)[:8] for key, value in now.state.items()}
     keys = sorted(
         key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key)

@@ -76,6 +76,11 @@ class Edit:
         return item.label(self.type, self.id, self.title)
 
     @property
+    def out_of_reach(self) -> str:
+        """Without the title, which this account may not be allowed to read."""
+        return f"{item.label(self.type, self.id, '')} (gone, or closed to this account)"
+
+    @property
     def kept(self) -> Values:
         if self.values is None:
             raise NotFound("The values of this change are no longer kept.", "WordPress may have a revision.")

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from gateway.access.grants import Unauthorized
 from gateway.changes import planning, records
 from gateway.changes.applier import already_decided
 from gateway.changes.change import ABILITY, Actor, Change, Edit, Values
@@ -16,6 +17,7 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.store import changes
 from gateway.store.database import StoreUnavailable
+from gateway.wordpress.failures import LoginRefused
 
 _SLACK_SECONDS = 30
 _Query = Callable[[Connection], Any]
@@ -53,7 +55,10 @@ class Runs:
             return result
         except GatewayError as error:
             edit.state = "unknown" if error.code == "lit_outcome_unknown" else "failed"
-            change.warn(error.message)
+            change.warn(*([error.message] if has_waited else []))
+            raise
+        except (LoginRefused, Unauthorized):
+            edit.state = "failed"
             raise
         finally:
             change.state, change.check_at, edit.in_doubt = edit.state, None, False

@@ -27,7 +27,7 @@ async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequen
                 f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone."
             )
         elif (current := items.get((edit.type, edit.id))) is None:
-            conflicts.append(f"{edit.label} (gone, or closed to this account)")
+            conflicts.append(edit.out_of_reach)
         elif edit.action == "restore" and isinstance(kind, Posts):
             undo.steps.append(await format_1.undo_step(kind, edit, current, rev))
         elif moved := _moved(edit, current, rev):

@@ -325,3 +325,23 @@ async def test_the_manuals_example_of_a_new_kind_works_as_written(hub, wp, monke
     assert (await client.data("lit-content-find", text=word, types=["wp_biography"]))["total"] == 1
     await undo(client, edit)
     assert wp.php("return get_the_author_meta('description', 1);") == ""
+
+
+async def test_at_level_drafts_a_new_draft_can_be_taken_back_but_no_other_trashed(hub, wp):
+    client = await hub.connect(access="drafts")
+    created = await client.data("lit-content-create", type="page", title="Soon")
+    other = await address(client, "page", page(wp, status="draft"))
+    assert await client.code("lit-content-set-status", **other, status="trash") == "lit_forbidden"
+    await undo(client, created)
+    assert wp.post(created["id"])["post_status"] == "trash"
+
+
+async def test_a_refused_undo_does_not_name_what_the_caller_cannot_read(hub, editor, wp):
+    author, word = await hub.connect(user=(login := wp.add_user("author"))), unique()
+    page(wp, "Theirs", word, "draft", "post", author=login)
+    page(wp, "Wages", word, "private", "post")
+    proposal = await editor.data("lit-content-replace", replace=[{"old": word, "new": "x"}], types=["post"])
+    applied = await editor.data("lit-changes-apply", change=proposal["change"])
+    error = await author.error("lit-content-undo", change=applied["change"])
+    seen = await author.data("lit-changes-get", change=applied["change"])
+    assert error["code"] == "lit_conflict" and "Theirs" in str(seen) and "Wages" not in str([error, seen])

@@ -16,7 +16,9 @@ _MOST_MENU_PAGES = 20
 
 
 async def is_public(kind: RestKind, step: Step) -> bool:
-    if not {step.before.get("status", "draft"), step.result["status"]} <= set(UNPUBLISHED):
+    # Whoever may create a draft may take that back.
+    hidden = {*UNPUBLISHED} if step.undoes is None else {*UNPUBLISHED, "trash"}
+    if not {step.before.get("status", "draft"), step.result["status"]} <= hidden:
         return True
     # Whoever previews the draft runs its script, often as an administrator.
     for key, value in step.values.items():
@@ -27,7 +29,7 @@ async def is_public(kind: RestKind, step: Step) -> bool:
             return True
         if step.current is None:
             return False
-        if "parent" in step.before and step.values.keys() & {"slug", "parent", "title"}:
+        if "parent" in step.before and step.values.keys() & {"slug", "parent", "title", "status"}:
             # Its slug is part of their addresses, and its title of their breadcrumbs.
             children = {"parent": step.current.id, "per_page": 1, "_fields": "id"}
             # A draft at the address of a published page can make that address a 404.
