@@ -12,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks.crowding import large_requests
 from benchmarks.jobs import jobs, large_jobs
+from benchmarks.large_content import large_content
 from benchmarks.rig import Request, Rig, Server, call, execute
 from benchmarks.upstream import MARKER, META_TOOLS
 
@@ -180,5 +181,16 @@ def sidecar(rig: Rig, _):
 
 MEASURES = {
     each.__name__: each
-    for each in (calls, session, fleet, large_reply, large_requests, endurance, sidecar, jobs, large_jobs)
+    for each in (
+        calls,
+        session,
+        fleet,
+        large_reply,
+        large_requests,
+        large_content,
+        endurance,
+        sidecar,
+        jobs,
+        large_jobs,
+    )
 }

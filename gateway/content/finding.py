@@ -12,7 +12,7 @@ from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.content import post_types, site_kinds
 from gateway.content.item import Item
-from gateway.content.kind import Kind
+from gateway.content.kind import UNSEARCHED, Kind
 from gateway.content.kinds.posts import Posts
 from gateway.content.rest_kind import RestKind
 from gateway.content.site_kinds import Address
@@ -111,6 +111,10 @@ class Search:
                 self._leave_out(kind, "This account may read only its own.")
 
     async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
+        if closed := [item for item in items if UNSEARCHED in item.facts]:
+            names = printable(", ".join(str(item.id) for item in closed), 300)
+            self._leave_out(kind, f"{names}: {closed[0].facts[UNSEARCHED]}.")
+
         def match() -> list[Found]:
             found = (Found(kind, item, list(_in_item(kind, item, self.wordings))) for item in items)
             return [each for each in found if each.fields]
@@ -151,7 +155,12 @@ class Search:
 
 
 def _in_item(kind: Kind, item: Item, wordings: list[Wording]) -> Iterator[FieldMatches]:
-    for key, form in kind.texts(item).items():
+    texts = kind.texts(item)
+    for key, value in item.state.items():
+        is_setting = key not in texts and "." in key and "._" not in key and isinstance(value, str)
+        if is_setting and (found := matching.find_in_setting(value, wordings)):
+            yield FieldMatches(key, found, value)
+    for key, form in texts.items():
         matches: list[Match] = []
         replaced = _in_value(item.state.get(key), form, wordings, matches)
         if matches:
@@ -165,9 +174,13 @@ def _in_value(value: Any, form: Form, wordings: list[Wording], matches: list[Mat
         return {key: _in_value(each, form, wordings, matches) for key, each in value.items()}
     if not isinstance(value, str) or not value:
         return value
-    # A custom field does not say whether it holds markup.
-    replaced, found = matching.replace(
-        value, Form.HTML if form is Form.PLAIN and "</" in value else form, wordings
-    )
+    replaced, found = matching.replace(value, _likely_form(value) if form is Form.PLAIN else form, wordings)
     matches += found
     return replaced
+
+
+def _likely_form(value: str) -> Form:
+    """A custom field does not say what it holds. WordPress's own footnotes are JSON."""
+    if value.startswith(('{"', "[{", '["')):
+        return Form.JSON
+    return Form.HTML if "</" in value else Form.PLAIN

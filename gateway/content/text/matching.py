@@ -67,6 +67,10 @@ def find(content: str, form: Form, wordings: list[Wording]) -> list[Match]:
     return list(_in_markup(content, wordings, escapes.TEXT, 0))
 
 
+def find_in_setting(value: str, wordings: list[Wording]) -> list[Match]:
+    return list(_in_plain(value, wordings, Role.OTHER))
+
+
 def replace(content: str, form: Form, wordings: list[Wording]) -> tuple[str, list[Match]]:
     """All wordings at once, so that none is applied to the result of another."""
     matches = find(content, form, wordings)
