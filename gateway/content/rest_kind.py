@@ -14,6 +14,7 @@ from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
 PAGE = 100
+_RENDERED = ("content", "excerpt")
 EDIT: Json = {"context": "edit"}
 # As a POST, because a client may send a DELETE twice and many hosts block it.
 DELETE: Json = {"_method": "DELETE"}
@@ -23,6 +24,7 @@ class RestKind(Kind):
     route: str
     id_pattern: re.Pattern[str] | None = None  # Where ids are text. It keeps them from naming another route.
     everything: Json = {}  # The query that lists all items outside the trash.
+    _unrendered: Json = {}  # Only a reply shows which keys a site's plugins add, so the first page is whole.
 
     @abstractmethod
     async def parse(self, replies: list[Json]) -> list[Item]:
@@ -68,7 +70,9 @@ class RestKind(Kind):
         if self.id_pattern:  # These routes neither page nor sort.
             return await self.parse((await self.listed(self.everything))[0]), 1
         order = {"orderby": "id", "order": "asc", "per_page": PAGE, "page": page}
-        replies, total = await self.listed(await self.scope() | order)
+        replies, total = await self.listed(await self.scope() | order | self._unrendered)
+        if replies and not self._unrendered:
+            self._unrendered = {"_fields": _fields_without_rendering(replies)}
         return await self.parse(replies), -(-total // PAGE)
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
@@ -156,6 +160,17 @@ class RestKind(Kind):
             return refusal
         lacked = [each for each in self.rights_to_edit() if not await rights.has(self.client, each)]
         return rights.lacking(" and ".join(lacked), f"edit this {self.name}") if lacked else refusal
+
+
+def _fields_without_rendering(replies: list[Json]) -> str:
+    """Rendering a list takes WordPress several times as long as reading it."""
+    fields = {
+        f"{key}.raw" if key in _RENDERED and "raw" in as_dict(value) else key
+        for reply in replies
+        for key, value in reply.items()
+        if not key.startswith("yoast_head")
+    }
+    return ",".join(sorted(fields))
 
 
 def raw(reply: Json, key: str) -> str:

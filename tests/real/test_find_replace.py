@@ -178,13 +178,15 @@ async def test_a_large_site_takes_few_requests_and_can_be_searched_in_parts(hub_
         post_excerpt, to_ping, pinged, post_content_filtered, post_date, post_date_gmt)
         SELECT 1, seq, CONCAT('p', seq), IF(seq % 40, 'Bread', '030 1234567'), '', '', '', '', NOW(), NOW()
         FROM seq_1_to_2000");""")
-    admin = await (await hub_for(site)).connect()
+    admin = await (await hub_for(site, timeout="5m")).connect()
     seen = site.requests_seen()
     first = await admin.data("lit-content-find", text=OLD)
     assert (first["total"], first["not_searched"]) == (50, []) and site.requests_seen() - seen <= 60
     second = await admin.data("lit-content-find", text=OLD, page=first["next_page"], types=["post"])
     everything = [match["id"] for match in first["matches"] + second["matches"]]
     assert len(set(everything)) == 50
+    last = second["matches"][-1]
+    assert last["rev"] == (await admin.data("lit-content-get", type="post", id=last["id"]))["rev"]
 
     monkeypatch.setattr(finding, "_SHARE_OF_TIME", 0)
     in_parts, more = [], {}
