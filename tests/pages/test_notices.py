@@ -4,7 +4,8 @@ import asyncio
 
 from aiohttp import web
 
-from tests.support.net import until
+from tests.support.client import fetch
+from tests.support.net import free_port, until
 
 
 async def ask(client, title):
@@ -29,7 +30,9 @@ async def test_a_waiting_change_is_announced_once_with_its_link_and_no_content(h
     assert "Confidential" not in str(received)
 
 
-async def test_a_failing_channel_delays_no_call_and_keeps_its_secret(hub_for, site, serve, capsys):
+async def test_a_failing_channel_delays_no_call_shows_in_the_console_and_keeps_its_secret(
+    new_hub, site, serve, capsys
+):
     answer = asyncio.Event()
 
     async def channel(request):
@@ -37,11 +40,18 @@ async def test_a_failing_channel_delays_no_call_and_keeps_its_secret(hub_for, si
         return web.Response(status=500)
 
     url = (await serve(channel)).replace("http", "json") + "/s3cret"
-    hub = await hub_for(site, access="review", notify=[url])
+    address = f"127.0.0.1:{free_port()}"
+    sites = {"bakery": {"url": site.url, "access": "review", "notify": [url]}}
+    hub = await new_hub(sites, admin_listen=address).start()
+
+    async def console():
+        return (await fetch(hub.http, "GET", f"http://{address}/sites/bakery")).text
+
     await ask(await hub.connect(), "Answered while the channel hangs")
-    assert not hub.gateway.fleet.enabled["bakery"].failed_notices
+    assert "could not be sent" not in await console()
     answer.set()
     await until(lambda: hub.gateway.fleet.enabled["bakery"].failed_notices)
+    assert "could not be sent" in (shown := await console()) and "s3cret" not in shown
     logged = capsys.readouterr().err
     assert "notice_failed" in logged and "s3cret" not in logged
 
