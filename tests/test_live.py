@@ -17,7 +17,7 @@ pytestmark = pytest.mark.live
 @pytest.fixture
 def live():
     names = [f"LIT_LIVE_{name}" for name in ("URL", "USER", "PASSWORD", "ABILITY")]
-    return [os.environ.get(name) or pytest.fail(f"{name} is not set") for name in names]
+    return [os.environ.get(name) or pytest.skip(f"{name} is not set") for name in names]
 
 
 @pytest.fixture

@@ -213,6 +213,23 @@ async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
     ]
 
 
+async def check_unmoved_for_another(client: SiteClient, edits: list[Edit]) -> None:
+    """Another role may read more or fewer of an item's fields, so only those that both have read count."""
+    items = await read_all(client, [(edit.type, edit.id) for edit in edits if edit.id is not None])
+
+    def has_moved(edit: Edit) -> bool:
+        now, marks = items.get(_address(edit)), edit.kept.marks
+        return not now or any(
+            fingerprint(now.state[key])[:8] != marks[key] for key in marks.keys() & now.state
+        )
+
+    moved = await asyncio.to_thread(
+        lambda: [edit for edit in edits if edit.id is not None and has_moved(edit)]
+    )
+    if moved:
+        raise stale([what_moved(edit, items.get(_address(edit))) for edit in moved])
+
+
 def what_moved(edit: Edit, now: Item | None) -> str:
     if now is None:
         return edit.out_of_reach

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gateway.common.errors import Forbidden, GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
-from gateway.content import rights
+from gateway.content import blocks, rights
 from gateway.content.item import Item, ItemId, identical
 from gateway.content.markup import same_markup
 from gateway.content.text.forms import Form
@@ -179,6 +179,10 @@ class Kind(ABC):
                 key.replace("field.", "fields.")[:60], f"a {self.name} has no such field; it has: {known}"
             )
         return [Step(self, current, values)]
+
+    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json:
+        """The values after exact edits of the item's text. It runs in a thread."""
+        return {"content": blocks.replace_each(current.state.get("content", ""), pairs)}
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
         if status not in self.statuses:

@@ -54,6 +54,12 @@ async def schema(client: SiteClient, post_type: PostType) -> Json:
     return await client.cached(f"schema {post_type.slug}", lambda fresh: _load_schema(fresh, post_type))
 
 
+def added_keys(post_type: PostType, keys: set[str]) -> set[str]:
+    """Those of a post's top-level keys that come from plugins."""
+    taxonomies = {taxonomy.key for taxonomy in post_type.taxonomies}
+    return {key for key in keys - taxonomies if not CORE_KEYS.fullmatch(key)}
+
+
 async def _load(client: SiteClient) -> Registry:
     listed = as_dict(await client.rest.get("wp/v2/types", {"context": "edit"}))
     taxonomies = {

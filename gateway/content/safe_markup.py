@@ -39,6 +39,21 @@ async def check_filter(step: Step) -> None:
     texts = {key: step.result[key] for key in ("title", "content", "excerpt") if step.result.get(key)}
     if not any("<" in text for text in texts.values()) or await _keeps_markup(step):
         return
+    await _refuse_loss(step, texts)
+
+
+async def check_fields_survive(step: Step, texts: list[str]) -> None:
+    """For a plugin that filters its fields as WordPress filters content."""
+    marked_up, current = [text for text in texts if "<" in text], step.current
+    if marked_up and not (
+        UNFILTERED in current.facts["links"]
+        if current
+        else await rights.has(step.kind.client, "unfiltered_html")
+    ):
+        await _refuse_loss(step, {"content": "\n".join(marked_up)})
+
+
+async def _refuse_loss(step: Step, texts: Json) -> None:
     if lost := await markup.would_lose(step.kind.client, texts):
         raise Forbidden(
             f"WordPress would strip markup when this account saves: {', '.join(lost)}. Nothing was written.",

@@ -54,7 +54,7 @@ class Review:
         if change.state != "waiting" or change.is_run:
             return None
         try:
-            await applier.steps_of(viewer.client, change.edits)
+            await applier.check_unmoved_for_another(viewer.client, change.edits)
         except GatewayError as error:
             return error.message if error.code == "lit_conflict" else None
         return None

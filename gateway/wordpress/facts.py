@@ -14,6 +14,10 @@ from gateway.wordpress.site import Query
 
 DIVI, PODS, CALENDAR = "divi", "pods", "the-events-calendar"
 _PLUGINS = {PODS: ("pods/init", "pods/v1"), CALENDAR: (f"{CALENDAR}/{CALENDAR}", "tribe/events/v1")}
+YOAST, WOOCOMMERCE, POLYLANG = "wordpress-seo", "woocommerce", "polylang"
+_NAMESPACES = {YOAST: "yoast/v1", WOOCOMMERCE: "wc/v3", POLYLANG: "pll/v1"} | {
+    name: namespace for name, (_, namespace) in _PLUGINS.items()
+}
 MAX_PLUGINS = 200
 _GENERATOR = re.compile(rb"<generator>https?://wordpress\.org/\?v=([\w.-]{1,30})</generator>")
 
@@ -58,7 +62,7 @@ async def read_index(rest: RestClient) -> Index:
 async def active_components(rest: RestClient) -> tuple[str, frozenset[str]]:
     """The site's name, and what is known to be active."""
     index, theme = await gather_limited(2, [lambda: _index_if_open(rest), lambda: _active_theme(rest)])
-    active = {name for name, (_, namespace) in _PLUGINS.items() if namespace in index.namespaces}
+    active = {name for name, namespace in _NAMESPACES.items() if namespace in index.namespaces}
     return index.name, frozenset(active | ({DIVI} if _is_divi(theme) else set()))
 
 

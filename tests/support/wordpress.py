@@ -100,6 +100,14 @@ class WordPress:
     def post(self, post_id):
         return self.php("return get_post($args[0]);", post_id)
 
+    def activate(self, main_file):
+        """Installs the plugin whose folder has this file."""
+        folder = main_file.parent
+        (self.root / "wp-content" / "plugins" / folder.name).symlink_to(folder)
+        code = """require_once ABSPATH . 'wp-admin/includes/plugin.php'; wp_set_current_user(1);
+            return activate_plugin($args[0]);"""
+        assert self.php(code, f"{folder.name}/{main_file.name}") is None
+
     def requests_seen(self):
         return (self.root / "requests.log").stat().st_size
 

@@ -26,7 +26,6 @@ _COPIED = (
 
 class Calendar(FieldGroup):
     prefixes = (EVENT,)
-    has_own_route = True
 
     async def applies(self) -> bool:
         return self.post_type.slug == post_types.EVENT
@@ -39,6 +38,9 @@ class Calendar(FieldGroup):
 
     async def plan(self, current: Item | None, arguments: Json) -> Json:
         return {EVENT + key: value for key, value in arguments.pop("event", {}).items()}
+
+    def writes_itself(self, key: str) -> bool:
+        return key.startswith(EVENT)
 
     async def create(self, values: Json) -> int:
         body = _body(within(values, EVENT) | {"title": values["title"], "status": "draft"})

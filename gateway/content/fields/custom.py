@@ -3,12 +3,12 @@
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, dig
 from gateway.content import post_types
-from gateway.content.fields.group import FieldGroup, Post
+from gateway.content.fields.group import FieldGroup, Post, text_form
 from gateway.content.item import Item, within
 from gateway.content.text.forms import Form
-from gateway.wordpress.facts import PODS
 
 META, FIELD = "meta.", "field."
+_BOOKKEEPING = ("_acf_changed",)
 
 
 class CustomFields(FieldGroup):
@@ -17,7 +17,11 @@ class CustomFields(FieldGroup):
     async def read(self, posts: list[Post]) -> None:
         writable = await self._writable({key for post in posts for key in post.reply})
         for reply, state, _ in posts:
-            state |= {META + key: value for key, value in as_dict(reply.get("meta")).items()}
+            state |= {
+                META + key: value
+                for key, value in as_dict(reply.get("meta")).items()
+                if key not in _BOOKKEEPING
+            }
             state |= {FIELD + key: value for key, value in reply.items() if key in writable}
 
     async def describe(self, item: Item, described: Json) -> None:
@@ -25,7 +29,7 @@ class CustomFields(FieldGroup):
 
     def texts(self, item: Item) -> dict[str, Form]:
         return {
-            key: Form.HTML if isinstance(value, str) and "</" in value else Form.PLAIN
+            key: text_form(value)
             for key, value in item.state.items()
             if key.startswith(self.prefixes) and value and isinstance(value, str | list | dict)
         }
@@ -50,11 +54,8 @@ class CustomFields(FieldGroup):
             body.setdefault("meta", {}).update(meta)
 
     async def _writable(self, keys: set[str]) -> set[str]:
-        """Of these top-level keys. Pods registers its fields without a schema."""
-        keys = {key for key in keys if not post_types.CORE_KEYS.fullmatch(key)}
-        keys -= {taxonomy.key for taxonomy in self.post_type.taxonomies}
-        if not keys:
+        """Of these top-level keys. One without a schema is computed, unless another group knows better."""
+        if not (keys := post_types.added_keys(self.post_type, keys) - {"acf"}):
             return keys
         schema = await post_types.schema(self.client, self.post_type)
-        has_pods = PODS in await self.client.components()
-        return {key for key in keys if (not schema[key].get("readonly") if key in schema else has_pods)}
+        return {key for key in keys if key in schema and not schema[key].get("readonly")}

@@ -1,5 +1,6 @@
 """What a field group is: the part of a post that one plugin keeps, with that plugin's traps."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gateway.common.jsonio import Json
@@ -22,7 +23,6 @@ class FieldGroup:
     """It owns the keys of a post's state that start with one of its prefixes."""
 
     prefixes: tuple[str, ...]
-    has_own_route = False  # Whether `read` asks the site.
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         self.client = client
@@ -39,13 +39,18 @@ class FieldGroup:
         """Adds to the reply of lit-content-get."""
 
     def texts(self, item: Item) -> dict[str, Form]:
+        """Those of its keys that find and replace cover."""
         return {}
+
+    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json | None:
+        """The values after exact edits, where the page's text is not in `content`. It runs in a thread."""
+        return None
 
     def form(self, key: str) -> Form:
         return Form.PLAIN
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:
-        """For what the plugin normalizes beyond what WordPress does."""
+        """For what the plugin normalizes beyond what WordPress does. It is asked about any key."""
         return False
 
     async def plan(self, current: Item | None, arguments: Json) -> Json:
@@ -65,12 +70,32 @@ class FieldGroup:
         """The new post's id, where core's route cannot make it. What then differs is written afterwards."""
         return None
 
+    def writes_itself(self, key: str) -> bool:
+        """Whether `write` stores this key. After a creation such keys are written in a second step."""
+        return False
+
+    async def prepare(self, values: Json) -> None:
+        """Loads what `add_to_body` needs. A change may be applied long after it was planned."""
+
     async def write(self, current: Item, values: Json) -> None:
         """Through the plugin's own routes, before core's. `values` has the other groups' keys too."""
 
     def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
         """To the request for core's route, which is left out if the body stays empty."""
 
-    async def after_write(self, current: Item, values: Json) -> list[str]:
-        """Such as clearing a cache. Returns warnings."""
+    async def after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
+        """Such as clearing a cache. Returns warnings. `reply` is core's, and empty if none came."""
         return []
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(each)
+
+
+def text_form(value: Any) -> Form:
+    """A custom field does not say whether it holds markup."""
+    return Form.HTML if isinstance(value, str) and "</" in value else Form.PLAIN

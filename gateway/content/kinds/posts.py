@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json, as_list, as_text, dig
+from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig
 from gateway.content import post_types, rights, safe_markup, site_time
 from gateway.content.fields import GROUPS
+from gateway.content.fields.custom import FIELD
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import Query, Rules, Step, Written
@@ -107,8 +108,13 @@ class Posts(RestKind):
     def texts(self, item: Item) -> dict[str, Form]:
         texts = super().texts(item)
         for group in self._groups:
+            texts = {key: form for key, form in texts.items() if not key.startswith(group.prefixes)}
             texts |= group.texts(item)
         return texts
+
+    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json:
+        own = (group.replaced(current, pairs) for group in self._groups)
+        return next(filter(None, own), None) or super().replaced(current, pairs)
 
     def form(self, key: str) -> Form:
         return next((group.form(key) for group in self._owners(key)), super().form(key))
@@ -132,9 +138,7 @@ class Posts(RestKind):
             return True
         if key in self._terms:
             return sorted(as_list(sent)) == sorted(as_list(stored))
-        return super().same(key, sent, stored) or any(
-            each.same(key, sent, stored) for each in self._owners(key)
-        )
+        return super().same(key, sent, stored) or any(each.same(key, sent, stored) for each in self._groups)
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
         arguments = arguments | {"fields": dict(arguments.get("fields", {}))}
@@ -193,25 +197,54 @@ class Posts(RestKind):
         if is_trashed:
             values = {key: value for key, value in values.items() if key not in ("status", "slug", "sticky")}
         for group in groups:
+            await group.prepare(values)
             await group.write(current, values)
-        reply = await rest.write("POST", route, body) if (body := self.body(current, values)) else None
+        try:
+            body = self.body(current, values)
+            reply = as_dict(await rest.write("POST", route, body)) if body else {}
+        except GatewayError:
+            with contextlib.suppress(GatewayError):  # Part of it may be stored, and a cache would hide that.
+                await self._after_write(current, values, {})
+            raise
+        written = Written(warnings=await self._after_write(current, values, reply))
         if is_trashed:
             reply = await rest.write("POST", route, None, DELETE)  # Never with force.
-        written = Written()
-        for group in groups:
-            written.warnings += await group.after_write(current, values)
-        if reply and not any(group.has_own_route for group in groups):
+        if (body or is_trashed) and not self._written_apart(current.state):
             written.echo = await self.parse_one(reply, may_have_run=True)
         return written
 
     async def create(self, values: Json, data: bytes) -> Item:
         for group in await self.groups():
+            await group.prepare(values)
             if (post_id := await group.create(values)) is not None:
                 with _already_created():
                     created = await self.read(post_id)
                     await self.write(created, created.differing(values))
                     return await self.read(post_id)
-        return await super().create(values, data)
+        created = await super().create(values, data)
+        # A group may know how to mend its own field, but only in a post that exists.
+        apart = created.differing(self._written_apart(values)) | {
+            key: value
+            for key, value in values.items()
+            if key.startswith(FIELD)
+            and key in created.state
+            and not self.same(key, value, created.state[key])
+        }
+        if not apart:
+            return created
+        with _already_created():
+            await self.write(created, apart)
+            return await self.read(created.id)
+
+    async def _after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
+        return [each for group in self._groups for each in await group.after_write(current, values, reply)]
+
+    def _written_apart(self, values: Json) -> Json:
+        return {
+            key: value
+            for key, value in values.items()
+            if any(each.writes_itself(key) for each in self._groups)
+        }
 
     def _core_state(self, reply: Json) -> Json:
         state = {key: reply[key] for key in _COPIED if key in reply}
@@ -235,7 +268,7 @@ class Posts(RestKind):
         }
 
     def _owners(self, key: str) -> list[FieldGroup]:
-        return [group for group in self._groups if key.startswith(group.prefixes)]
+        return [group for group in reversed(self._groups) if key.startswith(group.prefixes)]
 
 
 def _facts(reply: Json) -> Json:

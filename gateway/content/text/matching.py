@@ -12,7 +12,7 @@ from gateway.content.text.escapes import Escaping, Offsets
 from gateway.content.text.forms import Form
 from gateway.content.text.reading import MAX_DEPTH, is_inline
 from gateway.content.text.tokens import Kind, Token, scan
-from gateway.content.text.values import Role, Value, is_url, json_strings, values
+from gateway.content.text.values import Role, Value, builder_strings, is_url, values
 from gateway.content.text.wording import Likeness, Span, Wording, spans
 
 _CONTEXT = 40
@@ -63,7 +63,7 @@ def find(content: str, form: Form, wordings: list[Wording]) -> list[Match]:
     if form is Form.PLAIN:
         return list(_in_plain(content, wordings, Role.URL if is_url(content) else Role.TEXT))
     if form is Form.JSON:
-        return list(_in_values(content, json_strings(content, 0, len(content)), wordings, 0))
+        return list(_in_values(content, builder_strings(content), wordings, 0))
     return list(_in_markup(content, wordings, escapes.TEXT, 0))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from gateway.content.text import escapes
 from gateway.content.text.forms import Form
 from gateway.content.text.tokens import Kind, Token, scan
-from gateway.content.text.values import Role, Value, json_strings, values
+from gateway.content.text.values import Role, Value, builder_strings, values
 
 INLINE_TAGS = frozenset(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark q s samp small span "
@@ -27,7 +27,7 @@ def lines(content: str, form: Form) -> list[str]:
     if form is Form.HTML:
         found = _paragraphs(content, 0)
     elif form is Form.JSON:
-        found = _in_values(json_strings(content, 0, len(content)), 0)
+        found = _in_values(builder_strings(content), 0)
     return [line for each in found for part in each.split("\n") if (line := part.strip())]
 
 
@@ -54,7 +54,7 @@ def _in_values(found: Iterable[Value], depth: int) -> Iterator[str]:
 def json_markup(content: str) -> Iterator[str]:
     """Everything that `lines` leaves out of a builder's JSON."""
     position = 0
-    for value in json_strings(content, 0, len(content)):
+    for value in builder_strings(content):
         is_read = value.role in (Role.TEXT, Role.HTML) and value.text
         yield content[position : value.start] + "…" if is_read else content[position : value.end]
         yield from markup(value.text, 1) if value.role is Role.HTML else ()

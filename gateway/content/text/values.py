@@ -1,7 +1,7 @@
 """The values inside a piece of markup: a tag's attributes, a block's JSON strings, a shortcode's settings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ _TECHNICAL_WORDS = frozenset(
 )
 # Where Divi 5 and ACF blocks keep what was typed.
 _CONTENT_KEYS = frozenset({"innerContent", "data"})
+_WIDGET_TEXTS = frozenset("html name paragraph testimonial_job testimonial_name".split())
 _SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
 
 
@@ -92,8 +93,19 @@ def _unquoted(match: re.Match[str]) -> tuple[int, int, bool]:
     return match.start(2) + quoted, match.end(2) - quoted, quoted
 
 
+def builder_strings(content: str) -> Iterator[Value]:
+    """The strings of a page builder's JSON."""
+    return _strings(content, 0, len(content), _role_in_widget)
+
+
 def json_strings(content: str, position: int, limit: int) -> Iterator[Value]:
     """The strings of the JSON between two positions, without its keys."""
+    return _strings(content, position, limit, _role)
+
+
+def _strings(
+    content: str, position: int, limit: int, role: Callable[[list[str], str], Role]
+) -> Iterator[Value]:
     path = [""]
     while piece := _JSON_PIECE.search(content, position, limit):
         position = start = piece.end()
@@ -110,8 +122,16 @@ def json_strings(content: str, position: int, limit: int) -> Iterator[Value]:
                 path[-1] = text[:100]
             else:
                 keys = [key for key in path[-20:] if key] or [""]
-                yield Value(keys[-1], _role(keys, text), start, end, text, escapes.BLOCK_JSON)
+                yield Value(keys[-1], role(keys, text), start, end, text, escapes.BLOCK_JSON)
         del path[:-100]
+
+
+def _role_in_widget(keys: list[str], text: str) -> Role:
+    """Only a setting's own name counts: the list around it may be called `icon_list`. Version 4 wraps it in `value`."""
+    name = next((key for key in reversed(keys) if key != "value"), "")
+    if "settings" not in keys or name == "$$type" or any(key.startswith("__") for key in keys):
+        return Role.OTHER
+    return Role.HTML if name in _WIDGET_TEXTS else _role([name], text)
 
 
 def _role(keys: list[str], text: str) -> Role:

@@ -5,7 +5,7 @@ import asyncio
 from gateway.changes.planning import Plan
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
-from gateway.content import blocks, post_types, safe_markup
+from gateway.content import post_types, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
@@ -47,6 +47,12 @@ _VALUES = {
         "type": "object",
         "description": 'Names, paths or ids by taxonomy: {"categories": ["Men › Shoes"]}. Each list replaces the old.',
         "additionalProperties": {"type": "array", "items": _TERM, "maxItems": 100},
+    },
+    "seo": {
+        "type": "object",
+        "description": "Yoast's; empty for the default",
+        "properties": {name: {"type": "string", "maxLength": 1000} for name in ("title", "description")},
+        "additionalProperties": False,
     },
     "fields": {
         "type": "object",
@@ -98,7 +104,7 @@ class Update(WriteTool):
             raise invalid("replace", "or at least one new value is required")
 
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            values = _values(arguments) | await replaced(current, arguments, "content")
+            values = _values(arguments) | await replaced(kind, current, arguments, "content")
             safe_markup.check_not_emptied(current, values)
             values, warnings = await layout.applied(caller.client, current, arguments, values)
             steps = await kind.plan(current, values)
@@ -135,13 +141,13 @@ class SetStatus(WriteTool):
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
-async def replaced(current: Item, arguments: Json, whole_text: str) -> Json:
+async def replaced(kind: Kind, current: Item, arguments: Json, whole_text: str) -> Json:
     if "replace" not in arguments:
         return {}
     if whole_text in arguments:
         raise invalid("replace", f"cannot be combined with {whole_text}")
     pairs = [(edit["old"], edit["new"]) for edit in arguments["replace"]]
-    return {"content": await asyncio.to_thread(blocks.replace_each, current.state.get("content", ""), pairs)}
+    return await asyncio.to_thread(kind.replaced, current, pairs)
 
 
 def _values(arguments: Json) -> Json:

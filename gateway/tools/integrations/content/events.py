@@ -93,7 +93,7 @@ class UpdateEvent(WriteTool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            values = _texts(arguments) | await replaced(current, arguments, "description")
+            values = _texts(arguments) | await replaced(kind, current, arguments, "description")
             details = _details(arguments, current.group(EVENT))
             safe_markup.check_not_emptied(current, values | details)
             return await kind.plan(current, values | {"event": details})

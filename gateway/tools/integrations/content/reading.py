@@ -106,7 +106,8 @@ class Get(Tool):
                 "rev": item.rev,
             }
         reply = await replies.describe(kind, item, *part, arguments.get("fields_page", 1))
-        return reply | ({"warnings": notices} if (notices := await kind.notices(item)) else {})
+        warnings = [*reply.get("warnings", ()), *await kind.notices(item)]
+        return reply | ({"warnings": warnings} if warnings else {})
 
 
 async def _addressed(caller: Caller, arguments: Json) -> tuple[Kind, ItemId]:

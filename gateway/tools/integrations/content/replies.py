@@ -1,6 +1,8 @@
 """What the content tools share: their common arguments, and their replies."""
 
 import asyncio
+from collections.abc import Sequence
+from itertools import accumulate
 
 from gateway.changes.applier import Unchanged
 from gateway.changes.change import WRITTEN, Change
@@ -20,6 +22,7 @@ PART = 30_000
 LONGEST_CONTENT = 4_000_000
 ITEMS_PER_PAGE = 40
 _FIELDS_PART = 15_000
+_TYPES_PART = 4_000
 _DIFFS_PART = 24_000
 _WARNINGS_PART = 8_000
 
@@ -107,7 +110,13 @@ def addresses(arguments: Json) -> list[Address] | None:
 async def describe(kind: Kind, item: Item, offset: int = 0, length: int = PART, fields_page: int = 1) -> Json:
     described = await kind.describe(item)
     reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
-    reply |= described | _fields_part(described.get("fields", {}), fields_page)
+    on_request = described.pop("on_request", ())
+    reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request)
+    if types := described.get("field_types"):
+        sizes = accumulate(len(name) + len(jsonio.dumps(each)) for name, each in types.items())
+        reply["field_types"] = {
+            name: types[name] for name, size in zip(types, sizes, strict=True) if size < _TYPES_PART
+        }
     if "content" in described:
         reply |= text_part("content", described["content"] or "", offset, length)
     return reply | {"rev": item.rev}
@@ -123,12 +132,12 @@ def text_part(name: str, whole: str, offset: int, length: int) -> Json:
     return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}
 
 
-def _fields_part(fields: Json, page: int) -> Json:
+def _fields_part(fields: Json, page: int, on_request: Sequence[str]) -> Json:
     pages: list[Json] = [{}]
     long, room = {}, _FIELDS_PART
     for name, value in fields.items():
         size = len(name) + len(jsonio.dumps(value))
-        if size > _FIELDS_PART:
+        if size > _FIELDS_PART or name in on_request:
             long[name] = size
             continue
         if size > room:

@@ -1,0 +1,126 @@
+"""A page built with Elementor. Visitors see its JSON; `content` is a copy that only search reads."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from gateway.common.errors import GatewayError, invalid
+from gateway.common.jsonio import Json, as_text
+from gateway.content import blocks, rights, safe_markup
+from gateway.content.fields.group import FieldGroup
+from gateway.content.item import Item
+from gateway.content.kind import Step
+from gateway.content.rest_kind import DELETE
+from gateway.content.text.forms import Form
+from gateway.content.text.matching import Edit, edited
+from gateway.content.text.values import Role, Value, builder_strings
+
+DATA, _MODE = "meta._elementor_data", "meta._elementor_edit_mode"
+_MAY_CLEAR = "manage_options"
+_STALE = (
+    "Visitors may see the old page for up to a day, until Elementor's cache is cleared. {} "
+    "An administrator can do it under Elementor > Tools, with Clear Files & Data."
+)
+
+
+class Elementor(FieldGroup):
+    prefixes = ("meta._elementor_",)
+
+    async def describe(self, item: Item, described: Json) -> None:
+        fields = described["fields"]
+        for name in [name for name in fields if name.startswith("_elementor_") and not fields[name]]:
+            del fields[name]
+        if "_elementor_data" in fields:
+            described["on_request"] = ["_elementor_data"]
+        if is_built(item.state):
+            texts = await asyncio.to_thread(_texts_of, item.state[DATA])
+            described |= {"builder": "elementor", "content": "\n".join(each.text for each in texts)}
+
+    def texts(self, item: Item) -> dict[str, Form]:
+        return {DATA: Form.JSON} if is_built(item.state) else {}
+
+    def form(self, key: str) -> Form:
+        return Form.JSON if key == DATA else Form.PLAIN
+
+    def same(self, key: str, sent: Any, stored: Any) -> bool:
+        """For some roles Elementor encodes the JSON anew."""
+        return key == DATA and (elements := _elements(sent)) is not None and elements == _elements(stored)
+
+    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json | None:
+        if not is_built(current.state):
+            return None
+        data, copy = current.state[DATA], current.state.get("content", "")
+        for index, (old, new) in enumerate(pairs):
+            data = _replace_once(data, old, new, f"replace.{index}.old")
+            with contextlib.suppress(GatewayError):  # The copy has only some of the texts.
+                changed = blocks.replace_each(copy, [(old, new)])
+                blocks.check_edit(copy, changed)
+                copy = changed
+        return {DATA: data} | ({"content": copy} if "content" in current.state else {})
+
+    async def check(self, step: Step) -> list[str]:
+        values, is_undo = step.values, step.undoes is not None
+        if "content" in values and DATA not in values and is_built(step.result) and not is_undo:
+            raise invalid(
+                "content",
+                "this page is built with Elementor, and visitors do not see its content field",
+                "Use `replace` on the texts that lit-content-get shows.",
+            )
+        if DATA not in values:
+            return []
+        if not is_undo and (values[DATA] or step.result.get(_MODE)) and _elements(values[DATA]) is None:
+            hint = "Use `replace`, which keeps the JSON whole."
+            raise invalid("fields._elementor_data", "is not a JSON list of elements, in a string", hint)
+        strings = await asyncio.to_thread(list, builder_strings(as_text(values[DATA])))
+        await safe_markup.check_fields_survive(step, [each.text for each in strings])
+        if step.current is None or await rights.has(self.client, _MAY_CLEAR):
+            return []
+        return [_STALE.format("This account may not clear it.")]
+
+    async def after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
+        if DATA not in values or not await rights.has(self.client, _MAY_CLEAR):
+            return []
+        try:
+            status = (await self.client.rest.send("POST", "elementor/v1/cache", DELETE)).status
+        except GatewayError as error:
+            return [_STALE.format(f"Clearing it failed: {error.message}")]
+        return [] if status in (200, 204) else [_STALE.format(f"Clearing it failed with status {status}.")]
+
+
+def is_built(state: Json) -> bool:
+    """Without elements, Elementor shows `content`."""
+    return state.get(_MODE) == "builder" and as_text(state.get(DATA)).strip() not in ("", "[]")
+
+
+def _texts_of(data: str) -> list[Value]:
+    return [each for each in builder_strings(data) if each.role is not Role.OTHER and each.text]
+
+
+def _replace_once(data: str, old: str, new: str, argument: str) -> str:
+    found = [each for each in _texts_of(data) if old in each.text]
+    if (count := sum(each.text.count(old) for each in found)) != 1:
+        hint = "Add the text around it" if count else "Copy it from lit-content-get"
+        raise invalid(
+            argument,
+            f"matches {count} times in the page's Elementor texts, but must match exactly once",
+            f"{hint}, within one text. lit-content-replace changes every match.",
+        )
+    as_php_writes_it = json.dumps(found[0].text.replace(old, new))[1:-1].replace("/", "\\/")
+    return edited(data, [Edit(found[0].start, found[0].end, as_php_writes_it)])
+
+
+def _elements(data: Any) -> list[Any] | None:
+    try:
+        elements = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return None
+    is_list = isinstance(elements, list)
+    return (
+        elements
+        if is_list and all(isinstance(each, dict) and "elType" in each for each in elements)
+        else None
+    )

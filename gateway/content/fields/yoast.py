@@ -1,0 +1,114 @@
+"""Yoast's title and description. Posts have them as meta; other types only in Yoast's bulk editor."""
+
+from gateway.common.errors import Forbidden, invalid
+from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
+from gateway.common.text import printable
+from gateway.content import rights
+from gateway.content.fields.group import FieldGroup, Post
+from gateway.content.item import Item, within
+from gateway.content.rest_kind import PAGE, raw
+from gateway.content.text.forms import Form
+from gateway.wordpress import facts
+
+SEO = "seo."
+_META = {"title": "_yoast_wpseo_title", "description": "_yoast_wpseo_metadesc"}
+_IN_EDITOR = {"title": "seo_title", "description": "meta_description"}
+_EDITOR = "yoast/v1/bulk_editor"
+_MAY_USE_EDITOR = "wpseo_manage_options"
+
+
+class Yoast(FieldGroup):
+    prefixes = (SEO,)
+
+    async def read(self, posts: list[Post]) -> None:
+        others = []
+        for post in posts:
+            if f"meta.{_META['title']}" in post.state:
+                post.state.update(
+                    {SEO + name: post.state.pop(f"meta.{key}", "") for name, key in _META.items()}
+                )
+            elif "yoast_head" in post.reply:
+                others.append(post)
+        if others and await rights.has(self.client, _MAY_USE_EDITOR):
+            rows = await self._rows(others)
+            for reply, state, _ in others:
+                if dig(row := rows.get(reply["id"]), "editable"):
+                    state |= {SEO + name: as_text(dig(row, key)) for name, key in _IN_EDITOR.items()}
+
+    async def describe(self, item: Item, described: Json) -> None:
+        if seo := item.group(SEO):
+            described["seo"] = seo
+        if head := as_dict(item.facts["reply"].get("yoast_head_json")):
+            described["seo_shown"] = {name: as_text(head.get(name))[:500] for name in _META}
+
+    def texts(self, item: Item) -> dict[str, Form]:
+        return {SEO + name: Form.PLAIN for name in item.group(SEO)}
+
+    async def plan(self, current: Item | None, arguments: Json) -> Json:
+        fields = arguments["fields"]
+        seo = {name: fields.pop(key) for name, key in _META.items() if key in fields} | arguments.pop(
+            "seo", {}
+        )
+        if seo and not (current and current.group(SEO)):
+            if facts.YOAST not in await self.client.components():
+                raise invalid("seo", "needs Yoast SEO, which this site does not have")
+            if self.post_type.slug != "post":
+                await rights.require(self.client, _MAY_USE_EDITOR, "set Yoast's fields except on posts")
+            if current:
+                raise invalid(
+                    "seo",
+                    f"Yoast does not offer it for {current.label}",
+                    "It leaves out private and password-protected items, and older versions offer none. "
+                    "It can be set in wp-admin.",
+                )
+        return {SEO + name: value for name, value in seo.items()}
+
+    def writes_itself(self, key: str) -> bool:
+        return key.startswith(SEO) and self.post_type.slug != "post"
+
+    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
+        if (seo := within(values, SEO)) and not self.writes_itself(SEO):
+            body.setdefault("meta", {}).update({_META[name]: value for name, value in seo.items()})
+
+    async def write(self, current: Item, values: Json) -> None:
+        if not (seo := within(values, SEO)) or not self.writes_itself(SEO):
+            return
+        item = {"id": current.id} | {_IN_EDITOR[name]: value for name, value in seo.items()}
+        reply = await self.client.rest.write("POST", f"{_EDITOR}/update_search", {"items": [item]})
+        for result in dicts_in(dig(reply, "results")):
+            if not result.get("success"):
+                cause = printable(as_text(result.get("error")), 100)
+                raise Forbidden(f"Yoast refused to save {current.label}: {cause}", "Tell the user.")
+
+    async def _rows(self, posts: list[Post]) -> dict[int, Json]:
+        """The route cannot filter by id. It lists by falling id, so the pages with these ids are found by halving."""
+        # Yoast cleans a search of markup and percent escapes, so only a plain title finds itself.
+        title = raw(posts[0].reply, "title") if len(posts) == 1 else ""
+        search = title if not set(title) & set("<%\\") and title == " ".join(title.split()) else ""
+        ids = [post.reply["id"] for post in posts]
+        rows: dict[int, Json] = {}
+
+        async def read(page: int) -> tuple[list[int], int]:
+            query: Json = {
+                "content_type": self.post_type.slug,
+                "search": search,
+                "per_page": PAGE,
+                "page": page,
+            }
+            listed = await facts.get_if_allowed(self.client.rest, f"{_EDITOR}/posts", query)
+            found = {row["id"]: row for row in dicts_in(dig(listed, "posts")) if type(row.get("id")) is int}
+            rows.update(found)
+            pages = dig(listed, "total_pages")
+            return list(found), pages if type(pages) is int else 1
+
+        async def look(first: int, last: int, wanted: list[int]) -> None:
+            if wanted and first <= last:
+                found, _ = await read(middle := (first + last) // 2)
+                newer = [each for each in wanted if each > max(found, default=0)]
+                older = [each for each in wanted if each < min(found, default=0)]
+                await look(first, middle - 1, newer)
+                await look(middle + 1, last, older)
+
+        newest, pages = await read(1)
+        await look(2, pages, [each for each in ids if each < min(newest, default=0)])
+        return rows

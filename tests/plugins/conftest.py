@@ -1,0 +1,95 @@
+"""Each test here runs three ways: on our own plugins with the observed traps, and with `make live` on the
+real plugin, alone and beside all the others. So the real ones also hold ours to the truth.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.plugins.desk import Desk
+
+HERE = Path(__file__).parent
+SHOW_FIELDS = HERE.parent / "support" / "plugins" / "show-fields.php"
+TRAPS = sorted(SHOW_FIELDS.parent.glob("traps/*.php"))
+# In the order of activation: the calendar fails after Pods.
+MAIN_FILES = {
+    "the-events-calendar": "the-events-calendar.php",
+    "elementor": "elementor.php",
+    "advanced-custom-fields": "acf.php",
+    "wordpress-seo": "wp-seo.php",
+    "woocommerce": "woocommerce.php",
+    "pods": "init.php",
+    "polylang": "polylang.php",
+}
+ROLES = ["administrator", "editor", "author"]
+_SITES = ["traps", *(pytest.param(each, marks=pytest.mark.live) for each in ("alone", "together"))]
+
+
+def install(site, slugs):
+    for slug in slugs:
+        site.activate(Path(os.environ["LIT_PLUGINS"]).resolve() / slug / MAIN_FILES[slug])
+        site.php("return null;")  # Some finish installing on their first load.
+    for setup in (HERE / "setup" / f"{slug}.php" for slug in slugs):
+        if setup.exists():
+            site.php("wp_set_current_user(1); require $args[0];", str(setup))
+    site.php("flush_rewrite_rules();")
+    return site
+
+
+def require(slugs):
+    folder = Path(os.environ.get("LIT_PLUGINS", "LIT_PLUGINS"))
+    if missing := [slug for slug in slugs if not (folder / slug / MAIN_FILES[slug]).exists()]:
+        pytest.skip(f"needs {', '.join(missing)} in the folder that LIT_PLUGINS names")
+    return slugs
+
+
+@pytest.fixture(scope="session")
+def traps(wp_host):
+    with wp_host.site(plugins=[*TRAPS, SHOW_FIELDS]) as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def together(wp_host):
+    slugs = require(list(MAIN_FILES))
+    with wp_host.site(plugins=[SHOW_FIELDS]) as site:
+        yield install(site, slugs)
+
+
+@pytest.fixture(scope="module")
+def alone(request, new_wp):
+    slugs = require([request.module.PLUGIN])
+    return install(new_wp(plugins=[SHOW_FIELDS]), slugs)
+
+
+@pytest.fixture(params=_SITES)
+def wp(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+async def hub(hub_for, wp):
+    return await hub_for(wp, allowed_roles=ROLES)
+
+
+@pytest.fixture
+def desk_of(hub, wp, http):
+    async def connect(role):
+        login = "admin" if role == "administrator" else wp.add_user(role)
+        # Not through wp-admin, where a new plugin redirects to its welcome page.
+        flow = await hub.flow()
+        landed = (await flow.decide(login=login, password=wp.add_password(login))).location
+        return Desk(await flow.redeem(landed.query["code"]), wp, http, login)
+
+    return connect
+
+
+@pytest.fixture
+async def admin(desk_of):
+    return await desk_of("administrator")
+
+
+@pytest.fixture
+async def editor(desk_of):
+    return await desk_of("editor")

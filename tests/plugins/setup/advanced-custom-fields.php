@@ -1,0 +1,19 @@
+<?php
+$field = fn ($name, $type, $more = []) => ['key' => "field_$name", 'name' => $name, 'label' => $name, 'type' => $type] + $more;
+acf_import_field_group([
+    'key' => 'group_shop',
+    'title' => 'Shop',
+    'show_in_rest' => 1,
+    'location' => [[['param' => 'post_type', 'operator' => '==', 'value' => 'recipe']]],
+    'fields' => [
+        $field('owner', 'text', ['required' => 1]),
+        $field('phone', 'text'),
+        $field('seats', 'number'),
+        $field('size', 'select', ['choices' => ['s' => 'Small', 'l' => 'Large']]),
+        $field('colour', 'radio', ['choices' => ['red' => 'Red'], 'allow_null' => 1]),
+        $field('photo', 'image'),
+        $field('mail', 'email'),
+        $field('since', 'date_picker'),
+        $field('box', 'group', ['sub_fields' => [$field('width', 'number'), $field('label', 'text')]]),
+    ],
+]);

@@ -1,0 +1,103 @@
+import pytest
+
+from gateway.content.fields import amounts
+
+PLUGIN = "woocommerce"
+
+
+@pytest.fixture
+def bread(admin):
+    values = {"name": "Bread", "regular_price": "5", "manage_stock": True, "stock_quantity": 3}
+    return admin.rest("wc/v3/products", values)
+
+
+@pytest.mark.parametrize(
+    ("typed", "amount"),
+    [
+        *[("6,50", "6.50"), ("6.5", "6.5"), ("6,-", "6"), ("0,125", "0.125"), ("1234,567", "1234.567")],
+        *[("1.234,50", "1234.50"), ("1,234.50", "1234.50"), ("1 234", "1234"), ("1.234.567", "1234567")],
+        *(
+            (each, None)
+            for each in ("1.234", "1,234", "1.234.5", "1,23,4", "abc", "-5", "1e3", "", "6 50", "٦")
+        ),
+    ],
+)
+def test_an_amount_is_read_rightly_or_not_at_all(typed, amount):
+    assert amounts.read(typed) == amount
+
+
+async def test_price_and_stock_reach_the_shop_and_are_undone(admin, bread):
+    before = admin.stored(bread)
+    edit = await admin.update("product", bread, fields={"regular_price": "6,50 €", "stock_quantity": 0})
+    stored = admin.stored(bread)
+    assert (edit["warnings"], stored["_price"], stored["_stock_status"]) == ([], ["6.50"], ["outofstock"])
+    assert "6.50" in await admin.seen(bread)
+    assert (await admin.undo(edit))["warnings"] == []
+    assert admin.stored(bread) == before
+
+
+async def test_a_sale_price_that_is_lost_is_named_and_comes_back(admin, bread):
+    await admin.update("product", bread, fields={"sale_price": 4})
+    before = admin.stored(bread)
+    edit = await admin.update("product", bread, fields={"regular_price": "3"})
+    assert "loses its sale price" in edit["warnings"][0] and "_sale_price" not in admin.stored(bread)
+    await admin.undo(edit)
+    assert admin.stored(bread) == before
+
+
+async def test_what_the_shop_would_mangle_or_ignore_is_refused(admin, bread):
+    for fields, cause in [
+        ({"regular_price": "1.234"}, "not clearly one amount"),
+        ({"regular_price": "abc"}, "not clearly one amount"),
+        ({"regular_price": "$6"}, "currency, EUR"),
+        ({"regular_price": "6k"}, "currency, EUR"),
+        ({"sale_price": "5"}, "below the regular price"),
+        ({"stock_status": "outofstock"}, "follows the quantity"),
+        ({"manage_stock": False, "stock_quantity": 9}, "not managed"),
+        ({"price": "6"}, "not open to REST"),
+    ]:
+        assert cause in await admin.refusal("product", bread, fields=fields)
+
+
+async def test_a_variation_has_its_own_price(admin):
+    size = {"name": "Size", "variation": True, "options": ["S", "L"]}
+    cake = admin.rest("wc/v3/products", {"name": "Cake", "type": "variable", "attributes": [size]})
+    small, large = (
+        admin.rest(
+            f"wc/v3/products/{cake}/variations",
+            {"regular_price": price, "attributes": [{"name": "Size", "option": option}]},
+        )
+        for option, price in (("S", "10"), ("L", "20"))
+    )
+    before = admin.stored(small), admin.stored(large)
+    listed = (await admin.get("product", cake))["fields"]["variations"]
+    assert [(each["id"], each["name"], each["regular_price"]) for each in listed] == [
+        (small, "Size: S", "10"),
+        (large, "Size: L", "20"),
+    ]
+    assert "fields.variations" in await admin.refusal("product", cake, fields={"regular_price": "9"})
+    changed = {"id": large, "regular_price": "22,50", "manage_stock": True, "stock_quantity": 2}
+    edit = await admin.update("product", cake, fields={"variations": [changed]})
+    assert edit["warnings"] == [] and "22.50" in await admin.seen(cake)
+    assert (await admin.undo(edit))["warnings"] == []
+    assert (admin.stored(small), admin.stored(large)) == before
+
+
+@pytest.mark.parametrize("rule", ["lit/edit-prices", "woocommerce/*"])
+async def test_policy_bars_prices_and_leaves_the_text(hub, admin, bread, rule):
+    await hub.reconfigure("bakery", abilities={"deny": [rule]})
+    address = await admin.address("product", bread)
+    assert (
+        await admin.client.code("lit-content-update", **address, fields={"sale_price": "1"})
+        == "lit_forbidden"
+    )
+    assert (await admin.update("product", bread, title="Rye"))["state"] == "applied"
+
+
+async def test_a_new_product_is_a_draft_with_its_price_and_survives_the_trash(admin):
+    made = await admin.client.data(
+        "lit-content-create", type="product", title="Bun", fields={"regular_price": "1,20"}
+    )
+    assert (made["status"], made["warnings"], made["fields"]["regular_price"]) == ("draft", [], "1.20")
+    await admin.undo(await admin.set_status("product", made["id"], "trash"))
+    assert admin.stored(made["id"])["_regular_price"] == ["1.20"]

@@ -1,0 +1,46 @@
+<?php
+// ACF: it reads empty values that its own schema refuses, demands required fields, and strips backslashes.
+add_action('rest_api_init', function () {
+    $text = ['type' => ['string', 'null']];
+    $number = ['type' => ['number', 'null']];
+    $fields = [
+        'owner' => $text + ['required' => true],
+        'phone' => $text,
+        'seats' => $number,
+        'size' => ['type' => ['string', 'array', 'null'], 'items' => ['type' => 'string', 'enum' => ['s', 'l']], 'maxItems' => 1],
+        'colour' => $text + ['enum' => ['red']],
+        'photo' => ['type' => ['integer', 'null']],
+        'mail' => $text + ['format' => 'email'],
+        'since' => $text + ['description' => 'A `Ymd` formatted date string.'],
+        'box' => ['type' => ['object', 'null'], 'properties' => ['width' => $number, 'label' => $text]],
+    ];
+    $read = function ($id, $name, $field) use (&$read) {
+        if (isset($field['properties'])) {
+            $names = array_keys($field['properties']);
+            return array_combine($names, array_map(fn ($each) => $read($id, "{$name}_$each", $field['properties'][$each]), $names));
+        }
+        $value = get_post_meta($id, $name, true);
+        if (!metadata_exists('post', $id, $name)) {
+            return ['size' => false, 'photo' => null, 'since' => null][$name] ?? '';
+        }
+        return is_numeric($value) && in_array('number', $field['type']) ? $value + 0 : $value;
+    };
+    register_rest_field('recipe', 'acf', [
+        'schema' => ['type' => 'object', 'properties' => $fields],
+        'get_callback' => fn ($post) => array_combine(
+            array_keys($fields),
+            array_map(fn ($name) => $read($post['id'], $name, $fields[$name]), array_keys($fields)),
+        ),
+        'update_callback' => function ($values, $post) use ($fields) {
+            foreach ($values as $name => $value) {
+                $name = $values['_acf_field_key_map'][$name] ?? $name;
+                foreach ($name === 'box' ? $value : [] as $part => $inner) {
+                    update_post_meta($post->ID, "box_$part", $inner ?? '');
+                }
+                if (isset($fields[$name]) && $name !== 'box') {
+                    update_post_meta($post->ID, $name, $value ?? '');
+                }
+            }
+        },
+    ]);
+});
