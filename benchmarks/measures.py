@@ -10,6 +10,7 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from benchmarks.console import console
 from benchmarks.crowding import large_requests
 from benchmarks.jobs import jobs, large_jobs
 from benchmarks.large_content import large_content
@@ -190,6 +191,7 @@ MEASURES = {
         large_content,
         endurance,
         sidecar,
+        console,
         jobs,
         large_jobs,
     )

@@ -105,7 +105,12 @@ class Rig(contextlib.ExitStack):
         return self.start([python, "-m", f"benchmarks.{module}", port, self.site.url], port)
 
     def gateway(
-        self, sites: dict, grants_per_site: int = 1, password: str = "secret", staff: bool = False
+        self,
+        sites: dict,
+        grants_per_site: int = 1,
+        password: str = "secret",
+        staff: bool = False,
+        before_start=lambda data_dir: None,
     ) -> tuple[Server, list[Request]]:
         """With everything on. The rate limit counts but never refuses, and roles stay warm for the whole run.
 
@@ -131,6 +136,7 @@ class Rig(contextlib.ExitStack):
         requests = asyncio.run(_seed(path, grants_per_site, password))
         if staff:
             requests.append(asyncio.run(_seed_member(path)))
+        before_start(self.folder / str(port))
         return self.start([sys.executable, "-m", "gateway", "serve", "--config", path], port), requests
 
     def load(

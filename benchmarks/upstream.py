@@ -59,10 +59,15 @@ class Site:
         self.requests += 1
         if request.path == "/page":
             return web.Response(body=PAGE, content_type="text/html")
+        if request.path.startswith("/hang"):
+            await asyncio.sleep(3600)
         if request.path.startswith("/slow"):
             await asyncio.sleep(0.04)
         if request.method != "POST":
             known = REST.get(request.query.get("rest_route", ""))
+            if "authentication" in request.query.get("_fields", ""):
+                approval = {"endpoints": {"authorization": f"{request.url.with_query(None)}wp-admin/"}}
+                known = known | {"authentication": {"application-passwords": approval}}
             return web.json_response(known, status=200 if known else 405)
         message = orjson.loads(await request.content.read())
         if "id" not in message:

@@ -41,6 +41,7 @@ from gateway.ops.console.actions import Actions
 from gateway.ops.console.changes import ChangePages as ConsoleChanges
 from gateway.ops.console.guard import Guard
 from gateway.ops.console.pages import Pages as ConsolePages
+from gateway.ops.console.plugins import PluginPages
 from gateway.ops.console.routes import Console
 from gateway.ops.health import Health
 from gateway.ops.report import Reports
@@ -140,7 +141,9 @@ class Gateway:
             self.revocation,
             staff_sign_in,
             StaffLists(fleet, self.staff, history, self._health, self.revocation),
-            StaffChange(self.staff.acting, self._roles, gate, history, change_pages),
+            StaffChange(
+                self.staff.acting, self._roles, gate, history, change_pages, ReportPage(self.reports)
+            ),
             SiteCredentials(store, fleet, self.staff, passwords),
         )
         self._router = Router(
@@ -160,12 +163,13 @@ class Gateway:
             ),
             staff_pages,
         )
-        self._activity, people = Activity(store), People(store, fleet)
+        self._activity, self.people = Activity(store), People(store, fleet)
+        self._plugins = PluginPages(fleet, self.staff.inventories)
         console_changes = ConsoleChanges(self.changes, self.reports)
         self._console_pages = ConsolePages(
-            fleet, self._health, self._activity, people, self.revocation, console_changes
+            fleet, self._health, self._activity, self.people, self.revocation, console_changes, self._plugins
         )
-        actions = Actions(fleet, self._health, people, self.revocation)
+        actions = Actions(fleet, self._health, self.people, self.revocation)
         self._console = Console(
             Guard(fleet), self._console_pages, actions, SiteMetrics(metrics, fleet, self.changes.history)
         )
@@ -177,6 +181,7 @@ class Gateway:
 
     async def __aexit__(self, *_: object) -> None:
         for background in (
+            self._plugins,
             self.changes,
             self._notices,
             self.staff,

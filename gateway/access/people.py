@@ -1,13 +1,16 @@
 """Who is connected where, and whether each grant still works."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from gateway.access.fleet import Fleet
 from gateway.access.roles import is_allowed
+from gateway.access.staff import membership
 from gateway.common import clock
-from gateway.store import grants, people
+from gateway.store import grants, members, people
 from gateway.store.grants import StoredGrant
+from gateway.store.members import Member
 from gateway.store.store import Store
 
 ACTIVE = "active"
@@ -20,13 +23,14 @@ class Person:
     grants: list[tuple[StoredGrant, str]]  # Those on this page, each with its state.
 
 
-def state_of(fleet: Fleet, grant: StoredGrant) -> str:
+def _state_of(fleet: Fleet, grant: StoredGrant, member: Member | None) -> str:
     site = fleet.serving(grant.site_id, grant.site_url)
     is_own = grant.kind == grants.SITE
     states = {
         "expired": grant.expires_at <= clock.now(),
         "blocked": grant.kind != grants.ENROLMENT and fleet.is_blocked(grant.login, grant.email),
         "site not served": site is None and grant.kind != grants.STAFF,
+        "not a member": grant.member and not _is_admitted(fleet, grant, member),
         "suspended": grant.suspended,
         "role not allowed": is_own and site and not is_allowed(grant.roles, site.config.allowed_roles),
         "signing in": not grant.redeemed,
@@ -34,16 +38,32 @@ def state_of(fleet: Fleet, grant: StoredGrant) -> str:
     return next((state for state, applies in states.items() if applies), ACTIVE)
 
 
+def _is_admitted(fleet: Fleet, grant: StoredGrant, member: Member | None) -> bool:
+    if member is None:
+        return False
+    if grant.kind == grants.STAFF:
+        return bool(membership.rules_for(fleet.config, member, grant))
+    site = fleet.config.sites.get(grant.site_id)
+    return bool(site and membership.rules_on(membership.rules_of(fleet.config, member), grant.site_id, site))
+
+
 class People:
     def __init__(self, store: Store, fleet: Fleet) -> None:
         self._store = store
         self._fleet = fleet
 
+    async def states(self, found: Sequence[StoredGrant]) -> dict[str, str]:
+        """By grant id."""
+        staff = await self._store.read(members.every) if any(each.member for each in found) else []
+        by_id = {member.id: member for member in staff}
+        return {each.id: _state_of(self._fleet, each, by_id.get(each.member)) for each in found}
+
     async def page(self, text: str, site: str | None, offset: int, limit: int) -> tuple[list[Person], int]:
         """Pages by grant, and so also gives the number of grants that match."""
         rows, totals, total = await self._store.read(people.page, text, site, offset, limit)
+        states = await self.states([grant for _, grant in rows])
         return [
-            Person(key, totals[key], [(grant, state_of(self._fleet, grant)) for _, grant in group])
+            Person(key, totals[key], [(grant, states[grant.id]) for _, grant in group])
             for key, group in groupby(rows, key=lambda row: row[0])
         ], total
 
@@ -57,5 +77,7 @@ class People:
     async def active_by_site(self, site_ids: list[str]) -> dict[str, int]:
         counts = dict.fromkeys(site_ids, 0)
         for grant in await self._store.read(people.on_sites, site_ids):
-            counts[grant.site_id] += grant.kind == grants.SITE and state_of(self._fleet, grant) == ACTIVE
+            counts[grant.site_id] += (
+                grant.kind == grants.SITE and _state_of(self._fleet, grant, None) == ACTIVE
+            )
         return counts

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from gateway.access.people import state_of
 from gateway.access.revocation import missed
 from gateway.app import Gateway
 from gateway.cli.shared import (
@@ -39,7 +38,9 @@ def list_grants(
     """List grants."""
 
     async def rows(gateway: Gateway) -> list[Json]:
-        return [_row(gateway, grant) for grant in await gateway.revocation.find(site, user, client)]
+        found = await gateway.revocation.find(site, user, client)
+        states = await gateway.people.states(found)
+        return [_row(grant, states[grant.id]) for grant in found]
 
     columns = ("site", "user", "client", "access", "state", "created", "expires")
     print_rows(with_gateway(load_despite_sites(config), rows), columns, as_json)
@@ -79,7 +80,7 @@ def revoke(
     raise typer.Exit(1 if undeleted else 0)
 
 
-def _row(gateway: Gateway, grant: StoredGrant) -> Json:
+def _row(grant: StoredGrant, state: str) -> Json:
     return {
         "id": grant.id,
         "site": grant.site_id,
@@ -88,7 +89,7 @@ def _row(gateway: Gateway, grant: StoredGrant) -> Json:
         "client": grant.client_name,
         "client_id": grant.client_id,
         "access": grant.access,
-        "state": state_of(gateway.fleet, grant),
+        "state": state,
         "created": clock.iso(grant.created_at),
         "expires": clock.iso(grant.expires_at),
     }

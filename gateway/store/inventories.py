@@ -23,5 +23,6 @@ def save(connection: Connection, inventory: Inventory) -> None:
     connection.execute(statement.on_conflict_do_update(index_elements=["site_id"], set_=values))
 
 
-def every(connection: Connection) -> list[Inventory]:
-    return [Inventory(**row) for row in connection.execute(select(inventories)).mappings()]
+def of_sites(connection: Connection, site_ids: list[str]) -> list[Inventory]:
+    query = select(inventories).where(inventories.c.site_id.in_(site_ids))
+    return [Inventory(**row) for row in connection.execute(query).mappings()]

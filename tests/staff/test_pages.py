@@ -5,6 +5,7 @@ import json
 import pytest
 from yarl import URL
 
+from gateway.common import clock
 from tests.staff.agency import account, enrol, retitle, token_client
 from tests.support import chromium
 from tests.support.hub import STAFF
@@ -176,3 +177,14 @@ async def test_a_member_connects_an_account_of_their_own_and_goes_on(hub, wp, ch
     assert removal.pending == [] and any(own in line for line in removal.by_hand)
     left = account(choir, hub.kim["email"])
     assert (left["roles"], left["passwords"]) == (["author"], 0)
+
+
+async def test_a_member_gets_the_report_of_their_own_sites_only(hub, wp, choir):
+    await enrol(hub, "choir", choir)
+    hub.kim["access"], hub.lee["sites"] = "full", ["agency"]
+    await hub.reconfigure()
+    kim = await token_client(hub, hub.kim["user"])
+    await retitle(kim, "choir", choir.save_post(post_title="Old", post_status="publish"), "Carols")
+    url = f"{hub.url}/staff/sites/choir/report?month={clock.iso(clock.now())[:7]}"
+    assert "Carols" in (await (await signed_in(hub, wp, hub.kim)).open(url)).text
+    assert (await (await signed_in(hub, wp, hub.lee)).open(url)).status == 404

@@ -28,6 +28,7 @@ _SECONDS_PER_SITE = 20
 _PATIENCE = 40  # Under the minute after which clients give up.
 _PAUSE_AFTER_FAILURE = 300  # So that a site that hangs does not slow every question.
 _AT_ONCE = 100
+_READ_AT_ONCE = 100  # Calls get their turn in between.
 
 
 class Taken(NamedTuple):
@@ -64,7 +65,9 @@ class Inventories:
 
     async def stored(self, sites: list[Site]) -> dict[str, Inventory]:
         wanted = {(site.id, site.url) for site in sites}
-        found = await self._store.read(inventories.every)
+        ids, found = [site.id for site in sites], []
+        for start in range(0, len(ids), _READ_AT_ONCE):
+            found += await self._store.read(inventories.of_sites, ids[start : start + _READ_AT_ONCE])
         return {each.site_id: each for each in found if (each.site_id, each.site_url) in wanted}
 
     async def close(self) -> None:

@@ -10,6 +10,7 @@ from gateway.access.revocation import Revocation
 from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
 from gateway.ops.console.changes import ChangePages
+from gateway.ops.console.plugins import PluginPages
 from gateway.ops.console.view import View
 from gateway.ops.health import Health
 from gateway.ops.overview import overview
@@ -32,6 +33,7 @@ class Pages:
     directory: People
     revocation: Revocation
     changes: ChangePages
+    plugins: PluginPages
     watcher: ConfigWatcher | None = None
 
     async def overview(self, view: View) -> web.Response:
@@ -67,6 +69,7 @@ class Pages:
             connectors=self.fleet.connectors(site),
             changes=await self.changes.listed(history.Filter([site.id]), _ON_SITE_PAGE),
             open_changes=await self.changes.needing_attention(site.id),
+            inventory=await self.plugins.of(site),
             months=self.changes.reports.months(),
             people=Page(people, 1, total, _ON_SITE_PAGE),
             entries=await self.trail.newest(Filter(site.id), None, _ON_SITE_PAGE),

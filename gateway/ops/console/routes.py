@@ -28,6 +28,8 @@ class Console:
             ("GET", "/changes/([^/]+)", pages.changes.change),
             ("GET", "/activity", pages.activity),
             ("GET", "/people", pages.people),
+            ("GET", "/plugins", pages.plugins.show),
+            ("POST", "/plugins", pages.plugins.take),
             ("GET", "/passwords", pages.passwords),
             ("GET", "/revoke", actions.confirm_revocation),
             ("GET", "/metrics", self._render_metrics),

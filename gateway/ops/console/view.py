@@ -10,7 +10,13 @@ from gateway.web.frame import Frame, Tab
 from gateway.web.requests import BadRequest
 from gateway.web.responses import page
 
-_TABS = (("Sites", "/"), ("Changes", "/changes"), ("Activity", "/activity"), ("People", "/people"))
+_TABS = (
+    ("Sites", "/"),
+    ("Changes", "/changes"),
+    ("Activity", "/activity"),
+    ("People", "/people"),
+    ("Plugins", "/plugins"),
+)
 
 
 @dataclass

@@ -28,7 +28,7 @@ from gateway.web.responses import see_other, texts
 _PATH = re.compile(
     r"/staff(?:/(?P<page>waiting|history|connections|sign-in|sign-out|callback)"
     r"|/changes/(?P<change>[A-Za-z0-9]{1,64})(?:/(?P<part>undo|files/[0-9]{1,5}))?"
-    r"|/sites/(?P<site>[a-z0-9-]+)/(?P<step>connect|enrol))?"
+    r"|/sites/(?P<site>[a-z0-9-]+)/(?P<step>connect|enrol|report))?"
 )
 _TYPED = ("comment", "q", "login", "password")
 _TABS = {"sites": "", "waiting": "/waiting", "history": "/history", "connections": "/connections"}
@@ -126,6 +126,9 @@ class StaffPages:
     ) -> web.Response:
         if route["change"]:
             return await self._change.handle(visitor, route["change"], route["part"], form)
+        if route["step"] == "report":
+            query = parse_parameters(request.rel_url.raw_query_string)
+            return await self._change.report(visitor, visitor.site(route["site"]), query)
         if route["site"]:
             return await self._credentials.handle(
                 request, visitor, visitor.site(route["site"]), route["step"], form

@@ -29,6 +29,7 @@ staff:
     before: Zurück
     after: Weiter
   health:
+    as_of: "Zustand vom {time}"
     healthy: In Ordnung
     limited: Eingeschränkt
     failing: Gestört

@@ -29,6 +29,7 @@ staff:
     before: Previous
     after: Next
   health:
+    as_of: "Health as of {time}"
     healthy: Healthy
     limited: Limited
     failing: Failing

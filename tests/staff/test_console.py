@@ -1,0 +1,45 @@
+"""What the operator sees of the fleet, on real WordPress."""
+
+import shutil
+
+from tests.staff.agency import NO_PROVIDER, enrol, token_client
+from tests.support.chromium import screenshot
+from tests.support.net import free_port, until
+
+
+async def test_the_console_lists_plugins_and_knows_who_is_no_member(new_hub, wp, choir, page, email):
+    for site, version in ((wp, "9.10"), (choir, "9.2")):
+        (folder := site.root / "wp-content/plugins/listed").mkdir()
+        (folder / "main.php").write_text(f"<?php\n/* Plugin Name: Shop & Co\nVersion: {version}\n*/")
+    sites = {"bakery": {"url": wp.url}, "choir": {"url": choir.url}, "new": {"url": f"{wp.url}/new"}}
+    staff = {"sign_in": NO_PROVIDER, "members": [{"user": email, "sites": ["*"]}]}
+    console = f"127.0.0.1:{free_port()}"
+    hub = await new_hub(sites, staff=staff, admin_listen=console).start()
+    await enrol(hub, "bakery", wp)
+    await enrol(hub, "choir", choir)
+
+    await page.goto(f"http://{console}/plugins")
+    assert "Not known for 3 sites" in await page.inner_text("main")
+    await page.click("text=Ask the sites again")
+
+    async def is_taken():
+        await page.reload()
+        return "Not known for 1 site: new" in await page.inner_text("main")
+
+    await until(is_taken)
+    assert "9.2 on 1, 9.10 on 1" in await page.inner_text("tr:has-text('Shop & Co')")
+    await screenshot(page, "console-plugins")
+    await page.click("text=Shop & Co")
+    assert await page.locator("td a").all_inner_texts() == ["choir", "bakery"]
+    await page.click("td >> text=choir")
+    assert "Shop & Co 9.2" in await page.locator("details").text_content()
+
+    await (await token_client(hub, email)).data("lit-site-status", site="choir")
+    await page.goto(f"http://{console}/people?q={email}")
+    assert await page.locator("td .badge").all_inner_texts() == ["active"] * 2
+    await hub.reconfigure(staff=staff | {"members": [{"user": "lee@agency.example", "sites": ["*"]}]})
+    await page.goto(f"http://{console}/people?q={email}")
+    # Upkeep may have ended one of them by now.
+    assert set(await page.locator("td .badge").all_inner_texts()) == {"not a member"}
+    for site in (wp, choir):
+        shutil.rmtree(site.root / "wp-content/plugins/listed")
