@@ -12,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks.console import console
 from benchmarks.crowding import large_requests
+from benchmarks.fleet import staff_fleet
 from benchmarks.jobs import jobs, large_jobs
 from benchmarks.large_content import large_content
 from benchmarks.rig import Request, Rig, Server, call, execute
@@ -186,6 +187,7 @@ MEASURES = {
         calls,
         session,
         fleet,
+        staff_fleet,
         large_reply,
         large_requests,
         large_content,

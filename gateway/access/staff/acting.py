@@ -197,6 +197,8 @@ class Acting:
 
 
 def _connect(transaction: Transaction, grant: StoredGrant) -> list[str]:
+    if (member := members.get(transaction, grant.member)) is None or member.removed_at is not None:
+        raise SignInRefused("staff_removed")
     if members.maker_of(transaction, grant.site_url, grant.user_id) not in (None, grant.member):
         raise SignInRefused("staff_account")
     return enrolment.keep_instead(transaction, grant)

@@ -1,5 +1,6 @@
 """Makes members' WordPress accounts, keeps their role as configured, and shuts them."""
 
+import asyncio
 import contextlib
 import re
 import secrets
@@ -31,6 +32,9 @@ from gateway.wordpress.site import Site
 CLIENT_NAME = "staff account"
 CHECK_SECONDS = 30
 RETRY_SECONDS = 300
+# Each takes several turns at the store. Hundreds at once would all finish late, and outlast their leases.
+_AT_ONCE = 32
+_SECONDS_PER_ACCOUNT = 25
 log = structlog.get_logger()
 
 
@@ -48,6 +52,7 @@ class Upkeep:
         self._enrolments = enrolments
         self._revoker = revoker
         self._single_flight = SingleFlight()
+        self._providing, self._settling = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
 
     async def provide(self, member_id: str, site: Site) -> None:
         """Afterwards the member has an account with the configured role, and a password for it."""
@@ -68,7 +73,7 @@ class Upkeep:
             for each in await self._store.read(members.accounts, member.id)
             if not self._is_settled(each, member)
         ]
-        problems = await gather_limited(16, [partial(self.settle, each) for each in due])
+        problems = await asyncio.gather(*map(self.settle, due))
         return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
 
     async def shut_all(self, site_id: str) -> list[tuple[MadeAccount, str]]:
@@ -82,10 +87,12 @@ class Upkeep:
         try:
             if site is None or site.url != made.site_url:
                 raise GatewayError(f"The config no longer has this site at {made.site_url}.", "")
-            async with self._turn(made.member, site) as (member, current):
+            async with self._settling, self._turn(made.member, site) as (member, current):
                 role = "" if shut else self._wanted_role(member, site.id)
                 if current and current.role not in ("", role):
-                    await self._follow(await self._enrolments.client(site), member, current, role)
+                    await self._follow(
+                        await self._enrolments.client(site, _SECONDS_PER_ACCOUNT), member, current, role
+                    )
         except GatewayError as error:
             log.warning("account_not_settled", site=made.site_id, user=made.login, problem=error.message)
             await self._store.write(members.postpone, made, error.message, clock.now() + RETRY_SECONDS)
@@ -118,10 +125,10 @@ class Upkeep:
                 raise enrolment.refused(site) from None
 
     async def _provide(self, member_id: str, site: Site) -> None:
-        async with self._turn(member_id, site) as (member, made):
+        async with self._providing, self._turn(member_id, site) as (member, made):
             if not (role := self._wanted_role(member, site.id)):
                 raise Forbidden("This site is no longer one of this member's.", "Do not retry.")
-            rest = await self._enrolments.client(site)
+            rest = await self._enrolments.client(site, _SECONDS_PER_ACCOUNT)
             account = await self._follow(rest, member, made, role) if made else None
             account = account or await self._make(rest, member, role)
             held = await self._store.read(grants.of_kind, grants.ACCOUNT, member.id, site.id)
@@ -221,11 +228,8 @@ class Upkeep:
         await self._store.write(enrolment.keep_instead, grant)
 
     async def _record(self, member: Member, made: MadeAccount, is_news: bool) -> None:
-        await self._store.write(members.save_account, made)
+        await self._store.write(_save_audited if is_news else members.save_account, made)
         if is_news:
-            entry = audit.Entry.new("account", made.site_id, made.login, CLIENT_NAME, "", made.role or "shut")
-            entry.email = made.email
-            await self._store.write(audit.save, [entry])
             log.info("account_kept", site=made.site_id, user=made.login, member=member.name, role=made.role)
 
 
@@ -243,6 +247,15 @@ def _plain_login(member: Member) -> str:
     is_readable = member.source == "" or "@" in member.name or member.subject.startswith("WordPress")
     name = member.name if is_readable else member.display_name
     return re.sub(r"[^a-z0-9]", "", name.partition("@")[0].lower())[:40] or "staff"
+
+
+def _save_audited(connection: Connection, account: MadeAccount) -> None:
+    members.save_account(connection, account)
+    entry = audit.Entry.new(
+        "account", account.site_id, account.login, CLIENT_NAME, "", account.role or "shut"
+    )
+    entry.email = account.email
+    audit.save(connection, [entry])
 
 
 def _forget_passwords(connection: Connection, made: MadeAccount) -> None:

@@ -26,6 +26,11 @@ _SHORTENED = (
     "The reply is too long for every site's answer, so some have a code or a change only. "
     "Call again for those with lit_too_large, or raise max_chars."
 )
+_NOT_READY = {
+    "code": "lit_site_unavailable",
+    "message": "Your account on this site was not ready in time. Setting it up goes on.",
+    "hint": "The call did not run. Call again for this site.",
+}
 log = structlog.get_logger()
 
 
@@ -92,7 +97,9 @@ class FleetCall(FleetTool):
                     caller.connection, caller.session, site, request, held, _reads_or_proposes
                 )
         except TimeoutError:
-            return {"error": SiteError("timeout").payload()}
+            return {
+                "error": SiteError("timeout").payload() if site in caller.connection.acting else _NOT_READY
+            }
         except GatewayError as error:
             return {"error": error.payload()}
         except Exception:
