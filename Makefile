@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-old-wordpress wordpress lint live bench bench-jobs constraints
+.PHONY: demo test test-old-wordpress wordpress lint live bench constraints
 
 demo: $(VENV)/.run
 	$(BIN)/lit-gateway demo $(ARGS)
@@ -32,9 +32,6 @@ live: $(VENV)/.dev
 
 bench: $(VENV)/.dev $(VENV)/fastmcp/.ready
 	$(BIN)/python -m benchmarks --fastmcp-python $(VENV)/fastmcp/bin/python $(ARGS)
-
-bench-jobs: $(VENV)/.dev wordpress
-	$(BIN)/python -m benchmarks.jobs
 
 constraints:
 	$(PYTHON) -m venv --clear $(VENV)/newest

@@ -1,248 +1,213 @@
-"""Whole jobs on real WordPress, through the gateway and with plain REST calls. Exits with 1 if a target is missed."""
+"""Whole jobs on real WordPress, through the gateway and with plain REST calls."""
 
-import asyncio
 import base64
-import contextlib
 import json
-import sys
-import tempfile
 import time
-from pathlib import Path
+import urllib.request
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
 
-import aiohttp
-
+from benchmarks.crowding import Bystander
+from benchmarks.rig import Request, Rig, Server, call
 from tests.support import wordpress
-from tests.support.hub import Hub
 
-OLD, NEW = "030 1234567", "040 7654321"
-PARAGRAPH = "<!-- wp:paragraph -->\n<p>{} Our bread is baked each morning from flour, water &amp; salt.</p>\n<!-- /wp:paragraph -->\n\n"
-# Every hundredth post has the number, and every second of those has it with a no-break space.
-POSTS = """global $wpdb; $wpdb->query("DELETE FROM wp_posts WHERE post_type IN ('post', 'revision')");
-    $wpdb->query($wpdb->prepare("INSERT INTO wp_posts (post_author, post_title, post_name, post_content, post_excerpt,
-        to_ping, pinged, post_content_filtered, post_date, post_date_gmt)
-    SELECT 1, CONCAT('Post ', seq), CONCAT('post-', seq),
-        CONCAT(%s, IF(MOD(seq, 100), '', IF(MOD(seq, 200), '030 1234567', '030&nbsp;1234567'))), '', '', '', '',
-        '2020-01-01', '2020-01-01' FROM seq_1_to_$args[1]", $args[0]));"""
-MENU = """foreach (wp_get_nav_menus() as $old) { wp_delete_nav_menu($old); }
-    $menu = wp_create_nav_menu('Main');
-    for ($n = 1; $n <= $args[0]; $n++) {
-        wp_update_nav_menu_item($menu, 0, ['menu-item-title' => "Entry $n", 'menu-item-url' => "/$n/", 'menu-item-status' => 'publish']);
+PARAGRAPH = "<!-- wp:paragraph -->\n<p>We bake <strong>rye</strong> and wheat bread every day.</p>\n<!-- /wp:paragraph -->\n\n"
+_ADD_POSTS = """global $wpdb; [$count, $content, $number] = $args;
+    foreach (array_chunk(range(1, $count), 500) as $chunk) {
+        $rows = array_map(fn ($n) => $wpdb->prepare("(1, NOW(), NOW(), NOW(), NOW(), %s, %s, %s, '', '', '', '')",
+            "Post $n", "post-$count-$n", $content . ($n % 100 ? '' : "<p>Call $number.</p>")), $chunk);
+        $wpdb->query("INSERT INTO $wpdb->posts (post_author, post_date, post_date_gmt, post_modified, post_modified_gmt,
+            post_title, post_name, post_content, post_excerpt, to_ping, pinged, post_content_filtered) VALUES " . join(',', $rows));
+    }"""
+_ADD_MENU = """$menu = wp_create_nav_menu('Main');
+    foreach (range(1, $args[0]) as $n) {
+        wp_update_nav_menu_item($menu, 0, ['menu-item-title' => "Entry $n", 'menu-item-url' => "/entry-$n", 'menu-item-status' => 'publish']);
     }
     set_theme_mod('nav_menu_locations', ['primary' => $menu]);"""
-COUNT = """global $wpdb; return (int) $wpdb->get_var($wpdb->prepare("SELECT COUNT(*) FROM wp_posts
-    WHERE post_type != 'revision' AND CONCAT(post_title, post_content) LIKE %s", "%$args[0]%"));"""
+_COUNT = 'global $wpdb; return (int) $wpdb->get_var($wpdb->prepare("SELECT COUNT(*) FROM $wpdb->posts WHERE post_type != \'revision\' AND CONCAT(post_title, post_content) LIKE %s", "%$args[0]%"));'
 
 
-class Model:
+class Tools:
     """Counts the characters that a model would write and read."""
 
-    def __init__(self, client, http, site, password):
-        self.client, self.http, self.site, self.characters = client, http, site, 0
-        self.headers = {"Authorization": "Basic " + base64.b64encode(f"admin:{password}".encode()).decode()}
+    def __init__(self, gateway: Server, grant: Request) -> None:
+        self._gateway, self._grant, self.characters = gateway, grant, 0
 
-    async def tool(self, name, **arguments):
-        result = await self.client.call(f"lit-{name}", **arguments)
+    def __call__(self, name: str, /, **arguments: object) -> dict:
+        result = json.loads(replace(self._grant, body=call(name, **arguments)).send(self._gateway))["result"]
         assert not result["isError"], result
         self.characters += len(name + json.dumps(arguments) + result["content"][0]["text"])
         return result["structuredContent"]
 
-    async def rest(self, route, body=None):
-        url = f"{self.site.url}/wp-json/wp/v2/{route}"
-        async with self.http.request(
-            "POST" if body else "GET", url, json=body, headers=self.headers
-        ) as reply:
-            assert reply.ok, await reply.text()
-            self.characters += len(route + json.dumps(body or "") + await reply.text())
-            return await reply.json()
+
+class Rest:
+    """As frugal as REST allows: only the needed fields, and no read to check a write."""
+
+    def __init__(self, url: str, password: str) -> None:
+        self._url, self.characters = url, 0
+        self._login = "Basic " + base64.b64encode(f"admin:{password}".encode()).decode()
+
+    def __call__(self, route: str, body: dict | None = None, **query: object):
+        target, sent = f"/wp/v2/{route}&{urlencode(query)}", json.dumps(body) if body else ""
+        headers = {"Authorization": self._login, "Content-Type": "application/json"}
+        request = urllib.request.Request(f"{self._url}/?rest_route={target}", sent.encode() or None, headers)
+        with urllib.request.urlopen(request) as reply:
+            text = reply.read().decode()
+        self.characters += len(target + sent + text)
+        return json.loads(text)
+
+    def replace(self, route: str, old: str, new: str) -> None:
+        for item in self(route, search=old, context="edit", per_page=100, _fields="id,content.raw"):
+            self(f"{route}/{item['id']}", {"content": item["content"]["raw"].replace(old, new)}, _fields="id")
 
 
-class Word:
-    name, outcome, status = "Change a word on a 100 KB page", "Sundays", "publish"
+@dataclass
+class Job:
+    """`prepare` returns the number of items that the job changes. Each way of doing it takes an old and a new text."""
 
-    def prepare(self, site, scale):
-        site.php("$GLOBALS['wpdb']->query(\"DELETE FROM wp_posts\");")
-        half = PARAGRAPH.format("") * (50_000 * scale // len(PARAGRAPH))
-        content = half + PARAGRAPH.format("Closed on Mondays.") + half
-        self.page = site.save_post(
-            post_type="page", post_title="Hours", post_status=self.status, post_content=content
-        )
-        return 1
-
-    async def with_gateway(self, model):
-        (match,) = (await model.tool("content-find", text="Mondays", types=["page"]))["matches"]
-        where = {key: match[key] for key in ("type", "id", "rev")}
-        await model.tool("content-update", **where, replace=[{"old": "Mondays", "new": "Sundays"}])
-
-    async def with_rest(self, model):
-        (page,) = await model.rest("pages?search=Mondays&status=any&context=edit&_fields=id,content.raw")
-        content = page["content"]["raw"].replace("Mondays", "Sundays")
-        await model.rest(f"pages/{page['id']}?_fields=id", {"content": content})
+    title: str
+    prepare: Callable[[wordpress.WordPress, int, str], int]
+    with_tools: Callable[[Tools, str, str], None]
+    with_rest: Callable[[Rest, str, str], None]
 
 
-class Draft(Word):
-    name, status = "Read a draft and change its title", "draft"
-
-    def prepare(self, site, scale):
-        site.php("$GLOBALS['wpdb']->query(\"DELETE FROM wp_posts\");")
-        self.page = site.save_post(
-            post_type="page", post_title="Mondays", post_content=PARAGRAPH.format("") * 20 * scale
-        )
-        return 1
-
-    async def with_gateway(self, model):
-        page = await model.tool("content-get", type="page", id=self.page)
-        seen = model.site.requests_seen()
-        await model.tool("content-update", type="page", id=self.page, rev=page["rev"], title="Sundays")
-        self.requests_of_edit = model.site.requests_seen() - seen
-
-    async def with_rest(self, model):
-        await model.rest(f"pages/{self.page}?context=edit&_fields=title.raw,content.raw")
-        await model.rest(f"pages/{self.page}?_fields=id", {"title": "Sundays"})
+def _long_page(wp, scale: int, word: str) -> int:
+    half = PARAGRAPH * (scale * 50_000 // len(PARAGRAPH))
+    content = half + PARAGRAPH.replace("rye", word) + half
+    wp.save_post(post_type="page", post_status="publish", post_title="Bread", post_content=content)
+    return 1
 
 
-class Menu:
-    name, outcome = "Add an entry to a menu of 8", "Catering"
-
-    def prepare(self, site, scale):
-        site.php(MENU, 8 * scale)
-        return 1
-
-    async def with_gateway(self, model):
-        menu = next(each for each in (await model.tool("menus-list"))["menus"] if each["in_use"])
-        items = [*menu["items"], {"label": "Catering", "url": "/catering/"}]
-        await model.tool("menus-update", type=menu["type"], id=menu["id"], rev=menu["rev"], items=items)
-
-    async def with_rest(self, model):
-        (menu,) = await model.rest("menus?_fields=id,name,locations")
-        entries = await model.rest(
-            f"menu-items?menus={menu['id']}&per_page=100&_fields=id,title,url,menu_order"
-        )
-        entry = {
-            "menus": menu["id"],
-            "title": "Catering",
-            "url": "/catering/",
-            "menu_order": len(entries) + 1,
-        }
-        await model.rest("menu-items?_fields=id", entry)
+def _change_word(tools: Tools, old: str, new: str) -> None:
+    (found,) = tools("lit-content-find", text=old)["matches"]
+    address = {key: found[key] for key in ("type", "id", "rev")}
+    tools("lit-content-update", **address, replace=[{"old": old, "new": new}])
 
 
-class Number:
-    name, outcome = "Replace a number in 20 of 2,000 posts", NEW
+def _menu(wp, scale: int, _: str) -> int:
+    wp.php(_ADD_MENU, 20 * scale)
+    return 1
 
-    def prepare(self, site, scale):
-        site.php(POSTS, PARAGRAPH.format("") * 25, 2000 * scale)
-        return 20 * scale
 
-    async def with_gateway(self, model):
-        more = {}
-        while more is not None:
-            proposed = await model.tool("content-replace", replace=[{"old": OLD, "new": NEW}], **more)
-            more = {"resume": proposed["resume"]} if "resume" in proposed else None
-            change = proposed["change"] and await model.tool("changes-apply", change=proposed["change"])
-            while change and change["state"] == "applying":
-                await asyncio.sleep(2)
-                change = await model.tool("changes-get", change=change["change"])
+def _add_entry(tools: Tools, _: str, label: str) -> None:
+    menu = tools("lit-menus-list")["menus"][0]
+    address = {key: menu[key] for key in ("type", "id", "rev")}
+    tools("lit-menus-update", **address, items=[*menu["items"], {"label": label, "url": "/contact"}])
 
-    async def with_rest(self, model):
-        for post in await model.rest(f"posts?search={OLD}&per_page=100&context=edit&_fields=id,content.raw"):
-            await model.rest(
-                f"posts/{post['id']}?_fields=id", {"content": post["content"]["raw"].replace(OLD, NEW)}
+
+def _add_entry_with_rest(rest: Rest, _: str, label: str) -> None:
+    menu = rest("menus", _fields="id,name,locations")[0]["id"]
+    entries = rest("menu-items", menus=menu, per_page=100, _fields="id,title,url,parent,menu_order")
+    rest(
+        "menu-items",
+        {"menus": menu, "title": label, "url": "/contact", "menu_order": len(entries) + 1},
+        _fields="id",
+    )
+
+
+def _posts(wp, scale: int, number: str) -> int:
+    wp.php(_ADD_POSTS, 2000 * scale, PARAGRAPH * 20, number)
+    return 20 * scale
+
+
+def _replace_number(tools: Tools, old: str, new: str) -> None:
+    resume = None
+    while True:
+        proposed = tools("lit-content-replace", replace=[{"old": old, "new": new}], resume=resume)
+        change = tools("lit-changes-apply", change=proposed["change"]) if proposed["change"] else {}
+        while change.get("state") == "applying":
+            time.sleep(1)
+            change = tools("lit-changes-get", change=change["change"])
+        if not (resume := proposed.get("resume")):
+            return
+
+
+WORD = Job(
+    "Change a word on a 100 KB page",
+    _long_page,
+    _change_word,
+    lambda rest, *words: rest.replace("pages", *words),
+)
+MENU = Job("Add an entry to a menu of 20", _menu, _add_entry, _add_entry_with_rest)
+NUMBER = Job(
+    "Replace a number in 20 of 2,000 posts",
+    _posts,
+    _replace_number,
+    lambda rest, *words: rest.replace("posts", *words),
+)
+_VALUES = [f"030-555-01{n}" for n in range(10, 14)]
+
+
+@dataclass
+class Cost:
+    requests: int
+    seconds: float
+    characters: int
+
+    def __str__(self) -> str:
+        return f"{self.requests} requests, {self.seconds:.1f} s, {self.characters:,} characters"
+
+
+def _cost(wp, client: Tools | Rest, work: Callable[[], object]) -> Cost:
+    requests, characters, started = wp.requests_seen(), client.characters, time.perf_counter()
+    work()
+    return Cost(wp.requests_seen() - requests, time.perf_counter() - started, client.characters - characters)
+
+
+def _connect(rig: Rig, wp) -> tuple[Tools, Rest, Bystander]:
+    password = wp.add_password("admin")
+    sites = {"a": {"url": wp.url, "max_concurrency": 4}, "b": {"url": rig.site.url}}
+    gateway, (grant, other) = rig.gateway(sites, password=password)
+    return Tools(gateway, grant), Rest(wp.url, password), Bystander(gateway, other)
+
+
+def _run(wp, client: Tools | Rest, way: Callable, turn: int, places: int) -> Cost:
+    cost = _cost(wp, client, lambda: way(client, *_VALUES[turn : turn + 2]))
+    assert wp.php(_COUNT, _VALUES[turn + 1]) == places
+    return cost
+
+
+def jobs(rig: Rig, _):
+    with wordpress.host(rig.folder) as host:
+        with host.site(theme="classic") as wp:
+            tools, _, _ = _connect(rig, wp)
+            draft = tools("lit-content-create", type="page", title="Draft", content=PARAGRAPH)
+            address = {key: draft[key] for key in ("type", "id", "rev")}
+            cost = _cost(
+                wp,
+                tools,
+                lambda: tools("lit-content-update", **address, replace=[{"old": "rye", "new": "oat"}]),
             )
-
-
-async def measure(job, way, model, scale=1):
-    """The places are counted in the database."""
-    places = job.prepare(model.site, scale)
-    model.characters, seen, started = 0, model.site.requests_seen(), time.perf_counter()
-    await way(model)
-    seconds, requests = time.perf_counter() - started, model.site.requests_seen() - seen
-    return requests, seconds, model.characters, model.site.php(COUNT, job.outcome), places
-
-
-async def longest_wait(bystander, job, model):
-    """Of a caller on another site, while the job runs at ten times its size."""
-    waits = []
-
-    async def watched(model):
-        work = asyncio.ensure_future(job.with_gateway(model))
-        while not work.done():
-            started = time.perf_counter()
-            await bystander.data("lit-guide")
-            waits.append(time.perf_counter() - started)
-            await asyncio.sleep(0.01)
-        await work
-
-    *_, done, places = await measure(job, watched, model, 10)
-    assert done == places, (job.name, done, places)
-    return max(waits)
-
-
-async def run(folder, site, other):
-    async with contextlib.AsyncExitStack() as stack:
-        http = await stack.enter_async_context(aiohttp.ClientSession())
-        options = {"role_ttl": "1h", "rate_limit": "100000/minute"}
-        sites = {"bakery": {"url": site.url} | options, "other": {"url": other.url} | options}
-        hub = await Hub(stack, http, folder, sites).spawn()
-        model = Model(await hub.connect(), http, site, site.add_password("admin"))
-        bystander = await hub.connect("other")
-        await bystander.data("lit-guide")
-        jobs, figures = [Word(), Draft(), Menu(), Number()], {}
-        print("| Job | Way | Site requests | Time | Characters | Places changed |\n|---|---|---|---|---|---|")
-        for job in jobs:
-            for name, way in (("gateway", job.with_gateway), ("plain REST", job.with_rest)):
-                runs = sorted([await measure(job, way, model) for _ in range(3)], key=lambda each: each[1])
-                requests, seconds, characters, done, places = figures[type(job), name] = runs[1]
-                assert name != "gateway" or done == places, (job.name, done)
-                print(
-                    f"| {job.name} | {name} | {requests} | {seconds:.2f} s | {characters:,} | {done} of {places} |",
-                    flush=True,
+            yield "Edit a draft", str(cost), "4 requests", cost.requests <= 4
+        for job in (WORD, MENU, NUMBER):
+            with host.site(theme="classic") as wp:
+                places = job.prepare(wp, 1, _VALUES[0])
+                tools, rest, _ = _connect(rig, wp)
+                _run(wp, tools, job.with_tools, 0, places)  # Warms PHP and the gateway's caches.
+                ours, plain = (
+                    _run(wp, tools, job.with_tools, 1, places),
+                    _run(wp, rest, job.with_rest, 2, places),
                 )
-        share = figures[Word, "gateway"][2] / figures[Word, "plain REST"][2]
-        edit = jobs[1].requests_of_edit
-        rows = [
-            ("Characters for the word, against plain REST", f"{share:.1%}", "10%", share < 0.1),
-            ("Site requests for an edit of a draft", edit, 4, edit <= 4),
-        ]
-        peaks = []
-        for scale in (1, 10):
-            Number().prepare(site, scale)
-            seen, more = site.requests_seen(), {}
-            while "resume" in (found := await model.tool("content-find", text=OLD, **more)):
-                more = {"resume": found["resume"]}
-            peaks.append(hub.kilobytes("VmHWM") / 1000)
-            if scale == 1:
-                requests = site.requests_seen() - seen
-                rows.append(("Site requests for a find in 2,000 posts", requests, 60, requests <= 60))
-        memory = f"{peaks[0]:.0f} MB, {peaks[1]:.0f} MB"
-        rows.append(
-            (
-                "Peak memory after a find in 2,000 and in 20,000 posts",
-                memory,
-                "1.1×",
-                peaks[1] <= peaks[0] * 1.1,
-            )
-        )
-        for job in jobs:
-            wait = await longest_wait(bystander, job, model)
-            rows.append(
-                (
-                    f"Another site's longest wait: {job.name}, ×10",
-                    f"{wait * 1000:.0f} ms",
-                    "100 ms",
-                    wait <= 0.1,
+                is_met = job is not WORD or ours.characters * 10 < plain.characters
+                yield (
+                    job.title,
+                    f"{ours}; plain REST: {plain}",
+                    "1/10 of the characters" if job is WORD else "none",
+                    is_met,
                 )
-            )
-        print("\n| Measure | Result | Target | Met |\n|---|---|---|---|")
-        for name, result, target, met in rows:
-            print(f"| {name} | {result} | {target} | {'yes' if met else 'no'} |")
-        return all(met for *_, met in rows)
 
 
-if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        wordpress.host(Path(temporary)) as host,
-        host.site(theme="classic") as first,
-        host.site() as second,
-    ):
-        sys.exit(0 if asyncio.run(run(Path(temporary), first, second)) else 1)
+def large_jobs(rig: Rig, _):
+    with wordpress.host(rig.folder) as host:
+        for job in (WORD, MENU, NUMBER):
+            with host.site(theme="classic") as wp:
+                places = job.prepare(wp, 10, _VALUES[0])
+                tools, _, bystander = _connect(rig, wp)
+                with bystander:
+                    cost = _run(wp, tools, job.with_tools, 0, places)
+                waits = sorted(bystander.milliseconds)
+                result = (
+                    f"{cost}; another site waits {waits[len(waits) // 2]:.0f} ms, at most {waits[-1]:.0f}"
+                )
+                yield f"{job.title}, at ten times the size", result, "100 ms", waits[-1] <= 100
