@@ -20,6 +20,17 @@ _MEANINGS = {
         Level.FULL: "Zugriffsstufe full: Änderungen gelten sofort.",
     },
 }
+# Short, as one stands in the description of each writing tool.
+_NOTES = {
+    "en": {
+        Level.DRAFTS: "Level drafts: nothing public.",
+        Level.REVIEW: "Level review: may wait for approval.",
+    },
+    "de": {
+        Level.DRAFTS: "Stufe drafts: nichts Öffentliches.",
+        Level.REVIEW: "Stufe review: kann auf Freigabe warten.",
+    },
+}
 
 
 def meaning(language: str, level: Level) -> str:
@@ -36,7 +47,7 @@ def noted(caller: Caller, tools: list[Json]) -> list[Json]:
     level = caller.policy.level
     if level in (Level.READ, Level.FULL):
         return tools
-    note = meaning(caller.site.config.language, level)
+    note = _NOTES[caller.site.config.language][level]
     return [
         tool
         if tool["annotations"].get("readOnlyHint")

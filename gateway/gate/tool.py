@@ -4,6 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
@@ -16,6 +17,12 @@ from gateway.gate.arguments import as_meant
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.policy.decision import Effect, Operation
+
+NO_NUL = "^[^\\u0000]*$"
+LARGEST = 2**31 - 1
+_OBVIOUS = [("pattern", NO_NUL), ("maximum", LARGEST), ("description", ""), ("maxItems", 5000)]
+_OBVIOUS += [("minimum", 0), ("minimum", 1), ("minLength", 1), ("minItems", 1)]
+_WORTH_STATING = range(201, 1000)  # Shorter texts are names and ids.
 
 # The standard counts 1.0 as an integer, which would then reach a URL as "1.0".
 _Validator = validators.extend(  # type: ignore[no-untyped-call]
@@ -55,7 +62,7 @@ class Signature:
             "name": self.name,
             "title": self.title,
             "description": self.description,
-            "inputSchema": self.input_schema,
+            "inputSchema": _for_models(self.input_schema),
             "annotations": {"title": self.title, **hints},
         }
 
@@ -133,6 +140,17 @@ class Integration:
     tools: Sequence[Tool]
     enabled: Callable[[SiteConfig], bool] = lambda _: True
     component: str | None = None  # Offered only where this is active on the site.
+
+
+def _for_models(schema: Any) -> Any:
+    """Without the bounds that only garbage meets. They still hold, but every conversation pays for the list."""
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _for_models(value)
+        for key, value in schema.items()
+        if (key, value) not in _OBVIOUS and (key != "maxLength" or value in _WORTH_STATING)
+    }
 
 
 def _problems(error: ValidationError) -> dict[str, str]:

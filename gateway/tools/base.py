@@ -1,7 +1,7 @@
 """What a tool is written with."""
 
 from gateway.common.jsonio import Json
-from gateway.gate.tool import Integration, Tool
+from gateway.gate.tool import LARGEST, NO_NUL, Integration, Tool
 from gateway.store.store import Store
 
 __all__ = ["Integration", "StoreTool", "Tool", "text", "whole"]
@@ -12,12 +12,12 @@ def text(description: str, longest: int = 1000, **more: object) -> Json:
         "type": "string",
         "description": description,
         "maxLength": longest,
-        "pattern": "^[^\\u0000]*$",
+        "pattern": NO_NUL,
         **more,
     }
 
 
-def whole(description: str, least: int = 1, most: int = 2**31 - 1) -> Json:
+def whole(description: str, least: int = 1, most: int = LARGEST) -> Json:
     return {"type": "integer", "description": description, "minimum": least, "maximum": most}
 
 

@@ -21,6 +21,6 @@ async def test_list_instructions_guide_and_status_name_the_level(hub, site, leve
         assert access["level"] == level and words in access["meaning"]
     tools = await client.tools()
     assert tools.keys() & {"lit-notes-create", "lab-write"} == listed
-    assert all((words in tools[name]["description"]) == (level != "full") for name in listed)
-    assert words not in tools["lab-read"]["description"]
+    assert all((f"Level {level}:" in tools[name]["description"]) == (level != "full") for name in listed)
+    assert "Level" not in tools["lab-read"]["description"]
     assert (await (await hub.connect()).data("lit-site-status"))["access"]["level"] == "full"

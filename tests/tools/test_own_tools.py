@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from gateway.demo import examples
 from gateway.demo.posts import CALENDAR_PLUGIN
 from gateway.demo.site import Ability
 from tests.support.client import DISCOVER, EXECUTE, INFO
@@ -45,7 +46,7 @@ async def test_on_a_clash_ours_wins_and_the_sites_is_renamed(client, site):
 )
 async def test_a_topic_is_a_listed_slug(client, topic):
     error = await client.error("lit-guide", topic=topic)
-    assert error["code"] == "lit_not_found" and "Topics: content, overview." in error["message"]
+    assert error["code"] == "lit_not_found" and "Topics: content, overview, site." in error["message"]
 
 
 @pytest.mark.parametrize(("language", "word"), [("en", "Never change"), ("de", "nie ungefragt")])
@@ -55,7 +56,7 @@ async def test_guides_and_instructions_follow_the_site(hub_for, stand_in, langua
     client = await hub.connect()
     overview = await client.data("lit-guide")
     assert (
-        overview["topics"] == ["content", "divi", "events", "notes", "overview", "pods"]
+        overview["topics"] == ["content", "divi", "events", "notes", "overview", "pods", "site"]
         and word in overview["content"]
     )
     tools = await client.tools()
@@ -144,3 +145,10 @@ async def test_notes_belong_to_one_site(new_hub, site, stand_in):
     reader = await hub.connect(access="read")
     assert len(await titles(reader)) == 2
     assert await reader.code("lit-notes-create", title="x", content="y") == "lit_forbidden"
+
+
+async def test_the_list_of_own_tools_stays_under_24000_characters(hub_for, stand_in):
+    client = await (await hub_for(await stand_in(examples.choir()), notes=True, access="review")).connect()
+    own = [tool for tool in (await client.result("tools/list"))["tools"] if tool["name"].startswith("lit-")]
+    assert {"lit-events-list", "lit-notes-get", "lit-menus-update"} <= {tool["name"] for tool in own}
+    assert len(json.dumps(own, ensure_ascii=False)) < 24_000

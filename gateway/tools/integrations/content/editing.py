@@ -23,8 +23,8 @@ REPLACE = {
     "items": {
         "type": "object",
         "properties": {
-            "old": text("Text to find", 100_000, minLength=1),
-            "new": text("Its replacement", LONGEST_CONTENT),
+            "old": text("", 100_000, minLength=1),
+            "new": text("", LONGEST_CONTENT),
         },
         "required": ["old", "new"],
         "additionalProperties": False,
@@ -33,9 +33,9 @@ REPLACE = {
 _DATE = text("In the site's time: 2027-03-22 19:00", 40)
 _TERM = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
 _VALUES = {
-    "title": text("The title"),
+    "title": text(""),
     "content": text("The whole content, as block markup", LONGEST_CONTENT),
-    "excerpt": text("The excerpt", 10_000),
+    "excerpt": text("", 10_000),
     "slug": text("The last part of its address", 200),
     "parent": whole("The parent's id; 0 for none", least=0),
     "featured_media": whole("A picture's id; 0 for none", least=0),

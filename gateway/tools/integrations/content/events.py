@@ -29,7 +29,7 @@ _DETAILS = {
     "venue": whole("The id of a tribe_venue, from lit-content-search"),
     "featured": {"type": "boolean"},
 }
-_TEXTS = {"title": text("The title"), "description": text("The whole description", LONGEST_CONTENT)}
+_TEXTS = {"title": text(""), "description": text("The whole description", LONGEST_CONTENT)}
 
 
 class ListEvents(Tool):
@@ -87,7 +87,7 @@ class UpdateEvent(WriteTool):
     name = "lit-events-update"
     title = "Edit an event"
     description = "Change an event. What is left out stays as it is, and the status never changes."
-    properties = {"id": whole("The event's id"), "rev": REV, "replace": REPLACE} | _TEXTS | _DETAILS | ASKING
+    properties = {"id": whole(""), "rev": REV, "replace": REPLACE} | _TEXTS | _DETAILS | ASKING
     required = ("id", "rev")
     destructive = True
 

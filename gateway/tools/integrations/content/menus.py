@@ -70,7 +70,7 @@ class UpdateMenu(WriteTool):
         "Send a menu's `items` as read, then added to, renamed, reordered or nested. An entry that is left out "
         "is removed. One without `key` is new, and needs a `target`, such as a page, or a `url` and `label`."
     )
-    properties = {"type": {"type": "string", "enum": _TYPES}, "id": whole("The menu's id"), "rev": REV}
+    properties = {"type": {"type": "string", "enum": _TYPES}, "id": whole(""), "rev": REV}
     properties |= {"items": {"type": "array", "items": _ENTRY}} | ASKING
     required = ("type", "id", "rev", "items")
     destructive = True

@@ -26,11 +26,11 @@ _TYPES_PART = 4_000
 _DIFFS_PART = 24_000
 _WARNINGS_PART = 8_000
 
-TYPE = text("page, post, or another type from lit-content-search", 80)
+TYPE = text("page, post, or one of search's `types`", 80)
 ID: Json = {"type": ["integer", "string"], "minimum": 1, "minLength": 1, "maxLength": 200}
-REV = text("The `rev` of your last read or write of it", 64, minLength=1)
+REV = text("From your last read or write", 64, minLength=1)
 URL = text("On this site", 2000, minLength=1)
-CHANGE = text("The change's id", 64)
+CHANGE = text("", 64)
 ITEMS = {
     "type": "array",
     "description": "Only these",
@@ -42,8 +42,8 @@ ITEMS = {
         "required": ["type", "id"],
     },
 }
-REASON = {"reason": text("Why, for the history", 500)}
-ASKING = REASON | {"propose": {"type": "boolean", "description": "Write nothing, and show the diff"}}
+REASON = {"reason": text("For the history", 500)}
+ASKING = REASON | {"propose": {"type": "boolean", "description": "Only show the diff"}}
 
 
 class ChangeTool(Tool):
