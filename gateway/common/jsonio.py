@@ -6,6 +6,7 @@ import orjson
 
 MAX_DEPTH = 128
 MAX_VALUES = 100_000
+_NO_BRACKET = bytes(byte for byte in range(256) if byte not in b"[{")
 _NO_SEPARATOR = bytes(byte for byte in range(256) if byte not in b",[{")
 
 Json = dict[str, Any]
@@ -41,10 +42,13 @@ def loads(raw: bytes | bytearray | str) -> Any:
         if "depth" in error.msg or "recursion" in error.msg:
             raise TooDeep from None
         raise
-    brackets = raw.count("[") + raw.count("{") if isinstance(raw, str) else raw.count(b"[") + raw.count(b"{")
-    if brackets > MAX_DEPTH:
+    if len(raw) > 2 * MAX_DEPTH and _brackets(raw) > MAX_DEPTH:
         _check_depth(value)
     return value
+
+
+def _brackets(raw: bytes | bytearray | str) -> int:
+    return raw.count("[") + raw.count("{") if isinstance(raw, str) else len(raw.translate(None, _NO_BRACKET))
 
 
 def _check_depth(value: Any) -> None:

@@ -31,15 +31,19 @@ _NOTES = {
         Level.REVIEW: "Stufe review: kann auf Freigabe warten.",
     },
 }
+_DRAFTS_WAIT = {"en": "Drafts wait for approval too.", "de": "Auch Entwürfe warten auf die Freigabe."}
 
 
-def meaning(language: str, level: Level) -> str:
-    return _MEANINGS[language][level]
+def meaning(language: str, level: Level, drafts_wait: bool = False) -> str:
+    text = _MEANINGS[language][level]
+    return (
+        f"{text} {_DRAFTS_WAIT[language]}" if drafts_wait and level in (Level.DRAFTS, Level.REVIEW) else text
+    )
 
 
 def summary(caller: Caller) -> Json:
-    level = caller.policy.level
-    return {"level": str(level), "meaning": meaning(caller.site.config.language, level)}
+    policy, language = caller.policy, caller.site.config.language
+    return {"level": str(policy.level), "meaning": meaning(language, policy.level, policy.drafts_wait)}
 
 
 def noted(caller: Caller, tools: list[Json]) -> list[Json]:

@@ -182,7 +182,8 @@ class Connector:
 
 
 def _parsed(body: bytes, share: budget.Share) -> Any:
-    share.grow_to(max(len(body), jsonio.count_values(body) * budget.BYTES_PER_VALUE))
+    if len(body) * budget.BYTES_PER_VALUE > budget.SMALL:
+        share.grow_to(max(len(body), jsonio.count_values(body) * budget.BYTES_PER_VALUE))
     return jsonio.loads(body)
 
 

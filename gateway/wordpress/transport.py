@@ -53,12 +53,13 @@ def _release(connection: Connection, protocol: ResponseHandler, keep_alive: str)
     protocol._parser = idle  # type: ignore[assignment]
     connection.release()  # Closes it if the reply was not read to its end.
 
-    def close_if_unused() -> None:
-        if protocol._parser is idle:
-            protocol.close()
+    if keep_alive and (hint := _KEEP_ALIVE.search(keep_alive)) and int(hint[1]) <= _IDLE_SECONDS:
+        asyncio.get_running_loop().call_later(int(hint[1]) / 2, _close_if_unused, protocol, idle)
 
-    if (hint := _KEEP_ALIVE.search(keep_alive)) and int(hint[1]) <= _IDLE_SECONDS:
-        asyncio.get_running_loop().call_later(int(hint[1]) / 2, close_if_unused)
+
+def _close_if_unused(protocol: ResponseHandler, idle: object) -> None:
+    if protocol._parser is idle:
+        protocol.close()
 
 
 def new_pool() -> aiohttp.TCPConnector:

@@ -84,3 +84,10 @@ async def test_the_status_lists_active_plugins_to_those_who_may_see_them(hub, cl
     assert status["adapter"]["available"] is False and "work without it" in status["adapter"]["hint"]
     editor = await hub.connect(user=wp.add_user("editor"))
     assert (await editor.data("lit-site-status"))["plugins"] is None
+
+
+async def test_under_review_a_writing_ability_waits_and_input_that_cannot_travel_does_not(hub, client, wp):
+    await hub.reconfigure("bakery", access="review")
+    assert await client.code("shop-set-hours", text="unapproved") == "lit_needs_approval"
+    assert await client.code("shop-purge", tags=[None]) == "lit_validation_failed"
+    assert (await client.data("shop-hours"))["hours"] != "unapproved"

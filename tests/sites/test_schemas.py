@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from gateway.demo.posts import CALENDAR_PLUGIN
 from gateway.wordpress import schemas
 
 KINDS = st.sampled_from(["object", "array", "string", "number", "integer", "boolean", "null", "mixed", "int"])
@@ -62,7 +63,18 @@ def positions(schema):
 @settings(max_examples=300)
 @given(SCHEMAS)
 def test_any_schema_is_listed_as_valid_2020_12(schema):
-    listed = schemas.tool_input(schema)
+    check(schemas.tool_input(schema))
+
+
+async def test_the_gateways_own_schemas_keep_to_the_same_rules(hub_for, stand_in):
+    site = await stand_in(plugins={CALENDAR_PLUGIN: "6.17.2"})
+    tools = await (await (await hub_for(site, notes=True)).connect()).tools()
+    assert {"lit-events-update", "lit-menus-update", "lit-notes-create"} <= tools.keys()
+    for tool in tools.values():
+        check(tool["inputSchema"])
+
+
+def check(listed):
     Draft202012Validator.check_schema(listed, format_checker=Draft202012Validator.FORMAT_CHECKER)
     assert listed["type"] == "object" and isinstance(listed["properties"], dict)
     assert not listed.keys() & {"oneOf", "anyOf", "allOf", "enum", "not"}

@@ -2,6 +2,9 @@
 
 import pytest
 
+from gateway.common.levels import Level
+from gateway.gate.level_texts import meaning
+
 
 @pytest.mark.parametrize(
     ("level", "words", "listed"),
@@ -24,3 +27,11 @@ async def test_list_instructions_guide_and_status_name_the_level(hub, site, leve
     assert all((f"Level {level}:" in tools[name]["description"]) == (level != "full") for name in listed)
     assert "Level" not in tools["lab-read"]["description"]
     assert (await (await hub.connect()).data("lit-site-status"))["access"]["level"] == "full"
+
+
+def test_a_member_is_told_that_drafts_wait_only_where_they_do():
+    assert [level for level in Level if "Drafts wait" in meaning("en", level, drafts_wait=True)] == [
+        Level.DRAFTS,
+        Level.REVIEW,
+    ]
+    assert "Drafts wait" not in meaning("en", Level.REVIEW)
