@@ -16,10 +16,21 @@ from gateway.common.text import printable
 from gateway.common.wording import count
 from gateway.content.finding import Found, Search
 from gateway.content.kind import Step
-from gateway.content.site_kinds import kind_named
+from gateway.content.site_kinds import Address, kind_named
 from gateway.policy.decision import Effect, decide
 
 _MOST_NAMED = 30
+
+
+async def addresses(matches: AsyncIterator[Found]) -> list[Address]:
+    found: list[Address] = []
+    async for each in matches:
+        found.append((each.item.type, each.item.id))
+        if len(found) > MOST_ITEMS:
+            raise invalid(
+                "replace", f"matches more than {MOST_ITEMS} items", "Narrow it with `types` or `items`."
+            )
+    return found
 
 
 async def plan(actor: Actor, tool: str, search: Search, matches: AsyncIterator[Found]) -> Plan:
@@ -31,10 +42,6 @@ async def plan(actor: Actor, tool: str, search: Search, matches: AsyncIterator[F
         seen.update(match.wording.old for field in found.fields for match in field.matches)
         if values := found.item.differing({field.key: field.replaced for field in found.fields}):
             steps.append(Step(found.kind, found.item, values))
-        if len(steps) > MOST_ITEMS:
-            raise invalid(
-                "replace", f"matches more than {MOST_ITEMS} items", "Narrow it with `types` or `items`."
-            )
     refusals = await gather_limited(4, [partial(_refusal, actor, tool, step) for step in steps])
     if refusals and all(refusals) and refusals[0]:
         raise refusals[0]

@@ -1,11 +1,13 @@
 """Reads a whole site in bulk, and matches its text here. WordPress's own search misses too much."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from gateway.common import jsonio
 from gateway.common.errors import Forbidden, GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.tasks import gather_limited
@@ -14,7 +16,7 @@ from gateway.content import post_types, site_kinds
 from gateway.content.item import Item
 from gateway.content.kind import UNSEARCHED, Kind
 from gateway.content.kinds.posts import Posts
-from gateway.content.rest_kind import RestKind
+from gateway.content.rest_kind import PAGE, RestKind
 from gateway.content.site_kinds import Address
 from gateway.content.text import matching
 from gateway.content.text.forms import Form
@@ -85,15 +87,15 @@ class Search:
 
     async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncIterator[Found]:
         for name in dict.fromkeys(name for name, _ in addresses if name in (types or [name])):
-            kind = await site_kinds.kind_named(self._client, name)
+            kind = await site_kinds.kind_named(self._client.renewed(), name)
             ids = list(dict.fromkeys(kind.canonical(each) for of_type, each in addresses if of_type == name))
-            items = await kind.read_many(ids)
-            if missing := [str(each) for each in ids if each not in items]:
-                self._leave_out(
-                    kind, f"Gone, or closed to this account: {printable(', '.join(missing), 300)}."
-                )
-            for found in await self._matching(kind, list(items.values())):
-                yield found
+            for some in (ids[start : start + PAGE] for start in range(0, len(ids), PAGE)):
+                kind = await site_kinds.kind_named(self._client.renewed(), name)
+                items = await kind.read_many(some)
+                if missing := ", ".join(str(each) for each in some if each not in items):
+                    self._leave_out(kind, f"Gone, or closed to this account: {printable(missing, 300)}.")
+                for found in await self._matching(kind, list(items.values())):
+                    yield found
 
     async def _choose(self, types: Sequence[str] | None) -> None:
         if types:
@@ -174,13 +176,15 @@ def _in_value(value: Any, form: Form, wordings: list[Wording], matches: list[Mat
         return {key: _in_value(each, form, wordings, matches) for key, each in value.items()}
     if not isinstance(value, str) or not value:
         return value
-    replaced, found = matching.replace(value, _likely_form(value) if form is Form.PLAIN else form, wordings)
+    replaced, found = matching.replace(value, _likely_form(value, form), wordings)
     matches += found
     return replaced
 
 
-def _likely_form(value: str) -> Form:
+def _likely_form(value: str, declared: Form) -> Form:
     """A custom field does not say what it holds. WordPress's own footnotes are JSON."""
-    if value.startswith(('{"', "[{", '["')):
-        return Form.JSON
-    return Form.HTML if "</" in value else Form.PLAIN
+    if declared is not Form.JSON and value.startswith(("{", "[")):
+        with contextlib.suppress(ValueError):
+            jsonio.loads(value)
+            return Form.JSON
+    return Form.HTML if declared is Form.PLAIN and "</" in value else declared

@@ -90,7 +90,10 @@ class Kind(ABC):
 
     @abstractmethod
     async def scan(self, page: int) -> tuple[list[Item], int]:
-        """One page, from 1, of all items outside the trash in a stable order, and the number of pages."""
+        """One page, from 1, of all items outside the trash in a stable order, and the number of pages.
+
+        Each has its whole state, but may lack facts. Read it again before planning a write.
+        """
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         """Leaves out what is gone or closed to this account."""

@@ -15,6 +15,7 @@ from gateway.wordpress.rest import RestRefused
 
 PAGE = 100
 _RENDERED = ("content", "excerpt")
+_COMPUTED = ("_links", "class_list", "generated_slug", "permalink_template", "yoast_head", "yoast_head_json")
 EDIT: Json = {"context": "edit"}
 # As a POST, because a client may send a DELETE twice and many hosts block it.
 DELETE: Json = {"_method": "DELETE"}
@@ -168,7 +169,7 @@ def _fields_without_rendering(replies: list[Json]) -> str:
         f"{key}.raw" if key in _RENDERED and "raw" in as_dict(value) else key
         for reply in replies
         for key, value in reply.items()
-        if not key.startswith("yoast_head")
+        if key not in _COMPUTED
     }
     return ",".join(sorted(fields))
 

@@ -187,6 +187,8 @@ async def test_a_large_site_takes_few_requests_and_can_be_searched_in_parts(hub_
     assert len(set(everything)) == 50
     last = second["matches"][-1]
     assert last["rev"] == (await admin.data("lit-content-get", type="post", id=last["id"]))["rev"]
+    proposed = await admin.data("lit-content-replace", replace=PAIR, types=["post"])
+    assert (proposed["item_count"], proposed["warnings"]) == (50, [])
 
     monkeypatch.setattr(finding, "_SHARE_OF_TIME", 0)
     in_parts, more = [], {}

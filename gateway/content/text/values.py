@@ -129,7 +129,9 @@ def _strings(
 def _role_in_widget(keys: list[str], text: str) -> Role:
     """Only a setting's own name counts: the list around it may be called `icon_list`. Version 4 wraps it in `value`."""
     name = next((key for key in reversed(keys) if key != "value"), "")
-    if "settings" not in keys or name == "$$type" or any(key.startswith("__") for key in keys):
+    if "settings" not in keys:
+        return _role(keys, text)
+    if name == "$$type" or any(key.startswith("__") for key in keys):
         return Role.OTHER
     return Role.HTML if name in _WIDGET_TEXTS else _role([name], text)
 

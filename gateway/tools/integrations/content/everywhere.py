@@ -85,11 +85,11 @@ class Replace(WriteTool):
         search = Search(
             caller.client, [_wording(f"replace.{at}.old", each["old"], each["new"]) for at, each in pairs]
         )
-        if chosen := replies.addresses(arguments):
-            found = search.among(chosen, arguments.get("types"))
-        else:
-            found = search.everywhere(arguments.get("types"), arguments.get("resume"))
-        plan = await replacing.plan(caller, self.name, search, found)
+        types = arguments.get("types")
+        chosen = replies.addresses(arguments) or await replacing.addresses(
+            search.everywhere(types, arguments.get("resume"))
+        )
+        plan = await replacing.plan(caller, self.name, search, search.among(chosen, types))
         if not plan.steps:
             return {"change": None, "items": [], "warnings": replies.bounded(plan.warnings)} | _gaps(search)
         outcome = await self.changes.make(self.ask(caller, arguments | {"propose": True}), plan)
