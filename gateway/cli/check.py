@@ -1,8 +1,11 @@
 """check"""
 
+from collections.abc import Iterator
+
 from yarl import URL
 
 from gateway.access.levels import level_of
+from gateway.access.staff import membership
 from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
 from gateway.common.errors import SetupError
 from gateway.common.levels import Level
@@ -23,6 +26,8 @@ def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     if problems:
         raise SetupError("\n".join(sorted(problems)))
     say(f"{config} is valid: {count(len(loaded.sites), 'site')}.")
+    for warning in _staff_warnings(loaded):
+        say(warning, error=True)
     if unreachable := [name for name, site in loaded.sites.items() if _out_of_reviewers_reach(loaded, site)]:
         say(
             f"Changes to {printable(', '.join(unreachable))} wait for review at public_url, {loaded.public_url}, "
@@ -34,3 +39,18 @@ def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
 def _out_of_reviewers_reach(config: Config, site: SiteConfig) -> bool:
     has_review = any(level_of(site, [role]) is Level.REVIEW for role in site.allowed_roles)
     return site.enabled and has_review and is_loopback(URL(config.public_url).host)
+
+
+def _staff_warnings(config: Config) -> Iterator[str]:
+    if config.staff is None:
+        return
+    sign_in = config.staff.sign_in
+    if sign_in.issuer == "https://accounts.google.com" and "hd" not in sign_in.require:
+        yield "staff.sign_in: a private Google account can carry a company address. Add require: {hd: your domain}."
+    if sign_in.site and not config.sites[sign_in.site].enabled:
+        yield f"staff.sign_in: {sign_in.site} is not enabled, so no member can sign in."
+    for pattern in dict.fromkeys(each for rules in config.staff.members for each in rules.sites):
+        if not any(membership.selects([pattern], name, site) for name, site in config.sites.items()):
+            yield f"staff.members: {pattern} selects no site."
+    if is_loopback(URL(config.public_url).host):
+        yield f"Members sign in and approve at {config.public_url}, which only this computer can reach."

@@ -1,6 +1,7 @@
 """serve"""
 
 import asyncio
+import resource
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,8 @@ from gateway.config import editing, loading
 from gateway.config.document import Document
 from gateway.config.models import Config
 from gateway.telemetry import logs, tracing
+
+_OPEN_FILES = 10_240  # The most that macOS takes.
 
 
 def serve(
@@ -37,6 +40,7 @@ def serve(
         )
     loaded = loading.load(config) if site is None else _single_site(site, listen, public_url, roles)
     logs.configure()
+    _allow_open_files()
     with tracing.as_configured():
         uvloop.run(run_until_stopped(loaded, config if site is None else None))
 
@@ -52,6 +56,8 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
             say(f"lit-gateway is listening on {config.listen}")
             for site in gateway.fleet.enabled.values():
                 say(f"  {site.id}  {'  '.join(gateway.fleet.connectors(site))}")
+            if config.staff:
+                say(f"Staff: {gateway.fleet.hub.staff_connector}")
             if not config.sites:
                 say("  No sites yet. Add one: lit-gateway sites add https://example.com")
             if config.admin_listen:
@@ -59,6 +65,12 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
             collector.calm()
             print(welcome, end="", flush=True)
             await stop.wait()
+
+
+def _allow_open_files() -> None:
+    """One call across 500 sites needs more sockets than the usual 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
 
 
 def _single_site(url: str, listen: str | None, public_url: str | None, roles: str | None) -> Config:

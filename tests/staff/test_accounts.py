@@ -9,7 +9,7 @@ from aiohttp import web
 
 from gateway.common.levels import Level
 from gateway.store import grants, passwords
-from tests.staff.agency import account, down, enrol, retitle, stored_password, token_client
+from tests.staff.agency import NO_PROVIDER, account, down, enrol, retitle, stored_password, token_client
 from tests.support.hub import STAFF
 from tests.support.net import until
 
@@ -29,6 +29,26 @@ async def test_parallel_first_calls_make_one_account_with_one_password(hub, kim,
     assert listed[0]["accounts"] == [
         {"site": "bakery", "login": made["login"], "role": "editor", "made": True, "problem": None}
     ]
+
+
+async def test_two_replicas_make_one_account_and_both_hear_of_a_removal(
+    new_hub, new_postgresql_database, wp, email
+):
+    staff = {"sign_in": NO_PROVIDER, "members": [{"user": email, "sites": ["*"]}]}
+    settings = {"database_url": new_postgresql_database(), "staff": staff}
+    hubs = [await new_hub({"bakery": {"url": wp.url}}, **settings).start() for _ in range(2)]
+    await enrol(hubs[0], "bakery", wp)
+    clients = [await token_client(hub, email) for hub in hubs]
+    assert await asyncio.gather(*map(roles_of, clients)) == [["editor"]] * 2
+    assert account(wp, email)["passwords"] == 1
+    assert (await clients[1].data("lit-fleet-inventory"))["total"] == 1
+    for hub in hubs:
+        await hub.gateway.audit.flush()
+    assert (await hubs[0].cli("audit", "--user", email, "--json")).out.count("lit/site-status") == 2
+    assert (await hubs[0].gateway.staff.roster.remove(email)).pending == []
+    for hub in hubs:
+        await hub.gateway.grants.sync()
+    assert [await client.status() for client in clients] == [401, 401]
 
 
 async def test_an_account_follows_the_config(hub, kim, wp, email):
