@@ -25,8 +25,15 @@ from tests.support import chromium
 AUDITED, CHANGES, DAYS = 2_000_000, 100_000, 89
 PAGES = [
     *("/", "/?q=s77&tag=shop", "/?page=20", "/sites/s500", "/sites/s0"),
-    *("/changes", "/changes?site=s500", "/changes?user=user7", "/changes?q=imprint", "/changes?q=nothing"),
-    *("/changes?state=waiting", "/changes/c500"),
+    *(
+        "/changes",
+        "/changes?site=s500",
+        "/changes?user=user7",
+        "/changes?q=imprint",
+        "/changes?q=nothing",
+        "/changes?q=hours",
+    ),
+    *("/changes?state=waiting", "/changes/c79500"),
     *("/activity", "/activity?site=s500", "/activity?user=user7", "/activity?user=nobody"),
     *("/activity?user=user7@agency.example", "/activity?writes=on", "/activity?site=s500&writes=on"),
     *("/activity?site=s500&user=user7", "/activity?until={long_ago}"),
@@ -37,16 +44,17 @@ _COUNTING = "WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM 
 _AUDIT = """INSERT INTO audit (id, at, event, site, login, client, grant_id, session, request_id, ability, arguments,
     outcome, duration_ms, writes, email)
 SELECT printf('a%07d', n), :now - :span + :span * n / :rows, 'call', 's' || iif(n % 4 = 1, 500, n % 997),
-    'user' || n % 53, 'Claude', 'g', '', 'r', 'shop/read', 'id', iif(n % 41, 'ok', 'tool_error'), 40, n % 20 = 1,
-    iif(n % 1000, '', 'user' || n % 53 || '@agency.example') FROM counted"""
+    'user' || (n % 53), 'Claude', 'g', '', 'r', 'shop/read', 'id', iif(n % 41, 'ok', 'tool_error'), 40, n % 20 = 1,
+    iif(n % 1000, '', 'user' || (n % 53) || '@agency.example') FROM counted"""
+# Values are kept for the last 30 days.
 _CHANGES = """INSERT INTO changes (id, site_id, site_url, state, tool, login, client, grant_id, created_at, reason,
     fingerprint, warnings, decided_by, comment, size)
-SELECT 'c' || n, 's' || n % 1000, :url || '/s' || n % 1000, 'applied', 'lit-content-update', 'user' || n % 53,
-    'Claude', 'g', :now - :span + :span * n / :rows, 'Ticket ' || n, '', '[]', '', '', 1 FROM counted"""
+SELECT 'c' || n, 's' || (n % 1000), :url || '/s' || (n % 1000), 'applied', 'lit-content-update', 'user' || (n % 53),
+    'Claude', 'g', :now - :span + :span * n / :rows, 'Ticket ' || n, '', '[]', '', '', n > 0.67 * :rows FROM counted"""
 _ITEMS = """INSERT INTO change_items (change_id, position, action, type, item_id, title, folded, link, state,
     in_doubt, packed)
-SELECT 'c' || n, 0, 'update', 'page', n % 40, iif(n = 500, 'Imprint', 'Opening hours ' || n % 40),
-    iif(n = 500, 'imprint', 'opening hours ' || n % 40), '', 'applied', 0, :packed FROM counted"""
+SELECT 'c' || n, 0, 'update', 'page', n % 40, iif(n = 79500, 'Imprint', 'Opening hours ' || (n % 40)),
+    iif(n = 79500, 'imprint', 'opening hours ' || (n % 40)), '', 'applied', 0, iif(n > 0.67 * :rows, :packed, NULL) FROM counted"""
 
 
 def console(rig: Rig, _):
@@ -54,7 +62,7 @@ def console(rig: Rig, _):
         f"s{n}": {"url": f"{rig.site.url}/{'hang' if n < 200 else 's'}{n}", "tags": ["shop"] * (n % 2)}
         for n in range(1000)
     }
-    gateway, grants = rig.gateway(sites, 10, before_start=lambda data: _fill(data, rig.site.url))
+    gateway, grants = rig.gateway(sites, 3, before_start=lambda data: _fill(data, rig.site.url))
     settings = yaml.safe_load((rig.folder / f"{gateway.port}.yaml").read_text())
     address = f"http://{settings['admin_listen']}"
     read = replace(grants[999], body=execute("shop/read"))
@@ -72,7 +80,6 @@ def console(rig: Rig, _):
             time.sleep(0.5)
         checked = time.perf_counter() - started
         rounds = [{path: _milliseconds(address + path) for path in paths} for _ in range(7)]
-    asyncio.run(_as_an_operator(address))
 
     medians = {path: statistics.median(each[path] for each in rounds) for path in paths}
     print(*(f"  {value:4.0f} ms {path}" for path, value in medians.items()), sep="\n", file=sys.stderr)
@@ -86,6 +93,7 @@ def console(rig: Rig, _):
     before, during = (statistics.quantiles(each, n=100) for each in (alone, meanwhile))
     result = f"median {before[49]:.1f} to {during[49]:.1f} ms, p99 {before[98]:.0f} to {during[98]:.0f} ms"
     yield "The same: a call meanwhile", result, "p99 under 100 ms", during[98] < 100
+    asyncio.run(_as_an_operator(address))
 
 
 def _fill(data, url: str) -> None:
@@ -163,7 +171,7 @@ async def _as_an_operator(address: str) -> None:
         await page.click("button:text('Search')")
         await page.click("text=Imprint")
         assert "19:00" in await page.inner_text("ins")
-        for query in ("site=s500&page=5", f"user=user{500 % 53}&page=95"):
+        for query in ("site=s500&page=3", f"user=user{79500 % 53}&q=79500"):
             await page.goto(f"{address}/changes?{query}")
-            assert await page.locator("a[href='/changes/c500']").count() == 1
+            assert await page.locator("a[href='/changes/c79500']").count() == 1
         await browser.close()

@@ -9,7 +9,6 @@ from sqlalchemy import (
     Connection,
     RowMapping,
     delete,
-    exists,
     func,
     insert,
     or_,
@@ -107,9 +106,13 @@ def blobs(connection: Connection, change_id: str, positions: range, with_data: b
 def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tuple[Sequence[RowMapping], int]:
     """Newest first, and the total."""
     where = _conditions(wanted)
-    total = connection.scalar(select(func.count()).select_from(changes).where(*where)) or 0
     query = select(changes).where(*where).order_by(changes.c.created_at.desc(), changes.c.id)
-    return connection.execute(query.offset(offset).limit(limit)).mappings().all(), total
+    found = connection.execute(query.offset(offset).limit(limit)).mappings().all()
+    if len(found) < limit and (
+        found or not offset
+    ):  # The last page tells the total, and saves a second scan.
+        return found, offset + len(found)
+    return found, connection.scalar(select(func.count()).select_from(changes).where(*where)) or 0
 
 
 def count_by_site(connection: Connection, wanted: Filter) -> dict[str, int]:
@@ -173,7 +176,6 @@ def forget(connection: Connection, values_before: float, rows_before: float) -> 
 
 
 def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
-    own_items = exists().where(items.c.change_id == changes.c.id)
     where: list[ColumnElement[bool]] = []
     if wanted.sites is not None:
         where.append(changes.c.site_id.in_(wanted.sites))
@@ -202,7 +204,9 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.until is not None:
         where.append(at < wanted.until)
     for word in wanted.query.split()[:10]:
-        in_title = own_items.where(items.c.folded.contains(word.casefold(), autoescape=True))
+        titled = select(items.c.change_id).where(items.c.folded.contains(word.casefold(), autoescape=True))
         texts = (changes.c.reason, changes.c.login)
-        where.append(or_(in_title, *(each.icontains(word, autoescape=True) for each in texts)))
+        where.append(
+            or_(changes.c.id.in_(titled), *(each.icontains(word, autoescape=True) for each in texts))
+        )
     return where

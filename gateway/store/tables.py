@@ -217,7 +217,9 @@ changes = Table(
     Column("check_at", Double, index=True),
     Column("size", BigInteger, nullable=False),
     Index("changes_by_site", "site_id", "created_at"),
+    Index("changes_by_state", "state", "site_id"),
 )
+Index("changes_by_login", func.lower(changes.c.login), changes.c.created_at)
 
 change_items = Table(
     "change_items",
@@ -236,4 +238,7 @@ change_items = Table(
     Column("packed", LargeBinary),
     Column("data", LargeBinary),
     Index("change_items_by_item", "type", "item_id"),
+    Index(
+        "change_items_titles", "folded", "change_id"
+    ),  # A search reads this, and not the rows with their values.
 )

@@ -1,15 +1,19 @@
 """A change's items in short, for lists and reports. Whatever is left out is counted."""
 
-from dataclasses import dataclass
+import re
+from collections import deque
+from dataclasses import dataclass, replace
 
 from gateway.changes.change import ABILITY, Edit
 from gateway.changes.diff import Passage, Piece, Unseen
-from gateway.changes.history import Seen
+from gateway.changes.history import Field, Seen
 from gateway.common.jsonio import as_text
+from gateway.content.text.forms import Form
 from gateway.web.change_view import FieldView, items_of
 
 _LONGEST_PIECE = 300
 _MOST_PIECES = 40
+_BLOCK_START = re.compile(r"(?=<!-- wp:)")
 
 
 @dataclass
@@ -31,6 +35,9 @@ class BriefItem:
 
 def briefs(seen: Seen, most: int) -> list[BriefItem]:
     """`most` passages per field. An ability's input is left out: it may hold anything. Run it in a thread."""
+    items = [
+        replace(item, fields=[_narrowed(each) for each in item.fields], published=[]) for item in seen.items
+    ]
     return [
         BriefItem(
             item.edit,
@@ -38,8 +45,20 @@ def briefs(seen: Seen, most: int) -> list[BriefItem]:
             as_text(item.upload.get("name")),
             [_field(each, most) for each in item.fields if item.edit.type != ABILITY],
         )
-        for item in items_of(seen, seen.change.site_url)
+        for item in items_of(replace(seen, items=items), seen.change.site_url)
     ]
+
+
+def _narrowed(field: Field) -> Field:
+    """Without the blocks that begin and end both sides alike, since parsing a whole page is most of the work."""
+    if field.form is not Form.HTML or not isinstance(field.before, str) or not isinstance(field.after, str):
+        return field
+    before, after = deque(_BLOCK_START.split(field.before)), deque(_BLOCK_START.split(field.after))
+    while len(before) > 1 and len(after) > 1 and before[0] == after[0]:
+        del before[0], after[0]
+    while len(before) > 1 and len(after) > 1 and before[-1] == after[-1]:
+        del before[-1], after[-1]
+    return field._replace(before="".join(before), after="".join(after))
 
 
 def _field(field: FieldView, most: int) -> BriefField:

@@ -32,7 +32,8 @@ async def hub(new_hub, wp):
 
 
 async def edit(client, wp, title, **options):
-    content = '<p>Geöffnet bis 18:00 Uhr. <a href="/alt">Anfahrt</a></p>'
+    texts = ("Willkommen", "Geöffnet bis 18:00 Uhr.", "Dazwischen", '<a href="/alt">Anfahrt</a>', "Bis bald")
+    content = "\n\n".join(f"<!-- wp:paragraph --><p>{text}</p><!-- /wp:paragraph -->" for text in texts)
     page_id = wp.save_post(post_type="page", post_title=title, post_content=content, post_status="publish")
     rev = (await client.data("lit-content-get", type="page", id=page_id))["rev"]
     replace = [{"old": "18:00", "new": "19:00"}, {"old": "/alt", "new": "/neu"}]
@@ -70,7 +71,7 @@ async def test_the_report_is_one_file_in_the_sites_language_and_titles_stay_text
         "Berlin",
     ):
         assert expected in text
-    assert "Nur vorgeschlagen" not in text and "lit-" not in text
+    assert "Nur vorgeschlagen" not in text and "lit-" not in text and "Willkommen" not in text
     assert "19:00" in await page.locator("ins").first.inner_text()
     assert await page.locator("script").count() == 0 and requests == [file.as_uri()]
 

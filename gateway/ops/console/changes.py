@@ -8,7 +8,7 @@ from aiohttp import web
 from gateway.changes.change import STATES
 from gateway.changes.history import Filter, Seen
 from gateway.changes.service import Changes
-from gateway.common import wording
+from gateway.common import clock, wording
 from gateway.common.errors import NotFound
 from gateway.ops import report_files
 from gateway.ops.console.view import View
@@ -19,10 +19,11 @@ from gateway.web.paging import Page
 from gateway.web.requests import BadRequest
 from gateway.wordpress.site import Site
 
-_PAGE_SIZE = 20
+_PAGE_SIZE = 10
 _PASSAGES = 3
+_DIFF_SECONDS = 2
 
-Listed = Page[tuple[Seen, list[BriefItem]]]
+Listed = Page[tuple[Seen, list[BriefItem] | None]]
 
 
 @dataclass
@@ -31,11 +32,17 @@ class ChangePages:
     reports: Reports
 
     async def listed(self, wanted: Filter, size: int, number: int = 1) -> Listed:
-        """Each change with the diff of its first item."""
+        """Each change with the diff of its first item, unless very large pages have used up the time."""
         history = self.changes.history
         found, total = await history.list(None, wanted, size, number)
-        loaded = [await history.get(None, seen.change.id, range(1)) for seen in found]
-        rows = await asyncio.to_thread(lambda: [(seen, briefs(seen, _PASSAGES)) for seen in loaded])
+        rows: list[tuple[Seen, list[BriefItem] | None]] = []
+        deadline = clock.now() + _DIFF_SECONDS
+        for seen in found:
+            if clock.now() > deadline:
+                rows.append((seen, None))
+                continue
+            loaded = await history.get(None, seen.change.id, range(1))
+            rows.append((seen, await asyncio.to_thread(briefs, loaded, _PASSAGES)))
         return Page(rows, number, total, size)
 
     async def needing_attention(self, site_id: str | None = None) -> dict[str, int]:

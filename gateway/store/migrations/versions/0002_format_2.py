@@ -114,6 +114,8 @@ def _changes() -> None:
         sa.Column("check_at", sa.Double, index=True),
         sa.Column("size", sa.BigInteger, nullable=False),
         sa.Index("changes_by_site", "site_id", "created_at"),
+        sa.Index("changes_by_state", "state", "site_id"),
+        sa.Index("changes_by_login", sa.text("lower(login)"), "created_at"),
     )
     items = op.create_table(
         "change_items",
@@ -131,6 +133,7 @@ def _changes() -> None:
         sa.Column("packed", sa.LargeBinary),
         sa.Column("data", sa.LargeBinary),
         sa.Index("change_items_by_item", "type", "item_id"),
+        sa.Index("change_items_titles", "folded", "change_id"),
     )
     names = ("id", "site_id", "site_url", "login", "post_type", "post_id", "rev_after", "created_at")
     old = sa.table("changes_1", *map(sa.column, names), sa.column("previous", sa.JSON))
