@@ -13,6 +13,7 @@ from gateway.store.tables import AUDITED_ADDRESS, AUDITED_WRITE, audit, grants
 Conditions = list[ColumnElement[bool]]
 Position = tuple[float, str]
 
+_NO_ERRORS = ("ok", "lit_needs_approval")
 _COLUMNS = audit.columns.keys()
 _AS_ARRAY = attrgetter(*_COLUMNS)
 _ROWS = {
@@ -131,7 +132,7 @@ def calls_per_hour(connection: Connection, since: float, site: str | None) -> di
     """Calls and errors, keyed by whole hours after `since`."""
     hours: Any = (audit.c.at - since) / 3600
     hour = cast(hours if connection.dialect.name == "sqlite" else func.floor(hours), Integer).label("hour")
-    errors = func.sum(case((audit.c.outcome == "ok", 0), else_=1))
+    errors = func.sum(case((audit.c.outcome.in_(_NO_ERRORS), 0), else_=1))
     query = select(hour, func.count(), errors).where(audit.c.at >= since, audit.c.event == "call")
     if site is not None:
         query = query.where(audit.c.site == site)

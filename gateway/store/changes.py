@@ -11,6 +11,7 @@ from sqlalchemy import (
     delete,
     func,
     insert,
+    literal,
     or_,
     select,
     update,
@@ -20,6 +21,7 @@ from gateway.store.tables import change_items as items
 from gateway.store.tables import changes
 
 _BATCH = 500
+MOST_COUNTED = 1000
 _HEAD = [column for column in items.c if column.name not in ("packed", "data")]
 
 
@@ -104,7 +106,7 @@ def blobs(connection: Connection, change_id: str, positions: range, with_data: b
 
 
 def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tuple[Sequence[RowMapping], int]:
-    """Newest first, and the total."""
+    """Newest first, and the total. A search for words counts only MOST_COUNTED beyond the page."""
     where = _conditions(wanted)
     query = select(changes).where(*where).order_by(changes.c.created_at.desc(), changes.c.id)
     found = connection.execute(query.offset(offset).limit(limit)).mappings().all()
@@ -112,7 +114,10 @@ def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tup
         found or not offset
     ):  # The last page tells the total, and saves a second scan.
         return found, offset + len(found)
-    return found, connection.scalar(select(func.count()).select_from(changes).where(*where)) or 0
+    counted = select(literal(1)).select_from(changes).where(*where)
+    if wanted.query:
+        counted = counted.limit(offset + limit + MOST_COUNTED)
+    return found, connection.scalar(select(func.count()).select_from(counted.subquery())) or 0
 
 
 def count_by_site(connection: Connection, wanted: Filter) -> dict[str, int]:
@@ -204,9 +209,9 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.until is not None:
         where.append(at < wanted.until)
     for word in wanted.query.split()[:10]:
-        titled = select(items.c.change_id).where(items.c.folded.contains(word.casefold(), autoescape=True))
-        texts = (changes.c.reason, changes.c.login)
-        where.append(
-            or_(changes.c.id.in_(titled), *(each.icontains(word, autoescape=True) for each in texts))
+        titled = select(items.c.change_id).where(
+            items.c.change_id == changes.c.id, items.c.folded.contains(word.casefold(), autoescape=True)
         )
+        texts = (changes.c.reason, changes.c.login)
+        where.append(or_(titled.exists(), *(each.icontains(word, autoescape=True) for each in texts)))
     return where

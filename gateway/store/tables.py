@@ -239,6 +239,6 @@ change_items = Table(
     Column("data", LargeBinary),
     Index("change_items_by_item", "type", "item_id"),
     Index(
-        "change_items_titles", "folded", "change_id"
+        "change_items_titles", "change_id", "folded"
     ),  # A search reads this, and not the rows with their values.
 )

@@ -15,6 +15,7 @@ class Page(Generic[T]):
     number: int
     total: int
     size: int = SIZE
+    is_total_exact: bool = True
 
     @classmethod
     def of(cls, everything: Sequence[T], query: Mapping[str, str]) -> "Page[T]":

@@ -13,6 +13,7 @@ from gateway.common.errors import NotFound
 from gateway.ops import report_files
 from gateway.ops.console.view import View
 from gateway.ops.report import Reports, parse_month
+from gateway.store.changes import MOST_COUNTED
 from gateway.web import change_view, paging
 from gateway.web.change_brief import BriefItem, briefs
 from gateway.web.paging import Page
@@ -43,7 +44,7 @@ class ChangePages:
                 continue
             loaded = await history.get(None, seen.change.id, range(1))
             rows.append((seen, await asyncio.to_thread(briefs, loaded, _PASSAGES)))
-        return Page(rows, number, total, size)
+        return Page(rows, number, total, size, not wanted.query or total < number * size + MOST_COUNTED)
 
     async def needing_attention(self, site_id: str | None = None) -> dict[str, int]:
         sites, history = [site_id] if site_id else None, self.changes.history

@@ -133,7 +133,7 @@ def _changes() -> None:
         sa.Column("packed", sa.LargeBinary),
         sa.Column("data", sa.LargeBinary),
         sa.Index("change_items_by_item", "type", "item_id"),
-        sa.Index("change_items_titles", "folded", "change_id"),
+        sa.Index("change_items_titles", "change_id", "folded"),
     )
     names = ("id", "site_id", "site_url", "login", "post_type", "post_id", "rev_after", "created_at")
     old = sa.table("changes_1", *map(sa.column, names), sa.column("previous", sa.JSON))
