@@ -15,9 +15,13 @@ from gateway.wordpress.site import Query
 DIVI, PODS, CALENDAR = "divi", "pods", "the-events-calendar"
 _PLUGINS = {PODS: ("pods/init", "pods/v1"), CALENDAR: (f"{CALENDAR}/{CALENDAR}", "tribe/events/v1")}
 YOAST, WOOCOMMERCE, POLYLANG = "wordpress-seo", "woocommerce", "polylang"
-_NAMESPACES = {YOAST: "yoast/v1", WOOCOMMERCE: "wc/v3", POLYLANG: "pll/v1"} | {
-    name: namespace for name, (_, namespace) in _PLUGINS.items()
-}
+NEW_CALENDAR_API = "tec/v1"
+_NAMESPACES = {
+    NEW_CALENDAR_API: NEW_CALENDAR_API,
+    YOAST: "yoast/v1",
+    WOOCOMMERCE: "wc/v3",
+    POLYLANG: "pll/v1",
+} | {name: namespace for name, (_, namespace) in _PLUGINS.items()}
 MAX_PLUGINS = 200
 _GENERATOR = re.compile(rb"<generator>https?://wordpress\.org/\?v=([\w.-]{1,30})</generator>")
 

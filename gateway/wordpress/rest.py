@@ -90,10 +90,16 @@ class RestClient:
     async def get(self, route: str, query: Query | None = None) -> Any:
         return (await self.read(route, query)).value
 
-    async def read(self, route: str, query: Query | None = None, style: str | None = None) -> RestReply:
+    async def read(
+        self,
+        route: str,
+        query: Query | None = None,
+        style: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> RestReply:
         # No page cache has seen this URL, so none can answer with old or another user's data.
         fresh = {**(query or {}), "_lit": secrets.token_hex(8)}
-        return decode(await self.send("GET", route, fresh, style=style), effect=False)
+        return decode(await self.send("GET", route, fresh, headers=headers, style=style), effect=False)
 
     async def write(self, method: str, route: str, body: Any = None, query: Query | None = None) -> Any:
         headers = {} if body is None else {"Content-Type": "application/json"}

@@ -10,8 +10,8 @@ import pytest
 from tests.plugins.desk import Desk
 
 HERE = Path(__file__).parent
-SHOW_FIELDS = HERE.parent / "support" / "plugins" / "show-fields.php"
-TRAPS = sorted(SHOW_FIELDS.parent.glob("traps/*.php"))
+BESIDE = HERE.parent / "support" / "plugins" / "beside-plugins.php"
+TRAPS = sorted(BESIDE.parent.glob("traps/*.php"))
 # In the order of activation: the calendar fails after Pods.
 MAIN_FILES = {
     "the-events-calendar": "the-events-calendar.php",
@@ -32,7 +32,9 @@ def install(site, slugs):
         site.php("return null;")  # Some finish installing on their first load.
     for setup in (HERE / "setup" / f"{slug}.php" for slug in slugs):
         if setup.exists():
-            site.php("wp_set_current_user(1); require $args[0];", str(setup))
+            site.php(
+                "wp_set_current_user(1); require $args[0];", str(setup), prelude="define('PLL_ADMIN', true);"
+            )
     site.php("flush_rewrite_rules();")
     return site
 
@@ -46,21 +48,21 @@ def require(slugs):
 
 @pytest.fixture(scope="session")
 def traps(wp_host):
-    with wp_host.site(plugins=[*TRAPS, SHOW_FIELDS]) as site:
+    with wp_host.site(plugins=[*TRAPS, BESIDE]) as site:
         yield site
 
 
 @pytest.fixture(scope="session")
 def together(wp_host):
     slugs = require(list(MAIN_FILES))
-    with wp_host.site(plugins=[SHOW_FIELDS]) as site:
+    with wp_host.site(plugins=[BESIDE]) as site:
         yield install(site, slugs)
 
 
 @pytest.fixture(scope="module")
 def alone(request, new_wp):
     slugs = require([request.module.PLUGIN])
-    return install(new_wp(plugins=[SHOW_FIELDS]), slugs)
+    return install(new_wp(plugins=[BESIDE]), slugs)
 
 
 @pytest.fixture(params=_SITES)

@@ -14,7 +14,7 @@ _STORED = """$post = get_post($args[0], ARRAY_A); $meta = [];
     return array_diff_key($post, ['post_modified' => 0, 'post_modified_gmt' => 0]) + $meta + ['terms' => $terms];"""
 _NOT_CONTENT = (
     "/^_(elementor_(element_cache|css|page_assets|migrations.*)|edit_last|pingme|encloseme|acf_.*|pods_.*"
-    "|tribe_modified_fields|wp_old_.*|wp_desired_post_slug|wp_trash_meta.*)$/"
+    "|tribe_(modified|ignored).*|wp_old_.*|wp_desired_post_slug|wp_trash_meta.*)$/"
 )
 
 

@@ -1,27 +1,49 @@
 """An event of The Events Calendar.
 
-Dates, cost and the like go through the calendar's API, which derives what its queries need. That API
-publishes drafts and clears what is not sent, so everything is sent. It also strips backslashes and
-returns only rendered text, so text and status go through core.
+Dates and the like go through the calendar's API, which derives what its queries need. Text and status go
+through core. With a block theme or the block editor, core also has the cost and the website as they were
+typed, and puts back what the calendar's API has respelled.
 """
 
 import html
-from functools import partial
+import re
+from typing import Any
+from urllib.parse import unquote
 
-from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
-from gateway.common.tasks import gather_limited
+from gateway.common.errors import Forbidden, invalid
+from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.content import post_types
+from gateway.content.fields import calendar_api, event_cost
 from gateway.content.fields.custom import META
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
-from gateway.wordpress.failures import SiteError
+from gateway.content.kind import Step
+from gateway.content.rest_kind import PAGE, raw
+from gateway.content.text.forms import Form
+from gateway.wordpress import facts
 
-EVENTS = "tribe/events/v1/events"
 EVENT = "event."
-_COPIED = (
-    *("start_date", "end_date", "all_day", "timezone"),
-    *("featured", "sticky", "show_map", "show_map_link", "hide_from_listings"),
-)
+_VENUES = "wp/v2/tribe_venue"
+_AS_TYPED = {
+    "cost": "_EventCost",
+    "currency_symbol": "_EventCurrencySymbol",
+    "currency_position": "_EventCurrencyPosition",
+    "website": "_EventURL",
+}
+_OWN_META = {"tribe_venue": "_Venue", "tribe_organizer": "_Organizer"}
+
+
+class CalendarMeta(FieldGroup):
+    """The calendar registers its meta for every post type. An event's is in `Calendar`."""
+
+    prefixes = ()
+
+    async def read(self, posts: list[Post]) -> None:
+        others = {"_Event", *_OWN_META.values()} - {_OWN_META.get(self.post_type.slug)}
+        foreign = tuple(META + prefix for prefix in others)
+        for post in posts:
+            for key in [key for key in post.state if key.startswith(foreign)]:
+                del post.state[key]
 
 
 class Calendar(FieldGroup):
@@ -31,74 +53,149 @@ class Calendar(FieldGroup):
         return self.post_type.slug == post_types.EVENT
 
     async def read(self, posts: list[Post]) -> None:
-        await gather_limited(4, [partial(self._read_one, post) for post in posts])
+        ids = [post.reply["id"] for post in posts if post.state["status"] != "trash"]
+        events = await calendar_api.read(self.client, ids)
+        for reply, state, known in posts:
+            event, meta = events.get(reply["id"], {}), as_dict(reply.get("meta"))
+            known["typed"] = {name: meta[key] for name, key in _AS_TYPED.items() if key in meta}
+            known["event"] = {
+                "date": event.get("date"),
+                "start": event.get("start_date"),
+                "venue": dig(event, "venue", "venue"),
+            }
+            known["is_recurring"] = _is_recurring(reply, event)
+            if event:
+                details = calendar_api.details_of(event) | known["typed"]
+                state |= {EVENT + key: value for key, value in details.items()}
 
     async def describe(self, item: Item, described: Json) -> None:
-        described |= item.group(EVENT)
+        described |= summary(item)
+
+    def texts(self, item: Item) -> dict[str, Form]:
+        return {key: Form.PLAIN for key in (f"{EVENT}cost", f"{EVENT}website") if key in item.state}
+
+    async def shown(self, key: str, value: Any) -> Any:
+        if key != f"{EVENT}venue" or type(value) is not int:
+            return value
+        venue = await facts.get_if_allowed(self.client.rest, f"{_VENUES}/{value}", {"_fields": "title"})
+        return f"{html.unescape(as_text(dig(venue, 'title', 'rendered')))} (id {value})"
+
+    def same(self, key: str, sent: Any, stored: Any) -> bool:
+        if not (key.startswith(EVENT) and isinstance(sent, str) and isinstance(stored, str)):
+            return False
+        return {
+            "cost": event_cost.same_numbers(sent, stored),
+            "currency_position": sent in event_cost.AFTER and stored in event_cost.AFTER,
+            "timezone": {sent, stored} == {"UTC+0", "UTC"},
+            "website": unquote(sent) == unquote(stored),
+        }.get(key.removeprefix(EVENT), False)
 
     async def plan(self, current: Item | None, arguments: Json) -> Json:
-        return {EVENT + key: value for key, value in arguments.pop("event", {}).items()}
+        details = dict(arguments.pop("event", {}))
+        details |= event_cost.symbol_in(details.get("cost", ""))
+        if isinstance(details.get("venue"), str):
+            details["venue"] = await self._venue_named(details["venue"])
+        return {EVENT + key: value for key, value in details.items()}
+
+    async def check(self, step: Step) -> list[str]:
+        if (event := step.current) is None:
+            return []
+        if event.facts["is_recurring"]:
+            raise Forbidden(
+                f"{event.label} is a recurring event, and a save over REST can change or break its whole series.",
+                "It has to be changed in wp-admin. Tell the user.",
+            )
+        changed, held = within(step.values, EVENT), event.group(EVENT)
+        if changed and not held:
+            hint = "Restore it first with lit-content-set-status, if it is in the trash."
+            raise invalid("id", f"the calendar does not give the dates of {event.label}", hint)
+        if not changed or event.facts["typed"]:
+            return []
+        warnings = []
+        if not event_cost.survives_resending(held) and not await self._leaves_cost(event, changed):
+            when = "Undo" if "cost" in changed else "This edit"
+            warnings.append(
+                f"This site does not give a cost as it was typed. {when} stores it as the calendar shows it, "
+                f"{held['cost'][:100]}, without any words beside the numbers."
+            )
+        if changed.get("venue") and not held["venue"]:
+            warnings.append("On this site a venue can be removed only in wp-admin, so undo leaves it.")
+        return warnings
+
+    def side_effects(self, values: Json) -> frozenset[str]:
+        following = ("currency_symbol", "currency_position") if f"{EVENT}cost" in values else ()
+        return frozenset(EVENT + name for name in following)
 
     def writes_itself(self, key: str) -> bool:
         return key.startswith(EVENT)
 
     async def create(self, values: Json) -> int:
-        body = _body(within(values, EVENT) | {"title": values["title"], "status": "draft"})
-        event_id = dig(await self.client.rest.write("POST", EVENTS, body), "id")
-        if type(event_id) is not int:
-            raise SiteError("bad_reply", may_have_run=True)
-        return event_id
+        return await calendar_api.create(self.client, values["title"], within(values, EVENT))
 
     async def write(self, current: Item, values: Json) -> None:
-        if details := within(values, EVENT):
-            kept = {
-                "status": current.state["status"],
-                "date": current.facts["event_date"],
-                "image": current.state.get("featured_media") or None,
-            }
-            body = _body(current.group(EVENT) | details | kept)
-            await self.client.rest.write("POST", f"{EVENTS}/{current.id}", body)
+        changed, typed = within(values, EVENT), current.facts["typed"]
+        if not changed.keys() - typed.keys():
+            return
+        details = current.group(EVENT) | changed
+        if await self._leaves_cost(current, changed):
+            await calendar_api.write_only(self.client, current, changed, details)
+        else:
+            # The calendar refuses some addresses that its own form takes.
+            is_odd = "website" in typed and not re.fullmatch(r"https?://\S+", details["website"])
+            await calendar_api.write_all(self.client, current, details | ({"website": ""} if is_odd else {}))
 
-    async def _read_one(self, post: Post) -> None:
-        event = as_dict(await self.client.rest.get(f"{EVENTS}/{post.reply['id']}"))
-        if "start_date" not in event:
-            raise SiteError("bad_reply", detail="not an event")
-        # With the block editor on, core shows the same values again as meta.
-        for key in [key for key in post.state if key.startswith(f"{META}_Event")]:
-            del post.state[key]
-        post.state.update({EVENT + key: value for key, value in details_of(event).items()})
-        post.facts["event_date"] = event.get("date")
+    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
+        """Any save through core that leaves out the cost rewrites it."""
+        changed = within(values, EVENT)
+        if current and current.facts["typed"] and (body or changed):
+            typed = {key: changed.get(key, value) for key, value in current.facts["typed"].items()}
+            body.setdefault("meta", {}).update({_AS_TYPED[key]: value for key, value in typed.items()})
+            if changed.get("venue", True) is None:
+                body["meta"]["_EventVenueID"] = []
+
+    async def _leaves_cost(self, event: Item, changed: Json) -> bool:
+        """Whether to use the new API. It would switch the map on, so it is not used where that is the only risk."""
+        held = event.group(EVENT)
+        is_harmless = held["show_map"] and held["show_map_link"]
+        return (
+            not event.facts["typed"]
+            and calendar_api.can_write_only(changed, held | changed)
+            and (is_harmless or not (event_cost.survives_resending(held) and held["website"].isascii()))
+            and await calendar_api.has_new_api(self.client)
+        )
+
+    async def _venue_named(self, name: str) -> int:
+        query: Json = {
+            "search": name,
+            "context": "edit",
+            "status": "any",
+            "per_page": PAGE,
+            "_fields": "id,title",
+        }
+        similar = {
+            each["id"]: html.unescape(raw(each, "title"))
+            for each in dicts_in(await self.client.rest.get(_VENUES, query))
+            if type(each.get("id")) is int
+        }
+        found = [
+            each for each, title in similar.items() if title.strip().casefold() == name.strip().casefold()
+        ]
+        if len(found) != 1:
+            choices = "; ".join(f"{similar[each]} (id {each})" for each in found or similar)[:1000] or "none"
+            problem = f"{len(found)} venues are called {name[:100]}. Similar: {choices}"
+            raise invalid("venue", problem, "Give an id, or first create a tribe_venue and publish it.")
+        return int(found[0])
 
 
-def details_of(event: Json) -> Json:
-    website = html.unescape(as_text(event.get("website")))
-    return {key: event.get(key) for key in _COPIED} | {
-        "cost": _cost(event),
-        "website": "" if website == event.get("url") else website,  # The calendar's stand-in for none.
-        "venue": dig(event, "venue", "id"),
-        "organizer": [organizer.get("id") for organizer in dicts_in(event.get("organizer"))],
-    }
+def summary(event: Item) -> Json:
+    venue = html.unescape(as_text(event.facts["event"]["venue"]))
+    more = {"venue_name": venue, "recurring": event.facts["is_recurring"]}
+    return event.group(EVENT) | {key: value for key, value in more.items() if value}
 
 
-def _body(values: Json) -> Json:
-    return {
-        key: value
-        for key, value in values.items()
-        if value is not None and value != [] and (key, value) != ("timezone", "")
-    }
-
-
-def _cost(event: Json) -> str:
-    """As it was typed. The `cost` field is formatted, and gains the site's currency sign."""
-    details = as_dict(event.get("cost_details"))
-    values = texts_in(details.get("values"))
-    if len(values) != 1 or not values[0][:1].isdigit():  # `values` has words in lower case.
-        return html.unescape(as_text(event.get("cost")))
-    symbol = html.unescape(as_text(details.get("currency_symbol")))
-    if symbol in values[0]:
-        return values[0]
-    return (
-        values[0] + symbol
-        if details.get("currency_position") in ("suffix", "postfix")
-        else symbol + values[0]
-    )
+def _is_recurring(reply: Json, event: Json) -> bool:
+    """The Pro plugin keeps the rules in meta, and gives each occurrence an address with its day."""
+    rules = as_text(dig(reply, "meta", "_tribe_blocks_recurrence_rules"))
+    occurrence = rf"/{re.escape(as_text(reply.get('slug')))}/(\d{{4}}-\d\d-\d\d|all)/|[?&]eventDate="
+    links = f"{reply.get('link')} {event.get('url')}"
+    return rules not in ("", "[]") or event.get("recurring") is True or bool(re.search(occurrence, links))

@@ -49,6 +49,14 @@ class FieldGroup:
     def form(self, key: str) -> Form:
         return Form.PLAIN
 
+    async def shown(self, key: str, value: Any) -> Any:
+        """One of its values for people, where the stored one is an id."""
+        return value
+
+    async def term_query(self, current: Item | None) -> Json:
+        """What to add when terms are looked up or created for this post."""
+        return {}
+
     def same(self, key: str, sent: Any, stored: Any) -> bool:
         """For what the plugin normalizes beyond what WordPress does. It is asked about any key."""
         return False

@@ -27,13 +27,16 @@ class Yoast(FieldGroup):
                 post.state.update(
                     {SEO + name: post.state.pop(f"meta.{key}", "") for name, key in _META.items()}
                 )
-            elif "yoast_head" in post.reply:
+            else:
                 others.append(post)
-        if others and await rights.has(self.client, _MAY_USE_EDITOR):
-            rows = await self._rows(others)
-            for reply, state, _ in others:
-                if dig(row := rows.get(reply["id"]), "editable"):
-                    state |= {SEO + name: as_text(dig(row, key)) for name, key in _IN_EDITOR.items()}
+        if not others or facts.YOAST not in await self.client.components():
+            return
+        if not await rights.has(self.client, _MAY_USE_EDITOR):
+            return
+        rows = await self._rows(others)
+        for reply, state, _ in others:
+            if dig(row := rows.get(reply["id"]), "editable"):
+                state |= {SEO + name: as_text(dig(row, key)) for name, key in _IN_EDITOR.items()}
 
     async def describe(self, item: Item, described: Json) -> None:
         if seo := item.group(SEO):

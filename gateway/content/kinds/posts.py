@@ -98,7 +98,7 @@ class Posts(RestKind):
             if any(len(path) > 1 for path in paths.values()):
                 whole = [" › ".join(path) for path in paths.values()]
                 described.setdefault("term_paths", {})[terms.taxonomy.key] = whole
-        for group in self._groups:
+        for group in await self.groups():
             await group.describe(item, described)
         return described
 
@@ -120,6 +120,8 @@ class Posts(RestKind):
         return next((group.form(key) for group in self._owners(key)), super().form(key))
 
     async def shown(self, key: str, value: Any) -> Any:
+        for group in self._owners(key):
+            value = await group.shown(key, value)
         if terms := self._terms.get(key):
             paths = await terms.paths([each for each in as_list(value) if type(each) is int])
             new = [f"{each['name']} (new)" for each in as_list(value) if isinstance(each, dict)]
@@ -262,8 +264,13 @@ class Posts(RestKind):
         if unknown := wanted.keys() - keys.keys():
             offered = ", ".join(each.taxonomy.key for each in self._terms.values()) or "none"
             raise invalid("terms", f"{self.name} has no {min(unknown)[:60]}; it has: {offered}")
+        scope: Json = {}
+        for group in await self.groups() if wanted else ():
+            scope |= await group.term_query(current)
         return {
-            key: await self._terms[key].resolve(names, current.state[key] if current else (), steps)
+            key: await self._terms[key]
+            .within(scope)
+            .resolve(names, current.state[key] if current else (), steps)
             for key, names in {keys[name]: names for name, names in wanted.items()}.items()
         }
 

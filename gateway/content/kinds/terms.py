@@ -33,8 +33,9 @@ class Terms(RestKind):
     capability = "manage_categories"
     text_fields = {"title": Form.PLAIN, "content": Form.HTML}
 
-    def __init__(self, client: SiteClient, taxonomy: Taxonomy) -> None:
+    def __init__(self, client: SiteClient, taxonomy: Taxonomy, scope: Json | None = None) -> None:
         super().__init__(client)
+        self._scope = scope or {}
         self.taxonomy = taxonomy
         self.name = f"term:{taxonomy.slug}"
         self.route = taxonomy.route
@@ -108,6 +109,10 @@ class Terms(RestKind):
             paths[term_id] = [term.name for term in line]
         return paths
 
+    def within(self, scope: Json) -> "Terms":
+        """`scope`, such as a language, narrows the search for a name and goes into each new term."""
+        return Terms(self.client, self.taxonomy, scope)
+
     async def resolve(self, names: Sequence[str | int], held: Sequence[int], steps: list[Step]) -> list[Any]:
         """The ids for a post that now holds `held`. Adds a step for each term that does not exist."""
         ids: set[int] = set()
@@ -117,7 +122,9 @@ class Terms(RestKind):
             ids.update(found)
             if not found and isinstance(name, str) and name.strip().casefold() not in new:
                 new[name.strip().casefold()] = {NEW: len(steps), "name": name.strip()}
-                steps.append(Step(self, None, await self._new_term(name.strip())))
+                values = await self._new_term(name.strip())
+                scope = await self._scope_of_new(values["title"])
+                steps.append(Step(self, None, values | scope, optional=frozenset(scope)))
         return [*sorted(ids), *new.values()]
 
     async def _ids_of(self, name: str | int, held: Sequence[int]) -> list[int]:
@@ -155,13 +162,21 @@ class Terms(RestKind):
             raise invalid("terms", f"{' › '.join(above)} does not exist", "Create it first.")
         return {"title": last, "parent": parents[0]}
 
+    async def _scope_of_new(self, name: str) -> Json:
+        """Without a slug of its own, WordPress answers with the term of that name outside the scope."""
+        if self._scope and await self.within({})._named(name):
+            return self._scope | {"slug": "-".join([name, *self._scope.values()])}
+        return self._scope
+
     def _split(self, name: str) -> list[str]:
         return _SEPARATOR.split(name.strip()) if self.taxonomy.is_hierarchical else [name.strip()]
 
     async def _named(self, name: str) -> list[int]:
         ids: list[int] = []
         for page in range(1, _MOST_PAGES + 1):  # The search also finds every name that contains this one.
-            found = await self._find(search=html.escape(name, quote=False), page=str(page), orderby="id")
+            found = await self._find(
+                search=html.escape(name, quote=False), page=str(page), orderby="id", **self._scope
+            )
             ids += [term.id for term in found if term.name.casefold() == name.casefold()]
             if len(found) < PAGE:
                 return ids

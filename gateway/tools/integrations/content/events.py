@@ -4,11 +4,12 @@ import html
 from datetime import datetime
 
 from gateway.changes.planning import Plan
+from gateway.common import clock
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_text, dicts_in, dig
-from gateway.content import post_types, safe_markup
-from gateway.content.fields import calendar
-from gateway.content.fields.calendar import EVENT, EVENTS
+from gateway.common.jsonio import Json, as_text
+from gateway.content import post_types, safe_markup, site_time
+from gateway.content.fields import calendar, calendar_api
+from gateway.content.fields.calendar import EVENT
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
@@ -26,7 +27,13 @@ _DETAILS = {
     "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
     "cost": text("Such as 5 or 5€; empty for none", 100),
     "website": text("The event's own web address; empty for none"),
-    "venue": whole("The id of a tribe_venue, from lit-content-search"),
+    "venue": {
+        "type": ["integer", "string"],
+        "description": "A tribe_venue's name or id",
+        "minimum": 1,
+        "minLength": 1,
+        "maxLength": 200,
+    },
     "featured": {"type": "boolean"},
 }
 _TEXTS = {"title": text(""), "description": text("The whole description", LONGEST_CONTENT)}
@@ -49,21 +56,26 @@ class ListEvents(Tool):
     is_read = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        query = {
+        query: Json = {
             "per_page": arguments.get("limit", 10),
             "page": arguments.get("page", 1),
             **_dates(arguments),
         }
-        found = await caller.visit.get(
-            EVENTS, query | ({"search": arguments["query"]} if arguments.get("query") else {})
-        )
-        listed = [event for event in dicts_in(dig(found, "events")) if type(event.get("id")) is int]
+        if not arguments.keys() & {"start_date", "end_date"}:
+            query["start_date"] = (
+                f"{datetime.fromtimestamp(clock.now(), await site_time.zone(caller.client)).date()} 00:00:00"
+            )
+        query |= {"search": arguments["query"]} if arguments.get("query") else {}
+        ids, total = await calendar_api.find(caller.client, query)
         kind = await kind_named(caller.client, post_types.EVENT)
-        editable = await kind.read_many([event["id"] for event in listed])
+        editable = await kind.read_many(ids)
+        visible = await calendar_api.read(caller.client, [each for each in ids if each not in editable])
         events = [
-            _summary(editable[each["id"]]) if each["id"] in editable else _visible(each) for each in listed
+            _summary(editable[each]) if each in editable else _visible(visible[each])
+            for each in ids
+            if each in editable or each in visible
         ]
-        return {"events": events, "total": dig(found, "total")}
+        return {"events": events, "total": total}
 
 
 class CreateEvent(WriteTool):
@@ -109,12 +121,12 @@ def _visible(event: Json) -> Json:
         "status": event.get("status"),
         "link": event.get("url"),
     }
-    return {"id": event["id"], **shown, **calendar.details_of(event), "rev": None}
+    return {"id": event["id"], **shown, **calendar_api.details_of(event), "rev": None}
 
 
 def _summary(event: Item) -> Json:
     shown = {"title": event.state.get("title"), "status": event.state["status"], "link": event.link}
-    return {"id": event.id, **shown, **event.group(EVENT), "rev": event.rev}
+    return {"id": event.id, **shown, **calendar.summary(event), "rev": event.rev}
 
 
 def _texts(arguments: Json) -> Json:

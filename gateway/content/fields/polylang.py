@@ -1,0 +1,73 @@
+"""An item's language under Polylang, whose free version shows it only in addresses and on the public page."""
+
+import contextlib
+import re
+
+from yarl import URL
+
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json, as_text, dicts_in
+from gateway.content import public_page
+from gateway.content.fields.group import FieldGroup
+from gateway.content.item import Item
+from gateway.wordpress import facts
+from gateway.wordpress.client import SiteClient
+
+_HTML_LANGUAGE = re.compile(rb"""<html\s[^<>]{0,500}?\blang=["']([\w-]{2,20})["']""")
+_PAGE_SECONDS = 3
+
+
+class Polylang(FieldGroup):
+    prefixes = ()
+
+    async def describe(self, item: Item, described: Json) -> None:
+        if language := await self._language_of(item):
+            described["language"] = language
+
+    async def term_query(self, current: Item | None) -> Json:
+        """Polylang copies a term of another language into the post's, and leaves the first one unused."""
+        language = await self._language_of(current) if current else None
+        default = (each["slug"] for each in await self._languages() if each.get("is_default"))
+        return {"lang": language} if (language := language or next(default, None)) else {}
+
+    async def _language_of(self, item: Item) -> str | None:
+        if not (languages := await self._languages()):
+            return None
+        # A draft's link has only its id, but its future address has the language.
+        links = (item.link, as_text(item.facts["reply"].get("permalink_template")))
+        # The default language's address may be the site's own, which says nothing.
+        marked = [
+            each for each in languages if _root(each) not in ("/", f"{self.client.site.url.rstrip('/')}/")
+        ]
+        found = [each for each in marked if any(_is_under(link, each) for link in links)]
+        if not found and item.state["status"] == "publish":
+            tag = await self._on_public_page(item)
+            found = [each for each in languages if each.get("w3c") == tag]
+        return found[0]["slug"] if len(found) == 1 else None
+
+    async def _on_public_page(self, item: Item) -> str:
+        with contextlib.suppress(GatewayError):
+            page = await public_page.fetch(self.client.renewed(_PAGE_SECONDS), item.link)
+            if page.reply.status == 200 and (match := _HTML_LANGUAGE.search(page.reply.body[:5000])):
+                return match[1].decode()
+        return ""
+
+    async def _languages(self) -> list[Json]:
+        has_polylang = facts.POLYLANG in await self.client.components()
+        return await self.client.cached("languages", _load_languages) if has_polylang else []
+
+
+async def _load_languages(client: SiteClient) -> list[Json]:
+    listed = await facts.get_if_allowed(client.rest, "pll/v1/languages", {})
+    return [each for each in dicts_in(listed) if re.fullmatch(r"[\w-]{1,30}", as_text(each.get("slug")))]
+
+
+def _root(language: Json) -> str:
+    """Its `home_url` may be the address of its front page."""
+    return f"{as_text(language.get('search_url')).rstrip('/')}/"
+
+
+def _is_under(link: str, language: Json) -> bool:
+    with contextlib.suppress(ValueError):
+        return link.startswith(_root(language)) or URL(link).query.get("lang") == language["slug"]
+    return False
