@@ -8,6 +8,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     RowMapping,
+    bindparam,
     delete,
     func,
     insert,
@@ -65,10 +66,29 @@ class Filter:
 
 
 def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
+    add_many(connection, [(change, rows)])
+
+
+def add_many(connection: Connection, added: Sequence[tuple[StoredChange, Sequence[dict[str, Any]]]]) -> None:
+    names = [each.name for each in fields(StoredChange)]
     connection.execute(
-        insert(changes).values({f.name: getattr(change, f.name) for f in fields(StoredChange)})
+        insert(changes), [{name: getattr(change, name) for name in names} for change, _ in added]
     )
-    connection.execute(insert(items), [row | {"change_id": change.id} for row in rows])
+    connection.execute(
+        insert(items), [row | {"change_id": change.id} for change, rows in added for row in rows]
+    )
+
+
+def save_many(connection: Connection, saved: Sequence[tuple[str, dict[str, Any], dict[str, Any]]]) -> None:
+    """For changes of one item: the id, the change's values and the item's, with the same keys in each."""
+    connection.execute(
+        update(changes).where(changes.c.id == bindparam("which")),
+        [values | {"which": change_id} for change_id, values, _ in saved],
+    )
+    connection.execute(
+        update(items).where(items.c.change_id == bindparam("which")),
+        [row | {"which": change_id} for change_id, _, row in saved],
+    )
 
 
 def save(

@@ -152,3 +152,12 @@ async def test_the_audit_trail_takes_any_text_and_sums_by_hour(pair, travel):
         "ok",
         "lit_not_found",
     ]
+
+
+async def test_abilities_that_run_together_are_each_recorded_with_their_own_outcome(pair):
+    client = await pair[0].connect()
+    good = [client.call("lab-write", title=str(n)) for n in range(6)]
+    await asyncio.gather(*good, *(client.call("lab-write") for _ in range(3)))
+    listed = (await client.data("lit-changes-list"))["changes"]
+    states = sorted((each["state"], each["items"][0]["state"]) for each in listed)
+    assert states == [("applied", "applied")] * 6 + [("failed", "failed")] * 3
