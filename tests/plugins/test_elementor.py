@@ -67,6 +67,17 @@ async def test_find_and_replace_reach_a_text_that_only_the_json_has(admin):
     assert "030 7654321" in await admin.seen(page)
 
 
+async def test_a_widget_of_version_4_has_its_text_wrapped_in_types(admin):
+    words = {"content": {"$$type": "string", "value": "Open until 18:00"}, "children": []}
+    heading = widget(
+        "e-heading", tag={"$$type": "string", "value": "h2"}, title={"$$type": "html-v3", "value": words}
+    )
+    page = built(admin, layout(heading))
+    assert (await admin.get("page", page))["content"] == "Open until 18:00"
+    edit = await admin.update("page", page, replace=[{"old": "18:00", "new": "19:00"}])
+    assert edit["warnings"] == [] and "Open until 19:00" in await admin.seen(page)
+
+
 async def test_an_editor_is_told_that_the_cache_stays(editor):
     page = built(editor)
     await editor.seen(page)

@@ -37,7 +37,8 @@ async def test_an_administrator_sees_types_and_choices(admin):
         "choices": ["soup", "main"],
     }
     assert "soup, main" in await admin.refusal("dish", dish, fields={"course": "cake"})
-    assert "one number" in await admin.refusal("dish", dish, fields={"cost": "1,234"})
+    for unclear in ("1,234", "1.234"):
+        assert "one number" in await admin.refusal("dish", dish, fields={"cost": unclear})
     assert (dish, "fields.chef") in await admin.found("Old Mill", "dish")
 
 

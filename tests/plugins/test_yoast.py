@@ -23,6 +23,8 @@ async def test_title_and_description_reach_the_head_and_are_undone(desk_of, role
 
 async def test_an_editor_is_told_who_can_set_them_on_a_page(editor):
     assert "wpseo_manage_options" in await editor.refusal("page", editor.new("page"), seo=SEO)
+    found = await editor.client.data("lit-content-find", text="Rye", types=["page"])
+    assert "SEO title" in found["not_searched"][0]["reason"]
 
 
 async def test_a_new_page_gets_them(admin):

@@ -1,4 +1,4 @@
-"""Events, against the stand-in calendar that test_recordings.py holds to the real one's replies."""
+"""Events, against the stand-in calendar, which has no `tec/v1`. tests/plugins has them on real WordPress."""
 
 import pytest
 from aiohttp import web

@@ -17,7 +17,7 @@ from gateway.content.fields import calendar_api, event_cost
 from gateway.content.fields.custom import META
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
-from gateway.content.kind import Step
+from gateway.content.kind import UNSEARCHED, Step
 from gateway.content.rest_kind import PAGE, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress import facts
@@ -44,6 +44,10 @@ class CalendarMeta(FieldGroup):
         for post in posts:
             for key in [key for key in post.state if key.startswith(foreign)]:
                 del post.state[key]
+            if (own := _OWN_META.get(self.post_type.slug)) and not within(post.state, META + own):
+                post.facts[UNSEARCHED] = (
+                    "only address and contact details, which this site does not open to REST"
+                )
 
 
 class Calendar(FieldGroup):

@@ -112,9 +112,9 @@ def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
     if isinstance(value, str) and (
         field["type"] in ("number", "currency") if "type" in field else is_decimal
     ):
-        if (number := _number(value)) is None:
+        if (amount := amounts.read(value.removeprefix("-"))) is None:
             raise invalid(f"fields.{name}", "is not clearly one number", "Write it as 1234.50.")
-        return str(number)
+        return "-" * value.startswith("-") + amount
     choices = _choices(field)
     if choices and not {str(each) for each in (value if isinstance(value, list) else [value])} <= set(
         choices

@@ -6,6 +6,7 @@ from gateway.common.text import printable
 from gateway.content import rights
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
+from gateway.content.kind import UNSEARCHED
 from gateway.content.rest_kind import PAGE, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress import facts
@@ -31,12 +32,14 @@ class Yoast(FieldGroup):
                 others.append(post)
         if not others or facts.YOAST not in await self.client.components():
             return
-        if not await rights.has(self.client, _MAY_USE_EDITOR):
-            return
-        rows = await self._rows(others)
-        for reply, state, _ in others:
+        rows = await self._rows(others) if await rights.has(self.client, _MAY_USE_EDITOR) else {}
+        for reply, state, known in others:
             if dig(row := rows.get(reply["id"]), "editable"):
                 state |= {SEO + name: as_text(dig(row, key)) for name, key in _IN_EDITOR.items()}
+            elif self.post_type.slug == "page":  # Of other types it is not known whether Yoast covers them.
+                known[UNSEARCHED] = (
+                    "only the SEO title and description, which Yoast does not give this account"
+                )
 
     async def describe(self, item: Item, described: Json) -> None:
         if seo := item.group(SEO):

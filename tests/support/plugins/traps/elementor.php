@@ -15,7 +15,7 @@ function trap_widget_texts($settings)
 {
     $html = '';
     array_walk_recursive($settings, function ($value, $key) use (&$html) {
-        $html .= in_array($key, ['title', 'editor', 'text', 'html'], true) ? "<div>$value</div>" : '';
+        $html .= in_array($key, ['title', 'editor', 'text', 'html', 'value'], true) ? "<div>$value</div>" : '';
     });
     return $html;
 }
