@@ -12,7 +12,7 @@ from gateway.changes.settling import Settler
 from gateway.common import clock
 from gateway.common.errors import Conflict, Forbidden, GatewayError
 from gateway.common.jsonio import Json
-from gateway.content.item import Item, ItemId, fingerprint
+from gateway.content.item import Item, ItemId, marks_of
 from gateway.content.kind import NEW, Kind, Step
 from gateway.content.site_kinds import Address, kind_named, read_all
 from gateway.store.database import StoreUnavailable
@@ -94,7 +94,12 @@ class Applier:
             current = None if edit.id is None else await kind.read(edit.id)
             if current and current.rev != edit.kept.rev:
                 raise stale([what_moved(edit, current)])
-            await self._write(kind, outcome, edit, current)
+            is_only_needed = current is None and edit is not outcome.change.edits[-1]
+            if is_only_needed and (there := await kind.made_meanwhile(edit.kept.after)):
+                edit.id, edit.link, edit.state = there.id, there.link, "skipped"
+                await self._records.save(outcome.change, [edit])
+            else:
+                await self._write(kind, outcome, edit, current)
 
     async def _write(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item | None) -> None:
         change, values = outcome.change, edit.kept
@@ -157,10 +162,13 @@ class Applier:
         patience = kind.client.site.config.timeout if getattr(error, "cause", "") in _STILL_RUNNING else 0
         edit.kept.sure_at = clock.now() + (max(patience, _SURE_AFTER_ERROR) if may_have_run else 0)
         edit.state = "unknown"
-        if not isinstance(error, LoginRefused):
-            outcome.change.warn(*await settling.look(edit, kind.client.renewed(_READ_BACK_SECONDS)))
-        if not may_have_run:
-            edit.state, edit.in_doubt = edit.state if edit.state in WRITTEN else "failed", False
+        found, is_refused = None, isinstance(error, LoginRefused)
+        if not is_refused:
+            found = await settling.look(edit, kind.client.renewed(_READ_BACK_SECONDS), not may_have_run)
+            outcome.change.warn(*found or ())
+        if not may_have_run and (found is not None or not kind.is_written_in_parts):
+            edit.state = edit.state if edit.state in WRITTEN else "failed"
+            edit.in_doubt = found is None and not is_refused  # The settler looks once the site can be read.
         if edit.state == "partial" and isinstance(error, GatewayError):
             outcome.change.warn(f"{edit.label}: {error.message}")
         if edit.state in WRITTEN and edit.id is not None:
@@ -174,7 +182,8 @@ class Applier:
         for edit in left:
             edit.state = "skipped"
         if outcome.error and change.outcome() != "applied":
-            stopped = next((edit for edit in change.edits if edit.state not in WRITTEN), None)
+            unwritten = (edit for edit in change.edits if edit.state not in WRITTEN)
+            stopped = next((edit for edit in unwritten if not edit.was_needless), None)
             why = getattr(outcome.error, "message", "The site refused this account's password.")
             written = sum(edit.state in WRITTEN for edit in change.edits)
             if stopped:
@@ -219,9 +228,7 @@ async def check_unmoved_for_another(client: SiteClient, edits: list[Edit]) -> No
 
     def has_moved(edit: Edit) -> bool:
         now, marks = items.get(_address(edit)), edit.kept.marks
-        return not now or any(
-            fingerprint(now.state[key])[:8] != marks[key] for key in marks.keys() & now.state
-        )
+        return not now or any(marks.get(key, mark) != mark for key, mark in marks_of(now.state).items())
 
     moved = await asyncio.to_thread(
         lambda: [edit for edit in edits if edit.id is not None and has_moved(edit)]
@@ -233,7 +240,7 @@ async def check_unmoved_for_another(client: SiteClient, edits: list[Edit]) -> No
 def what_moved(edit: Edit, now: Item | None) -> str:
     if now is None:
         return edit.out_of_reach
-    marks = {key: fingerprint(value)[:8] for key, value in now.state.items()}
+    marks = marks_of(now.state)
     keys = sorted(
         key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key)
     )

@@ -81,6 +81,11 @@ class Edit:
         return f"{item.label(self.type, self.id, '')} (gone, or closed to this account)"
 
     @property
+    def was_needless(self) -> bool:
+        """What it was to create had been made meanwhile."""
+        return self.action == "create" and self.state == "skipped" and self.id is not None
+
+    @property
     def kept(self) -> Values:
         if self.values is None:
             raise NotFound("The values of this change are no longer kept.", "WordPress may have a revision.")
@@ -100,7 +105,7 @@ class Change(StoredChange):
 
     def outcome(self) -> str:
         """The state that its edits add up to."""
-        states = {edit.state for edit in self.edits}
+        states = {edit.state for edit in self.edits if not edit.was_needless}
         if states & {"sending", "unknown"}:
             return "unknown"
         if states == {"undone"} or ("undone" in states and not states & set(WRITTEN)):

@@ -12,7 +12,7 @@ from gateway.changes.records import ALL, NONE, Records, no_such_change
 from gateway.changes.settling import Settler
 from gateway.common.jsonio import Json
 from gateway.content.item import EXISTS, Item, identical
-from gateway.content.site_kinds import Address, all_kinds, kind_named, read_all
+from gateway.content.site_kinds import Address, all_kinds, may_edit_any, read_all
 from gateway.content.text.forms import Form
 from gateway.store import changes
 from gateway.store.changes import Filter
@@ -49,6 +49,9 @@ class SeenEdit:
 class Seen:
     change: Change  # Its `edits` are not filtered: show only `items`.
     items: list[SeenEdit]
+    may_hide_more: bool = (
+        False  # Items or fields were not looked at that the viewer might not be able to read.
+    )
 
     @property
     def is_whole(self) -> bool:
@@ -57,7 +60,7 @@ class Seen:
     @property
     def warnings(self) -> list[str]:
         """They quote titles and values."""
-        return self.change.warnings if self.is_whole else []
+        return self.change.warnings if self.is_whole and not self.may_hide_more else []
 
 
 class History:
@@ -74,19 +77,15 @@ class History:
         if viewer:
             site = viewer.client.site
             wanted = replace(wanted, sites=[site.id], site_url=site.url)
-            if wanted.type and wanted.item_id is not None and not sees_all(viewer):
-                await (await kind_named(viewer.client, wanted.type)).read(wanted.item_id)
-            elif not sees_all(viewer):
+            asked = [(wanted.type, wanted.item_id)] if wanted.type and wanted.item_id is not None else []
+            if not sees_all(viewer) and not (asked and await may_edit_any(viewer.client, asked)):
                 if (wanted.login or "").lower() not in ("", viewer.grant.record.login.lower()):
                     return [], 0
                 wanted = replace(wanted, login=viewer.grant.record.login)
         found, total = await self._records.find(wanted, limit * (page - 1), limit)
         shown = [_listed(change, wanted) for change in found]
         sight = await _Sight.of(viewer, [edit for edits in shown for edit in edits])
-        return [
-            Seen(change, [sight.see(change, edit) for edit in edits])
-            for change, edits in zip(found, shown, strict=True)
-        ], total
+        return [sight.see(change, edits) for change, edits in zip(found, shown, strict=True)], total
 
     async def count_by_site(self, wanted: Filter) -> dict[str, int]:
         return await self._records.store.read(changes.count_by_site, wanted)
@@ -99,7 +98,7 @@ class History:
     async def see(self, viewer: Actor | None, change: Change, positions: range = ALL) -> Seen:
         edits = change.edits[positions.start : positions.stop]
         sight = await _Sight.of(viewer, edits)
-        return Seen(change, await asyncio.to_thread(lambda: [sight.see(change, edit) for edit in edits]))
+        return await asyncio.to_thread(sight.see, change, edits)
 
     async def load_for(
         self, viewer: Actor | None, change_id: str, positions: range = ALL, with_data: bool = False
@@ -115,7 +114,7 @@ class History:
         if (
             not is_own
             and not sees_all(viewer)
-            and not await read_all(viewer.client, _addresses(change.edits))
+            and not await may_edit_any(viewer.client, _addresses(change.edits))
         ):
             raise no_such_change()
         if change.state == "unknown" and change.check_at:
@@ -144,8 +143,13 @@ class _Sight:
         items = await read_all(viewer.client, _addresses(edits))
         return cls(viewer, items, list(await all_kinds(viewer.client)))
 
-    def see(self, change: Change, edit: Edit) -> SeenEdit:
+    def see(self, change: Change, edits: Sequence[Edit]) -> Seen:
         is_own = self.viewer is not None and change.login == self.viewer.grant.record.login
+        is_all = len(edits) == len(change.edits) and all(edit.values for edit in edits)
+        may_hide_more = self.items is not None and not is_own and not is_all
+        return Seen(change, [self._see(edit, is_own) for edit in edits], may_hide_more)
+
+    def _see(self, edit: Edit, is_own: bool) -> SeenEdit:
         values = edit.values
         keys = None
         if self.items is not None and edit.type != ABILITY:
@@ -169,7 +173,7 @@ class _Sight:
                 if (keys is None or key in keys) and not identical(values.before.get(key), touched[key])
             ]
 
-        is_hidden = keys is not None and edit.action != "create" and not keys >= values.after.keys()
+        is_hidden = keys is not None and not keys >= values.after.keys() | values.published.keys()
         return SeenEdit(replace(edit, values=None), fields(values.after), fields(values.published), is_hidden)
 
 

@@ -40,7 +40,7 @@ def judge_answered(edit: Edit, kind: Kind, earlier: Json, echo: Item | None, now
     return warnings + _judge_untouched(edit, kind, earlier, wanted, saved, now)
 
 
-def judge_unanswered(edit: Edit, kind: Kind, now: Item, is_sure: bool) -> list[str]:
+def judge_unanswered(edit: Edit, kind: Kind, now: Item, is_sure: bool, was_just_refused: bool) -> list[str]:
     """No reply came, or an error that may follow part of the write. `is_sure`: no more of it will arrive."""
     values = edit.kept
     asked = [key for key in values.after if key not in values.derived]
@@ -48,20 +48,30 @@ def judge_unanswered(edit: Edit, kind: Kind, now: Item, is_sure: bool) -> list[s
     taken = [
         key for key in asked if key not in untouched and kind.same(key, values.after[key], now.value(key))
     ]
-    if len(taken) < len(asked) and not (is_sure and (taken or untouched == asked)):
+    # Once some of the write is known to have run, a third value is its doing too, if no time has passed.
+    is_ours = was_just_refused and (taken or kind.is_written_in_parts)
+    altered = [key for key in asked if is_ours and key not in untouched + taken]
+    if len(taken) < len(asked) and not (is_sure and (taken or altered or untouched == asked)):
         edit.state = "unknown"
         return []
-    if not taken:
+    if not taken and not altered:
         edit.state = "failed"
         return []
     for key in list(values.after):
-        if key in taken or (key in values.derived and not _is_untouched(edit, key, now.value(key))):
+        if key in altered:  # What was prepared for people shows a value that the site never held.
+            values.shown_before.pop(key, None)
+            values.shown_after.pop(key, None)
+        if key in taken + altered or (key in values.derived and not _is_untouched(edit, key, now.value(key))):
             values.after[key] = now.value(key)
         else:
             _disown(edit, key)
     edit.state = "applied" if len(taken) == len(asked) else "partial"
     missing = ", ".join(field_name(key) for key in asked if key not in taken)
-    return [f"Only part of the edit to {edit.label} was stored. Not stored: {missing}."] if missing else []
+    return (
+        [f"Only part of the edit to {edit.label} was stored. Not stored as asked: {missing}."]
+        if missing
+        else []
+    )
 
 
 def field_name(key: str) -> str:

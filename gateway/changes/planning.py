@@ -8,10 +8,11 @@ from functools import partial
 
 from gateway.changes.change import Actor, Change, Edit, Values
 from gateway.common import clock
+from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
 from gateway.common.tasks import gather_limited
-from gateway.content.item import fingerprint
+from gateway.content.item import fingerprint, marks_of
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
 from gateway.policy.decision import Effect, Operation
@@ -39,6 +40,8 @@ class Plan:
 
 async def operation_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
     """Whether visitors would see it is only worked out where the level makes that matter."""
+    if not actor.client.site.config.content:  # A change may have waited since before, and pages undo too.
+        raise Forbidden("Editing content is turned off for this site.", "Tell the user; do not retry.")
     needs: list[str] = []
     barred_by: list[str] = []
     for step in steps:
@@ -94,7 +97,7 @@ def _edit(position: int, step: Step) -> Edit:
         before={key: current.value(key) for key in step.values} if current else {},
         after=dict(step.values),
         rev=current.rev if current else "",
-        marks={key: fingerprint(value)[:8] for key, value in step.before.items()},
+        marks=marks_of(step.before),
         forms={key: step.kind.form(key).name for key in (*step.values, *published)},
         published=published,
         derived=sorted(step.optional & step.values.keys()),

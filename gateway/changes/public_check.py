@@ -38,6 +38,7 @@ class _Expected(NamedTuple):
     gone: list[str]
     in_body: bool  # The page's own content has new words, so they should be on it.
     is_online: bool
+    is_new_address: bool = False
 
 
 class _Seen(NamedTuple):
@@ -74,10 +75,12 @@ def _expected(home: str, kind: Kind, before: Item, after: Item) -> _Expected | N
             new += added
             gone += [line for line in old_lines if line not in new_lines]
             in_body |= is_post and bool(added) and (key == "content" or form is Form.JSON)
-    if not (new or gone) and was_online:
+    # Other types may be shown only inside a page, and have no address of their own.
+    is_new_address = kind.name in ("page", "post") and (not was_online or before.link != after.link)
+    if not (new or gone or is_new_address) and was_online:
         return None
     url = after.link if is_post else f"{home}/"
-    return _Expected(url, new[:_MAX_LINES], gone[:_MAX_LINES], in_body, True)
+    return _Expected(url, new[:_MAX_LINES], gone[:_MAX_LINES], in_body, True, is_new_address)
 
 
 def _lines(value: object, form: Form) -> dict[str, None]:
@@ -100,6 +103,11 @@ async def _look(client: SiteClient, expected: _Expected) -> str | None:
             return (
                 f"Saved, but visitors do not see it yet at {where}: a page cache serves the old page. "
                 "Clear the site's cache, or wait until it expires."
+            )
+        if expected.is_new_address and not seen.is_online:
+            return (
+                f"Saved, but visitors get a 404 at {where}. A parent that has no address yet, or another "
+                "item with the same address, may be why."
             )
         if seen.is_online and expected.in_body and not seen.new:
             return (

@@ -4,12 +4,14 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
+import structlog
+
 from gateway.changes import judging, undo
 from gateway.changes.change import Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
 from gateway.common.errors import Conflict, GatewayError
-from gateway.content.item import EXISTS, Item, ItemId
+from gateway.content.item import EXISTS, Item, ItemId, marks_of
 from gateway.content.kind import Kind
 from gateway.content.site_kinds import kind_named
 from gateway.store import changes
@@ -19,6 +21,7 @@ from gateway.wordpress.failures import LoginRefused
 CHECK_SECONDS = 3
 WATCH_SECONDS = 600  # A save that was given up for failed is looked for this long.
 _GIVE_UP_SECONDS = 24 * 3600
+log = structlog.get_logger()
 ClientOf = Callable[[Change], Awaitable[SiteClient | None]]
 
 
@@ -76,7 +79,7 @@ class Settler:
             if change.is_run:
                 edit.in_doubt = False
             elif reader := client or await self._client_of(change):
-                change.warn(*await look(edit, reader))
+                change.warn(*await look(edit, reader) or ())
             edit.in_doubt = edit.in_doubt and clock.now() < edit.kept.sent_at + _GIVE_UP_SECONDS
         await conclude(self._records, change, [*doubtful, *skipped])
         return change
@@ -95,15 +98,16 @@ async def conclude(records: Records, change: Change, edits: list[Edit]) -> None:
     await records.save(change, edits)
 
 
-async def look(edit: Edit, client: SiteClient) -> list[str]:
-    """Updates the edit as far as the site can be read. Returns warnings."""
+async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -> list[str] | None:
+    """Updates the edit. Returns warnings, or None if the site could not be read."""
     values, now = edit.kept, clock.now()
     is_sure = now >= values.sure_at
     try:
         kind = await kind_named(client.renewed(), edit.type)
         if edit.id is not None:
+            held = await read_back(kind, edit, edit.id)
             warnings = await asyncio.to_thread(
-                judging.judge_unanswered, edit, kind, await read_back(kind, edit, edit.id), is_sure
+                judging.judge_unanswered, edit, kind, held, is_sure, was_just_refused
             )
         elif values.newest_id is None:
             edit.in_doubt, warnings = not is_sure, []
@@ -112,7 +116,10 @@ async def look(edit: Edit, client: SiteClient) -> list[str]:
             edit.state = "failed" if is_sure and not found else "unknown"
             warnings = take_created(edit, kind, found[0]) if len(found) == 1 else []
     except (GatewayError, LoginRefused):
-        return []
+        return None
+    except Exception:  # Or one odd item would stay locked, and hold up the settling of all others.
+        log.error("settling_failed", exc_info=True)
+        return None
     if edit.state in ("applied", "partial") or now > values.sent_at + WATCH_SECONDS:
         edit.in_doubt = False
     return warnings
@@ -129,4 +136,5 @@ async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
 
 def take_created(edit: Edit, kind: Kind, created: Item) -> list[str]:
     edit.id, edit.title, edit.link = created.id, created.title, created.link
+    edit.kept.marks = marks_of(created.state)
     return judging.judge_answered(edit, kind, {}, None, created)

@@ -7,7 +7,7 @@ from gateway.changes.change import WRITTEN, Change, Edit
 from gateway.changes.planning import Plan
 from gateway.changes.records import NONE, Records
 from gateway.common.errors import Conflict, GatewayError, invalid
-from gateway.content.item import EXISTS, Item, identical
+from gateway.content.item import EXISTS, Item, identical, marks_of
 from gateway.content.kind import Kind, Step
 from gateway.content.kinds.posts import Posts
 from gateway.content.site_kinds import Address, kind_named, read_all
@@ -30,7 +30,7 @@ async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequen
             conflicts.append(edit.out_of_reach)
         elif edit.action == "restore" and isinstance(kind, Posts):
             undo.steps.append(await format_1.undo_step(kind, edit, current, rev))
-        elif moved := _moved(edit, current, rev):
+        elif moved := _moved(kind, edit, current, rev):
             conflicts.append(f"{edit.label} ({', '.join(moved)})")
         elif edit.action == "update":
             undo.steps.append(_restoring(kind, edit, current))
@@ -89,16 +89,16 @@ def _undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -
     return edits
 
 
-def _moved(edit: Edit, current: Item, rev: str | None) -> list[str]:
+def _moved(kind: Kind, edit: Edit, current: Item, rev: str | None) -> list[str]:
     if edit.state == "unknown":
         return [] if current.rev == rev else ["its rev is another"]
     values = edit.kept
     touched = (values.after.keys() - values.derived) & (current.state.keys() | values.before.keys())
-    return [
-        judging.field_name(key)
-        for key in sorted(touched)
-        if not identical(current.value(key), values.after[key])
-    ]
+    moved = {key for key in touched if not identical(current.value(key), values.after[key])}
+    if edit.action == "create":  # Removing it would take along what has been written into it since.
+        texts = marks_of({key: current.state[key] for key in kind.text_fields if key in current.state})
+        moved |= {key for key, mark in texts.items() if values.marks.get(key, mark) != mark}
+    return [judging.field_name(key) for key in sorted(moved)]
 
 
 def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:

@@ -57,6 +57,11 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
+def marks_of(state: Json) -> dict[str, str]:
+    """Enough to tell later which fields have changed."""
+    return {key: fingerprint(value)[:8] for key, value in state.items()}
+
+
 def label(item_type: str, item_id: ItemId | None, title: str) -> str:
     name = f"new {item_type}" if item_id is None else f"{item_type} {item_id}"
     return printable(name, 160) + (f" “{printable(title, 60)}”" if title else "")

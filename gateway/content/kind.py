@@ -69,6 +69,7 @@ class Kind(ABC):
     text_fields: dict[str, Form] = {"title": Form.HTML, "content": Form.HTML}  # What visitors read.
     statuses: Sequence[str] = ()
     is_searched_by_default = False
+    is_written_in_parts = False  # One value takes several requests, so a failure can leave half of it.
 
     def __init__(self, client: SiteClient) -> None:
         self.client = client
@@ -94,6 +95,10 @@ class Kind(ABC):
 
         Each has its whole state, but may lack facts. Read it again before planning a write.
         """
+
+    async def may_edit(self) -> bool:
+        """Where WordPress lets more accounts read an item than edit it."""
+        return not self.capability or await rights.has(self.client, self.capability)
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         """Leaves out what is gone or closed to this account."""
@@ -229,6 +234,10 @@ class Kind(ABC):
 
     async def create(self, values: Json, data: bytes) -> Item:
         raise invalid("type", f"a {self.name} cannot be created here")
+
+    async def made_meanwhile(self, values: Json) -> Item | None:
+        """An item that serves in place of one that a change only creates because another step needs it."""
+        return None
 
     async def newest_id(self) -> int | None:
         """Noted before a creation, so that `created_since` can find it if the reply is lost."""

@@ -120,7 +120,8 @@ class RestKind(Kind):
         replies = [
             reply
             for reply in await self._newest(20)
-            if reply["id"] > newest_id and reply.get("author") in (None, self.client.user_id)
+            if reply["id"] > newest_id
+            and reply.get("author") in (None, self.client.user_id, values.get("author"))
         ]
         key = "title" if "title" in values else "content"
         return [
@@ -133,7 +134,7 @@ class RestKind(Kind):
         query: Json = {"per_page": 20, "_fields": "id,author,date,slug"}
         try:
             found = dicts_in(await self.client.rest.get(f"{self.route_of(item.id)}/revisions", query))
-        except RestRefused:
+        except GatewayError:
             return []
         return [
             {

@@ -1,7 +1,7 @@
 """The types of item that one user has on one site."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from gateway.common.errors import NotFound
 from gateway.common.text import printable
@@ -49,6 +49,12 @@ async def kind_named(client: SiteClient, name: str) -> Kind:
             f"Types: {', '.join(kinds)}.",
         )
     return kinds[name]
+
+
+async def may_edit_any(client: SiteClient, addresses: Collection[Address]) -> bool:
+    kinds = await all_kinds(client)
+    types = {name for name in {name for name, _ in addresses} & kinds.keys() if await kinds[name].may_edit()}
+    return bool(await read_all(client, [each for each in addresses if each[0] in types]))
 
 
 async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Address, Item]:

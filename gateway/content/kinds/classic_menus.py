@@ -34,6 +34,7 @@ class ClassicMenus(RestKind):
     power = EDIT_THEME
     capability = "edit_theme_options"
     text_fields = {"content": Form.HTML}
+    is_written_in_parts = True
 
     def __init__(self, client: SiteClient) -> None:
         super().__init__(client)
@@ -71,12 +72,12 @@ class ClassicMenus(RestKind):
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:
         """New entries get ids, and a label that equals its target's title is not stored."""
+        if key != "content":
+            return super().same(key, sent, stored)
         wanted, held = list(_flat(sent)), list(_flat(stored))
         return len(wanted) == len(held) and all(
             one["depth"] == other["depth"]
-            and super(ClassicMenus, self).same(
-                key, _in_rest(one) | ({} if "label" in other else {"title": ""}), _in_rest(other)
-            )
+            and self.same(ENTRY, _in_rest(one) | ({} if "label" in other else {"title": ""}), _in_rest(other))
             for one, other in zip(wanted, held, strict=True)
         )
 

@@ -1,6 +1,8 @@
 """Comments: moderating, editing and answering them."""
 
+import contextlib
 import html
+import ipaddress
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
@@ -61,6 +63,10 @@ class Comments(RestKind):
         author = {key: step.current.facts[key] for key in ("author_name", "author_url")}
         return {key: value for key, value in author.items() if value} | {"content": step.result["content"]}
 
+    def body(self, current: Item | None, values: Json) -> Json:
+        """WordPress would put the gateway's address and name in place of the writer's, which spam filters report."""
+        return (current.facts["origin"] if current else {}) | values
+
     async def write(self, current: Item, values: Json) -> Written:
         if values.get("status") != "trash":
             return await super().write(current, values)
@@ -74,8 +80,17 @@ class Comments(RestKind):
         state = {"content": raw(reply, "content")} | {
             key: reply.get(key) for key in ("status", "post", "parent")
         }
-        facts = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
+        facts: Json = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
+        facts["origin"] = _origin(reply)
         link = as_text(reply.get("link"))
         return Item(
             self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]}
         )
+
+
+def _origin(reply: Json) -> Json:
+    origin = {"author_user_agent": as_text(reply.get("author_user_agent"))}
+    with contextlib.suppress(ValueError):  # WordPress refuses what is no address, though it may hold one.
+        ipaddress.ip_address(as_text(reply.get("author_ip")))
+        origin["author_ip"] = reply["author_ip"]
+    return origin

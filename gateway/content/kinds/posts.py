@@ -12,7 +12,7 @@ from gateway.content.fields import GROUPS
 from gateway.content.fields.custom import FIELD
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
-from gateway.content.kind import Query, Rules, Step, Written
+from gateway.content.kind import SET_STATUS, Query, Rules, Step, Written
 from gateway.content.kinds import attachments
 from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.post_types import PostType
@@ -177,6 +177,10 @@ class Posts(RestKind):
 
     def rules(self, step: Step) -> Rules:
         all_rules = [super().rules(step), *(group.rules(step) for group in self._groups)]
+        if (
+            "date" in step.values and step.before.get("status") == "future"
+        ):  # It decides when that is published.
+            all_rules.append(Rules((SET_STATUS,)))
         return Rules(
             tuple(name for rules in all_rules for name in rules.needs),
             tuple(name for rules in all_rules for name in rules.barred_by),

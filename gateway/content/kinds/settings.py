@@ -58,8 +58,12 @@ class Settings(Kind):
         changed, result = within(step.values, "field."), within(step.result, "field.")
         for key, value in changed.items():
             await self._check_value(key, value, is_undo=step.undoes is not None)
-        if changed.keys() & {"show_on_front", *_PAGES}:
-            await self._check_home_page(result)
+        # Without a front page WordPress shows the posts, so undo may return to that.
+        is_harmless = step.undoes is not None and not result.get("page_on_front")
+        if changed.keys() & {"show_on_front", *_PAGES} and not is_harmless:
+            await self._check_home_page(dict.fromkeys(("show_on_front", *_PAGES)) | result)
+            if result["show_on_front"] == "posts" and any(changed.get(key) for key in _PAGES):
+                return ["While show_on_front is posts, page_on_front and page_for_posts have no effect."]
         return []
 
     async def shown(self, key: str, value: object) -> object:

@@ -31,6 +31,19 @@ class Templates(RestKind):
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [self._item(reply) for reply in replies]
 
+    async def notices(self, item: Item) -> list[str]:
+        """Themes bring several headers and footers, and use one of each."""
+        if self.name != "wp_template_part":
+            return []
+        templates = (await Templates(self.client, "wp_template").scan(1))[0]
+        markup = "".join(each.state["content"] for each in templates + (await self.scan(1))[0])
+        # A pattern, or the PHP of a theme without templates, may take it in.
+        if not templates or "wp:pattern " in markup or f':"{item.facts["slug"]}"' in markup:
+            return []
+        return [
+            f"No template takes in {item.label}, so visitors do not see it unless a page or plugin shows it."
+        ]
+
     async def check(self, step: Step) -> list[str]:
         warnings = await super().check(step) + await safe_markup.check_content(step)
         await safe_markup.check_filter(step)
@@ -47,7 +60,7 @@ class Templates(RestKind):
     def body(self, current: Item | None, values: Json) -> Json:
         # Writing the old text back would leave the copy in place.
         return (
-            {"content": values["content"]}
+            {"content": ((current.state if current else {}) | values)["content"]}
             if values.get("source", _CUSTOM) == _CUSTOM
             else {"source": "theme"}
         )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gateway.common.errors import Conflict, invalid
+from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_text, dicts_in
 from gateway.content import post_types, rights
 from gateway.content.item import EXISTS, Item
@@ -56,6 +56,20 @@ class Terms(RestKind):
 
     async def read(self, item_id: int | str) -> Item:
         return await self.parse_one(await self.client.rest.get(self.route_of(item_id)))
+
+    async def may_edit(self) -> bool:
+        try:
+            await super().listed({"per_page": 1, "_fields": "id"})
+        except GatewayError as error:
+            if error.code != Forbidden.code:
+                raise
+            return False
+        return True
+
+    async def made_meanwhile(self, values: Json) -> Item | None:
+        namesakes = await self.read_many(await self._named(values["title"]))
+        place = values.get("parent", 0)
+        return next((each for each in namesakes.values() if each.state.get("parent", 0) == place), None)
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
         blank = self._item({"id": 0, **({"parent": 0} if self.taxonomy.is_hierarchical else {})})

@@ -3,9 +3,10 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from gateway.common.errors import Forbidden, ValidationFailed
+from gateway.common.errors import Forbidden, GatewayError, ValidationFailed
 from gateway.common.jsonio import as_dict, as_text, dicts_in, dig
 from gateway.content.item import Item
+from gateway.content.kind import Kind
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
 from gateway.content.kinds.navigation import NAVIGATION
 from gateway.content.kinds.templates import Templates
@@ -23,13 +24,25 @@ async def in_use(client: SiteClient, menus: Sequence[Item]) -> set[Address]:
     theme = next(iter(dicts_in(await client.rest.get("wp/v2/themes", {"status": "active"}))), {})
     used: set[Address] = {(CLASSIC_MENU, each) for each in await _classic(client, menus, theme)}
     published = [each for each in menus if each.type == NAVIGATION and each.state["status"] == "publish"]
-    newest = max(published, key=lambda each: (each.state["date"], each.id), default=None)
+    newest = max(published, key=lambda each: (as_text(each.state.get("date")), each.id), default=None)
     for block in await _navigation_blocks(client):
         if (ref := tree.attributes(block).get("ref")) in [each.id for each in published]:
             used.add((NAVIGATION, ref))
         elif newest and not block.children:
             used.add((NAVIGATION, newest.id))
     return used
+
+
+async def unseen(kind: Kind, menu: Item) -> list[str]:
+    """A warning, if nothing is known to show the menu."""
+    with contextlib.suppress(GatewayError):
+        rivals = (await kind.scan(1))[0] if menu.type == NAVIGATION else []
+        if (menu.type, menu.id) not in await in_use(kind.client, [menu, *rivals]):
+            return [
+                f"No location, widget or template shows {menu.label}, so visitors do not see it "
+                "unless a page or plugin does."
+            ]
+    return []
 
 
 async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> set[int | str]:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from yarl import URL
 
 from gateway.common import clock
-from gateway.common.errors import invalid
-from gateway.common.jsonio import as_text, dicts_in, dig
+from gateway.common.errors import GatewayError, invalid
+from gateway.common.jsonio import Json, as_text, dicts_in, dig
 from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
@@ -24,12 +24,16 @@ async def check(kind: RestKind, step: Step) -> list[str]:
     await safe_markup.check_filter(step)
     if values.get("featured_media"):
         await attachments.require_picture(kind.client, values["featured_media"], "featured_media")
+    if values.get("parent") and step.undoes is None:
+        await _check_parent(kind, step)
     if current is None:
         return []
     if "status" in values:
         _check_right_to_publish(current, values["status"])
         await _check_not_front_page(kind, current)
-    warnings = await _lost_comments(kind, current) if values.get("status") == "trash" else []
+    warnings = []
+    if values.get("status") == "trash":
+        warnings += await _lost_comments(kind, current) + await _moved_children(kind, current)
     if current.state["status"] == step.result["status"] == "publish" and values.keys() & {"slug", "parent"}:
         warnings += _old_address(current)
     return warnings
@@ -40,7 +44,7 @@ async def others_autosaves(kind: RestKind, item: Item) -> list[str]:
     query = {"_fields": "author,modified,modified_gmt"}
     try:
         autosaves = dicts_in(await kind.client.rest.get(f"{kind.route_of(item.id)}/autosaves", query))
-    except RestRefused:
+    except GatewayError:
         return []
     recent = datetime.fromtimestamp(clock.now() - _FRESH_SECONDS, UTC).isoformat()
     return [
@@ -78,8 +82,35 @@ async def _check_not_front_page(kind: RestKind, current: Item) -> None:
         raise invalid("status", f"{current.label} is the site's {role}, and must stay published", hint)
 
 
+async def _check_parent(kind: RestKind, step: Step) -> None:
+    """WordPress takes the id of any post, and the item's address is then a 404."""
+    parent_id = step.values["parent"]
+    if step.current and parent_id == step.current.id:
+        raise invalid("parent", "cannot be the item itself")
+    try:
+        parent = await kind.client.rest.get(kind.route_of(parent_id), {"_fields": "slug"})
+    except RestRefused as refusal:
+        if refusal.status == 404:
+            raise invalid("parent", f"{parent_id} is no {kind.name}") from None
+        return
+    if step.result["status"] == "publish" and not dig(parent, "slug"):
+        problem = "has no address yet, so visitors could not reach what is below it"
+        raise invalid("parent", problem, "First publish the parent, or give it a slug.")
+
+
+async def _moved_children(kind: RestKind, current: Item) -> list[str]:
+    query: Json = {"parent": current.id, "per_page": 1, "_fields": "id"}
+    with contextlib.suppress(GatewayError):
+        if "parent" in current.state and await kind.client.rest.get(kind.route, query):
+            return [
+                f"The pages below {current.label} stay published, but their addresses change and links to them "
+                "break. Give them another parent, or trash them too."
+            ]
+    return []
+
+
 async def _lost_comments(kind: RestKind, current: Item) -> list[str]:
-    with contextlib.suppress(RestRefused):
+    with contextlib.suppress(GatewayError):
         if await kind.client.rest.get("wp/v2/comments", {"post": current.id, "per_page": 1, "_fields": "id"}):
             return [
                 f"The comments on {current.label} go to the trash with it, and undo cannot bring them back. "

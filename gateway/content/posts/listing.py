@@ -12,6 +12,7 @@ from gateway.common.jsonio import Json, as_text, dig
 from gateway.content.kind import Query
 from gateway.content.rest_kind import PAGE, RestKind, raw
 
+_NEVER = "1970-01-01T00:00:01"
 _FIELDS = "id,title,status,link,modified"
 
 
@@ -47,12 +48,19 @@ async def _count_newer(kind: RestKind, asked: Json, second: str) -> int:
 
 
 def _within(second: str) -> Json:
+    if second == _NEVER:
+        return {"modified_before": _NEVER}
     moment, step = datetime.fromisoformat(second), timedelta(seconds=1)
     return {"modified_after": (moment - step).isoformat(), "modified_before": (moment + step).isoformat()}
 
 
 def _modified(post: Json) -> str:
-    return as_text(post.get("modified"))
+    """Imports leave posts with the time 0000-00-00, which WordPress shows as the year -1."""
+    try:
+        moment = datetime.fromisoformat(as_text(post.get("modified")))
+    except ValueError:
+        return _NEVER
+    return max(moment.replace(tzinfo=None, year=min(moment.year, 9996)).isoformat(), _NEVER)
 
 
 def _row(item_type: str, post: Json) -> Json:

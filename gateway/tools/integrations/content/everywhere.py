@@ -11,7 +11,7 @@ from gateway.content.text.wording import Wording
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import replies
-from gateway.tools.integrations.content.replies import ITEMS, PART, REASON, URL, WriteTool
+from gateway.tools.integrations.content.replies import ITEMS, REASON, URL, WriteTool
 
 _PER_PAGE = 40
 _LONGEST = 2000
@@ -110,7 +110,7 @@ class View(Tool):
         reply: Json = {"status": page.reply.status, "url": str(page.url)[:2000]}
         if location := page.reply.headers.get("Location"):
             reply["redirects_to"] = location[:2000]
-        return reply | replies.text_part("text", await page.text(), arguments.get("offset", 0), PART)
+        return reply | replies.text_part("text", await page.text(), arguments.get("offset", 0), None)
 
 
 def _wording(field: str, old: str, new: str | None = None) -> Wording:

@@ -92,7 +92,7 @@ class GetChange(ChangeTool):
         if kept and kept.result and seen.change.login == caller.grant.record.login:
             result = kept.result.get("structuredContent", kept.result)
             if len(whole_text := jsonio.dumps(result)) > PART:
-                return reply | replies.text_part("result", whole_text, arguments.get("offset", 0), PART)
+                return reply | replies.text_part("result", whole_text, arguments.get("offset", 0), None)
             return reply | {"result": result}
         return reply
 
@@ -103,6 +103,7 @@ class ApplyChange(WriteTool):
     description = "Write a change that you proposed. If an item has been edited since, nothing is written."
     properties = {"change": CHANGE, "items": ITEMS}
     required = ("change",)
+    serves_one_item = False
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
@@ -124,6 +125,7 @@ class Undo(WriteTool):
         "items": ITEMS,
     } | ASKING
     required = ("change",)
+    serves_one_item = False
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:

@@ -80,7 +80,9 @@ class UpdateMenu(WriteTool):
         self._check_children(arguments, arguments["items"])
 
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            return [await editing.plan(kind, current, arguments["items"])]
+            step = await editing.plan(kind, current, arguments["items"])
+            step.warnings += await usage.unseen(kind, current)
+            return [step]
 
         address = (arguments["type"], arguments["id"], arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))

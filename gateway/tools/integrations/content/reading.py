@@ -89,13 +89,13 @@ class Get(Tool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         kind, item_id = await _addressed(caller, arguments)
         item = await kind.read(item_id)
-        part = (arguments.get("offset", 0), arguments.get("length", PART))
+        part = (arguments.get("offset", 0), arguments.get("length"))
         if arguments.get("outline"):
             lines = await asyncio.to_thread(block_tree.outline, item.state.get("content", ""))
             outline = replies.text_part("outline", "\n".join(lines), *part)
             return {"id": item.id, "type": item.type, "title": item.title, **outline, "rev": item.rev}
         if name := arguments.get("field"):
-            fields = (await kind.describe(item)).get("fields", {})
+            fields = (await replies.describe_whole(kind, item)).get("fields", {})
             if name not in fields:
                 raise invalid("field", "is not one of this item's fields")
             whole_text = fields[name] if isinstance(fields[name], str) else jsonio.dumps(fields[name])

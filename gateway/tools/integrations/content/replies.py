@@ -21,6 +21,7 @@ from gateway.wordpress.failures import LoginRefused
 PART = 30_000
 LONGEST_CONTENT = 4_000_000
 ITEMS_PER_PAGE = 40
+_ITEM_PART = 48_000  # The rest of a reply is for its change and warnings.
 _FIELDS_PART = 15_000
 _TYPES_PART = 4_000
 _DIFFS_PART = 24_000
@@ -71,6 +72,7 @@ class ChangeTool(Tool):
 
 class WriteTool(ChangeTool):
     plans_changes = True
+    serves_one_item = True  # Then a write that was stopped half way is an error, like one that never began.
 
     def ask(self, caller: Caller, arguments: Json) -> Ask:
         return Ask(caller, self.name, arguments.get("reason", ""), arguments.get("propose", False))
@@ -81,6 +83,8 @@ class WriteTool(ChangeTool):
             return _head(outcome.item) | {"change": None, "warnings": outcome.warnings}
         change = outcome.change
         _raise_unless_done(change, outcome.error)
+        if self.serves_one_item and change.state == "partial" and outcome.error:
+            raise _stopped_half_way(change, outcome.error)
         # Whoever made it has just read all of it.
         reply = await self.change_reply(await self.changes.history.see(None, change, range(ITEMS_PER_PAGE)))
         if change.state == "applying":
@@ -107,8 +111,19 @@ def addresses(arguments: Json) -> list[Address] | None:
     )
 
 
-async def describe(kind: Kind, item: Item, offset: int = 0, length: int = PART, fields_page: int = 1) -> Json:
+async def describe_whole(kind: Kind, item: Item) -> Json:
+    """A title or excerpt that would not fit into a reply is read in parts, like a long field."""
     described = await kind.describe(item)
+    for key in ("title", "excerpt"):
+        if len(jsonio.dumps(described.get(key))) > _FIELDS_PART:
+            described["fields"] = described.get("fields", {}) | {key: described.pop(key)}
+    return described
+
+
+async def describe(
+    kind: Kind, item: Item, offset: int = 0, length: int | None = None, fields_page: int = 1
+) -> Json:
+    described = await describe_whole(kind, item)
     reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
     on_request = described.pop("on_request", ())
     reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request)
@@ -118,15 +133,15 @@ async def describe(kind: Kind, item: Item, offset: int = 0, length: int = PART, 
             name: types[name] for name, size in zip(types, sizes, strict=True) if size < _TYPES_PART
         }
     if "content" in described:
-        reply |= text_part("content", described["content"] or "", offset, length)
+        room = max(_ITEM_PART - len(jsonio.dumps(reply | {"content": ""})), 1000)
+        reply |= text_part("content", described["content"] or "", offset, length, room)
     return reply | {"rev": item.rev}
 
 
-def text_part(name: str, whole: str, offset: int, length: int) -> Json:
-    part = whole[offset : offset + length]
-    while (
-        length == PART and len(jsonio.dumps(part)) > PART * 1.3
-    ):  # Escapes count towards the size of a reply.
+def text_part(name: str, whole: str, offset: int, length: int | None, room: int = _ITEM_PART) -> Json:
+    """A given length is kept, since the caller may count on it for the next offset."""
+    part = whole[offset : offset + (length or PART)]
+    while length is None and len(jsonio.dumps(part)) > room:  # Escapes count towards the size of a reply.
         part = part[: len(part) * 3 // 4]
     end = offset + len(part)
     return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}
@@ -163,6 +178,19 @@ def _raise_unless_done(change: Change, error: Exception | None) -> None:
         raise unknown
     if change.state == "failed" and error:
         raise error
+
+
+def _stopped_half_way(change: Change, error: Exception) -> Exception:
+    if not isinstance(error, GatewayError):
+        return error
+    written = ", ".join([edit.label for edit in change.edits if edit.state in WRITTEN][:10])
+    hint = (
+        f"Part of it was written, to: {written}. It is change {change.id}: lit-changes-get shows it, and "
+        "lit-content-undo takes it back. Read the item again before the next try."
+    )
+    stopped = GatewayError(error.message, hint, error.fields)
+    stopped.code = error.code
+    return stopped
 
 
 def _head(item: Item | None) -> Json:
