@@ -51,7 +51,7 @@ def forget(client: SiteClient) -> None:
 
 async def schema(client: SiteClient, post_type: PostType) -> Json:
     """The JSON schema of `meta` and of each key that a plugin adds. Core's other keys are there, but empty."""
-    return await client.cached(f"schema {post_type.slug}", lambda fresh: _load_schema(fresh, post_type))
+    return await client.cached(f"schema {post_type.slug}", lambda fresh: schema_at(fresh, post_type.route))
 
 
 def added_keys(post_type: PostType, keys: set[str]) -> set[str]:
@@ -86,9 +86,9 @@ async def _load(client: SiteClient) -> Registry:
     return Registry(types, taxonomies)
 
 
-async def _load_schema(client: SiteClient, post_type: PostType) -> Json:
+async def schema_at(client: SiteClient, route: str) -> Json:
     # As an override, since firewalls and CORS rules often answer a real OPTIONS themselves.
-    reply = await client.rest.send("GET", post_type.route, {"_method": "OPTIONS"})
+    reply = await client.rest.send("GET", route, {"_method": "OPTIONS"})
     try:
         properties = as_dict(dig(decode(reply, effect=False).value, "schema", "properties"))
     except RestRefused:

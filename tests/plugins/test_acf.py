@@ -57,3 +57,11 @@ async def test_find_replace_and_create(editor, recipe):
         "lit-content-create", type="recipe", title="Rye", fields={"acf": {"owner": "Mill"}}
     )
     assert (made["warnings"], editor.stored(made["id"])["owner"]) == ([], ["Mill"])
+
+
+async def test_a_group_that_only_some_items_have_is_typed_and_undone_too(editor):
+    recipe = editor.new("recipe", status="pending", owner="Bakery", _owner="field_owner")
+    got = await editor.get("recipe", recipe)
+    assert got["field_types"]["acf.stage"]["choices"] == ["idea"]
+    undone = await editor.undo(await editor.update("recipe", recipe, fields={"stage": "idea"}))
+    assert (undone["warnings"], undone["rev"]) == ([], got["rev"])

@@ -86,6 +86,13 @@ async def test_a_new_cost_keeps_the_events_currency_and_is_undone(editor, theme)
         assert (edit["warnings"], stored(editor, event)) == ([], before)
 
 
+async def test_a_new_cost_keeps_its_words_or_says_so(editor, theme):
+    event = new_event(editor)
+    warnings = (await update(editor, event, cost="Adults 12 €"))["warnings"]
+    assert stored(editor, event)["_EventCost"] == ["12€" if theme == "classic" else "Adults 12 €"]
+    assert ["without its words" in each for each in warnings] == [True] * (theme == "classic")
+
+
 async def test_an_all_day_event_keeps_its_days_where_the_day_ends_at_three(editor, theme):
     editor.wp.php("tribe_update_option('multiDayCutoff', '03:00');")
     try:

@@ -127,6 +127,8 @@ class Host:
         (folder / "opcache").mkdir()
         settings = ["upload_max_filesize=64M", "post_max_size=64M", "opcache.enable_cli=1"]
         settings += [f"opcache.file_cache={folder / 'opcache'}", "opcache.revalidate_freq=0"]
+        # Room for the real plugins, all at once.
+        settings += ["opcache.memory_consumption=512", "opcache.max_accelerated_files=50000"]
         self._php = [php, *(f"-d{setting}" for setting in settings)]
 
     @contextlib.contextmanager

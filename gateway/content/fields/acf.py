@@ -18,52 +18,54 @@ _DATE = re.compile(r"([0-9]{4})-?([0-9]{2})-?([0-9]{2})")
 
 class Acf(FieldGroup):
     prefixes = (ACF,)
-    _fields: Json = {}  # Each one's JSON schema, once anything has been read or planned.
+    _of_type: Json = {}  # The schema of each field that the whole post type has, once it is loaded.
 
     async def read(self, posts: list[Post]) -> None:
-        if any(as_dict(post.reply.get("acf")) for post in posts):
-            await self._load()
-        for reply, state, _ in posts:
-            for name, value in as_dict(reply.get("acf")).items():
-                if not name.endswith("_source") or name in self._fields:  # Else it is a formatted copy.
-                    state[ACF + name] = _as_held(value, as_dict(self._fields.get(name)))
+        by_names: dict[tuple[str, ...], Json] = {}
+        for reply, state, known in posts:
+            values = as_dict(reply.get("acf"))
+            # ACF adds a formatted copy of a field under this name.
+            names = tuple(
+                name
+                for name in values
+                if not (name.endswith("_source") and name.removesuffix("_source") in values)
+            )
+            if names and names not in by_names:
+                by_names[names] = await self._schemas(reply["id"], names)
+            fields = known["acf"] = by_names.get(names, {})
+            state |= {ACF + name: _as_held(values[name], fields[name]) for name in names}
 
     async def describe(self, item: Item, described: Json) -> None:
         if values := item.group(ACF):
-            await self._load()
             described["fields"]["acf"] = values
-            described.setdefault("field_types", {}).update(
-                {ACF + name: _type_of(self._fields[name]) for name in values if name in self._fields}
-            )
+            types = {ACF + name: _type_of(field) for name, field in item.facts["acf"].items()}
+            described.setdefault("field_types", {}).update(types)
 
     def texts(self, item: Item) -> dict[str, Form]:
         return {
-            ACF + name: text_form(value)
-            for name, value in item.group(ACF).items()
-            if any(strings_in(value))
-            and not (_choices(field := as_dict(self._fields.get(name))) or _is_date(field))
+            ACF + name: text_form(item.state[ACF + name])
+            for name, field in item.facts["acf"].items()
+            if any(strings_in(item.state[ACF + name])) and not (_choices(field) or _is_date(field))
         }
 
     async def plan(self, current: Item | None, arguments: Json) -> Json:
-        fields = arguments["fields"]
-        if not fields or (current and not current.group(ACF) and "acf" not in fields):
+        given = arguments["fields"]
+        if not given:
             return {}
-        await self._load()
-        held = current.group(ACF) if current else dict.fromkeys(self._fields)
-        if not isinstance(wanted := fields.pop("acf", {}), dict):
+        fields = current.facts["acf"] if current else await self._load()
+        held, taken = (current.group(ACF), current.group("meta.", "field.")) if current else ({}, {})
+        if not isinstance(wanted := given.pop("acf", {}), dict):
             raise invalid("fields.acf", "must be an object")
-        taken = current.group("meta.", "field.") if current else {}
         wanted = wanted | {
-            name.removeprefix(ACF): fields.pop(name)
-            for name in list(fields)
-            if name.removeprefix(ACF) in held and name not in taken
+            name.removeprefix(ACF): given.pop(name)
+            for name in list(given)
+            if name.removeprefix(ACF) in fields and name not in taken
         }
-        if unknown := wanted.keys() - held.keys():
-            offered = ", ".join(held)[:1000] or "none"
+        if unknown := wanted.keys() - fields.keys():
+            offered = ", ".join(fields)[:1000] or "none"
             raise invalid("fields.acf", f"{min(unknown)[:60]} is not open to REST; these are: {offered}")
         return {
-            ACF + name: _planned(name, value, held[name], as_dict(self._fields.get(name)))
-            for name, value in wanted.items()
+            ACF + name: _planned(name, value, held.get(name), fields[name]) for name, value in wanted.items()
         }
 
     async def check(self, step: Step) -> list[str]:
@@ -78,20 +80,32 @@ class Acf(FieldGroup):
     def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
         if not (changed := within(values, ACF)):
             return
-        held = current.group(ACF) if current else dict.fromkeys(self._fields)
+        fields, held = (current.facts["acf"], current.group(ACF)) if current else (self._of_type, {})
         # ACF refuses a write that leaves out a required field.
-        required = {name: held[name] for name in held if dig(self._fields, name, "required") is True}
+        required = {name: held.get(name) for name, field in fields.items() if field.get("required") is True}
         sent = body["acf"] = {}
         for name, value in (required | changed).items():
-            field = as_dict(self._fields.get(name))
+            field = fields.get(name, {})
             if value is None and "enum" in field and name not in required:
                 # A radio button's schema has no empty value. Under another name ACF takes it.
                 sent.setdefault("_acf_field_key_map", {})[f"_{name}"] = name
                 name = f"_{name}"
             sent[name] = _as_sent(value, field)
 
-    async def _load(self) -> None:
-        self._fields = as_dict(dig(await post_types.schema(self.client, self.post_type), "acf", "properties"))
+    async def _load(self) -> Json:
+        self._of_type = _fields_in(await post_types.schema(self.client, self.post_type))
+        return self._of_type
+
+    async def _schemas(self, post_id: int, names: tuple[str, ...]) -> Json:
+        """A group for one page or one template is only in the schema of such an item."""
+        fields = await self._load()
+        if set(names) - fields.keys():
+            fields = _fields_in(await post_types.schema_at(self.client, f"{self.post_type.route}/{post_id}"))
+        return {name: fields.get(name, {}) for name in names}
+
+
+def _fields_in(schema: Json) -> Json:
+    return {name: as_dict(field) for name, field in as_dict(dig(schema, "acf", "properties")).items()}
 
 
 def _as_held(value: Any, field: Json) -> Any:

@@ -122,6 +122,9 @@ class Calendar(FieldGroup):
                 f"This site does not give a cost as it was typed. {when} stores it as the calendar shows it, "
                 f"{held['cost'][:100]}, without any words beside the numbers."
             )
+        sent = event_cost.for_calendar(held | changed)
+        if event_cost.has_words(changed.get("cost", "")) and sent != changed["cost"]:
+            warnings.append(f"To keep its currency, this site stores the cost without its words: {sent}.")
         if changed.get("venue") and not held["venue"]:
             warnings.append("On this site a venue can be removed only in wp-admin, so undo leaves it.")
         return warnings

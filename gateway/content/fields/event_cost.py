@@ -44,6 +44,10 @@ def survives_resending(details: Json) -> bool:
     return not numbers or (len(numbers) == 1 and not details.get("currency_symbol"))
 
 
+def has_words(cost: str) -> bool:
+    return any(letter.isalpha() for letter in _SYMBOL.sub("", cost))
+
+
 def same_numbers(one: str, other: str) -> bool:
     return bool(numbers := _NUMBER.findall(one)) and numbers == _NUMBER.findall(other)
 

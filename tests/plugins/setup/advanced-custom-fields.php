@@ -17,3 +17,10 @@ acf_import_field_group([
         $field('box', 'group', ['sub_fields' => [$field('width', 'number'), $field('label', 'text')]]),
     ],
 ]);
+acf_import_field_group([
+    'key' => 'group_pending',
+    'title' => 'Pending',
+    'show_in_rest' => 1,
+    'location' => [[['param' => 'post_status', 'operator' => '==', 'value' => 'pending']]],
+    'fields' => [$field('stage', 'select', ['choices' => ['idea' => 'Idea']])],
+]);

@@ -14,6 +14,10 @@ add_action('rest_api_init', function () {
         'since' => $text + ['description' => 'A `Ymd` formatted date string.'],
         'box' => ['type' => ['object', 'null'], 'properties' => ['width' => $number, 'label' => $text]],
     ];
+    // A group that depends on the item is missing from the schema of the list.
+    if (preg_match('~recipes/(\d+)~', $_SERVER['REQUEST_URI'] ?? '', $item) && get_post_status($item[1]) === 'pending') {
+        $fields['stage'] = ['items' => ['type' => 'string', 'enum' => ['idea']]] + $fields['size'];
+    }
     $read = function ($id, $name, $field) use (&$read) {
         if (isset($field['properties'])) {
             $names = array_keys($field['properties']);
@@ -21,7 +25,7 @@ add_action('rest_api_init', function () {
         }
         $value = get_post_meta($id, $name, true);
         if (!metadata_exists('post', $id, $name)) {
-            return ['size' => false, 'photo' => null, 'since' => null][$name] ?? '';
+            return ['size' => false, 'stage' => false, 'photo' => null, 'since' => null][$name] ?? '';
         }
         return is_numeric($value) && in_array('number', $field['type']) ? $value + 0 : $value;
     };
