@@ -14,8 +14,7 @@ from tests.support.client import Client, Flow
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
-async def test_a_stored_database_and_key_file_open_and_serve(fixture, new_hub, site, tmp_path, monkeypatch):
+async def opened(fixture, new_hub, site, tmp_path, monkeypatch):
     held = json.loads((fixture / "client.json").read_text())
     shutil.copytree(fixture, tmp_path / "data")
     monkeypatch.setattr(clock, "now", lambda: held["written_at"] + 60)
@@ -25,14 +24,31 @@ async def test_a_stored_database_and_key_file_open_and_serve(fixture, new_hub, s
     bakery = {"url": "https://bakery.example", "sidecar": {"upstream": site.url}, "notes": True}
     hub = await new_hub({"bakery": bakery}, public_url="https://mcp.agency.example").start()
     hub.url = f"http://127.0.0.1:{hub.port}"
+    return held, hub, Client(hub.http, hub.connector(), held["access_token"])
 
-    client = Client(hub.http, hub.connector(), held["access_token"])
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+async def test_a_stored_database_and_key_file_open_and_serve(fixture, new_hub, site, tmp_path, monkeypatch):
+    held, hub, client = await opened(fixture, new_hub, site, tmp_path, monkeypatch)
     assert await client.data("lab-scalar")
     assert (await client.data("lit-notes-get", id=1))["content"] == "Kept"
     await client.data("lit-content-undo", change=held["change"])
     assert site.posts[1]["title"] == "Before"
+    if "edit" in held:  # From format 2 on.
+        posts.add(site, "page", title="After", content="Edited since")
+        await client.data("lit-content-undo", change=held["edit"])
+        assert (site.posts[2]["title"], site.posts[2]["content"]) == ("Before", "Edited since")
+        waiting = await hub.gateway.changes.history.load_for(None, held["waiting"], with_data=True)
+        assert (waiting.state, waiting.edits[0].data) == ("waiting", b"\0\0\0")
     assert "sign_in" in [entry.event for entry in await hub.gateway.store.read(audit.find, None)]
     flow = Flow(hub.http, None, hub.url, None, held["client_id"])
     assert (await flow.refresh(held["used_refresh_token"])).json["refresh_token"] == held["refresh_token"]
     await flow.post("revoke", token=held["refresh_token"])
     assert site.passwords == []
+
+
+async def test_an_undo_record_of_format_1_refuses_after_any_edit(new_hub, site, tmp_path, monkeypatch):
+    held, _, client = await opened(FIXTURES[0], new_hub, site, tmp_path, monkeypatch)
+    site.posts[1]["excerpt"] = "Edited since"
+    assert await client.code("lit-content-undo", change=held["change"]) == "lit_conflict"
+    assert site.posts[1]["title"] == "After"
