@@ -146,3 +146,24 @@ async def test_a_sidecars_site_is_not_taken_offline_by_accident(new_hub, site):
     hub = new_hub({"bakery": {"url": f"http://localhost:{free_port()}", "sidecar": {"upstream": site.url}}})
     ran = await hub.cli("sites", "remove", "bakery")
     assert ran.status == 2 and "Visitors reach" in ran.err and "bakery" in hub.path.read_text()
+
+
+async def test_a_sidecars_move_ends_the_grants_of_its_old_connector_only(
+    new_hub, site, new_postgresql_database
+):
+    port = free_port()
+    old, new = f"http://localhost:{port}", f"http://localhost:{port}/shop"
+    entry = {"url": old, "sidecar": {"upstream": site.url}}
+    site.url = old
+    hub = await new_hub({"bakery": entry}, port=port, database_url=new_postgresql_database()).start()
+    await (await hub.flow(issuer=f"{old}/oauth", resource=f"{old}/wp-json/mcp/mcp-oauth-server")).finish()
+    on_hub = await hub.connect()
+    await on_hub.data("lit-content-create", type="post", title="Before")
+    site.fault = "maintenance"
+
+    ran = await hub.cli("sites", "move", "bakery", new, "--force")
+    assert "Ended 1 grant of the sidecar's old connector" in ran.out, ran
+    (left,) = await hub.gateway.revocation.find()
+    assert (left.resource, left.site_url) == (hub.connector(), new)
+    (change,) = (await hub.cli("changes", "list", "--json")).json
+    assert change["items"][0]["link"].startswith(f"{new}/")
