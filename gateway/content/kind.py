@@ -127,7 +127,7 @@ class Kind(ABC):
         return {
             "id": item.id,
             "type": item.type,
-            "title": item.title,
+            "title": item.title[:300],
             "status": item.state.get("status", ""),
             "link": item.link,
             "modified": item.facts.get("modified", ""),

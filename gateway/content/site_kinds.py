@@ -17,6 +17,7 @@ from gateway.content.kinds.settings import Settings
 from gateway.content.kinds.templates import Templates
 from gateway.content.kinds.terms import Terms
 from gateway.content.kinds.widgets import Widgets
+from gateway.content.rest_kind import PAGE
 from gateway.wordpress.client import SiteClient
 
 # A new kind is a file in kinds/ and a line here.
@@ -64,6 +65,8 @@ async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Add
         by_type[item_type].append(item_id)
     found: dict[Address, Item] = {}
     for item_type, ids in by_type.items():
-        if kind := (await all_kinds(client.renewed())).get(item_type):
-            found |= {(item_type, each): item for each, item in (await kind.read_many(ids)).items()}
+        for start in range(0, len(ids), PAGE):  # Each part has the time of one call.
+            if kind := (await all_kinds(client.renewed())).get(item_type):
+                some = await kind.read_many(ids[start : start + PAGE])
+                found |= {(item_type, each): item for each, item in some.items()}
     return found

@@ -2,7 +2,7 @@
 
 import contextlib
 import zoneinfo
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta, timezone, tzinfo
 
 from gateway.common import clock
 from gateway.common.errors import invalid
@@ -25,7 +25,7 @@ async def as_stored(client: SiteClient, given: str) -> str:
         moment = datetime.fromisoformat(given)
     except ValueError:
         moment = None
-    if moment is None or len(given) < len("2027-03-22 19:00"):
+    if moment is None or moment.year in (MINYEAR, MAXYEAR) or len(given) < len("2027-03-22 19:00"):
         raise invalid("date", "must be a day and a time in the site's zone, such as 2027-03-22 19:00")
     if moment.tzinfo:
         moment = moment.astimezone(await _load(client)).replace(tzinfo=None)

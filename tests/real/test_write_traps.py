@@ -272,3 +272,37 @@ async def test_posts_without_a_time_of_change_are_listed(hub, wp):
         await client.data("lit-content-search", type="page", query=title, limit=2, page=n) for n in (1, 2)
     ]
     assert sorted(item["id"] for each in pages for item in each["items"]) == ids
+
+
+async def test_restoring_a_post_says_that_its_comments_stay_hidden_and_how_to_get_them(hub, wp):
+    client, post = await hub.connect(), page(wp, word(), kind="post")
+    comment = wp.php(
+        "$id = wp_insert_comment(['comment_post_ID' => $args[0]]); wp_trash_post($args[0]); return $id;", post
+    )
+    assert "stay hidden" in (await set_status(client, "post", post, "publish"))["warnings"][0]
+    await set_status(client, "post", post, "trash")
+    code = "wp_untrash_post($args[0]); return wp_get_comment_status($args[1]);"
+    assert wp.php(code, post, comment) == "approved"
+
+
+async def test_a_date_at_the_end_of_the_calendar_is_refused(hub, wp):
+    error = await refused_update(await hub.connect(), "page", page(wp), date="0001-01-01T00:00+14:00")
+    assert error["code"] == "lit_validation_failed"
+
+
+async def test_a_waiting_change_is_not_applied_once_content_is_turned_off(hub, wp):
+    client, item = await hub.connect(access="review"), page(wp)
+    waiting = await refused_update(client, "page", item, title="New")
+    await hub.reconfigure("bakery", content=False)
+    await approve(hub, wp, waiting)
+    assert wp.post(item)["post_title"] == "Hours"
+    assert "turned off" in (await (await hub.portal(wp)).open(waiting["review_url"])).text
+
+
+async def test_undoing_an_edit_leaves_the_places_and_labels_of_other_menu_entries(hub, wp):
+    client, menu = await hub.connect(), classic_menu(wp, "R&D \\ Co", "<b>Two</b>", "Three")
+    before = labels_of(wp, menu)
+    where = await address(client, "nav_menu", menu)
+    edit = await client.data("lit-menus-update", **where, items=[{"key": key} for key in "312"])
+    assert labels_of(wp, menu) == [before[2], *before[:2]]
+    assert (await undo(client, edit))["rev"] == where["rev"] and labels_of(wp, menu) == before

@@ -25,6 +25,7 @@ from gateway.wordpress.failures import SiteError
 CLASSIC_MENU = "nav_menu"
 _ENTRIES = "wp/v2/menu-items"
 _OBJECT = "wp:menu-item-object"
+_NUMBERS = ("id", "menu_order", "parent", "object_id")
 _MOST_ENTRIES = 1000
 
 
@@ -135,7 +136,7 @@ class ClassicMenus(RestKind):
         found: list[Json] = []
         while len(found) < _MOST_ENTRIES:
             page = dicts_in(await self.client.rest.get(_ENTRIES, query | {"offset": len(found)}))
-            if any(type(each.get(key)) is not int for each in page for key in ("id", "menu_order")):
+            if any(type(each.get(key)) is not int for each in page for key in _NUMBERS):
                 raise SiteError("bad_reply", detail="not a menu entry")
             found += page
             if len(page) < PAGE:
@@ -162,7 +163,7 @@ def _as_attributes(entry: Json) -> Json:
         "label": "" if label == _title_of_target(entry) else label,
     }
     if kind == "custom":
-        values["url"] = entry.get("url")
+        values["url"] = as_text(entry.get("url"))
     else:
         values |= {"type": entry.get("object"), "id": entry.get("object_id")}
     values |= {

@@ -69,7 +69,7 @@ class Templates(RestKind):
         state = {"content": raw(reply, "content"), "source": as_text(reply.get("source"))}
         facts = {
             "modified": as_text(reply.get("modified")),
-            "slug": reply.get("slug"),
+            "slug": as_text(reply.get("slug")),
             "links": links_of(reply),
         }
         title = raw(reply, "title") or as_text(reply.get("slug"))

@@ -34,6 +34,8 @@ async def check(kind: RestKind, step: Step) -> list[str]:
     warnings = []
     if values.get("status") == "trash":
         warnings += await _lost_comments(kind, current) + await _moved_children(kind, current)
+    elif "status" in values and current.state["status"] == "trash":
+        warnings += await _comments_left_in_the_trash(kind, current)
     if current.state["status"] == step.result["status"] == "publish" and values.keys() & {"slug", "parent"}:
         warnings += _old_address(current)
     return warnings
@@ -115,6 +117,17 @@ async def _lost_comments(kind: RestKind, current: Item) -> list[str]:
             return [
                 f"The comments on {current.label} go to the trash with it, and undo cannot bring them back. "
                 "Restoring it in wp-admin does."
+            ]
+    return []
+
+
+async def _comments_left_in_the_trash(kind: RestKind, current: Item) -> list[str]:
+    query: Json = {"post": current.id, "status": "post-trashed", "per_page": 1, "_fields": "id"}
+    with contextlib.suppress(GatewayError):
+        if await kind.client.rest.get("wp/v2/comments", query):
+            return [
+                f"The comments on {current.label} stay hidden: WordPress brings them back only when a post "
+                "is restored in wp-admin. To get them, trash it again and restore it there."
             ]
     return []
 

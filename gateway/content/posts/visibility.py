@@ -33,8 +33,8 @@ async def is_public(kind: RestKind, step: Step) -> bool:
             # Its slug is part of their addresses, and its title of their breadcrumbs.
             children = {"parent": step.current.id, "per_page": 1, "_fields": "id"}
             # A draft at the address of a published page can make that address a 404.
-            twins = {"parent": step.result["parent"], "slug": step.result["slug"], "_fields": "id"}
-            for query in (children, twins) if step.result["slug"] else (children,):
+            twins = {"parent": step.result["parent"], "slug": step.result.get("slug"), "_fields": "id"}
+            for query in (children, twins) if twins["slug"] else (children,):
                 if await kind.client.rest.get(kind.route, query):
                     return True
         return await _is_in_a_menu(kind, step.current.id)
