@@ -32,10 +32,10 @@ class Tools:
     """Counts the characters that a model would write and read."""
 
     def __init__(self, gateway: Server, grant: Request) -> None:
-        self._gateway, self._grant, self.characters = gateway, grant, 0
+        self.gateway, self._grant, self.characters = gateway, grant, 0
 
     def __call__(self, name: str, /, **arguments: object) -> dict:
-        result = json.loads(replace(self._grant, body=call(name, **arguments)).send(self._gateway))["result"]
+        result = json.loads(replace(self._grant, body=call(name, **arguments)).send(self.gateway))["result"]
         assert not result["isError"], result
         self.characters += len(name + json.dumps(arguments) + result["content"][0]["text"])
         return result["structuredContent"]
@@ -210,4 +210,5 @@ def large_jobs(rig: Rig, _):
                 result = (
                     f"{cost}; another site waits {waits[len(waits) // 2]:.0f} ms, at most {waits[-1]:.0f}"
                 )
+                result += f"; {tools.gateway.megabytes('VmHWM'):.0f} MB at its peak"
                 yield f"{job.title}, at ten times the size", result, "100 ms", waits[-1] <= 100
