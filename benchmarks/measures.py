@@ -50,12 +50,14 @@ class Costs:
 def compare(rig: Rig, contenders: dict[str, tuple[Server, list[Request]]]) -> Costs:
     """The contenders take turns, so that a noisy moment hits them alike."""
     samples = {name: [] for name in contenders}
-    for _ in range(ROUNDS + 1):
+    for server, requests in contenders.values():
+        rig.load(server, requests, 3 * SECONDS)  # To warm up.
+    for _ in range(ROUNDS):
         for name, (server, requests) in contenders.items():
             samples[name].append(rig.load(server, requests, SECONDS)[1])
     for name, values in samples.items():
-        print(f"  {name}: {' '.join(f'{value:.0f}' for value in values[1:])} µs", file=sys.stderr)
-    return Costs({name: values[1:] for name, values in samples.items()})
+        print(f"  {name}: {' '.join(f'{value:.0f}' for value in values)} µs", file=sys.stderr)
+    return Costs(samples)
 
 
 def calls(rig: Rig, fastmcp_python: str):
