@@ -12,8 +12,10 @@ test: $(VENV)/.dev
 
 wordpress: .wordpress/forky
 
+# Without networks: WordPress 6.1 drops the port from a network site's address.
 test-old-wordpress: $(VENV)/.dev .wordpress/bookworm
-	LIT_WORDPRESS=.wordpress/bookworm $(BIN)/pytest tests/real/test_sign_in.py tests/real/test_main_job.py $(ARGS)
+	LIT_WORDPRESS=.wordpress/bookworm $(BIN)/pytest tests/real/test_sign_in.py tests/real/test_main_job.py \
+		-k "not network" $(ARGS)
 
 .wordpress/forky:
 	tests/support/fetch-wordpress forky twentytwentyfive $@
