@@ -1,23 +1,203 @@
-"""What the manual says about the code."""
+"""Runs the manual's samples, and holds its links and names to the code."""
 
+import json
+import os
 import re
-from pathlib import Path
+import shlex
+import shutil
 
+import pytest
+import typer.main
 from aiohttp import web
 
 from gateway import app
+from gateway.cli.main import app as command_line
+from gateway.config import loading
+from gateway.tools.integrations.content.editing import Update
+from tests.staff.agency import NO_PROVIDER, token_client
+from tests.support import manual, wordpress
+from tests.support.client import Client
+from tests.support.hub import COMMAND, run
+from tests.support.manual import ROOT, samples
+from tests.support.net import free_port, until
 
-ROOT = Path(__file__).parents[1]
+# Any sample in one of these languages is picked up by a test below.
+PICKED_UP = {"sh", "yaml", "csv", "json", "mcp", "php"}
+RUN_BY = {
+    ("tools.md", "python"): "test_the_worked_example_of_an_integration_works",
+    ("architecture.md", "python"): "test_the_manuals_example_of_a_new_kind_works_as_written",
+    ("sidecar.md", "nginx"): "test_the_documented_front_proxy_works",
+    ("sidecar.md", "caddy"): "test_the_documented_front_proxy_works",
+}
+NOT_RUN = (
+    "make demo",  # It installs packages. The README's exchange runs the command behind it.
+    "make test",  # It would run this test.
+    "python3 -m venv",  # It installs packages, which tests/ops/test_packaging.py covers.
+    "docker compose",  # It needs a Docker daemon and a public host name.
+)
+
+
+def each(language):
+    return pytest.mark.parametrize("sample", samples(language), ids=str)
+
+
+def defined_tests():
+    sources = (path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
+    return {name for source in sources for name in re.findall(r"def (test_\w+)", source)}
+
+
+def test_every_sample_has_a_test():
+    others = [(sample.page, sample.language) for sample in manual.SAMPLES if sample.language not in PICKED_UP]
+    assert sorted(others) == sorted(RUN_BY)
+    assert set(RUN_BY.values()) <= defined_tests()
+
+
+@each("yaml")
+def test_a_config_sample_loads(sample, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLACK_URL", "slack://T1/B2/secret")
+    monkeypatch.setenv("CLIENT_SECRET", "secret")
+    assert loading.parse(sample.text, tmp_path / "sites.yaml").sites
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [each for each in samples("sh") if not all(line.startswith(NOT_RUN) for line in each.text.splitlines())],
+    ids=str,
+)
+async def test_a_shell_sample_runs(sample, new_hub, wp, serve, tmp_path):
+    """In a home folder of its own. bakery.example is real WordPress, with one change in its history."""
+    settings = {"sites": {"bakery": {"url": wp.url}}, "staff": {"sign_in": {"site": "bakery"}}}
+    client = await (await new_hub(**settings).start()).connect()
+    change = (await client.data("lit-content-create", type="post", title="Hours"))["change"]
+    hub = new_hub(**settings)  # The same store, and a port for `serve`.
+    shutil.copytree(ROOT / "deploy", tmp_path / "deploy")
+    (program := tmp_path / "lit-gateway").write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
+    program.chmod(0o700)
+
+    async def collector(request):
+        return web.Response()
+
+    script = "\n".join(line for line in sample.text.splitlines() if not line.startswith(NOT_RUN))
+    for written, meant in {
+        "https://bakery.example": wp.url,
+        "CHANGE_ID": change,
+        "http://127.0.0.1:4318": await serve(collector),
+        "lit-gateway init": f"lit-gateway init; sed -i s/:8080/:{hub.port}/ config/sites.yaml",
+        "lit-gateway serve": "exec lit-gateway serve",
+    }.items():
+        script = script.replace(written, meant)
+    variables = [f"HOME={tmp_path}", f"PATH={tmp_path}:{os.environ['PATH']}"]
+    if "lit-gateway init" not in script:
+        variables.append(f"LIT_GATEWAY_CONFIG={hub.path}")
+    shell = ("env", *variables, "bash", "-ec", script)
+
+    if "lit-gateway serve" in script:
+        await hub.spawn(shell, cwd=tmp_path)
+        await until(lambda: f"{hub.url}/sites/" in hub.log.read_text().partition("is listening")[2])
+    else:
+        ran = await run(*shell, cwd=tmp_path, stdin=wp.add_password("admin"))
+        assert ran.status == 0, ran.out + ran.err
+
+
+@each("csv")
+async def test_a_list_of_sites_is_added(sample, new_hub, stand_in, tmp_path):
+    hub, text = new_hub({}), sample.text
+    for address in (addresses := re.findall(r"(?:https://)?\w+\.example", text)):
+        text = text.replace(address, (await stand_in()).url)
+    (tmp_path / "sites.csv").write_text(text)
+    ran = await hub.cli("sites", "add", "--from", tmp_path / "sites.csv")
+    assert ran.status == 0, ran.out + ran.err
+    assert len(loading.load(hub.path).sites) == len(addresses)
+
+
+@each("json")
+def test_the_arguments_of_an_edit_are_valid(sample):
+    for arguments in map(json.loads, sample.text.splitlines()):
+        assert Update(changes=None).checked(arguments) == arguments
+
+
+@each("php")
+def test_the_real_sites_of_the_tests_run_the_php(sample):
+    assert "".join(sample.text.split()) in "".join(wordpress.WP_CONFIG.split())
+
+
+@each("mcp")
+async def test_an_exchange_with_the_demo_goes_as_shown(sample, new_hub):
+    hub = new_hub({})
+    free_port()  # The demo's console takes the next port.
+    await hub.spawn([*COMMAND, "demo", "--port", hub.port])
+    printed = await until(lambda: "Ctrl-C" in hub.log.read_text() and hub.log.read_text())
+    client = Client(hub.http, hub.connector(), re.search(r"Bearer ([\w.-]+)", printed)[1])
+    calls, ids = re.findall(r"→ (\S+) (.*)\n← (.*)\n", sample.text), {}
+    assert len(calls) * 2 == len(sample.text.splitlines())
+    for tool, sent, shown in calls:
+        arguments, shown = json.loads(sent), json.loads(shown)
+        if "change" in arguments:
+            arguments["change"] = ids[arguments["change"]]
+        reply = await client.data(tool, **arguments)
+        if "change" in shown:
+            ids[shown.pop("change")] = reply["change"]
+        assert shortened(reply, shown) == shown
+
+
+def shortened(value, shown):
+    """The value without the keys that `shown` leaves out, and without the start of a text after `…`."""
+    if isinstance(shown, dict):
+        return {key: shortened(value[key], part) for key, part in shown.items()}
+    if isinstance(shown, list):
+        return [shortened(*pair) for pair in zip(value, shown, strict=True)]
+    if isinstance(shown, str) and shown.startswith("…"):
+        return "…" + value[1 - len(shown) :]
+    return value
+
+
+@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)
+def test_links_and_anchors_resolve(page):
+    for link in manual.links(page):
+        if not link.startswith("https://"):
+            name, _, anchor = link.partition("#")
+            target = (page.parent / name).resolve() if name else page
+            assert target.exists(), link
+            assert not anchor or anchor in manual.anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    listed = {ROOT / link for link in manual.links(ROOT / "README.md")}
+    assert set(manual.PAGES) - listed == {ROOT / "README.md"}
+
+
+def test_the_manual_has_every_command_and_invents_no_command_or_option():
+    def options_by_command(command, words=()):
+        if hasattr(command, "commands"):
+            for name, child in command.commands.items():
+                yield from options_by_command(child, (*words, name))
+        else:
+            yield " ".join(words), {option for parameter in command.params for option in parameter.opts}
+
+    commands = dict(options_by_command(typer.main.get_command(command_line)))
+    groups, named = {name.split()[0] for name in commands if " " in name}, set()
+    for span in manual.code_spans():
+        words = span.removeprefix("lit-gateway ").split()
+        name = " ".join(words[: 2 if words[0] in groups else 1])
+        if name in commands:
+            named.add(name)
+            assert {word for word in words if word.startswith("--")} <= commands[name], span
+        else:
+            assert not (words[0] in groups and words[1:]), span
+    assert named == set(commands)
+
+
+async def test_the_manual_has_every_tool_and_invents_none(new_hub, site):
+    staff = {"sign_in": NO_PROVIDER, "members": [{"user": "kim", "sites": ["*"]}]}
+    hub = await new_hub({"bakery": {"url": site.url, "notes": True}}, staff=staff).start()
+    tools = set(await (await token_client(hub, "kim")).tools())
+    named = {span for span in manual.code_spans() if re.fullmatch(r"lit-(?!gateway)[a-z-]+", span)}
+    assert named == {name for name in tools if name.startswith("lit-")}
 
 
 def test_every_promise_names_a_test_that_exists():
-    cited = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/security.md").read_text()))
-    defined = {
-        name
-        for path in ROOT.glob("tests/**/test_*.py")
-        for name in re.findall(r"def (test_\w+)", path.read_text())
-    }
-    assert cited and cited <= defined
+    cited = {span for span in manual.code_spans() if re.fullmatch(r"test_\w+", span)}
+    assert cited and cited <= defined_tests()
 
 
 async def test_the_worked_example_of_an_integration_works(hub_for, site, monkeypatch):

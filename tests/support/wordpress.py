@@ -18,7 +18,7 @@ from tests.support.services import daemon, program
 
 HERE = Path(__file__).parent
 SOURCE = Path(os.environ.get("LIT_WORDPRESS", HERE.parents[1] / ".wordpress" / "forky")).resolve()
-_CONFIG = """<?php
+WP_CONFIG = """<?php
 define('DB_NAME', '%(database)s'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
 define('DB_HOST', 'localhost:%(socket)s');
 define('DB_CHARSET', 'utf8mb4');
@@ -150,14 +150,14 @@ class Host:
         subprocess.run(create, check=True)
         values = {"database": name, "socket": self._socket, "host": f"127.0.0.1:{wordpress.port}"}
         config = wordpress.root / "config.php"
-        config.write_text(_CONFIG % (values | {"address": _ANY_HOST}))
+        config.write_text(WP_CONFIG % (values | {"address": _ANY_HOST}))
         wordpress.php(_INSTALL, LOGIN_PASSWORD, prelude="define('WP_INSTALLING', true);")
         if theme:
             wordpress.php("switch_theme($args[0]);", theme)
         command = [*self._php, "-S", values["host"], "-t", str(wordpress.root)]
         if multisite:
             wordpress.php(_INSTALL_NETWORK, prelude="define('WP_INSTALLING_NETWORK', true);")
-            config.write_text(_CONFIG % (values | {"address": _NETWORK}))
+            config.write_text(WP_CONFIG % (values | {"address": _NETWORK}))
             command.append(str(HERE / "network-router.php"))
         env = wordpress.env | {"PHP_CLI_SERVER_WORKERS": "6"}
         with daemon(command, wordpress.port, wordpress.root / "php.log", env=env):
