@@ -23,12 +23,12 @@ from tests.support.net import free_port, until
 
 # Any sample in one of these languages is picked up by a test below.
 PICKED_UP = {"sh", "yaml", "csv", "json", "mcp", "php"}
-RUN_BY = {
-    ("tools.md", "python"): "test_the_worked_example_of_an_integration_works",
-    ("architecture.md", "python"): "test_the_manuals_example_of_a_new_kind_works_as_written",
-    ("sidecar.md", "nginx"): "test_the_documented_front_proxy_works",
-    ("sidecar.md", "caddy"): "test_the_documented_front_proxy_works",
-}
+RUN_BY = [
+    ("extending.md", "python", "test_the_worked_example_of_an_integration_works"),
+    ("extending.md", "python", "test_the_manuals_example_of_a_new_kind_works_as_written"),
+    ("sidecar.md", "nginx", "test_the_documented_front_proxy_works"),
+    ("sidecar.md", "caddy", "test_the_documented_front_proxy_works"),
+]
 NOT_RUN = (
     "make demo",  # It installs packages. The README's exchange runs the command behind it.
     "make test",  # It would run this test.
@@ -48,8 +48,8 @@ def defined_tests():
 
 def test_every_sample_has_a_test():
     others = [(sample.page, sample.language) for sample in manual.SAMPLES if sample.language not in PICKED_UP]
-    assert sorted(others) == sorted(RUN_BY)
-    assert set(RUN_BY.values()) <= defined_tests()
+    assert others == [(page, language) for page, language, _ in RUN_BY]
+    assert {test for *_, test in RUN_BY} <= defined_tests()
 
 
 @each("yaml")
@@ -202,7 +202,7 @@ def test_every_promise_names_a_test_that_exists():
 
 async def test_the_worked_example_of_an_integration_works(hub_for, site, monkeypatch):
     example, built_in = {}, app.all_integrations
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/tools.md").read_text(), re.S)[1], example)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[1], example)
     monkeypatch.setattr(app, "all_integrations", lambda *parts: [*built_in(*parts), example["integration"]()])
 
     async def comments(request, php):

@@ -315,9 +315,9 @@ async def test_a_sites_own_types_work_whatever_their_name_or_route(hub_for, new_
 
 
 async def test_the_manuals_example_of_a_new_kind_works_as_written(hub, wp, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
     example = {}
-    exec(manual.partition("### A new item kind")[2].split("```")[1].removeprefix("python"), example)
+    exec(manual.partition("## A new item kind")[2].split("```")[1].removeprefix("python"), example)
     monkeypatch.setattr(site_kinds, "KINDS", [*site_kinds.KINDS, example["Biographies"]])
     client, word = await hub.connect(), unique()
     edit = await update(client, "wp_biography", 1, content=f"Bakes {word}")
