@@ -67,6 +67,8 @@ class Terms(RestKind):
         return True
 
     async def made_meanwhile(self, values: Json) -> Item | None:
+        if values.keys() - {"title", "parent"}:  # Such as a language, which its namesakes may not share.
+            return None
         namesakes = await self.read_many(await self._named(values["title"]))
         place = values.get("parent", 0)
         return next((each for each in namesakes.values() if each.state.get("parent", 0) == place), None)
