@@ -1,4 +1,7 @@
-"""Tells a site's channels that a change waits. A notice holds a link, and nothing that the change says."""
+"""Tells a site's channels that a change waits. A notice holds a link, and no text from a site or a client.
+
+A chat would take such text for markup: `@everyone` is a valid login.
+"""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -31,7 +34,7 @@ class Notices:
             return
         t = texts(site.config.language)["notice"]
         title = t["title"].format(site=site.name)
-        body = t["body"].format(login=change.login, url=self._waiting.review_url(change))
+        body = t["body"].format(url=self._waiting.review_url(change))
         for channel in (each.get_secret_value() for each in site.config.notify):
             queue = self._queues.setdefault(channel, [])
             if len(queue) >= _MOST_QUEUED:

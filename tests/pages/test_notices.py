@@ -28,6 +28,7 @@ async def test_a_waiting_change_is_announced_once_with_its_link_and_no_content(h
     assert [each["message"].split()[-1] for each in received] == [first["review_url"], second["review_url"]]
     assert received[0]["title"] == "A change to Bakery waits for approval"
     assert "Confidential" not in str(received)
+    assert "admin" not in str(received)  # A chat would take a login such as @everyone for markup.
 
 
 async def test_a_failing_channel_delays_no_call_shows_in_the_console_and_keeps_its_secret(

@@ -30,4 +30,4 @@ portal:
     add: Einen Assistenten verbinden
 notice:
   title: "Eine Änderung an {site} wartet auf Freigabe"
-  body: "Der Assistent von {login} bittet darum: {url}"
+  body: "Ein Assistent bittet darum: {url}"

@@ -30,4 +30,4 @@ portal:
     add: Connect an assistant
 notice:
   title: "A change to {site} waits for approval"
-  body: "The assistant of {login} asks for it: {url}"
+  body: "An assistant asks for it: {url}"
