@@ -46,7 +46,7 @@ class Review:
 
     def may_decide(self, reviewer: Caller, change: Change) -> bool:
         if member := reviewer.grant.member:
-            return member.decides(reviewer.site.config, change.grant_id)
+            return bool(reviewer.grant.roles) and member.decides(reviewer.site.config, change.grant_id)
         return history.sees_all(reviewer)
 
     async def what_moved(self, viewer: Caller, change: Change) -> str | None:

@@ -23,7 +23,7 @@ def new_key(kid):
 async def provider(serve):
     key = new_key("first")
     mock = SimpleNamespace(
-        claims={}, userinfo={}, metadata={}, published=key, signs=("ES256", key), down=False
+        claims={}, userinfo={}, metadata={}, tokens={}, published=key, signs=("ES256", key), down=False
     )
 
     async def answer(request):
@@ -50,7 +50,9 @@ async def provider(serve):
                 {k: v for k, v in claims.items() if v is not None},
                 signer,
             )
-            return web.json_response({"access_token": "a", "refresh_token": "r", "id_token": id_token})
+            return web.json_response(
+                {"access_token": "a", "refresh_token": "r", "id_token": id_token} | mock.tokens
+            )
         endpoints = {
             f"{name}_endpoint": f"{mock.url}/{name}" for name in ("authorization", "token", "userinfo")
         }
@@ -188,3 +190,53 @@ async def test_an_outage_of_the_provider_stops_calls_but_signs_nobody_out(hub, p
     provider.claims = {"hd": "other.example"}
     travel(301)
     assert await kim.status() == 401
+
+
+async def sites_of(client):
+    return (await client.data("lit-fleet-sites"))["total"]
+
+
+async def with_groups(hub):
+    members = [{"group": "admins", "sites": ["*"]}, {"group": "support", "sites": ["none"]}]
+    await hub.reconfigure(staff=hub.settings["staff"] | {"members": members})
+
+
+@pytest.mark.parametrize("carrier", ["claims", "userinfo"])
+async def test_a_group_that_another_sign_in_brought_is_lost_too(hub, provider, travel, carrier):
+    await with_groups(hub)
+    setattr(provider, carrier, {"groups": ["support"]})
+    first, first_nonce = await connect(hub, provider), provider.nonce
+    setattr(provider, carrier, {"groups": ["support", "admins"]})
+    assert await sites_of(await connect(hub, provider)) == 1
+    setattr(provider, carrier, {"groups": ["support"]})
+    provider.nonce = first_nonce
+    travel(301)
+    assert await sites_of(first) == 0
+
+
+async def test_an_old_id_token_puts_no_group_back(hub, provider, travel):
+    await with_groups(hub)
+    provider.claims, provider.tokens = {"groups": ["support", "admins"]}, {"refresh_token": ""}
+    first = await connect(hub, provider)
+    provider.claims = {"groups": ["support"]}
+    await connect(hub, provider)
+    travel(301)
+    assert await sites_of(first) == 0
+
+
+async def test_a_blocked_member_is_cut_off(hub, provider):
+    kim = await connect(hub, provider)
+    await hub.reconfigure(blocked_users=[KIM])
+    assert await kim.status() == 401
+
+
+async def test_a_connection_ends_with_the_way_of_signing_in_that_made_it(hub, provider):
+    kim = await connect(hub, provider)
+    await hub.reconfigure(staff=hub.settings["staff"] | {"sign_in": {"site": "bakery"}})
+    assert await kim.status() == 401
+
+
+async def test_a_providers_endpoint_has_to_be_https(hub, provider):
+    provider.metadata = {"authorization_endpoint": "http://login.example/authorize"}
+    page = await (await hub.flow(STAFF)).decide()
+    assert page.status == 502 and "not an https address" in page.text

@@ -202,6 +202,7 @@ class Connections:
         if (
             site
             and connection.sign_in
+            and connection.sign_in.checked_at == self._confirmed_at.get(record.id)
             and 0 <= clock.now() - connection.sign_in.checked_at < site.config.role_ttl
         ):
             await self._roles.admit(connection.sign_in, site)
@@ -210,7 +211,6 @@ class Connections:
         if site is None or grant is None:
             self._remembered.pop(record.id, None)
             raise Unauthorized
-        checked_at = grant.checked_at
         try:
             async with asyncio.timeout(_PATIENCE):
                 await self._roles.admit(grant, site)
@@ -221,9 +221,13 @@ class Connections:
                 raise ProviderUnavailable(f"{site.name}: {error.message.rstrip('.')}") from None
             raise
         finally:
-            changed = grant.checked_at > checked_at and grant.roles != connection.member.groups
+            # The site's answer may have come after the call that asked for it gave up.
+            checked_at = grant.checked_at
+            is_news = checked_at not in (0, self._confirmed_at.get(record.id))
+            changed = is_news and grant.roles != connection.member.groups
             if changed:
                 await self._store.write(members.change, record.member, groups=grant.roles)
+            self._confirmed_at[record.id] = checked_at
         return changed
 
     async def _confirm_at_provider(self, provider: Provider, record: StoredGrant) -> None:
@@ -231,30 +235,36 @@ class Connections:
         # Many providers take a second use of a refresh token for theft, so replicas take turns.
         async with self._store.leases.hold(f"provider session {record.id}", _PATIENCE):
             try:
-                who = await self._ask(provider, record)
-                await self._store.write(_follow, record, who)
+                who, is_current = await self._ask(provider, record)
+                await self._store.write(_follow, record, who, is_current)
             except (NotAdmitted, Unsealable):
                 await self._store.write(grants.end_by_id, record.id, "refused_by_provider")
                 self._remembered.pop(record.id, None)
                 raise Unauthorized from None
         self._confirmed_at[record.id] = asked_at
 
-    async def _ask(self, provider: Provider, record: StoredGrant) -> Identity:
+    async def _ask(self, provider: Provider, record: StoredGrant) -> tuple[Identity, bool]:
+        """Also whether the groups are today's, and not those of an old ID token."""
         held = await self._store.read(passwords.get, record.id)
         if held is None:
             raise Unauthorized
-        session = Session(**orjson.loads(self._store.keyring.unseal(held.sealed, held.place)))
+        session = earlier = Session(**orjson.loads(self._store.keyring.unseal(held.sealed, held.place)))
         if session.refresh_token:
             session = await provider.refreshed(session)
             await self._store.write(passwords.change, held.id, sealed=self._sealed(session, held))
-        return await provider.identify(session, is_fresh=bool(session.refresh_token))
+        userinfo = await provider.userinfo(session, is_fresh=bool(session.refresh_token))
+        claim = provider.config.groups_claim
+        is_current = session.claims is not earlier.claims or claim in userinfo or claim not in session.claims
+        return identity.identity_of(provider.config, session.claims, userinfo), is_current
 
     def _sealed(self, session: Session, held: StoredPassword) -> str:
         return self._store.keyring.seal(orjson.dumps(asdict(session)).decode(), held.place)
 
 
-def _follow(transaction: Transaction, record: StoredGrant, who: Identity) -> None:
-    """Only a change counts, or an old ID token would put back groups that a newer one has dropped."""
+def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_current: bool) -> None:
+    """An old ID token would put back groups that a newer one has dropped, so there only a change counts."""
     if who.groups != record.roles:
         grants.change(transaction, record.id, roles=who.groups)
+    member = members.get(transaction, record.member)
+    if member and member.groups != who.groups and (is_current or who.groups != record.roles):
         members.change(transaction, record.member, groups=who.groups)

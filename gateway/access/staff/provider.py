@@ -86,7 +86,7 @@ class Provider:
         )
         claims = await self._verified(tokens, CodeIDToken, {"nonce": nonce})
         session = Session(claims, tokens["access_token"], as_text(tokens.get("refresh_token")))
-        return await self.identify(session, is_fresh=True), session
+        return identity_of(self.config, claims, await self.userinfo(session, is_fresh=True)), session
 
     async def refreshed(self, session: Session) -> Session:
         """The old refresh token may be used up afterwards, so the result has to be stored at once."""
@@ -102,7 +102,7 @@ class Provider:
         first = {name: session.claims[name] for name in ("nonce",) if name in session.claims}
         return replace(session, claims=first | claims)
 
-    async def identify(self, session: Session, is_fresh: bool) -> Identity:
+    async def userinfo(self, session: Session, is_fresh: bool) -> Json:
         """Unless the provider has just issued the session's tokens, its userinfo has to vouch for them."""
         metadata = await self._metadata()
         userinfo: Json = {}
@@ -117,7 +117,7 @@ class Provider:
                 raise NotAdmitted("token", "sub")
         elif not is_fresh:
             raise NotAdmitted("provider", "it offers neither a refresh token nor userinfo")
-        return identity_of(self.config, session.claims, userinfo)
+        return userinfo
 
     async def _tokens(self, body: str) -> Json:
         metadata, config = await self._metadata(), self.config
