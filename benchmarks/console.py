@@ -88,6 +88,10 @@ def console(rig: Rig, _):
         f"{statistics.median(medians.values()):.0f} ms typically, {medians[slowest]:.0f} ms for {slowest}"
     )
     yield f"Console, {len(paths)} pages", result, "300 ms", medians[slowest] < 300
+    cpu = {path: _cpu_milliseconds(gateway, address + path) for path in paths}
+    dearest = max(cpu, key=cpu.get)
+    result = f"{statistics.median(cpu.values()):.0f} ms typically, {cpu[dearest]:.0f} ms for {dearest}"
+    yield "The same: the gateway's CPU time", result, "300 ms", cpu[dearest] < 300
     yield "The same: the first view after a start", f"{first:.0f} ms", "300 ms", first < 300
     yield "The same: 800 sites checked behind 200 that hang", f"{checked:.1f} s", "20 s", checked < 20
     before, during = (statistics.quantiles(each, n=100) for each in (alone, meanwhile))
@@ -153,6 +157,16 @@ def _milliseconds(url: str) -> float:
     started = time.perf_counter()
     _get(url)
     return (time.perf_counter() - started) * 1000
+
+
+def _cpu_milliseconds(gateway: Server, url: str) -> float:
+    """Unlike the time on the clock, this holds on a busy machine."""
+    samples = []
+    for _ in range(3):
+        before = gateway.cpu_seconds()
+        _get(url)
+        samples.append((gateway.cpu_seconds() - before) * 1000)
+    return statistics.median(samples)
 
 
 async def _as_an_operator(address: str) -> None:
