@@ -68,7 +68,7 @@ async def test_a_shell_sample_runs(sample, new_hub, wp, serve, tmp_path):
     """In a home folder of its own. bakery.example is real WordPress, with one change in its history."""
     settings = {"sites": {"bakery": {"url": wp.url}}, "staff": {"sign_in": {"site": "bakery"}}}
     client = await (await new_hub(**settings).start()).connect()
-    change = (await client.data("lit-content-create", type="post", title="Hours"))["change"]
+    change = (await client.data("lit-content-create", type="post", title="A draft for the manual"))["change"]
     hub = new_hub(**settings)  # The same store, and a port for `serve`.
     shutil.copytree(ROOT / "deploy", tmp_path / "deploy")
     (program := tmp_path / "lit-gateway").write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
