@@ -223,3 +223,37 @@ async def test_a_menu_is_shown_as_its_entries_and_an_author_by_name(hub, wp):
     rev = (await client.data("lit-content-get", **draft))["rev"]
     publishing = await client.error("lit-content-set-status", **draft, rev=rev, status="publish")
     assert author in (await reviewer.open(publishing["review_url"])).text
+
+
+async def test_a_reviewer_cannot_approve_what_their_role_cannot_read(hub, wp):
+    await hub.reconfigure("bakery", reviewers=["author"])
+    page_id, _, url = await ask(await hub.connect(user=wp.add_user("editor")), wp)
+    reviewer = await hub.portal(wp, wp.add_user("author"))
+    form = await reviewer.open(url)
+    assert 'value="approve"' not in form.text
+    assert (await decide(reviewer, form)).status == 403
+    assert "18:00" in wp.post(page_id)["post_content"]
+
+
+async def test_an_edit_just_after_the_approvals_check_is_not_overwritten(hub, wp, monkeypatch):
+    page_id, _, url = await ask(await hub.connect(user=wp.add_user("editor")), wp)
+    reviewer = await hub.portal(wp, wp.add_user("administrator"))
+    applier = hub.gateway.changes.applier
+    apply = applier.apply
+
+    async def overtaken(*arguments):
+        wp.save_post(ID=page_id, post_content="<p>Closed</p>")
+        return await apply(*arguments)
+
+    monkeypatch.setattr(applier, "apply", overtaken)
+    assert "This change was not made" in (await decide(reviewer, await reviewer.open(url))).text
+    assert wp.post(page_id)["post_content"] == "<p>Closed</p>"
+
+
+async def test_the_askers_role_is_read_anew_although_wordpress_would_take_the_write(hub, wp):
+    await hub.reconfigure("bakery", allowed_roles=["administrator"], role_ttl=3600)
+    page_id, _, url = await ask(await hub.connect(user=(asker := wp.add_user("administrator"))), wp)
+    reviewer = await hub.portal(wp, wp.add_user("administrator"))
+    wp.set_role(asker, "editor")
+    assert "This change was not made" in (await decide(reviewer, await reviewer.open(url))).text
+    assert "18:00" in wp.post(page_id)["post_content"]

@@ -250,6 +250,21 @@ async def test_a_write_that_cannot_be_audited_is_not_sent(hub, client, site, mon
     assert await client.data("lab-read")
 
 
+async def test_an_ability_is_in_the_audit_trail_before_the_site_gets_it(hub, client, site):
+    await client.tools()
+    outcomes = []
+
+    async def look(request, php):
+        if b"recorded first" in await request.read():
+            entries = (await hub.cli("audit", "--json")).json
+            outcomes.extend(each["outcome"] for each in entries if each["ability"] == "lab/write")
+        return await php()
+
+    site.intercept = look
+    await client.data("lab-write", title="recorded first")
+    assert outcomes == ["started"]
+
+
 async def test_a_fault_of_ours_is_neutral_and_traceable(client, monkeypatch, capsys):
     monkeypatch.setattr("gateway.tools.guides.read", lambda _: {}["secret detail"])
     reply = await client.send("tools/call", {"name": "lit-guide"})
