@@ -12,6 +12,7 @@ from gateway.demo.site import StandIn, User
 
 CALENDAR_PLUGIN = "the-events-calendar/the-events-calendar"
 _TAXONOMIES = {"category": "categories", "post_tag": "tags"}
+_ALWAYS_EMPTY = ("templates", "template-parts", "navigation", "menus", "widgets", "comments", "media")
 _TEXTS = ("title", "content", "excerpt")
 
 
@@ -39,6 +40,11 @@ def handle(call: Call) -> web.Response | None:
     )
     match = re.fullmatch(r"wp/v2/(\w+)(?:/(\d+))?", call.route)
     base = match[1] if match else ""
+    if call.method == "GET" and call.route.removeprefix("wp/v2/") in _ALWAYS_EMPTY:
+        return call.reply([], total=0)
+    if call.method == "GET" and base == "settings":
+        call.user("administrator", "rest_forbidden")
+        return call.reply({"title": site.name})
     if base == "types":
         call.user("contributor", "rest_cannot_view")
         described = {

@@ -98,3 +98,7 @@ async def test_a_cost_survives_a_move_as_it_was_typed(client, site, cost):
     created = await client.data("lit-events-create", **FAIR | {"cost": cost})
     await client.data("lit-events-update", id=created["id"], rev=created["rev"], end_date="2027-03-23")
     assert site.posts[created["id"]]["event"]["cost"] == cost
+
+
+async def test_in_the_demo_an_administrator_searches_everything(client):
+    assert (await client.data("lit-content-find", text="choir"))["not_searched"] == []
