@@ -121,7 +121,7 @@ def wp_host(tmp_path_factory):
 @pytest.fixture(scope="session")
 def wp(wp_host):
     """The site that all tests share. Leave its settings as they are."""
-    with wp_host.site() as site:
+    with wp_host.site(plugins=[wordpress.DISTINCT_SLUGS]) as site:
         yield site
 
 

@@ -183,7 +183,13 @@ async def test_a_subscription_honours_nothing_and_closes(client):
 @pytest.mark.parametrize("how", ["notification", "modern disconnect"])
 async def test_a_cancelled_call_is_audited_as_unknown(hub, client, site, how):
     await client.tools()
-    site.intercept = lambda request, php: asyncio.Event().wait()
+    may_finish = asyncio.Event()
+
+    async def slow(request, php):
+        await may_finish.wait()
+        return await php()
+
+    site.intercept = slow
     speaker, session = (
         replace(client, revision=MODERN if how != "notification" else LEGACY[2]),
         {"Mcp-Session-Id": "s"},
@@ -202,7 +208,12 @@ async def test_a_cancelled_call_is_audited_as_unknown(hub, client, site, how):
         return (await hub.gateway.store.read(audit.find, 1))[0].outcome == "lit_outcome_unknown"
 
     await until(is_unknown)
-    site.intercept = None
+    may_finish.set()
+
+    async def is_in_the_history():
+        return (await client.data("lit-changes-list", state="applied"))["total"] == 1
+
+    await until(is_in_the_history)
 
 
 async def test_origin_and_host_are_checked(hub, client):

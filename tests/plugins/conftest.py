@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.plugins.desk import Desk
+from tests.support.wordpress import DISTINCT_SLUGS
 
 HERE = Path(__file__).parent
 BESIDE = HERE.parent / "support" / "plugins" / "beside-plugins.php"
@@ -48,14 +49,14 @@ def require(slugs):
 
 @pytest.fixture(scope="session")
 def traps(wp_host):
-    with wp_host.site(plugins=[*TRAPS, BESIDE]) as site:
+    with wp_host.site(plugins=[*TRAPS, BESIDE, DISTINCT_SLUGS]) as site:
         yield site
 
 
 @pytest.fixture(scope="session")
 def together(wp_host):
     slugs = require(list(MAIN_FILES))
-    with wp_host.site(plugins=[BESIDE]) as site:
+    with wp_host.site(plugins=[BESIDE, DISTINCT_SLUGS]) as site:
         yield install(site, slugs)
 
 

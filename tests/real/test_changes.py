@@ -239,7 +239,7 @@ async def test_trashing_warns_of_the_comments_and_undo_makes_a_post_sticky_again
     trashed = await editor.data("lit-changes-apply", change=proposal["change"])
     assert not wp.php("return is_sticky($args[0]);", post)
     undone = await undo(editor, trashed)
-    assert (undone["rev"], undone["warnings"]) == (before["rev"], [])
+    assert undone["rev"] == before["rev"] and ["stay hidden" in each for each in undone["warnings"]] == [True]
     assert wp.php("$was = is_sticky($args[0]); unstick_post($args[0]); return $was;", post)
 
 

@@ -17,6 +17,7 @@ from tests.support.net import free_port
 from tests.support.services import daemon, program
 
 HERE = Path(__file__).parent
+DISTINCT_SLUGS = HERE / "plugins" / "distinct-slugs.php"
 SOURCE = Path(os.environ.get("LIT_WORDPRESS", HERE.parents[1] / ".wordpress" / "forky")).resolve()
 WP_CONFIG = """<?php
 define('DB_NAME', '%(database)s'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
