@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import shutil
 import sqlite3
 import statistics
@@ -177,8 +178,12 @@ async def _as_an_operator(address: str) -> None:
         )
         page = await browser.new_page(viewport={"width": 1100, "height": 800})
         await page.goto(address)
-        problem = page.locator(".attention li", has_text="200 sites")
-        assert (await problem.bounding_box())["y"] < 400
+        # While their checks run out, the sites that hang can stand under two causes.
+        problems = page.locator(".attention li", has_text=re.compile(r"\d+ sites?\b"))
+        texts = [" ".join(text.split()) for text in await problems.all_inner_texts()]
+        print(*texts, sep="\n", file=sys.stderr)
+        assert sum(int(re.search(r"(\d+) site", text)[1]) for text in texts) == 200
+        assert (await problems.last.bounding_box())["y"] < 600
         await chromium.screenshot(page, "console-fleet")
         await page.click("nav >> text=Changes")
         await page.fill("[name=q]", "imprint")
