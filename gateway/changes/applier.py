@@ -23,7 +23,6 @@ _READ_BACK_SECONDS = 10
 _SURE_AFTER_CRASH = 20
 _SURE_AFTER_ERROR = 5
 _STILL_RUNNING = ("timeout", "server_error")  # A proxy's 504 leaves PHP running too.
-_MOST_NAMED = 20
 
 
 @dataclass
@@ -248,9 +247,8 @@ def what_moved(edit: Edit, now: Item | None) -> str:
 
 
 def stale(moved: list[str]) -> Conflict:
-    more = f", and {len(moved) - _MOST_NAMED} more" if len(moved) > _MOST_NAMED else ""
     return Conflict(
-        f"Changed since this was planned: {'; '.join(moved[:_MOST_NAMED])}{more}.",
+        f"Changed since this was planned: {judging.named(moved)}.",
         "Nothing was written to these. Read them and ask anew, or name the others in `items`.",
     )
 

@@ -6,6 +6,8 @@ from gateway.common.jsonio import Json
 from gateway.content.item import Item, identical
 from gateway.content.kind import Kind
 
+_MOST_NAMED = 20
+
 
 def judge_answered(edit: Edit, kind: Kind, earlier: Json, echo: Item | None, now: Item) -> list[str]:
     """The site has said that it saved. Updates the edit, and returns warnings.
@@ -72,6 +74,12 @@ def judge_unanswered(edit: Edit, kind: Kind, now: Item, is_sure: bool, was_just_
         if missing
         else []
     )
+
+
+def named(items: list[str]) -> str:
+    """For an error's message."""
+    more = f", and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
+    return "; ".join(items[:_MOST_NAMED]) + more
 
 
 def field_name(key: str) -> str:

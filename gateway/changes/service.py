@@ -61,9 +61,7 @@ class Changes:
         async def work(started: list[Change]) -> Result:
             client = ask.actor.client
             kind = await kind_named(client, item_type)
-            async with self.applier.locked(
-                client, item_type, kind.canonical(item_id), ask.actor.grant.record.login
-            ):
+            async with self.applier.locked(client, item_type, item_id, ask.actor.grant.record.login):
                 current = await kind.read(item_id)
                 if await asyncio.to_thread(getattr, current, "rev") != rev:
                     raise Conflict(

@@ -13,8 +13,6 @@ from gateway.content.kinds.posts import Posts
 from gateway.content.site_kinds import Address, kind_named, read_all
 from gateway.wordpress.client import SiteClient
 
-_MOST_NAMED = 20
-
 
 async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequence[Address] | None) -> Plan:
     edits = _undoable(change, only, rev)
@@ -110,10 +108,9 @@ def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
 
 
 def _conflict(conflicts: list[str], of: int) -> GatewayError:
-    more = f", and {len(conflicts) - _MOST_NAMED} more" if len(conflicts) > _MOST_NAMED else ""
     hint = (
         "Name the others in `items` to undo only those."
         if of > len(conflicts)
         else "Edit it by hand instead."
     )
-    return Conflict(f"Edited since: {'; '.join(conflicts[:_MOST_NAMED])}{more}. Nothing was written.", hint)
+    return Conflict(f"Edited since: {judging.named(conflicts)}. Nothing was written.", hint)

@@ -88,7 +88,7 @@ class Search:
     async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncIterator[Found]:
         for name in dict.fromkeys(name for name, _ in addresses if name in (types or [name])):
             kind = await site_kinds.kind_named(self._client.renewed(), name)
-            ids = list(dict.fromkeys(kind.canonical(each) for of_type, each in addresses if of_type == name))
+            ids = list(dict.fromkeys(each for of_type, each in addresses if of_type == name))
             for some in (ids[start : start + PAGE] for start in range(0, len(ids), PAGE)):
                 kind = await site_kinds.kind_named(self._client.renewed(), name)
                 items = await kind.read_many(some)

@@ -81,10 +81,6 @@ class Kind(ABC):
 
     # Reading
 
-    def canonical(self, item_id: ItemId) -> ItemId:
-        """The one spelling of an id, so that two spellings cannot pass each other's lock."""
-        return item_id
-
     @abstractmethod
     async def read(self, item_id: ItemId) -> Item:
         """Only for an account that may edit the item, or at least see its raw values."""
