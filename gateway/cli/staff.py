@@ -27,7 +27,7 @@ from gateway.common.wording import count
 from gateway.config import loading
 
 app = typer.Typer(help="The members of the staff connector.", no_args_is_help=True)
-UserArgument = Annotated[str, typer.Argument(help="As in `staff list`, or their e-mail address.")]
+UserArgument = Annotated[str, typer.Argument(help="As in `staff list`, or their verified e-mail address.")]
 
 
 def enrol(

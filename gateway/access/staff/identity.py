@@ -13,6 +13,8 @@ from gateway.store import members
 from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
 
+_ON_SITE = "WordPress user "  # Begins the subject of an account of the sign-in site.
+
 
 class NotAdmitted(Exception):
     """`reason` is one of: off, token, provider, claim, groups, not_member, removed, other_person."""
@@ -35,7 +37,7 @@ class Identity:
     @classmethod
     def on_site(cls, grant: StoredGrant, display_name: str) -> "Identity":
         """An account of the sign-in site. Its roles are its groups."""
-        name, subject = grant.login.lower(), f"WordPress user {grant.user_id} {grant.login}"
+        name, subject = grant.login.lower(), f"{_ON_SITE}{grant.user_id} {grant.login}"
         return cls(grant.site_id, subject, name, grant.email.lower(), display_name or name, grant.roles)
 
 
@@ -92,7 +94,18 @@ def find(connection: Connection, config: Config, user: str) -> Member | None:
             member = replace(expected(config, rules.user), id=secrets.token_hex(8))
             members.add(connection, member)
             return member
-    return next((each for each in everyone if each.email == user.lower()), None)
+    return next((each for each in everyone if user.lower() in verified_addresses(config, each)), None)
+
+
+def is_from_site(member: Member) -> bool:
+    return member.subject.startswith(_ON_SITE)
+
+
+def verified_addresses(config: Config, member: Member) -> set[str]:
+    """The config's and the provider's. In WordPress anyone can give themselves any free address, over REST."""
+    entries = config.staff.members if config.staff else ()
+    named = {each.email for each in entries if each.user and membership.is_named(each.user, member)}
+    return {each for each in (*named, "" if is_from_site(member) else member.email) if each}
 
 
 def expected(config: Config, user: str) -> Member:

@@ -1,5 +1,6 @@
 """What an operator does with members: list them, give one a token, remove and restore them."""
 
+import shlex
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -74,9 +75,6 @@ class Roster:
             16, [partial(self._revoker.delete, each.id) for each in await self._undeleted(member)]
         )
         unsettled = await self._upkeep.settle_all(member)
-        made = await self._store.read(members.accounts, member.id)
-        ours = {(each.site_id, each.user_id) for each in made}
-        theirs = {(each.site_id, each.user_id): each.login for each in ended if each.site_id}
         pending = [
             f"{each.site_id}: the account {each.login or each.email} still has its role. {problem}"
             for each, problem in unsettled
@@ -85,18 +83,7 @@ class Roster:
             f'{each.site_id}: the password "{each.name}" of {each.login} is not deleted. {each.problem or ""}'.strip()
             for each in await self._undeleted(member)
         ]
-        by_hand = [
-            f"{key[0]}: the gateway did not make the account {login}, so it keeps its role."
-            for key, login in theirs.items()
-            if key not in ours
-        ]
-        by_hand += [
-            f"{each.site_id}: it is enrolled with their account {each.login}. Enrol it with another."
-            for each in found
-            if each.kind == grants.ENROLMENT
-        ]
-        if "://" in member.source:
-            by_hand.append(f"Their account at {member.source} is untouched.")
+        by_hand = await self._store.read(_left_to_the_operator, member, found)
         return Removal(member.name, len(ended), len(open_accounts) - len(unsettled), pending, by_hand)
 
     async def restore(self, user: str) -> Member:
@@ -108,6 +95,11 @@ class Roster:
     def _find(self, connection: Connection, user: str) -> Member:
         if member := identity.find(connection, self._fleet.config, user):
             return member
+        if other := next((each for each in members.every(connection) if each.email == user.lower()), None):
+            raise SetupError(
+                f"{other.name} has this address on the sign-in site, where it is not verified. "
+                "If you mean them, name them by that login."
+            )
         raise SetupError(
             f"There is no member {user}. `lit-gateway staff list` shows them; "
             "someone in a group is known once they have signed in. `blocked_users` bars anybody."
@@ -126,26 +118,19 @@ class Roster:
         return replace(member, removed_at=at)
 
     def _grants_of(self, connection: Connection, member: Member) -> list[StoredGrant]:
-        """Also those that they hold at single sites' connectors and portals, by account or by address."""
-        everything, staff = grants.find(connection), self._fleet.config.staff
+        """Also those that they hold at single sites' connectors and portals, by account or verified address."""
+        everything, config = grants.find(connection), self._fleet.config
         accounts = {(each.site_id, each.login.lower()) for each in everything if each.member == member.id}
-        if staff and staff.sign_in.site:
-            accounts.add((staff.sign_in.site, member.name))
-        named = (
-            [each for each in staff.members if each.user and membership.is_named(each.user, member)]
-            if staff
-            else []
-        )
-        addresses = {member.email, *(each.email for each in named)} - {"", None}
-        return [
-            each
-            for each in everything
-            if each.member == member.id
-            or (
-                not each.member
-                and ((each.site_id, each.login.lower()) in accounts or each.email.lower() in addresses)
-            )
-        ]
+        if config.staff and config.staff.sign_in.site:
+            accounts.add((config.staff.sign_in.site, member.name))
+        addresses = identity.verified_addresses(config, member)
+
+        def is_theirs(grant: StoredGrant) -> bool:
+            if grant.member:
+                return grant.member == member.id
+            return (grant.site_id, grant.login.lower()) in accounts or grant.email.lower() in addresses
+
+        return list(filter(is_theirs, everything))
 
     def _rows(self, connection: Connection) -> list[Json]:
         config, known = self._fleet.config, members.every(connection)
@@ -200,6 +185,28 @@ class Roster:
 def _end(connection: Connection, member: Member, ended: list[StoredGrant]) -> None:
     for grant in ended:
         grants.end(connection, replace(grant, member=member.id), "member_removed")
+
+
+def _left_to_the_operator(connection: Connection, member: Member, found: list[StoredGrant]) -> list[str]:
+    """`found` are the member's grants, of which only enrolments have not ended."""
+    made = {(each.site_id, each.user_id) for each in members.accounts(connection, member.id)}
+    lines = [
+        f"{each.site_id}: it is enrolled with their account {each.login}. Enrol it with another."
+        if each.kind == grants.ENROLMENT
+        else f"{each.site_id}: the gateway did not make the account {each.login}, so it keeps its role."
+        for each in found
+        if each.kind == grants.ENROLMENT or (each.site_id and (each.site_id, each.user_id) not in made)
+    ]
+    ids = {each.id for each in found}
+    lines += [
+        f"{each.site_id}: {each.login} is still connected, and has their unverified address {member.email}. "
+        f"If that is them, run `lit-gateway grants revoke --site {each.site_id} --user {shlex.quote(each.login)}`."
+        for each in (grants.find(connection, user=member.email) if member.email else [])
+        if not each.member and each.id not in ids
+    ]
+    if "://" in member.source:
+        lines.append(f"Their account at {member.source} is untouched.")
+    return list(dict.fromkeys(lines))
 
 
 def _state(member: Member, has_rules: bool) -> str:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.revoker import PasswordRevoker
-from gateway.access.staff import enrolment, membership
+from gateway.access.staff import enrolment, identity, membership
 from gateway.access.staff.enrolment import Enrolments
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
@@ -244,7 +244,7 @@ async def _find(rest: RestClient, made: MadeAccount) -> Account | None:
 
 def _plain_login(member: Member) -> str:
     """Networks take lower-case letters and digits only."""
-    is_readable = member.source == "" or "@" in member.name or member.subject.startswith("WordPress")
+    is_readable = member.source == "" or "@" in member.name or identity.is_from_site(member)
     name = member.name if is_readable else member.display_name
     return re.sub(r"[^a-z0-9]", "", name.partition("@")[0].lower())[:40] or "staff"
 
