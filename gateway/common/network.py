@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import StreamReader
 from yarl import URL
 
-from gateway.common import collector
+from gateway.common import collector, read_budget
 from gateway.common.errors import SetupError
 
 MIB = 1024 * 1024
@@ -80,9 +80,11 @@ async def read_limited(stream: StreamReader, limit: int) -> bytes:
     chunks = [stream.read_nowait()]
     size = len(chunks[0])
     try:
+        read_budget.spend(size)
         while size <= limit and not stream.at_eof():
             chunks.append(await stream.readany())
             size += len(chunks[-1])
+            read_budget.spend(len(chunks[-1]))
     finally:
         collector.count_body(size)
     if size > limit:

@@ -7,7 +7,7 @@ from itertools import islice
 import aiohttp
 from multidict import MultiMapping
 
-from gateway.common import collector, jsonio
+from gateway.common import collector, jsonio, read_budget
 from gateway.common.network import TooLarge
 from gateway.wordpress.site import MAX_REPLY, read_whole
 
@@ -28,6 +28,7 @@ async def _read_events(content: aiohttp.StreamReader) -> bytes:
     try:
         async for chunk in content.iter_any():
             size += len(chunk)
+            read_budget.spend(len(chunk))
             lines += chunk.count(b"\n") + chunk.count(b"\r")
             if size > MAX_REPLY:
                 raise TooLarge(MAX_REPLY)

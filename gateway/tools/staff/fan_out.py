@@ -1,43 +1,38 @@
 """lit-fleet-call"""
 
 import asyncio
-from typing import NamedTuple
+from itertools import starmap
 
 import structlog
 
 from gateway.access.staff import membership
 from gateway.access.staff.acting import Acting, Held, no_such_site
-from gateway.common import jsonio, requestid
+from gateway.common import requestid
 from gateway.common.errors import Forbidden, GatewayError, invalid
-from gateway.common.jsonio import Json, as_dict
+from gateway.common.jsonio import Json
+from gateway.common.network import MIB
+from gateway.common.read_budget import ReadBudget
 from gateway.common.text import printable
 from gateway.gate import results
 from gateway.gate.call import Call, Request
 from gateway.policy.decision import Effect
 from gateway.tools.base import text, whole
+from gateway.tools.staff.answers import Answers
 from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool
 from gateway.tools.staff.reach import Reach
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 
 MAX_SITES = 500
+# What sites may send for calls that are still running: each on its own, and beyond that all of them together.
+OWN_BYTES, SHARED_BYTES = MIB // 4, 128 * MIB
 _GRACE = 0.25  # Lets the site's own deadline, which names the cause, come first.
-_SHORTENED = (
-    "The reply is too long for every site's answer, so some have a code or a change only. "
-    "Call again for those with lit_too_large, or raise max_chars."
-)
 _NOT_READY = {
     "code": "lit_site_unavailable",
     "message": "Your account on this site was not ready in time. Setting it up goes on.",
     "hint": "The call did not run. Call again for this site.",
 }
 log = structlog.get_logger()
-
-
-class _Answer(NamedTuple):
-    whole: Json | None  # None if no reply could hold it.
-    short: Json
-    more_chars: int
 
 
 class FleetCall(FleetTool):
@@ -67,6 +62,7 @@ class FleetCall(FleetTool):
     def __init__(self, acting: Acting, reach: Reach) -> None:
         self._acting = acting
         self._reach = reach
+        self._budget = ReadBudget(OWN_BYTES, SHARED_BYTES)
 
     async def run(self, caller: FleetCaller, arguments: Json) -> Json:
         if arguments["tool"] not in self._reach.tools:
@@ -78,24 +74,28 @@ class FleetCall(FleetTool):
         held = await self._acting.held(caller.connection)
         request = Request("tools/call", arguments["tool"], inner)
 
-        async def ask(site: Site) -> _Answer:
-            seconds = min(arguments.get("timeout", site.config.timeout), site.config.timeout + _GRACE)
-            return _answer(site.id, await self._outcome(caller, site, request, held, seconds), room)
+        sites = chosen[(page - 1) * MAX_SITES : page * MAX_SITES]
+        unmatched = unmatched if page == 1 else []
+        answers = Answers([*(site.id for site in sites), *unmatched], room)
 
-        answers = await asyncio.gather(*map(ask, chosen[(page - 1) * MAX_SITES : page * MAX_SITES]))
-        if page == 1:
-            answers += [_answer(each, {"error": no_such_site(each).payload()}, room) for each in unmatched]
-        more = {"next_page": page + 1} if len(chosen) > page * MAX_SITES else {}
-        return _fitted(answers, room) | more
+        async def ask(position: int, site: Site) -> None:
+            seconds = min(arguments.get("timeout", site.config.timeout), site.config.timeout + _GRACE)
+            answers.add(position, await self._outcome(caller, site, request, held, seconds))
+
+        await asyncio.gather(*starmap(ask, enumerate(sites)))
+        for position, pattern in enumerate(unmatched, len(sites)):
+            answers.add(position, {"error": no_such_site(pattern).payload()})
+        return answers.reply() | ({"next_page": page + 1} if len(chosen) > page * MAX_SITES else {})
 
     async def _outcome(
         self, caller: FleetCaller, site: Site, request: Request, held: Held, seconds: float
     ) -> Json:
         try:
             async with asyncio.timeout(seconds):
-                result = await self._reach.call(
-                    caller.connection, caller.session, site, request, held, _reads_or_proposes
-                )
+                with self._budget.job():
+                    result = await self._reach.call(
+                        caller.connection, caller.session, site, request, held, _reads_or_proposes
+                    )
         except TimeoutError:
             return {
                 "error": SiteError("timeout").payload() if site in caller.connection.acting else _NOT_READY
@@ -139,30 +139,3 @@ def _choose(sites: list[Site], patterns: list[str]) -> tuple[list[Site], list[st
         if not found:
             unmatched.append(printable(pattern, 63))
     return [site for site in sites if site.id in chosen], unmatched
-
-
-def _answer(site_id: str, outcome: Json, room: int) -> _Answer:
-    result = as_dict(outcome.get("result"))
-    if result.get("state") == "proposed" and isinstance(change := result.get("change"), str):
-        short: Json = {
-            "result": {"change": change[:40], "state": "proposed"}
-        }  # Asking again would make another.
-    else:
-        short = {"error": {"code": as_dict(outcome.get("error")).get("code", "lit_too_large")}}
-    more_chars = len(jsonio.dumps(outcome)) - len(jsonio.dumps(short))
-    return _Answer(
-        {"site": site_id, **outcome} if more_chars <= room else None, {"site": site_id, **short}, more_chars
-    )
-
-
-def _fitted(answers: list[_Answer], room: int) -> Json:
-    """Every site has an entry. The shortest answers are given whole first, so that most are."""
-    entries = [answer.short for answer in answers]
-    room -= len(jsonio.dumps(entries))
-    shortened = 0
-    for index, answer in sorted(enumerate(answers), key=lambda pair: pair[1].more_chars):
-        if answer.whole and answer.more_chars <= room:
-            entries[index], room = answer.whole, room - answer.more_chars
-        else:
-            shortened += 1
-    return {"results": entries} | ({"shortened": shortened, "note": _SHORTENED} if shortened else {})

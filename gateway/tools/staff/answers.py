@@ -1,0 +1,44 @@
+"""Many sites' answers, fitted into one reply."""
+
+import heapq
+
+from gateway.common import jsonio
+from gateway.common.jsonio import Json, as_dict
+
+_SHORTENED = (
+    "The reply is too long for every site's answer, so some have a code or a change only. "
+    "Call again for those with lit_too_large, or raise max_chars."
+)
+
+
+class Answers:
+    """Every site has an entry. The longest are shortened first, and as they come, so that none is held in vain."""
+
+    def __init__(self, site_ids: list[str], room: int) -> None:
+        self.entries: list[Json] = [{"site": each, **_short({})} for each in site_ids]
+        self._room = room - len(jsonio.dumps(self.entries))
+        self._whole: list[tuple[int, int, Json]] = []  # A heap: what shortening saves comes first, negated.
+
+    def add(self, position: int, outcome: Json) -> None:
+        site = {"site": self.entries[position]["site"]}
+        whole, short = site | outcome, site | _short(outcome)
+        length = len(jsonio.dumps(whole))
+        self._room -= length - len(jsonio.dumps(self.entries[position]))
+        self.entries[position] = whole
+        heapq.heappush(self._whole, (len(jsonio.dumps(short)) - length, -position, short))
+        while self._room < 0 and self._whole:
+            growth, negated_position, short = heapq.heappop(self._whole)
+            self.entries[-negated_position] = short
+            self._room -= growth
+
+    def reply(self) -> Json:
+        shortened = len(self.entries) - len(self._whole)
+        return {"results": self.entries} | ({"shortened": shortened, "note": _SHORTENED} if shortened else {})
+
+
+def _short(outcome: Json) -> Json:
+    result = as_dict(outcome.get("result"))
+    # A proposal keeps its id, since asking again would make another.
+    if result.get("state") == "proposed" and isinstance(change := result.get("change"), str):
+        return {"result": {"change": change[:40], "state": "proposed"}}
+    return {"error": {"code": as_dict(outcome.get("error")).get("code", "lit_too_large")}}

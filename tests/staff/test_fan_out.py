@@ -1,0 +1,65 @@
+"""What lit-fleet-call holds in memory."""
+
+import json
+import random
+
+from aiohttp import web
+
+from gateway.common.network import MIB
+from gateway.tools.staff import fan_out
+from gateway.tools.staff.answers import Answers
+from tests.staff.agency import token_client
+
+
+def test_only_answers_that_fit_the_reply_are_kept():
+    sizes = [100 * n for n in range(1, 101)]
+    for seed in range(5):
+        random.Random(seed).shuffle(sizes)
+        answers = Answers([f"s{size}" for size in sorted(sizes)], 20_000)
+        for size in sizes:
+            answers.add(size // 100 - 1, {"result": {"text": "x" * size}})
+            assert len(json.dumps(answers.entries, separators=(",", ":"))) <= 20_000
+        reply = answers.reply()
+        assert [len(each["result"]["text"]) for each in reply["results"][:16]] == sorted(sizes)[:16]
+        assert reply["results"][16:] == [
+            {"site": f"s{size}", "error": {"code": "lit_too_large"}} for size in sorted(sizes)[16:]
+        ]
+        assert reply["shortened"] == 84
+
+
+def test_a_shortened_answer_keeps_its_proposal_or_its_code():
+    answers = Answers(["bakery", "choir"], 300)
+    answers.add(0, {"result": {"change": "c1", "state": "proposed", "items": "x" * 300}})
+    answers.add(1, {"error": {"code": "lit_forbidden", "message": "x" * 300}})
+    assert answers.reply()["results"] == [
+        {"site": "bakery", "result": {"change": "c1", "state": "proposed"}},
+        {"site": "choir", "error": {"code": "lit_forbidden"}},
+    ]
+
+
+async def test_sites_that_send_much_at_once_share_a_limit(staff_hub, front, wp, choir, email, monkeypatch):
+    monkeypatch.setattr(fan_out, "SHARED_BYTES", 3 * MIB)
+    wordy = await front(choir)
+    kim = await token_client(await staff_hub({"bakery": wp, "choir": wordy}), email)
+    post = {"type": "post", "id": 1}
+
+    async def outcomes():
+        found = await kim.data("lit-fleet-call", sites=["*"], tool="lit-content-get", arguments=post)
+        return [each.get("error") or each["result"]["id"] for each in found["results"]]
+
+    def padded(size):
+        async def trouble(_method, route, php):
+            reply = await php()
+            if not route.endswith("/posts/1"):
+                return reply
+            return web.Response(text=reply.text + " " * size, headers=reply.headers)
+
+        return trouble
+
+    assert await outcomes() == [1, 1]
+    wordy.trouble = padded(4 * MIB)
+    small, dropped = await outcomes()
+    assert (small, dropped["code"]) == (1, "lit_too_large") and "fewer sites" in dropped["hint"]
+    assert (await kim.data("lit-content-get", site="choir", **post))["id"] == 1
+    wordy.trouble = padded(2 * MIB)
+    assert [await outcomes() for _ in range(2)] == [[1, 1]] * 2  # What a call has drawn is given back.
