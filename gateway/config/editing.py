@@ -13,6 +13,10 @@ from gateway.common.text import printable
 from gateway.config import values
 from gateway.config.document import compose
 
+# As the YAML parser counts lines, since its marks say where to edit. One file can mix these endings.
+_BREAKS = "\r\n\x85\u2028\u2029"
+_LINE = re.compile(rf"[^{_BREAKS}]*(?:\r\n|[{_BREAKS}])")
+
 
 def clean_url(typed: str) -> str:
     try:
@@ -42,7 +46,7 @@ def with_sites(source: str, sites: dict[str, dict[str, object]]) -> str:
     for site_id, entries in sites.items():
         added.append(f"{indent}{site_id}:")
         added += [f"{indent}  {name}: {_scalar(value)}" for name, value in entries.items()]
-    return _newline(source).join([*lines[:end], *added, *lines[end:], ""])
+    return "".join([*lines[:end], *(line + _newline(source) for line in added), *lines[end:]])
 
 
 def with_url(source: str, site_id: str, url: str) -> str:
@@ -53,7 +57,7 @@ def with_url(source: str, site_id: str, url: str) -> str:
     if start.line < key.start_mark.line:  # An alias has the marks of its anchor.
         raise SetupError(f"The url of {site_id} is a YAML alias. Edit it by hand, and run this again.")
     edited = lines[start.line][: start.column] + _scalar(url) + lines[end.line][end.column :]
-    return _newline(source).join([*lines[: start.line], edited, *lines[end.line + 1 :], ""])
+    return "".join([*lines[: start.line], edited, *lines[end.line + 1 :]])
 
 
 def without_site(source: str, site_id: str) -> str:
@@ -63,9 +67,9 @@ def without_site(source: str, site_id: str) -> str:
     mark = section.value[position][0].start_mark
     if position + 1 < len(section.value):
         end = section.value[position + 1][0].start_mark.line
-    while re.fullmatch(rf"\s*|\s{{0,{mark.column}}}#.*", lines[end - 1]):
+    while re.fullmatch(rf"\s*|\s{{0,{mark.column}}}#.*", lines[end - 1].rstrip()):
         end -= 1
-    return _newline(source).join([*lines[: mark.line], *lines[end:], ""])
+    return "".join([*lines[: mark.line], *lines[end:]])
 
 
 def as_written(text: str) -> str:
@@ -74,16 +78,16 @@ def as_written(text: str) -> str:
 
 
 def _sites_section(source: str) -> tuple[yaml.Node, yaml.Node, list[str], int]:
-    """Its key, its value, the file's lines, and the number of the line after it."""
+    """Its key, its value, the file's lines with their endings, and the number of the line after it."""
     root = compose(source)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     position = next(index for index, (key, _) in enumerate(pairs) if key.value == "sites")
     key, section = pairs[position]
     if getattr(root, "flow_style", False) or (getattr(section, "flow_style", False) and section.value):
         raise SetupError("`sites` is written with braces. Write it as indented lines, or edit it by hand.")
-    lines = source.removesuffix(_newline(source)).split(_newline(source))
+    lines = _LINE.findall(source if source[-1] in _BREAKS else source + _newline(source))
     end = pairs[position + 1][0].start_mark.line if position + 1 < len(pairs) else len(lines)
-    while re.fullmatch(r"\s*|#.*|\.\.\.", lines[end - 1]):  # These introduce the next section.
+    while re.fullmatch(r"\s*|#.*|\.\.\.", lines[end - 1].rstrip()):  # These introduce the next section.
         end -= 1
     return key, section, lines, end
 

@@ -70,16 +70,21 @@ def load_usable_part(path: Path) -> tuple[Config, ConfigError | None]:
     return validate(Document(document.value, document.lines), path), problem
 
 
-def read_source(path: Path) -> str:
+def read_limited(path: Path, if_missing: str = "") -> bytes:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
-        raise SetupError(f"{path}: no such file. `lit-gateway init` writes one.") from None
+        raise SetupError(f"{path}: no such file. {if_missing}".strip()) from None
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
-        raise SetupError(f"{path}: larger than the limit of 4 MiB")
+        raise SetupError(f"{path}: larger than the limit of {MAX_BYTES // MIB} MiB")
+    return raw
+
+
+def read_source(path: Path) -> str:
+    raw = read_limited(path, if_missing="`lit-gateway init` writes one.")
     try:
         return raw.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -92,6 +97,7 @@ def parse(source: str, path: Path) -> Config:
         document = Document.parse(source)
     except Unreadable as error:
         raise ConfigError(path, [error.mistake]) from None
+    # Not in `validate`, since `load_usable_part` may have left that site out.
     _check_sign_in_site(document, as_dict(document.value))
     return validate(document, path)
 

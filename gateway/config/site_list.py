@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gateway.common.errors import SetupError
-from gateway.common.network import MIB
+from gateway.config.loading import read_limited
 
-MAX_BYTES = 4 * MIB
 _SEPARATORS = ",;\t|"
 _COLUMNS = ("url", "id", "name", "tags", "language")
 _ADDRESS = re.compile(r"https?://\S+|[^\s@/]+\.[^\s@/.]{2,}(/\S*)?", re.IGNORECASE)
+# A code fence, or the rule under a table's header. A list that is pasted from a chat or a wiki has them.
+_MARKDOWN = re.compile(r"^[ \t]*(?:(?:```|~~~)[`~\w \t]*|\|[ :|-]*)(?=\r?$)", re.MULTILINE)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -26,13 +27,7 @@ class Row:
 
 
 def read(path: Path) -> list[Row]:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise SetupError(f"{path}: {error.strerror}") from None
-    if len(raw) > MAX_BYTES:
-        raise SetupError(f"{path}: larger than the limit of 4 MiB")
+    raw = read_limited(path)
     if raw.startswith(_WORKBOOKS):
         raise SetupError(f"{path} is a workbook. Save it as CSV first.")
     try:
@@ -45,11 +40,16 @@ def read(path: Path) -> list[Row]:
 
 
 def parse(text: str) -> list[Row]:
+    text = _MARKDOWN.sub("", text)
     for separator in _SEPARATORS:
         lines = _lines(text, separator)
-        for _, cells in lines:
+        for header_number, cells in lines:
             header = [cell.lower() for cell in cells]
             if "url" in header:
+                if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+                    raise SetupError(
+                        f"Line {header_number}: there are two columns named {twice[0]}. Rename one."
+                    )
                 return [_row(number, header, cells, separator) for number, cells in lines]
     return list(_addresses(text))
 

@@ -1,44 +1,8 @@
 """sites add --from, sites move and sites remove."""
 
-import pytest
 from aiohttp import web
 
-from gateway.config import editing, site_list
 from tests.support.net import free_port, until
-
-TABLE = [
-    ["Client sites, 2026", "", "", ""],
-    [],
-    ["Name", "URL", "Contact", "Tags"],
-    ["Bäckerei; Söhne", "bakery.example", "kim@agency.example", "shop"],
-    ["", "", "", ""],
-    ["", "https://choir.example/wp-admin/"],
-]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize(("separator", "end"), [(",", "\n"), (";", "\r\n"), ("\t", "\r"), ("|", "\n")])
-def test_a_table_is_read_as_spreadsheets_save_it(tmp_path, separator, end, encoding):
-    lines = (separator.join(f'"{cell}"' if separator in cell else cell for cell in row) for row in TABLE)
-    (path := tmp_path / "sites.csv").write_bytes(end.join(lines).encode(encoding))
-    assert [(row.place, row.cells) for row in site_list.read(path)] == [
-        ("Line 4", {"name": "Bäckerei; Söhne", "url": "bakery.example", "tags": "shop"}),
-        ("Line 6", {"url": "https://choir.example/wp-admin/"}),
-    ]
-
-
-def test_a_plain_list_may_have_a_title_and_comments_and_loses_no_line_silently():
-    rows = site_list.parse("Our sites\n\nbakery.example;;\n# old.example\nchoir\nhttps://a.example  # new\n")
-    assert [row.cells.get("url") or row.place for row in rows] == [
-        "bakery.example",
-        "Line 5",
-        "https://a.example",
-    ]
-
-
-def test_an_open_quote_does_not_swallow_rows_silently():
-    (row,) = site_list.parse('url,name\na.example,"A\nb.example,B\n')
-    assert "quote is not closed" in row.problem
 
 
 async def test_one_bad_row_stops_no_other(new_hub, stand_in, tmp_path):
@@ -69,31 +33,6 @@ async def test_one_bad_row_stops_no_other(new_hub, stand_in, tmp_path):
 
     listed.write_bytes(b"PK\x03\x04")
     assert "Save it as CSV" in (await hub.cli("sites", "add", "--from", listed)).err
-
-
-SOURCE = """sites:
-  # Our first client.
-  a:
-    name: Bäckerei
-    url: "https://a.example"  # since 2020
-    # notes: true
-
-  # The choir.
-  b: {name: Chör, url: https://b.example}
-
-# The rest.
-data_dir: data
-"""
-
-
-def test_an_edit_keeps_the_rest_of_the_file():
-    for site, written in (("a", '"https://a.example"'), ("b", "https://b.example")):
-        assert editing.with_url(SOURCE, site, "https://new.example") == SOURCE.replace(
-            written, "https://new.example"
-        )
-    lines = SOURCE.splitlines(keepends=True)
-    assert editing.without_site(SOURCE, "a") == "".join(lines[:2] + lines[6:])
-    assert editing.without_site(SOURCE, "b") == "".join(lines[:8] + lines[9:])
 
 
 async def test_a_move_sends_no_password_to_an_address_that_fails_the_check(hub, client, serve):

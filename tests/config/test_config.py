@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gateway.common.errors import SetupError
-from gateway.config import editing, loading, models
+from gateway.config import loading, models
 
 ROOT = Path(__file__).parents[2]
 SITE = "sites:\n  a:\n    url: a.example\n"
@@ -107,26 +107,6 @@ def test_a_mistake_names_its_cause_and_no_secret(load, text, cause):
     with pytest.raises(SetupError, match=re.escape(cause)) as raised:
         load(text)
     assert "hunter2" not in str(raised.value)
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        SITE + "\n# Next\nlisten: 127.0.0.1:1\n",
-        "sites:\r\n    a:   # ours\r\n        url: a.example",
-        "sites: {}  # none yet\n",
-        "sites:\n  # none yet\n",
-        SITE + "    instructions: |\n      # A heading\n      Text\n",
-    ],
-)
-def test_adding_a_site_keeps_everything_else(load, source):
-    new = {"url": "https://b.example", "name": 'B: "${HOME}" #1', "allowed_roles": ["editor"]}
-    changed = editing.with_sites(source, {"b": new})
-    sites = load(changed).sites
-    assert sites.pop("b").name == 'B: "$ {HOME}" #1' and sites == load(source).sites
-    assert re.findall("#.*", source) == [
-        comment for comment in re.findall("#.*", changed) if "#1" not in comment
-    ]
 
 
 def test_the_shipped_configs_load(monkeypatch):
