@@ -16,6 +16,7 @@ from gateway.access.relocation import Relocation
 from gateway.access.revocation import Revocation
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
+from gateway.access.script_tokens import ScriptTokens
 from gateway.access.sign_in import SignIn
 from gateway.access.staff import upkeep
 from gateway.access.staff.services import Staff
@@ -87,6 +88,7 @@ class Gateway:
         self.revoker = PasswordRevoker(store, fleet)
         self.revocation = Revocation(store, self.revoker)
         self.sign_in = SignIn(store, fleet, self.revoker, metrics)
+        self.script_tokens = ScriptTokens(store, fleet, self.sign_in, self.tokens)
         self._roles = RoleGate(store, fleet, self.audit)
         self.staff = Staff(store, fleet, self.tokens, self.grants, self._roles, self.revoker)
         self.relocation = Relocation(store, self.revocation, self.staff.upkeep)

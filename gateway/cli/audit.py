@@ -3,24 +3,25 @@
 import csv
 import sys
 from collections.abc import AsyncIterator
-from datetime import UTC, datetime
 from typing import Annotated
 
 import orjson
 import typer
 
 from gateway.app import Gateway
-from gateway.cli.shared import (
+from gateway.cli.jobs import load_despite_sites, with_gateway
+from gateway.cli.options import (
     DEFAULT_CONFIG,
     ConfigOption,
+    CsvOption,
     JsonOption,
+    SinceOption,
     SiteOption,
-    cell_text,
-    load_despite_sites,
-    print_rows,
-    seconds_of,
-    with_gateway,
+    UntilOption,
+    UserOption,
+    moment,
 )
+from gateway.cli.output import cell_text, print_rows, say
 from gateway.common import clock
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
@@ -32,21 +33,20 @@ from gateway.store.audit import Entry
 Pages = AsyncIterator[list[Entry]]
 _COLUMNS = ("time", "event", "site", "user", "client", "ability", "arguments", "outcome", "duration_ms")
 _CSV_COLUMNS = (*_COLUMNS, "change", "grant", "session", "request_id")
-_WHEN = "A duration such as 2h, or a date or time in UTC."
 
 
 def audit(
     site: SiteOption = None,
-    user: Annotated[str | None, typer.Option(help="A login or e-mail address.")] = None,
-    since: Annotated[str | None, typer.Option(help=_WHEN)] = None,
+    user: UserOption = None,
+    since: SinceOption = None,
     limit: Annotated[
         int | None,
         typer.Option(min=1, help="Newest entries only. Default: 100, or all with --json or --csv."),
     ] = None,
     as_json: JsonOption = False,
     config: ConfigOption = DEFAULT_CONFIG,
-    until: Annotated[str | None, typer.Option(help=f"{_WHEN} Only entries before that moment.")] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    until: UntilOption = None,
+    as_csv: CsvOption = False,
     writes: Annotated[bool, typer.Option("--writes", help="Only calls that write, or tried to.")] = False,
 ) -> None:
     """Query the audit trail, oldest entry first."""
@@ -64,7 +64,7 @@ def audit(
         rows = [_row(entry) async for page in pages for entry in page]
         print_rows(rows, _COLUMNS, as_json=False)
         if len(rows) == most and not limit:
-            typer.echo(f"These are the newest {most}. --limit shows more.", err=True)
+            say(f"These are the newest {most}. --limit shows more.", error=True)
 
     with_gateway(load_despite_sites(config), run)
 
@@ -84,14 +84,6 @@ async def _print_csv(pages: Pages) -> None:
     async for page in pages:
         for row in map(_row, page):
             writer.writerow(inert(printable(cell_text(row[column]), 5000)) for column in _CSV_COLUMNS)
-
-
-def moment(option: str, text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return clock.now() - seconds_of(option, text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _row(entry: Entry) -> Json:

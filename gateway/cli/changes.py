@@ -1,4 +1,4 @@
-"""`changes list` and `changes show`."""
+"""changes list, changes show"""
 
 from typing import Annotated
 
@@ -6,15 +6,22 @@ import typer
 
 from gateway.changes.change import STATES
 from gateway.changes.history import Filter, Seen
-from gateway.cli import shared
-from gateway.cli.audit import moment
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteOption
+from gateway.cli.jobs import load_despite_sites, with_gateway
+from gateway.cli.options import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonOption,
+    SinceOption,
+    SiteOption,
+    UntilOption,
+    moment,
+)
+from gateway.cli.output import print_json, print_rows, say
 from gateway.common import clock
 from gateway.common.errors import NotFound, SetupError
 from gateway.common.jsonio import Json
 
 app = typer.Typer(no_args_is_help=True, help="What was changed on the sites.")
-_WHEN = "A day, a time, or a span back from now, such as 7d."
 _LONGEST_DIFF = 20_000
 
 
@@ -23,8 +30,8 @@ def list_changes(
     config: ConfigOption = DEFAULT_CONFIG,
     site: SiteOption = None,
     user: Annotated[str | None, typer.Option(help="A login.")] = None,
-    since: Annotated[str | None, typer.Option(help=_WHEN)] = None,
-    until: Annotated[str | None, typer.Option(help=_WHEN)] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     state: Annotated[str | None, typer.Option(help=", ".join(STATES))] = None,
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many, newest first.")] = 100,
     as_json: JsonOption = False,
@@ -37,21 +44,21 @@ def list_changes(
     wanted = Filter(
         [site] if site else None, login=user, states=[state] if state else (), since=start, until=end
     )
-    found, total = shared.with_gateway(
-        shared.load_despite_sites(config), lambda gateway: gateway.changes.history.list(None, wanted, limit)
+    found, total = with_gateway(
+        load_despite_sites(config), lambda gateway: gateway.changes.history.list(None, wanted, limit)
     )
     rows = [_described(seen) | ({} if as_json else {"what": _what(seen)}) for seen in found]
-    shared.print_rows(rows, ("change", "created", "site", "user", "state", "what", "reason"), as_json)
+    print_rows(rows, ("change", "created", "site", "user", "state", "what", "reason"), as_json)
     if total > len(rows):
-        shared.say(f"{total - len(rows)} older changes are left out. Raise --limit.", error=True)
+        say(f"{total - len(rows)} older changes are left out. Raise --limit.", error=True)
 
 
 @app.command()
 def show(change: str, config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
     """Show one change with its diffs."""
     try:
-        seen = shared.with_gateway(
-            shared.load_despite_sites(config), lambda gateway: gateway.changes.history.get(None, change)
+        seen = with_gateway(
+            load_despite_sites(config), lambda gateway: gateway.changes.history.get(None, change)
         )
     except NotFound:
         raise SetupError("There is no such change. `changes list` shows their ids.") from None
@@ -59,18 +66,18 @@ def show(change: str, config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption
     for item, each in zip(described["items"], seen.items, strict=True):
         item["diff"] = each.summary(_LONGEST_DIFF)
     if as_json:
-        shared.print_json(described)
+        print_json(described)
         return
     for key, value in described.items():
         if value and key not in ("items", "warnings", "item_count"):
-            shared.say(f"{key.replace('_', ' '):<11}{value}")
+            say(f"{key.replace('_', ' '):<11}{value}")
     for warning in seen.warnings:
-        shared.say(f"{'warning':<11}{warning}")
+        say(f"{'warning':<11}{warning}")
     for item, each in zip(described["items"], seen.items, strict=True):
         print()
-        shared.say(f"{each.edit.label}  {item['state']}  {item['link']}")
+        say(f"{each.edit.label}  {item['state']}  {item['link']}")
         for line in item["diff"].splitlines():
-            shared.say(f"  {line}")
+            say(f"  {line}")
 
 
 def _described(seen: Seen) -> Json:

@@ -6,7 +6,8 @@ from yarl import URL
 
 from gateway.access.levels import level_of
 from gateway.access.staff import membership
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
+from gateway.cli.output import say
 from gateway.common.errors import SetupError
 from gateway.common.levels import Level
 from gateway.common.network import is_loopback

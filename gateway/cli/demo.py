@@ -10,8 +10,8 @@ import uvloop
 
 from gateway.app import Gateway
 from gateway.changes.change import NeedsApproval
-from gateway.cli import serve, token
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption
+from gateway.cli import serve
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
 from gateway.common.levels import Level
 from gateway.config import loading
 from gateway.config.document import Document
@@ -65,9 +65,8 @@ async def _run(port: int, folder: Path) -> None:
         config = _config(port, folder, bakery, choir)
         async with Gateway(config) as gateway:
             await gateway.store.open()
-            bearer = await token.issue(
-                gateway, "bakery", Login("admin", bakery.add_password("admin").secret), 86400
-            )
+            admin = Login("admin", bakery.add_password("admin").secret)
+            bearer = await gateway.script_tokens.issue(gateway.fleet.enabled["bakery"], admin, 86400)
             review_url = await _ask_for_a_change(gateway, bakery)
         connector = f"{config.public_url}/sites/bakery/mcp"
         values = {"connector": connector, "token": bearer, "site": bakery.url, "public": config.public_url}
@@ -79,7 +78,7 @@ async def _run(port: int, folder: Path) -> None:
 async def _ask_for_a_change(gateway: Gateway, bakery: StandIn) -> str:
     """Makes the calls of a client whose level is `review`, and returns the link that it gets."""
     site, login = gateway.fleet.enabled["bakery"], Login("editor", bakery.add_password("editor").secret)
-    bearer = await token.issue(gateway, site.id, login, site.config.review_ttl, level=Level.REVIEW)
+    bearer = await gateway.script_tokens.issue(site, login, site.config.review_ttl, Level.REVIEW)
     grant = await gateway.grants.authenticate(bearer, gateway.fleet.hub.connector(site), site)
 
     async def call(tool: str, **arguments: Any) -> Any:

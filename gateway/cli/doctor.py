@@ -11,7 +11,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gateway.access.fleet import Fleet
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, JsonOption, print_json, read_login, say
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, read_login
+from gateway.cli.output import print_json, say
 from gateway.common.errors import SetupError
 from gateway.common.tasks import gather_past_slow
 from gateway.config import loading
@@ -23,6 +24,7 @@ from gateway.wordpress.rest import Login
 from gateway.wordpress.transport import new_pool
 
 _PROGRESS_EVERY = 100
+_WORKING = 50
 
 
 def doctor(
@@ -36,15 +38,15 @@ def doctor(
     """Test sites and the public URL live."""
     loaded = loading.load(config)
     chosen = list(dict.fromkeys(sites or (name for name, site in loaded.sites.items() if site.enabled)))
-    if unknown := set(chosen) - loaded.sites.keys():
-        raise SetupError(f"There is no site {min(unknown)}. `lit-gateway sites list` shows the ids.")
+    for name in chosen:
+        loaded.require_site(name)
     if user and len(chosen) != 1:
         raise SetupError("--user needs exactly one site: a password must not be sent to other sites.")
     reports = examine_sites(loaded, chosen, read_login(user) if user else None, issuers=True)
     if as_json:
         print_json([asdict(report) for report in reports])
     else:
-        for report in sorted(reports, key=lambda report: bool(report.findings)):
+        for report in sorted(reports, key=lambda report: (report.bars_sign_in, bool(report.findings))):
             print_report(report)
         if any(NEEDS_USER in report.skipped for report in reports):
             say(f"Not checked on any site: {NEEDS_USER}")
@@ -70,7 +72,7 @@ def examine_sites(
             origins = [fleet.hub, *(issuer for issuer, site in fleet.sidecars.values() if site.id in chosen)]
             checks = [partial(selfcheck.examine_issuer, config, issuer) for issuer in origins if issuers]
             return await gather_past_slow(
-                [*(partial(one, name) for name in chosen), *checks], 50, MOST_AT_ONCE
+                [*(partial(one, name) for name in chosen), *checks], _WORKING, MOST_AT_ONCE
             )
 
     logs.configure(logging.CRITICAL)
@@ -83,9 +85,10 @@ def print_report(report: Report) -> None:
     facts = "; ".join(
         f"{key} {', '.join(v) if isinstance(v, list) else v}" for key, v in report.facts.items()
     )
-    say(
-        f"{report.site}: {'PROBLEM' if report.findings else 'no findings'}" + (f" ({facts})" if facts else "")
-    )
+    verdict = "PROBLEM" if report.findings else "no findings"
+    if report.findings and not report.bars_sign_in:
+        verdict = "minor findings"
+    say(f"{report.site}: {verdict}" + (f" ({facts})" if facts else ""))
     for finding in report.findings:
         say(f"  {finding.code}: {finding.cause}")
         say(f"    Fix: {finding.fix}")

@@ -6,24 +6,15 @@ import typer
 
 from gateway.access.revocation import missed
 from gateway.app import Gateway
-from gateway.cli.shared import (
-    DEFAULT_CONFIG,
-    ConfigOption,
-    JsonOption,
-    SiteOption,
-    load_despite_sites,
-    print_json,
-    print_rows,
-    say,
-    with_gateway,
-)
+from gateway.cli.jobs import load_despite_sites, with_gateway
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteOption, UserOption
+from gateway.cli.output import print_json, print_rows, say
 from gateway.common import clock, wording
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.store.grants import StoredGrant
 
 app = typer.Typer(help="Who is connected where.", no_args_is_help=True)
-UserOption = Annotated[str | None, typer.Option(help="A login or e-mail address.")]
 ClientOption = Annotated[str | None, typer.Option(help="A client's id or name.")]
 
 

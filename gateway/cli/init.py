@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
+from gateway.cli.output import say
 from gateway.common.errors import SetupError
 
 

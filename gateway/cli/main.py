@@ -36,7 +36,6 @@ for command in (
     report.report,
 ):
     app.command()(command)
-sites.app.command()(staff.enrol)
 for name, group in (
     ("sites", sites.app),
     ("changes", changes.app),

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from gateway.app import Gateway
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, load_despite_sites, say, with_gateway
+from gateway.cli.jobs import load_despite_sites, with_gateway
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, CsvOption, SiteArgument
+from gateway.cli.output import say
 from gateway.common.errors import SetupError
 from gateway.ops import report_files
 from gateway.ops.report import Report, parse_month
@@ -13,9 +15,9 @@ from gateway.web.responses import texts
 
 
 def report(
-    site: Annotated[str, typer.Argument(help="The site's id.")],
+    site: SiteArgument,
     month: Annotated[str | None, typer.Option(help="YYYY-MM. Default: this month.")] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: CsvOption = False,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print what changed on a site in one month, as an HTML file for its owner."""
@@ -24,8 +26,7 @@ def report(
     except ValueError as error:
         raise SetupError(f"--month: {error}") from None
     loaded = load_despite_sites(config)
-    if site not in loaded.sites:
-        raise SetupError(f"There is no site {site}. `lit-gateway sites list` shows the ids.")
+    loaded.require_site(site)
 
     async def make(gateway: Gateway) -> Report:
         return await gateway.reports.make(gateway.fleet.configured[site], wanted)

@@ -10,7 +10,8 @@ import typer
 import uvloop
 
 from gateway.app import Gateway
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, say
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
+from gateway.cli.output import say
 from gateway.common import collector
 from gateway.common.errors import SetupError
 from gateway.common.tasks import SingleFlight

@@ -1,4 +1,4 @@
-"""sites list, add, move and remove"""
+"""sites list, add, move, remove and enrol"""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,9 @@ from gateway.access.fleet import Fleet
 from gateway.access.revocation import Undeleted
 from gateway.app import Gateway
 from gateway.cli.doctor import examine_sites, print_report
-from gateway.cli.shared import DEFAULT_CONFIG, ConfigOption, JsonOption, print_rows, say, with_gateway
+from gateway.cli.jobs import refusals_explained, with_gateway
+from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteArgument, read_login
+from gateway.cli.output import print_rows, say
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.common.wording import count
@@ -21,7 +23,6 @@ from gateway.ops import adding
 from gateway.wordpress.transport import new_pool
 
 app = typer.Typer(help="The sites and their connector URLs.", no_args_is_help=True)
-SiteArgument = Annotated[str, typer.Argument(help="The site's id.")]
 
 
 @app.command("list")
@@ -64,7 +65,7 @@ def add(
     for report in examine_sites(file.parse(editing.with_sites(file.source, new)), list(new)) if new else []:
         if report.findings:
             print_report(report)
-        if not force and adding.bars_sign_in(report):
+        if not force and report.bars_sign_in:
             say(f"{new.pop(report.site)['url']} was not added. --force adds it anyway.")
             failed += 1
         elif name := editing.as_written(report.facts.get("name", ""))[:70].strip():
@@ -91,11 +92,10 @@ def move(
 ) -> None:
     """Carry a site's grants, notes and history to a new address."""
     file, new = ConfigFile(config), editing.clean_url(url)
-    entry = file.site(site)
-    if other := next(
-        (name for name, each in file.config.sites.items() if each.url == new != entry.url), None
-    ):
-        raise SetupError(f"{new} is the address of {other}.")
+    entry = file.config.require_site(site)
+    others = [name for name, each in file.config.sites.items() if each.url == new]
+    if others and entry.url != new:
+        raise SetupError(f"{new} is the address of {others[0]}.")
     source = file.source if entry.url == new else editing.with_url(file.source, site, new)
     moved = file.preview(source, site)
 
@@ -114,10 +114,11 @@ def move(
     if not (old := with_gateway(file.config, tell)):
         say(f"{site} is at {new} already.")
         return
+    # The headers can hold a firewall's pass, and a dry run sends no credential.
     probed = moved.sites[site].model_copy(update={"headers": {}} if dry_run else {})
     (report,) = examine_sites(moved.model_copy(update={"sites": moved.sites | {site: probed}}), [site])
     print_report(report)
-    if adding.bars_sign_in(report) and not force:
+    if report.bars_sign_in and not force:
         say(f"{site} was not moved, and no password was sent. --force moves it anyway.")
         raise typer.Exit(1)
     if dry_run:
@@ -156,7 +157,7 @@ def remove(
 ) -> None:
     """End a site's grants, delete their passwords, and drop its entry."""
     file = ConfigFile(config)
-    entry = file.site(site)
+    entry = file.config.require_site(site)
     if entry.sidecar and not force:
         raise SetupError(
             f"Visitors reach {entry.url} through the gateway. Point its proxy at WordPress, then use --force."
@@ -183,6 +184,26 @@ def remove(
         return undeleted
 
     raise typer.Exit(1 if with_gateway(file.config, run) else 0)
+
+
+@app.command()
+def enrol(
+    site: SiteArgument,
+    user: Annotated[str, typer.Option(help="An administrator's login.")],
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Let the gateway keep members' accounts on a site. Reads an application password from stdin."""
+    loaded = loading.load(config)
+    loaded.require_site(site, enabled=True)
+    login = read_login(user)
+
+    async def run(gateway: Gateway) -> None:
+        enrolments, served = gateway.staff.enrolments, gateway.fleet.enabled[site]
+        await enrolments.enrol(served, await gateway.sign_in.with_pasted(served, login, enrolments.request()))
+
+    with refusals_explained():
+        with_gateway(loaded, run)
+    say(f"Enrolled {site}. The gateway has made a password of its own; the one given here can be revoked.")
 
 
 def _print_undeleted(undeleted: list[Undeleted], heading: str) -> None:

@@ -1,26 +1,21 @@
-"""staff list, token, remove and restore; sites enrol"""
+"""staff list, token, remove and restore"""
 
 from dataclasses import asdict
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from gateway.access.sign_in import SignInRefused
-from gateway.app import Gateway
-from gateway.cli.shared import (
+from gateway.cli.jobs import load_despite_sites, with_gateway
+from gateway.cli.options import (
     DEFAULT_CONFIG,
+    AccessOption,
     ConfigOption,
     JsonOption,
-    load_despite_sites,
-    print_json,
-    print_rows,
-    read_login,
-    say,
-    seconds_of,
-    with_gateway,
+    TtlOption,
+    token_lifetime,
 )
-from gateway.cli.token import REFUSALS
-from gateway.common.errors import GatewayError, SetupError
+from gateway.cli.output import print_json, print_rows, say
+from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
 from gateway.common.wording import count
@@ -28,29 +23,6 @@ from gateway.config import loading
 
 app = typer.Typer(help="The members of the staff connector.", no_args_is_help=True)
 UserArgument = Annotated[str, typer.Argument(help="As in `staff list`, or their verified e-mail address.")]
-
-
-def enrol(
-    site: Annotated[str, typer.Argument(help="The site's id.")],
-    user: Annotated[str, typer.Option(help="An administrator's login.")],
-    config: ConfigOption = DEFAULT_CONFIG,
-) -> None:
-    """Let the gateway keep members' accounts on a site. Reads an application password from stdin."""
-    loaded = loading.load(config)
-    if site not in loaded.sites or not loaded.sites[site].enabled:
-        raise SetupError(f"There is no enabled site {site}. `lit-gateway sites list` shows the ids.")
-    login = read_login(user)
-
-    async def run(gateway: Gateway) -> None:
-        enrolments, served = gateway.staff.enrolments, gateway.fleet.enabled[site]
-        await enrolments.enrol(served, await gateway.sign_in.with_pasted(served, login, enrolments.request()))
-
-    try:
-        with_gateway(loaded, run)
-    except (SignInRefused, GatewayError) as error:
-        say(REFUSALS[error.reason] if isinstance(error, SignInRefused) else error.message, error=True)
-        raise typer.Exit(1) from None
-    say(f"Enrolled {site}. The gateway has made a password of its own; the one given here can be revoked.")
 
 
 @app.command("list")
@@ -75,19 +47,14 @@ def _account_row(user: str, account: Json) -> Json:
 @app.command()
 def token(
     user: UserArgument,
-    ttl: Annotated[str, typer.Option(help="When the token and its grant end.")] = "1h",
-    access: Annotated[
-        Literal["full", "review", "drafts", "read"],
-        typer.Option(help="The most that the token may do. The member's and each site's level still apply."),
-    ] = "full",
+    ttl: TtlOption = "1h",
+    access: AccessOption = "full",
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print a bearer token for /staff/mcp that acts as this member."""
-    loaded, lifetime = loading.load(config), seconds_of("--ttl", ttl)
+    loaded, lifetime = loading.load(config), token_lifetime(ttl)
     if loaded.staff is None:
         raise SetupError("The config has no `staff` section.")
-    if lifetime < 1:
-        raise SetupError("--ttl: must be at least 1s")
     print(
         with_gateway(
             loaded, lambda gateway: gateway.staff.roster.token(user, lifetime, Level[access.upper()])
@@ -109,8 +76,10 @@ def remove(user: UserArgument, as_json: JsonOption = False, config: ConfigOption
             ("Not done yet. The running gateway keeps trying, and so does this command:", done.pending),
             ("Left to you:", done.by_hand),
         ):
-            for line in [heading, *(f"  {line}" for line in lines)] if lines else []:
-                say(line)
+            if lines:
+                say(heading)
+            for line in lines:
+                say(f"  {line}")
     raise typer.Exit(1 if done.pending else 0)
 
 

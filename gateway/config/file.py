@@ -6,7 +6,7 @@ from pathlib import Path
 from gateway.common.errors import SetupError
 from gateway.common.files import write_atomically
 from gateway.config import loading
-from gateway.config.models import Config, SiteConfig
+from gateway.config.models import Config
 
 
 class ConfigFile:
@@ -17,11 +17,6 @@ class ConfigFile:
 
     def parse(self, source: str) -> Config:
         return loading.parse(source, self.path)
-
-    def site(self, site_id: str) -> SiteConfig:
-        if site_id not in self.config.sites:
-            raise SetupError(f"There is no site {site_id}. `lit-gateway sites list` shows the ids.")
-        return self.config.sites[site_id]
 
     def preview(self, source: str, site_id: str) -> Config:
         """Refuses an edit that breaks the file, or that reaches other sites through a YAML alias."""

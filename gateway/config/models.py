@@ -22,6 +22,7 @@ from pydantic import (
     model_validator,
 )
 
+from gateway.common.errors import SetupError
 from gateway.common.levels import Level
 from gateway.common.network import tls_context
 from gateway.common.rates import Rate
@@ -324,3 +325,11 @@ class Config(Section):
         if url and not re.match(r"postgres(ql)?(\+asyncpg)?://", url.get_secret_value()):
             raise ValueError("expected postgresql://user:password@host/database; leave it out for SQLite")
         return url
+
+    def require_site(self, site_id: str, enabled: bool = False) -> SiteConfig:
+        """The site that an operator has named."""
+        site = self.sites.get(site_id)
+        if site is None or (enabled and not site.enabled):
+            kind = "enabled site" if enabled else "site"
+            raise SetupError(f"There is no {kind} {site_id}. `lit-gateway sites list` shows the ids.")
+        return site

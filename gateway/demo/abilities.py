@@ -90,9 +90,8 @@ class Runner:
             raise _invalid("mcp-adapter/execute-ability", "input[parameters] is not of type object.")
         data = self.run(ability, (parameters or None) if self._old else parameters, EXECUTE)
         if isinstance(as_dict(data).get("results"), bytes):
-            data = data | {
-                "results": data["results"].decode(errors="replace")
-            }  # Mangled, as on the real one.
+            # The real adapter mangles an image on this route too.
+            data = data | {"results": data["results"].decode(errors="replace")}
         return {"success": True, "data": data}
 
     def _find(self, name: Any) -> Ability:

@@ -33,9 +33,8 @@ def handle(call: Call) -> web.Response | None:
             call.site, "tribe_events", call.user("author").id, event={"timezone": "Europe/Berlin"}
         )
         event = _save(call, post)["event"]
-        event["website"] = (
-            event["website"] or post["link"]
-        )  # Until the first update, none shows as its own page.
+        # Until its first update, an event without a website shows its own page as that.
+        event["website"] = event["website"] or post["link"]
         return call.reply(_shown(post), 201)
     first, last = call.query.get("start_date", ""), call.query.get("end_date", "9999")
     events = [

@@ -7,9 +7,10 @@ from aiohttp import web
 
 from gateway.common.jsonio import Json
 from gateway.demo.http import Call, RestError
+from gateway.demo.posts import CALENDAR_PLUGIN
 from gateway.demo.site import DEFAULT_SERVER, Password, StandIn
 
-_PLUGIN_NAMESPACES = {"pods/init": "pods/v1", "the-events-calendar/the-events-calendar": "tribe/events/v1"}
+_PLUGIN_NAMESPACES = {"pods/init": "pods/v1", CALENDAR_PLUGIN: "tribe/events/v1"}
 _PASSWORDS = "wp/v2/users/me/application-passwords"
 
 

@@ -13,6 +13,7 @@ from gateway.common.jsonio import Json
 LOGIN_PASSWORD = "demo"
 DEFAULT_SERVER = "mcp/mcp-adapter-default-server"
 _RANKS = {"subscriber": 1, "contributor": 2, "author": 3, "editor": 4, "administrator": 5}
+_Reply = Awaitable[web.StreamResponse]
 
 
 @dataclass
@@ -90,9 +91,8 @@ class StandIn:
     abilities: list[Ability] = field(default_factory=list)
     resources: dict[str, Ability] = field(default_factory=dict)
     prompts: list[Ability] = field(default_factory=list)
-    custom_servers: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # Abilities that a route lists as tools.
+    # By route, the abilities that it lists as tools.
+    custom_servers: dict[str, list[str]] = field(default_factory=dict)
     posts: dict[int, Json] = field(default_factory=dict)
     terms: dict[int, Json] = field(default_factory=dict)
     subdirectory: str = ""
@@ -104,12 +104,7 @@ class StandIn:
     fault: str | None = None
     seen: list[Seen] = field(default_factory=list)
     # Stands in front of the site, like a firewall or cache. It gets the site's own handler to call.
-    intercept: (
-        Callable[
-            [web.BaseRequest, Callable[[], Awaitable[web.StreamResponse]]], Awaitable[web.StreamResponse]
-        ]
-        | None
-    ) = None
+    intercept: Callable[[web.BaseRequest, Callable[[], _Reply]], _Reply] | None = None
 
     def add_password(self, login: str, name: str = "by hand", app_id: str = "") -> Password:
         self.passwords.append(Password(self.users[login], name, app_id))

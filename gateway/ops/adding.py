@@ -10,7 +10,6 @@ from gateway.common.errors import SetupError
 from gateway.config import editing
 from gateway.config.models import SiteConfig, SiteId
 from gateway.config.site_list import Row
-from gateway.ops.doctor import HARMLESS, Report
 
 _ID = TypeAdapter(SiteId)
 _LANGUAGES = {"english": "en", "englisch": "en", "german": "de", "deutsch": "de"}
@@ -49,10 +48,6 @@ def plan(rows: Sequence[Row], existing: Mapping[str, SiteConfig], roles: Sequenc
             result.new[site_id], ids_by_url[url] = entry, site_id
             reserved.add(site_id)
     return result
-
-
-def bars_sign_in(report: Report) -> bool:
-    return any(finding.code not in HARMLESS for finding in report.findings)
 
 
 def _entry(row: Row, roles: Sequence[str]) -> dict[str, object]:

@@ -33,9 +33,8 @@ class Finding:
     fix: str
 
     @property
-    def is_fault(self) -> bool:
-        """The gateway's own tools and public abilities work without the adapter."""
-        return self.code != "adapter_missing"
+    def bars_sign_in(self) -> bool:
+        return self.code not in HARMLESS
 
 
 @dataclass
@@ -44,6 +43,10 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     facts: Json = field(default_factory=dict)
+
+    @property
+    def bars_sign_in(self) -> bool:
+        return any(finding.bars_sign_in for finding in self.findings)
 
     def add(self, code: str, cause: str, fix: str) -> None:
         self.findings.append(Finding(code, cause, fix))
@@ -119,9 +122,8 @@ async def _check_endpoint(rest: RestClient, index: facts.Index, report: Report) 
 
 async def _mcp_routes(rest: RestClient, index: facts.Index) -> list[str]:
     routes: list[str] = []
-    for namespace in sorted(name for name in index.namespaces if re.fullmatch(r"[\w/-]*mcp[\w/-]*", name))[
-        :3
-    ]:
+    namespaces = sorted(name for name in index.namespaces if re.fullmatch(r"[\w/-]*mcp[\w/-]*", name))
+    for namespace in namespaces[:3]:
         try:
             listed = as_dict(as_dict(await rest.get(namespace)).get("routes"))
         except (RestRefused, LoginRefused):

@@ -52,7 +52,7 @@ class Health:
         at, findings = self._checked.get(site, (None, ()))
         if (call := site.failed_call) and call.at >= (at or 0):
             at, findings = call.at, (Finding(call.cause, call.message, call.fix),)
-        if any(finding.code not in doctor.HARMLESS for finding in findings):
+        if any(finding.bars_sign_in for finding in findings):
             return Status("failing", findings, at, bool(call and call.at == at), is_checking)
         if started and now - started > SLOW_AFTER:
             return Status("failing", (_SLOW,), now, is_checking=True)

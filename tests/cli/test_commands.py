@@ -122,6 +122,7 @@ async def test_audit_filters_and_foreign_text_stays_text_in_the_terminal(hub):
         ("call", "lab/write", ["title"]),
     ]
     assert (await hub.cli("audit", "--since", "2999-01-01", "--json")).json == []
+    assert "--since: expected a date" in (await hub.cli("audit", "--since", "31.03.2026")).err
     for command in (["audit"], ["grants", "list"]):
         table = (await hub.cli(*command)).out
         assert "[red]" in table and "\x1b" not in table
@@ -185,6 +186,9 @@ async def test_the_doctor_tells_the_causes_apart(new_hub, stand_in, serve, tmp_p
     assert (
         ran.status == 1 and "--user" in reports["healthy"]["skipped"][0] and reports["public_url"]["skipped"]
     )
+
+    told = (await hub.cli("doctor", "maintenance", "adapter-missing")).out
+    assert "maintenance: PROBLEM" in told and "adapter-missing: minor findings" in told
 
     secret = healthy.add_password("admin").secret
     assert (await hub.cli("doctor", "--user", "admin", stdin=secret)).status == 2
