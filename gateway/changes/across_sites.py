@@ -5,7 +5,8 @@ from dataclasses import replace
 from gateway.access.staff import membership
 from gateway.access.staff.acting import Held
 from gateway.access.staff.connections import Connection
-from gateway.changes.history import Filter, History, Seen, SeenEdit
+from gateway.changes.history import Filter, History
+from gateway.changes.seen import Seen, SeenEdit, without_free_text
 from gateway.common.levels import Level
 from gateway.wordpress.site import Site
 
@@ -23,15 +24,18 @@ def scope(connection: Connection, sites: list[Site], to_decide: bool = False) ->
 async def listed(
     history: History, connection: Connection, held: Held, wanted: Filter, limit: int, page: int
 ) -> tuple[list[Seen], int]:
-    """Others' titles are shown only where the member's account is an administrator, who can read them all."""
-    found, total = await history.list(None, wanted, limit, page)
+    """Others' texts are shown and searched only where the member's account is an administrator, who reads all."""
     prefix = membership.grant_prefix(connection.member.id)
-    for seen in found:
-        if not seen.change.grant_id.startswith(prefix) and not _is_administrator(held, seen.change.site_id):
-            seen.items = [
-                SeenEdit(replace(item.edit, title="", link=""), [], [], True) for item in seen.items
-            ]
-    return found, total
+    sites = {site_id for _, site_ids in wanted.askers for site_id in site_ids}
+    open_sites = {site_id for site_id in sites if _is_administrator(held, site_id)}
+    wanted = replace(wanted, readable=[(prefix, sites), ("", open_sites)])
+    found, total = await history.list(None, wanted, limit, page)
+    return [
+        seen
+        if seen.change.grant_id.startswith(prefix) or seen.change.site_id in open_sites
+        else Seen(without_free_text(seen.change), [SeenEdit.hidden(item.edit) for item in seen.items])
+        for seen in found
+    ], total
 
 
 def _is_administrator(held: Held, site_id: str) -> bool:

@@ -1,5 +1,6 @@
 """The record of one write, and of each item's part in it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -8,6 +9,7 @@ from gateway.common.errors import GatewayError, NotFound
 from gateway.common.jsonio import Json
 from gateway.content import item
 from gateway.content.item import ItemId
+from gateway.content.site_kinds import Address
 from gateway.policy.rules import Policy
 from gateway.store.changes import StoredChange
 from gateway.wordpress.client import SiteClient
@@ -42,9 +44,8 @@ class Values:
     before: Json = field(default_factory=dict)  # Only the touched fields.
     after: Json = field(default_factory=dict)  # As wanted, and once written, as the site holds them.
     rev: str = ""  # Of the item when the change was planned.
-    marks: dict[str, str] = field(
-        default_factory=dict
-    )  # A hash of each field then, to tell later what moved.
+    # A hash of each field then, to tell later what moved.
+    marks: dict[str, str] = field(default_factory=dict)
     forms: dict[str, str] = field(default_factory=dict)
     shown_before: Json = field(default_factory=dict)  # For people, where the value is an id.
     shown_after: Json = field(default_factory=dict)
@@ -113,6 +114,11 @@ class Change(StoredChange):
         if states <= {"applied", "undone"}:
             return "applied"
         return "partial" if states & set(WRITTEN) else "failed"
+
+
+def addresses_of(edits: Iterable[Edit]) -> list[Address]:
+    """Of the items that exist."""
+    return [(edit.type, edit.id) for edit in edits if edit.id is not None and edit.type != ABILITY]
 
 
 class NeedsApproval(GatewayError):

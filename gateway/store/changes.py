@@ -63,6 +63,12 @@ class Filter:
     # Alternatives: how the asking grant's id starts, and on which sites.
     askers: Sequence[tuple[str, Collection[str]]] = ()
     by_effect: bool = False  # `since` and `until` mean when it was applied, not when it was asked for.
+    # Like `askers`. If given, `query` is looked for in the titles and reasons of these changes only.
+    readable: Sequence[tuple[str, Collection[str]]] = ()
+
+    @property
+    def words(self) -> list[str]:
+        return self.query.split()[:10]
 
 
 def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
@@ -130,9 +136,8 @@ def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tup
     where = _conditions(wanted)
     query = select(changes).where(*where).order_by(changes.c.created_at.desc(), changes.c.id)
     found = connection.execute(query.offset(offset).limit(limit)).mappings().all()
-    if len(found) < limit and (
-        found or not offset
-    ):  # The last page tells the total, and saves a second scan.
+    # The last page tells the total, and saves a second scan.
+    if len(found) < limit and (found or not offset):
         return found, offset + len(found)
     counted = select(literal(1)).select_from(changes).where(*where)
     if wanted.query:
@@ -205,11 +210,7 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.sites is not None:
         where.append(changes.c.site_id.in_(wanted.sites))
     if wanted.askers:
-        asked = (
-            changes.c.grant_id.startswith(start, autoescape=True) & changes.c.site_id.in_(sites)
-            for start, sites in wanted.askers
-        )
-        where.append(or_(*asked))
+        where.append(_asked_by(wanted.askers))
     if wanted.site_url:
         where.append(changes.c.site_url == wanted.site_url)
     if wanted.login is not None:
@@ -228,10 +229,21 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         where.append(at >= wanted.since)
     if wanted.until is not None:
         where.append(at < wanted.until)
-    for word in wanted.query.split()[:10]:
+    for word in wanted.words:
         titled = select(items.c.change_id).where(
             items.c.change_id == changes.c.id, items.c.folded.contains(word.casefold(), autoescape=True)
         )
-        texts = (changes.c.reason, changes.c.login)
-        where.append(or_(titled.exists(), *(each.icontains(word, autoescape=True) for each in texts)))
+        in_text = titled.exists() | changes.c.reason.icontains(word, autoescape=True)
+        if wanted.readable:
+            in_text &= _asked_by(wanted.readable)
+        where.append(in_text | changes.c.login.icontains(word, autoescape=True))
     return where
+
+
+def _asked_by(askers: Sequence[tuple[str, Collection[str]]]) -> ColumnElement[bool]:
+    return or_(
+        *(
+            changes.c.grant_id.startswith(start, autoescape=True) & changes.c.site_id.in_(sites)
+            for start, sites in askers
+        )
+    )

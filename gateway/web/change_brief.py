@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from gateway.changes.change import ABILITY, Edit
 from gateway.changes.diff import Passage, Piece, Unseen
-from gateway.changes.history import Field, Seen
+from gateway.changes.seen import Field, Seen
 from gateway.common.jsonio import as_text
 from gateway.content.text.forms import Form
 from gateway.web.change_view import FieldView, items_of

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gateway.changes import diff
 from gateway.changes.change import Edit
 from gateway.changes.diff import Passage, Piece, Unseen
-from gateway.changes.history import Field, Seen, SeenEdit
+from gateway.changes.seen import Field, Seen, SeenEdit
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content.menus import tree
 from gateway.content.text.forms import Form

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.changes.change import Edit
-from gateway.changes.history import Field, Seen, SeenEdit
+from gateway.changes.seen import Field, Seen, SeenEdit
 from gateway.content.text.forms import Form
 from gateway.web import change_view
 

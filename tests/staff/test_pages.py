@@ -188,3 +188,17 @@ async def test_a_member_gets_the_report_of_their_own_sites_only(hub, wp, choir):
     url = f"{hub.url}/staff/sites/choir/report?month={clock.iso(clock.now())[:7]}"
     assert "Carols" in (await (await signed_in(hub, wp, hub.kim)).open(url)).text
     assert (await (await signed_in(hub, wp, hub.lee)).open(url)).status == 404
+
+
+async def test_search_across_sites_matches_no_title_that_the_member_is_not_shown(hub, wp, choir):
+    hub.lee |= {"approves": "all", "sites": ["*"]}
+    await hub.reconfigure()
+    await enrol(hub, "choir", choir)
+    _, url = await ask_to_retitle(await token_client(hub, hub.kim["user"]), choir)
+    kim, lee = await signed_in(hub, wp, hub.kim), await signed_in(hub, wp, hub.lee)
+
+    async def finds(browser, words):
+        return URL(url).path in (await browser.open(f"{hub.url}/staff/history?q={words}")).text
+
+    assert await finds(kim, "rehearsals") and await finds(lee, "editor")
+    assert not await finds(lee, "rehearsals")

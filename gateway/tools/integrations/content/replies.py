@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from gateway.changes.applier import Unchanged
 from gateway.changes.change import WRITTEN, Change
-from gateway.changes.history import Seen, SeenEdit
+from gateway.changes.seen import Seen, SeenEdit
 from gateway.changes.service import Ask, Changes, Result
 from gateway.common import clock, jsonio
 from gateway.common.errors import GatewayError

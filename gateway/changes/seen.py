@@ -1,0 +1,119 @@
+"""A change as one person may see it: without what their WordPress account cannot read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from gateway.changes import diff, judging
+from gateway.changes.change import ABILITY, Actor, Change, Edit, addresses_of
+from gateway.common.jsonio import Json
+from gateway.content.item import EXISTS, Item, identical
+from gateway.content.site_kinds import Address, all_kinds, read_all
+from gateway.content.text.forms import Form
+
+_IN_NO_STATE = (EXISTS, "file")
+
+
+class Field(NamedTuple):
+    """A touched field as people should see it. A picture is {"image": URL}."""
+
+    name: str
+    before: Any
+    after: Any
+    form: Form
+
+
+@dataclass
+class SeenEdit:
+    edit: Edit  # Without title, link and values if the viewer may not read the item.
+    fields: list[Field]
+    published: list[Field]  # What would become public without being changed. Their `before` is None.
+    is_hidden: bool  # Whether anything was left out for this viewer.
+
+    @classmethod
+    def hidden(cls, edit: Edit) -> "SeenEdit":
+        return cls(replace(edit, title="", link="", values=None), [], [], True)
+
+    def summary(self, limit: int = 600) -> str:
+        each = max(limit // max(len(self.fields), 1), 60)
+        shown, left = self.fields[: limit // each], self.fields[limit // each :]
+        lines = [f"{one.name}: {diff.summary(one.before, one.after, one.form, each)}" for one in shown]
+        return "\n".join([*lines, f"… and {len(left)} more fields"] if left else lines)
+
+
+@dataclass
+class Seen:
+    change: Change  # Its `edits` are not filtered: show only `items`.
+    items: list[SeenEdit]
+
+    @property
+    def is_whole(self) -> bool:
+        return not any(item.is_hidden for item in self.items)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.change.warnings
+
+
+def without_free_text(change: Change) -> Change:
+    """A reason, a reviewer's comment and a warning can each quote any item or value of the change."""
+    return replace(change, reason="", comment="", warnings=[])
+
+
+def reads_everything(viewer: Actor) -> bool:
+    return "administrator" in viewer.grant.roles
+
+
+@dataclass
+class Readable:
+    """What a viewer's own WordPress account can read now, of the items that were looked at."""
+
+    login: str = ""
+    items: dict[Address, Item] | None = None  # None where there is no limit.
+    types: Sequence[str] = ()
+
+    @classmethod
+    async def of(cls, viewer: Actor | None, edits: Sequence[Edit]) -> "Readable":
+        if viewer is None or reads_everything(viewer):
+            return cls()
+        items = await read_all(viewer.client, addresses_of(edits))
+        return cls(viewer.grant.record.login, items, list(await all_kinds(viewer.client)))
+
+    def limits(self, change: Change) -> bool:
+        """Whether the change may hold something that the viewer has never seen."""
+        return self.items is not None and change.login != self.login
+
+    def see(self, change: Change, edits: Sequence[Edit]) -> Seen:
+        seen = Seen(change, [self._see(edit, change.login == self.login) for edit in edits])
+        has_values = not change.size or all(edit.values for edit in edits)
+        is_all_checked = len(edits) == len(change.edits) and has_values
+        if not seen.is_whole or (self.limits(change) and not is_all_checked):
+            seen.change = without_free_text(change)
+        return seen
+
+    def _see(self, edit: Edit, is_own: bool) -> SeenEdit:
+        values = edit.values
+        keys = None
+        if self.items is not None and edit.type != ABILITY:
+            if edit.id is not None and (item := self.items.get((edit.type, edit.id))):
+                keys = {*item.state, *_IN_NO_STATE}
+            elif edit.id is not None or not (is_own or edit.type in self.types):
+                return SeenEdit.hidden(edit)
+        if values is None or edit.action == "restore":
+            return SeenEdit(edit, [], [], False)
+        before, after = (
+            values.before | values.shown_before,
+            values.after | values.published | values.shown_after,
+        )
+
+        def fields(touched: Json) -> list[Field]:
+            return [
+                Field(
+                    judging.field_name(key), before.get(key), after[key], Form[values.forms.get(key, "PLAIN")]
+                )
+                for key in touched
+                if (keys is None or key in keys) and not identical(values.before.get(key), touched[key])
+            ]
+
+        is_hidden = keys is not None and not keys >= values.after.keys() | values.published.keys()
+        return SeenEdit(replace(edit, values=None), fields(values.after), fields(values.published), is_hidden)
