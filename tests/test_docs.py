@@ -1,4 +1,4 @@
-"""Runs the manual's samples, and holds its links and names to the code."""
+"""Runs the manual's samples."""
 
 import json
 import os
@@ -7,18 +7,15 @@ import shlex
 import shutil
 
 import pytest
-import typer.main
 from aiohttp import web
 
 from gateway import app
-from gateway.cli.main import app as command_line
 from gateway.config import loading
 from gateway.tools.integrations.content.editing import Update
-from tests.staff.agency import NO_PROVIDER, token_client
 from tests.support import manual, wordpress
 from tests.support.client import Client
 from tests.support.hub import COMMAND, run
-from tests.support.manual import ROOT, samples
+from tests.support.manual import ROOT, defined_tests, samples
 from tests.support.net import free_port, until
 
 # Any sample in one of these languages is picked up by a test below.
@@ -39,11 +36,6 @@ NOT_RUN = (
 
 def each(language):
     return pytest.mark.parametrize("sample", samples(language), ids=str)
-
-
-def defined_tests():
-    sources = (path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
-    return {name for source in sources for name in re.findall(r"def (test_\w+)", source)}
 
 
 def test_every_sample_has_a_test():
@@ -149,55 +141,6 @@ def shortened(value, shown):
     if isinstance(shown, str) and shown.startswith("…"):
         return "…" + value[1 - len(shown) :]
     return value
-
-
-@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)
-def test_links_and_anchors_resolve(page):
-    for link in manual.links(page):
-        if not link.startswith("https://"):
-            name, _, anchor = link.partition("#")
-            target = (page.parent / name).resolve() if name else page
-            assert target.exists(), link
-            assert not anchor or anchor in manual.anchors(target), link
-
-
-def test_the_readme_lists_every_page():
-    listed = {ROOT / link for link in manual.links(ROOT / "README.md")}
-    assert set(manual.PAGES) - listed == {ROOT / "README.md"}
-
-
-def test_the_manual_has_every_command_and_invents_no_command_or_option():
-    def options_by_command(command, words=()):
-        if hasattr(command, "commands"):
-            for name, child in command.commands.items():
-                yield from options_by_command(child, (*words, name))
-        else:
-            yield " ".join(words), {option for parameter in command.params for option in parameter.opts}
-
-    commands = dict(options_by_command(typer.main.get_command(command_line)))
-    groups, named = {name.split()[0] for name in commands if " " in name}, set()
-    for span in manual.code_spans():
-        words = span.removeprefix("lit-gateway ").split()
-        name = " ".join(words[: 2 if words[0] in groups else 1])
-        if name in commands:
-            named.add(name)
-            assert {word for word in words if word.startswith("--")} <= commands[name], span
-        else:
-            assert not (words[0] in groups and words[1:]), span
-    assert named == set(commands)
-
-
-async def test_the_manual_has_every_tool_and_invents_none(new_hub, site):
-    staff = {"sign_in": NO_PROVIDER, "members": [{"user": "kim", "sites": ["*"]}]}
-    hub = await new_hub({"bakery": {"url": site.url, "notes": True}}, staff=staff).start()
-    tools = set(await (await token_client(hub, "kim")).tools())
-    named = {span for span in manual.code_spans() if re.fullmatch(r"lit-(?!gateway)[a-z-]+", span)}
-    assert named == {name for name in tools if name.startswith("lit-")}
-
-
-def test_every_promise_names_a_test_that_exists():
-    cited = {span for span in manual.code_spans() if re.fullmatch(r"test_\w+", span)}
-    assert cited and cited <= defined_tests()
 
 
 async def test_the_worked_example_of_an_integration_works(hub_for, site, monkeypatch):

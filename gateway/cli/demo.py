@@ -1,6 +1,7 @@
 """demo"""
 
 import contextlib
+import logging
 import tempfile
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,7 +53,7 @@ def demo(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Run the gateway in front of two built-in stand-in sites. It reads no config file."""
-    logs.configure()
+    logs.configure(logging.WARNING)  # Setting the scene would log sign-ins and a call that has to wait.
     with tempfile.TemporaryDirectory() as folder:
         uvloop.run(_run(port, Path(folder)))
 
@@ -68,6 +69,7 @@ async def _run(port: int, folder: Path) -> None:
             admin = Login("admin", bakery.add_password("admin").secret)
             bearer = await gateway.script_tokens.issue(gateway.fleet.enabled["bakery"], admin, 86400)
             review_url = await _ask_for_a_change(gateway, bakery)
+        logs.configure()
         connector = f"{config.public_url}/sites/bakery/mcp"
         values = {"connector": connector, "token": bearer, "site": bakery.url, "public": config.public_url}
         await serve.run_until_stopped(

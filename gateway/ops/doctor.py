@@ -10,6 +10,7 @@ from gateway.access.roles import is_allowed
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, as_list
 from gateway.common.text import printable
+from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import results
 from gateway.gate.catalog import DISCOVER
 from gateway.wordpress import facts, users
@@ -23,6 +24,10 @@ MOST_AT_ONCE = 400  # Each check holds a socket, and many systems allow a proces
 # With these, people can still sign in and use the content tools.
 HARMLESS = {"adapter_missing", "wrong_endpoint", "rest_locked"}
 NEEDS_USER = "Authorization header, role, tools, abilities, latency: these need --user"
+_ADAPTER_IS_OPTIONAL = (
+    "None is needed for editing content. For the site's prompts and resources, "
+    "install and activate the mcp-adapter plugin (WordPress 6.9 or later)."
+)
 _FORWARD_HEADER = "Have the host pass the Authorization header to PHP (on Apache: CGIPassAuth On)."
 
 
@@ -112,6 +117,8 @@ async def _check_endpoint(rest: RestClient, index: facts.Index, report: Report) 
         if others:
             cause = f"There is no MCP server at {rest.site.config.endpoint}, but the site has others."
             report.add("wrong_endpoint", cause, f"Set `endpoint` to one of: {', '.join(others)}.")
+        elif error.cause == "adapter_missing" and rest.site.config.endpoint == DEFAULT_ENDPOINT:
+            report.add(error.cause, error.message, _ADAPTER_IS_OPTIONAL)
         else:
             report.add_error(error)
     except GatewayError:

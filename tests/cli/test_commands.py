@@ -189,6 +189,7 @@ async def test_the_doctor_tells_the_causes_apart(new_hub, stand_in, serve, tmp_p
 
     told = (await hub.cli("doctor", "maintenance", "adapter-missing")).out
     assert "maintenance: PROBLEM" in told and "adapter-missing: minor findings" in told
+    assert "None is needed for editing content" in told
 
     secret = healthy.add_password("admin").secret
     assert (await hub.cli("doctor", "--user", "admin", stdin=secret)).status == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gateway.common.errors import SetupError
-from gateway.config import loading, models
+from gateway.config import loading
 
 ROOT = Path(__file__).parents[2]
 SITE = "sites:\n  a:\n    url: a.example\n"
@@ -113,13 +113,3 @@ def test_the_shipped_configs_load(monkeypatch):
     monkeypatch.setenv("GATEWAY_HOST", "mcp.agency.example")
     monkeypatch.setenv("ADMIN_PASSWORD", "x")
     assert all(loading.load(ROOT / path).sites for path in ("config/sites.yaml", "deploy/config/sites.yaml"))
-
-
-def test_the_manual_names_every_key():
-    manual = (ROOT / "docs/configuration.md").read_text()
-    keys = {
-        key
-        for section in (*models.Section.__subclasses__(), models.SiteConfig)
-        for key in section.model_fields
-    }
-    assert {key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)} == set()

@@ -52,5 +52,27 @@ def anchors(path):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def code_spans():
-    return [token.content for path in PAGES for token in inline(path) if token.type == "code_inline"]
+def code_spans(pages=PAGES):
+    return [token.content for path in pages for token in inline(path) if token.type == "code_inline"]
+
+
+def table_rows(page):
+    """Each row's cells as they are written, with the heading that the table stands under."""
+    for before, token in pairwise(PAGES[ROOT / "docs" / page]):
+        if before.type == "heading_open":
+            heading = token.content
+        elif token.type == "tr_open":
+            cells = []
+        elif before.type == "td_open":
+            cells.append(token.content)
+        elif token.type == "tr_close" and cells:
+            yield heading, cells
+
+
+def quoted(text):
+    return re.findall(r"`([^`]+)`", text)
+
+
+def defined_tests():
+    sources = (path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
+    return {name for source in sources for name in re.findall(r"def (test_\w+)", source)}

@@ -10,6 +10,7 @@ async def test_a_newcomer_approves_the_demos_waiting_change(new_hub):
     free_port()  # The demo's console takes the next port.
     await hub.spawn([*COMMAND, "demo", "--port", hub.port])
     printed = await until(lambda: "Ctrl-C" in hub.log.read_text() and hub.log.read_text())
+    assert printed.startswith("lit-gateway is listening")
     browser, link = hub.browser(), re.search(r"http\S+/changes/\w+", printed)[0]
     screen = (await browser.submit(await browser.open(link), decision="wordpress")).location
     await browser.open(await browser.approve_in_wordpress(screen, "admin"))
