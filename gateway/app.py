@@ -36,7 +36,7 @@ from gateway.oauth.callback import Callback
 from gateway.oauth.consent import Consent
 from gateway.oauth.documents import Documents
 from gateway.oauth.endpoints import OAuthEndpoints
-from gateway.oauth.passwords import Passwords
+from gateway.oauth.handover import Handover
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.console.actions import Actions
 from gateway.ops.console.changes import ChangePages as ConsoleChanges
@@ -49,7 +49,7 @@ from gateway.ops.report import Reports
 from gateway.ops.site_metrics import SiteMetrics
 from gateway.ops.trail import Activity
 from gateway.pages.changes import ChangePages
-from gateway.pages.connections import Connections
+from gateway.pages.connections import ConnectionsPage
 from gateway.pages.notices import Notices
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn
@@ -107,8 +107,8 @@ class Gateway:
             metrics,
         )
         self.review = Review(self.changes, writes, gate, self.grants, self._roles, fleet, self.audit)
-        passwords = Passwords(store, fleet, self.sign_in)
-        staff_sign_in = StaffSignIn(store, fleet, self.staff.connections, passwords)
+        handover = Handover(store, fleet, self.sign_in)
+        staff_sign_in = StaffSignIn(store, fleet, self.staff, handover)
         oauth = OAuthEndpoints(
             store,
             fleet,
@@ -116,22 +116,22 @@ class Gateway:
                 store,
                 fleet,
                 Documents(store, fetcher),
-                passwords,
+                handover,
                 self.revocation,
                 self.grants,
                 staff_sign_in.ask,
             ),
-            Callback(store, fleet, self.sign_in, self.revoker, passwords),
+            Callback(store, fleet, self.sign_in, self.revoker, handover),
             TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
         )
         self._notices = Notices(fleet, self.changes.waiting)
         change_pages = ChangePages(self.changes.history, self.review, gate)
         self.reports = Reports(self.changes.history, fleet)
         portal = Portal(
-            PortalSignIn(store, fleet, self.grants, passwords, self.revocation),
+            PortalSignIn(store, fleet, self.grants, handover, self.revocation),
             self._roles,
             gate,
-            Connections(self.revocation, self.grants),
+            ConnectionsPage(self.revocation, self.grants),
             change_pages,
             ReportPage(self.reports),
         )
@@ -146,7 +146,7 @@ class Gateway:
             StaffChange(
                 self.staff.acting, self._roles, gate, history, change_pages, ReportPage(self.reports)
             ),
-            SiteCredentials(store, fleet, self.staff, passwords),
+            SiteCredentials(store, fleet, self.staff, handover),
         )
         self._router = Router(
             store,

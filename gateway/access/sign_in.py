@@ -2,12 +2,13 @@
 
 import contextlib
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import structlog
 
 from gateway.access.fleet import Fleet
+from gateway.access.grant_request import GrantRequest
 from gateway.access.levels import is_reviewer, level_of
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import is_allowed
@@ -19,6 +20,7 @@ from gateway.store import audit, grants, members, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
+from gateway.telemetry import logs
 from gateway.telemetry.metrics import Metrics
 from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -35,19 +37,8 @@ _LEVEL_NAMES = {
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class GrantRequest:
-    issuer: str
-    resource: str
-    client_id: str
-    client_name: str
-    level: Level
-    admits_reviewers: bool = False  # Also those whose role may not connect a client.
-    kind: str = grants.SITE
-
-
 class SignInRefused(Exception):
-    """`reason` is one of: credentials, role, blocked, cannot_create, staff_account."""
+    """`reason` names a text under `problem` in web/texts."""
 
     def __init__(self, reason: str, user: User | None = None) -> None:
         super().__init__(reason)
@@ -98,9 +89,9 @@ class SignIn:
             own = await self._create_own(site, login, user, name)
         except SignInRefused:
             log.warning("password_swap_refused", site=site.id, user=user.login)
-            return _grant(first, user, request, site)
+            return request.grant(first.id, user, site)
         await self._store.write(passwords.change, first.id, stray_name=None)
-        return _grant(own, user, request, site)
+        return request.grant(own.id, user, site)
 
     async def with_pasted(self, site: Site, login: Login, request: GrantRequest) -> StoredGrant:
         """The pasted password stays the person's: it is neither stored nor deleted."""
@@ -108,7 +99,7 @@ class SignIn:
         await self._admit(site, user, request)
         name = password_name(site, request, user=user)
         try:
-            return _grant(await self._create_own(site, login, user, name), user, request, site)
+            return request.grant((await self._create_own(site, login, user, name)).id, user, site)
         except GatewayError:
             with contextlib.suppress(GatewayError, LoginRefused):
                 await users.delete_passwords_named(RestClient(site, login, 5), name)
@@ -124,6 +115,7 @@ class SignIn:
             raise SignInRefused("credentials") from None
 
     async def _admit(self, site: Site, user: User, request: GrantRequest) -> None:
+        logs.bind(user=user.login)
         blocked = self._fleet.is_blocked(user.login, user.email)
         allowed = is_allowed(user.roles, site.config.allowed_roles) or (
             request.admits_reviewers and is_reviewer(site.config, user.roles)
@@ -184,26 +176,3 @@ async def _create_password(rest: RestClient, user: User, name: str) -> tuple[Log
         if error.cause == "firewall" and not error.may_have_run:
             raise SignInRefused("cannot_create", user) from None
         raise
-
-
-def _grant(password: StoredPassword, user: User, request: GrantRequest, site: Site) -> StoredGrant:
-    """Not stored yet: the caller adds it together with its code or its lifetime."""
-    now = clock.now()
-    return StoredGrant(
-        id=password.id,
-        issuer=request.issuer,
-        resource=request.resource,
-        site_id=site.id,
-        site_url=site.url,
-        user_id=user.id,
-        login=user.login,
-        email=user.email,
-        roles=user.roles,
-        client_id=request.client_id,
-        client_name=request.client_name,
-        access=str(request.level),
-        created_at=now,
-        expires_at=now,
-        redeemed=False,
-        kind=request.kind,
-    )

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
+from gateway.access.grant_request import GrantRequest
 from gateway.access.issuers import Issuer
-from gateway.access.sign_in import GrantRequest
 from gateway.common import clock
 from gateway.common.levels import Level
 from gateway.store import grants
@@ -35,7 +35,7 @@ class Attempt:
     redirect_uri: str  # Empty where no client waits, as in a sign-in to the portal.
     expires_at: float
     access: str = "full"
-    purpose: str = CONNECT  # Names the step that finishes it, in `Passwords.finishers`.
+    purpose: str = CONNECT  # Names the step that finishes it, in `Handover.finishers`.
     start: str = ""  # The path where the person can begin again.
     resource: str = ""  # What the grant is for, if not the site's connector.
     admits_reviewers: bool = False
@@ -45,6 +45,11 @@ class Attempt:
     site_url: str = ""
     wordpress_url: str = ""
     password_name: str = ""
+
+    @classmethod
+    def without_client(cls, client_id: str, client_name: str, start: str, **more: Any) -> "Attempt":
+        """For the gateway's own pages. Afterwards the browser goes back to the path `start`."""
+        return cls({}, client_id, client_name, True, "", clock.now() + LIFETIME, start=start, **more)
 
     @classmethod
     def from_stored(cls, fields: dict[str, Any]) -> "Attempt":

@@ -17,12 +17,13 @@ from gateway.oauth import approval, trips
 from gateway.oauth.attempt import Attempt
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.guesses import GuessLimit
-from gateway.oauth.passwords import Passwords
+from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem, denial
 from gateway.oauth.trips import Trip, TripKey
 from gateway.store.database import StoreUnavailable
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
+from gateway.telemetry import logs
 from gateway.web.requests import parse_parameters
 from gateway.wordpress.rest import Login
 from gateway.wordpress.site import Site
@@ -44,13 +45,13 @@ class _Return:
 
 class Callback:
     def __init__(
-        self, store: Store, fleet: Fleet, sign_in: SignIn, revoker: PasswordRevoker, passwords: Passwords
+        self, store: Store, fleet: Fleet, sign_in: SignIn, revoker: PasswordRevoker, handover: Handover
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._sign_in = sign_in
         self._revoker = revoker
-        self._finishers = passwords.finishers
+        self._finishers = handover.finishers
         self._guesses = GuessLimit(fleet)  # Its own, so that wrong pastes strand no approved password.
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
@@ -64,6 +65,7 @@ class Callback:
                 trip = await self._store.read(trips.get, key)
                 if trip is None:
                     raise Problem("expired", password=untouched)
+                logs.bind(site=trip.attempt.site_id, client=trip.attempt.client_name)
                 if "password" in query:
                     return await self._approved(request, issuer, key, trip, query)
                 return await self._declined(issuer, key, trip)

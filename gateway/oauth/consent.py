@@ -16,14 +16,14 @@ from gateway.access.levels import level_of
 from gateway.access.revocation import Revocation
 from gateway.common import clock
 from gateway.common.levels import Level
-from gateway.common.redirects import is_loopback_uri
 from gateway.common.text import printable, visible
 from gateway.oauth import chooser, clients, codes
 from gateway.oauth.attempt import CONNECT, KEPT_PARAMETERS, LIFETIME, Attempt
 from gateway.oauth.clients import Client
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.documents import BadDocument, Documents, is_document_url
-from gateway.oauth.passwords import TYPED_FIELDS, Passwords, offers_paste
+from gateway.oauth.form import TYPED_FIELDS, SignInForm
+from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem, denial
 from gateway.oauth.protocol import InvalidTarget
 from gateway.store.grants import StoredGrant
@@ -42,7 +42,7 @@ class Consent:
         store: Store,
         fleet: Fleet,
         documents: Documents,
-        passwords: Passwords,
+        handover: Handover,
         revocation: Revocation,
         live: Grants,
         ask_staff: Callable[[web.BaseRequest, Attempt], Awaitable[web.Response]],
@@ -50,44 +50,40 @@ class Consent:
         self._store = store
         self._fleet = fleet
         self._documents = documents
-        self._passwords = passwords
+        self._handover = handover
         self._revocation = revocation
         self._live = live
         self._ask_staff = ask_staff
-        passwords.finishers[CONNECT] = self._issue_code
+        handover.finishers[CONNECT] = self._issue_code
 
     async def show(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
         return await self._ask(request, issuer, query)
 
     async def decide(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
-        form = await read_form(request, TYPED_FIELDS)
-        if "request" not in form and "client_id" in form:  # RFC 6749, 3.1
-            return await self._ask(request, issuer, form)
-        opened = await self._passwords.posted_attempt(request, issuer, form, CONNECT)
-        if opened is None:
+        fields = await read_form(request, TYPED_FIELDS)
+        if "request" not in fields and "client_id" in fields:  # RFC 6749, 3.1
+            return await self._ask(request, issuer, fields)
+        form = await SignInForm.posted(request, self._store.keyring, issuer, fields, CONNECT)
+        if form is None:
             query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
             raise Problem("expired", again=_start(issuer, query) if query else "")
-        attempt, browser = opened
-        if form.get("decision") == "deny":
+        attempt = form.attempt
+        if fields.get("decision") == "deny":
             return denial(issuer, attempt)
         site = self._fleet.serving(attempt.site_id, attempt.site_url)
-        access = form.get("access", attempt.access)
+        access = fields.get("access", attempt.access)
         if site is None or attempt.expired or access not in _LEVELS:
             key = "unknown_site" if site is None else "expired" if attempt.expired else "bad_request"
             raise Problem(key).with_ways_on(issuer, attempt, site)
         level = min(Level[access.upper()], _widest(site))
-        attempt = replace(attempt, access=str(level), ends_earlier="end_earlier" in form)
+        form = form.changed(access=str(level), ends_earlier="end_earlier" in fields)
         try:
-            response = await self._passwords.go_on(request, issuer, browser, attempt, site, form)
+            response = await self._handover.begin(form, site)
         except Problem as problem:
-            login = visible(form.get("login", ""))
-            response = problem.with_headers(
-                await self._form(request, issuer, browser, attempt, site, problem, login)
-            )
-        if not response.cookies:  # With a code the attempt is over, and the cookie has been written.
-            choice = {attempt.parameters["code_challenge"]: attempt.access}
-            await Cookies(request, self._store.keyring, issuer).remember(response, choice=choice)
+            response = await self._page(form, site, problem)
+        if not form.cookies.is_remembering(response):  # It is with a code, and then the attempt is over.
+            await form.cookies.remember(response, choice={attempt.parameters["code_challenge"]: str(level)})
         return response
 
     async def _ask(self, request: web.BaseRequest, issuer: Issuer, query: MultiDict[str]) -> web.Response:
@@ -98,10 +94,8 @@ class Consent:
             site = None if for_staff else self._site_for(issuer, query, redirect_uri)
         except OAuth2Error as error:
             return _refuse(issuer, client, error)
-        cookies = Cookies(request, self._store.keyring, issuer)
-        chosen = query.get("access") or (await cookies.memory()).get("choice", {}).get(
-            query["code_challenge"]
-        )
+        memory = await Cookies(request, self._store.keyring, issuer).memory()
+        chosen = query.get("access") or memory.get("choice", {}).get(query["code_challenge"])
         attempt = Attempt(
             {name: query[name] for name in KEPT_PARAMETERS if name in query},
             client.id,
@@ -117,10 +111,7 @@ class Consent:
         if site is None:
             return self._chooser(request, issuer, attempt, query)
         attempt = replace(attempt, site_id=site.id, site_url=site.url)
-        browser = await cookies.browser()
-        response = await self._form(request, issuer, browser, attempt, site)
-        await cookies.name_browser(response, browser)
-        return response
+        return await self._page(await SignInForm.new(request, self._store.keyring, issuer, attempt), site)
 
     def _chooser(
         self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, query: MultiDict[str]
@@ -138,31 +129,17 @@ class Consent:
             problem=Problem("unknown_site") if typed else None,
         )
 
-    async def _form(
-        self,
-        request: web.BaseRequest,
-        issuer: Issuer,
-        browser: str,
-        attempt: Attempt,
-        site: Site,
-        problem: Problem | None = None,
-        login: str = "",
-    ) -> web.Response:
-        config, widest = site.config, _widest(site)
-        remembered = (await Cookies(request, self._store.keyring, issuer).memory()).get("grants", [])
+    async def _page(self, form: SignInForm, site: Site, problem: Problem | None = None) -> web.Response:
+        attempt, config, widest = form.attempt, site.config, _widest(site)
+        remembered = (await form.cookies.memory()).get("grants", [])
         earlier = await self._revocation.find(site.id, client=attempt.client_id) if remembered else []
-        return page(
+        return await form.page(
             "consent.html",
             config.language,
-            problem.status if problem else 200,
+            site,
+            problem,
             script="keep-choice.js",
-            attempt=attempt,
-            sealed=attempt.seal(self._store.keyring, issuer, browser),
-            action=attempt.start,
-            site=site,
             portal=self._fleet.portal(site),
-            problem=problem,
-            login=login,
             levels=[str(level) for level in reversed(Level) if level <= widest],
             chosen=str(min(attempt.level, widest)),
             narrower={
@@ -171,9 +148,6 @@ class Consent:
                 if (level := level_of(config, [role])) != widest
             },
             earlier=[grant for grant in earlier if grant.id in remembered and grant.redeemed],
-            return_host=urlsplit(attempt.redirect_uri).netloc,
-            is_loopback=is_loopback_uri(attempt.redirect_uri),
-            offer_paste=offers_paste(issuer, site, problem),
         )
 
     async def _issue_code(

@@ -48,6 +48,9 @@ class Cookies:
     async def remember(self, response: web.Response, **values: Any) -> None:
         await self._save(response, "", _MEMORY_LIFETIME, await self.memory() | values)
 
+    def is_remembering(self, response: web.Response) -> bool:
+        return self._name in response.cookies
+
     async def _load(self, suffix: str, lifetime: int) -> dict[str, Any]:
         if not self._request.cookies.get(self._name + suffix, "").isascii():
             return {}

@@ -89,9 +89,8 @@ class Exchange(Server):
                 return
         site = self.fleet.enabled.get(grant.site_id)
         if site is None:
-            raise _Unavailable(
-                "The site is not served at present."
-            )  # invalid_grant would make clients forget it.
+            # invalid_grant would make clients forget the grant.
+            raise _Unavailable("The site is not served at present.")
         if site.url != grant.site_url or self.site_refuses:
             raise InvalidGrantError("The site has moved, or it refuses this connection.")
 

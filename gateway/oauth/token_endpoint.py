@@ -16,6 +16,7 @@ from gateway.oauth.protocol import Request, oauth_error
 from gateway.store import grants
 from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
+from gateway.telemetry import logs
 from gateway.web.requests import BadRequest, read_form
 
 _DELETION_PATIENCE = 3
@@ -54,6 +55,8 @@ class TokenEndpoint:
         authorization = request.headers.get("Authorization", "")
         oauth_request = Request(issuer, form, authorization if authorization.isascii() else None)
         named = await self._store.read(self._named_grant, form, revoke)
+        if named:
+            logs.bind(named.site_id, named.login, named.client_name)
         site_refuses = not revoke and await self._site_refuses(named)
         key_id = self._store.keyring.newest
 

@@ -1,13 +1,11 @@
 """The pages of changes: lists, one change, deciding on it and undoing it."""
 
 import asyncio
-import re
-from urllib.parse import urlencode
 
 from aiohttp import web
 from multidict import MultiDict
 
-from gateway.changes.change import OPEN, STATES, WRITTEN, NeedsApproval
+from gateway.changes.change import OPEN, WRITTEN, NeedsApproval
 from gateway.changes.history import Filter, History, sees_all
 from gateway.common.errors import GatewayError, NotFound
 from gateway.common.jsonio import as_text, dig
@@ -18,12 +16,13 @@ from gateway.gate.caller import Caller
 from gateway.gate.gate import Gate
 from gateway.gate.review import LONGEST_COMMENT, Review
 from gateway.oauth.problems import Problem
+from gateway.pages import change_list
+from gateway.pages.change_list import ChangeQuery
 from gateway.pages.viewer import Viewer
 from gateway.web import change_view
 from gateway.web.responses import file_response, see_other
 
 TYPED_FIELDS = ("comment", "q")
-_PAGE_SIZE = 25
 _REFUSALS = {
     "lit_not_found": ("no_change", 404),
     "lit_forbidden": ("not_allowed", 403),
@@ -46,30 +45,13 @@ class ChangePages:
         return sum((await self._history.count_by_site(wanted)).values())
 
     async def list(self, viewer: Viewer, query: MultiDict[str], waiting: bool) -> web.Response:
-        search = visible(query.get("q", ""))[:200]
-        state = "waiting" if waiting else query.get("state", "")
-        state = state if state in STATES else ""
-        number = int(query["page"]) if re.fullmatch(r"[1-9][0-9]{0,5}", query.get("page", "")) else 1
-        wanted = Filter(states=[state] if state else (), query=search)
+        asked = ChangeQuery.of(query, waiting)
+        wanted = Filter(states=asked.states, query=asked.search)
         try:
-            found, total = await self._history.list(viewer.caller, wanted, _PAGE_SIZE, number)
+            found, total = await self._history.list(viewer.caller, wanted, change_list.SIZE, asked.number)
         except GatewayError as error:
             return viewer.refusal(_problem(viewer, error))
-
-        def link(to: int) -> str:
-            exists = to >= 1 and (to - 1) * _PAGE_SIZE < total
-            return "?" + urlencode({"q": search, "state": state, "page": to}) if exists else ""
-
-        return await viewer.page(
-            "portal/list.html",
-            waiting=waiting,
-            found=found,
-            search=search,
-            state=state,
-            states=STATES,
-            newer=link(number - 1),
-            older=link(number + 1),
-        )
+        return await viewer.page("portal/list.html", site_names={}, **asked.values(found, total))
 
     async def handle(
         self, viewer: Viewer, change_id: str, part: str | None, form: MultiDict[str] | None
@@ -146,9 +128,7 @@ def _problem(viewer: Viewer, error: GatewayError) -> Problem:
     if error.code not in _REFUSALS:
         return Problem.of(error, viewer.caller.site)
     key, status = _REFUSALS[error.code]
-    # It names the items, so it is shown although it has no translation.
-    return (
-        Problem(key, status)
-        if key == "no_change"
-        else Problem(key, status, error.message, cause=error.message)
-    )
+    if key == "no_change":
+        return Problem(key, status)
+    # The message names the items, so it is shown although it has no translation.
+    return Problem(key, status, error.message, cause=error.message)

@@ -13,7 +13,7 @@ from gateway.common.errors import GatewayError
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
 from gateway.pages.changes import TYPED_FIELDS, ChangePages
-from gateway.pages.connections import Connections
+from gateway.pages.connections import ConnectionsPage
 from gateway.pages.portal_sign_in import PortalSignIn
 from gateway.pages.report import ReportPage
 from gateway.pages.sessions import Session
@@ -37,7 +37,7 @@ class Portal:
         sign_in: PortalSignIn,
         roles: RoleGate,
         gate: Gate,
-        connections: Connections,
+        connections: ConnectionsPage,
         changes: ChangePages,
         report: ReportPage,
     ) -> None:

@@ -16,6 +16,12 @@ _CALLER_FIELDS = ("site", "user", "client")
 caller: ContextVar[tuple[str, ...]] = ContextVar("caller", default=())
 
 
+def bind(site: str = "", user: str = "", client: str = "") -> None:
+    """Adds to what the request's further log lines name."""
+    known = (*caller.get(), "", "", "")
+    caller.set((site or known[0], user or known[1], client or known[2]))
+
+
 def configure(level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[
@@ -44,7 +50,8 @@ def _add_context(_logger: Any, _level: str, event: EventDict) -> EventDict:
         event["request_id"] = request_id
     if spans.recorder and (trace_id := spans.recorder.trace_id()):
         event["trace_id"] = trace_id
-    return dict(zip(_CALLER_FIELDS, caller.get(), strict=False)) | dict(event)
+    named = zip(_CALLER_FIELDS, caller.get(), strict=False)
+    return {name: value for name, value in named if value} | dict(event)
 
 
 def _add_failure(_logger: Any, _level: str, event: EventDict) -> EventDict:

@@ -240,3 +240,13 @@ async def test_a_providers_endpoint_has_to_be_https(hub, provider):
     provider.metadata = {"authorization_endpoint": "http://login.example/authorize"}
     page = await (await hub.flow(STAFF)).decide()
     assert page.status == 502 and "not an https address" in page.text
+
+
+@pytest.mark.parametrize(("named", "status"), [("itself", 303), ("https://other.example", 403), (None, 403)])
+async def test_a_provider_that_says_it_names_itself_has_to(hub, provider, named, status):
+    provider.metadata = {"authorization_response_iss_parameter_supported": True}
+    flow = await hub.flow(STAFF)
+    url = await callback_url(hub, provider, flow)
+    if named:
+        url = url.update_query(iss=provider.url if named == "itself" else named)
+    assert (await flow.browser.open(url)).status == status

@@ -202,3 +202,14 @@ async def test_search_across_sites_matches_no_title_that_the_member_is_not_shown
 
     assert await finds(kim, "rehearsals") and await finds(lee, "editor")
     assert not await finds(lee, "rehearsals")
+
+
+async def test_a_form_that_has_been_open_for_hours_still_connects_an_account(hub, wp, choir):
+    browser = await signed_in(hub, wp, hub.kim)
+    form = await browser.open(f"{hub.url}/staff/sites/choir/connect")
+    browser.http.cookie_jar.clear(lambda cookie: "consent" in cookie.key)  # It ends long before the session.
+    to_wordpress = await browser.submit(form, containing="decision", decision="wordpress")
+    back = await browser.open(
+        await browser.approve_in_wordpress(to_wordpress.location, choir.add_user("author"))
+    )
+    assert back.status == 303, back.text

@@ -49,6 +49,10 @@ def no_such_site(site_id: str) -> NotFound:
     return NotFound(f"There is no site {printable(site_id, 80)}.", "lit-fleet-sites lists the ids.")
 
 
+def _blocked() -> Forbidden:
+    return Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+
+
 class Acting:
     def __init__(
         self,
@@ -67,9 +71,8 @@ class Acting:
         self._enrolments = enrolments
         self._upkeep = upkeep
         self._revoker = revoker
-        self._known: LRUCache[str, tuple[str, Grant]] = LRUCache(
-            20_000
-        )  # With the id of the password's grant.
+        # Each with the id of the stored grant whose password it uses.
+        self._known: LRUCache[str, tuple[str, Grant]] = LRUCache(20_000)
 
     def site(self, connection: Connection, site_id: str) -> Site:
         site = self._fleet.enabled.get(site_id)
@@ -89,7 +92,7 @@ class Acting:
         if grant is None:
             grant = connection.acting[site] = await self._look_up(connection, site, held)
         if self._fleet.is_blocked(grant.record.login, grant.email):
-            raise Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+            raise _blocked()
         return grant
 
     async def _look_up(self, connection: Connection, site: Site, held: Held | None) -> Grant:
@@ -120,7 +123,7 @@ class Acting:
         held = await self.held(connection, site.id)
         record, made = held.grants.get(site.id), held.made.get(site.id)
         if not grant.suspended:
-            return Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+            return _blocked()
         if record is None or (made and made.user_id == record.user_id):
             if record and self._known.get(grant.record.id, ("",))[0] == record.id:
                 await self._store.write(grants.end_by_id, record.id, "site_refused_password")

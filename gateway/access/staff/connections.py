@@ -1,20 +1,15 @@
 """A member's connections. They are remembered until the config changes or any grant ends."""
 
 import asyncio
-import html
-import secrets
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
-import orjson
 from cachetools import LRUCache
 from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
-from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
-from gateway.access.sign_in import GrantRequest
 from gateway.access.staff import identity, membership
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.membership import Membership
@@ -22,18 +17,14 @@ from gateway.access.staff.provider import Provider, ProviderUnavailable, Session
 from gateway.access.tokens import Tokens
 from gateway.common import clock
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import as_text, dig
 from gateway.common.tasks import SingleFlight
-from gateway.common.text import printable
 from gateway.config.models import Config, MemberRules
 from gateway.store import grants, members, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.keyring import Unsealable
 from gateway.store.members import Member
-from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
-from gateway.wordpress import facts
-from gateway.wordpress.rest import Login, RestClient
+from gateway.telemetry import logs
 from gateway.wordpress.site import Site
 
 _PATIENCE = 15
@@ -55,16 +46,7 @@ class Connection:
 
 
 class Connections:
-    def __init__(
-        self,
-        store: Store,
-        fleet: Fleet,
-        tokens: Tokens,
-        live: Grants,
-        roles: RoleGate,
-        revoker: PasswordRevoker,
-    ) -> None:
-        self._revoker = revoker
+    def __init__(self, store: Store, fleet: Fleet, tokens: Tokens, live: Grants, roles: RoleGate) -> None:
         self._store = store
         self._fleet = fleet
         self._tokens = tokens
@@ -115,14 +97,12 @@ class Connections:
     async def confirmed(self, connection: Connection) -> Connection:
         """Asks where they signed in, if its last word is too old. While that cannot be asked, nothing passes."""
         record = connection.record
+        logs.bind(user=connection.member.name, client=record.client_name)
         if record.site_id:
             changed = await self._confirm_on_site(connection)
         elif record.site_url and (provider := self.provider):
-            changed = (
-                not 0
-                <= clock.now() - self._confirmed_at.get(record.id, record.created_at)
-                < provider.config.recheck
-            )
+            age = clock.now() - self._confirmed_at.get(record.id, record.created_at)
+            changed = not 0 <= age < provider.config.recheck
             if changed:
                 await self._single_flight.join(
                     record.id, partial(self._confirm_at_provider, provider, record)
@@ -130,58 +110,6 @@ class Connections:
         else:
             changed = False  # A token from the operator.
         return await self.load(record.id) if changed else connection
-
-    async def from_site(self, grant: StoredGrant) -> StoredGrant:
-        """Raises NotAdmitted, having deleted its password. As with the two below, the grant is not stored yet."""
-        held, staff = await self._store.read(passwords.get, grant.id), self._fleet.config.staff
-        site = self._fleet.serving(grant.site_id, grant.site_url)
-        try:
-            if held is None or site is None or staff is None or staff.sign_in.site != site.id:
-                raise NotAdmitted("off")
-            login = Login(held.login, self._store.keyring.unseal(held.sealed, held.place))
-            name = dig(
-                await facts.get_if_allowed(RestClient(site, login), "wp/v2/users/me", {"_fields": "name"}),
-                "name",
-            )
-            who = Identity.on_site(grant, printable(html.unescape(as_text(name)[:500]), 80))
-            member = await self._store.write(identity.admit, self._fleet.config, who)
-        except (NotAdmitted, GatewayError):
-            if held:
-                await self._revoker.discard(held)
-            raise
-        return replace(grant, kind=grants.STAFF, member=member.id)
-
-    def from_provider(
-        self, transaction: Transaction, who: Identity, session: Session, request: GrantRequest
-    ) -> StoredGrant:
-        member = identity.admit(transaction, self._fleet.config, who)
-        grant = replace(self.from_operator(member, request), site_url=who.source, roles=who.groups)
-        # Kept where passwords are, so that it is resealed and dropped like one.
-        held = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
-        passwords.add(transaction, replace(held, sealed=self._sealed(session, held)))
-        return grant
-
-    def from_operator(self, member: Member, request: GrantRequest) -> StoredGrant:
-        now = clock.now()
-        return StoredGrant(
-            id=secrets.token_hex(16),
-            issuer=request.issuer,
-            resource=request.resource,
-            site_id="",
-            site_url="",
-            user_id=0,
-            login=member.name,
-            email=member.email,
-            roles=[],
-            client_id=request.client_id,
-            client_name=request.client_name,
-            access=str(request.level),
-            created_at=now,
-            expires_at=now,
-            redeemed=False,
-            kind=grants.STAFF,
-            member=member.id,
-        )
 
     async def close(self) -> None:
         await self._single_flight.stop()
@@ -245,20 +173,17 @@ class Connections:
 
     async def _ask(self, provider: Provider, record: StoredGrant) -> tuple[Identity, bool]:
         """Also whether the groups are today's, and not those of an old ID token."""
-        held = await self._store.read(passwords.get, record.id)
+        held, keyring = await self._store.read(passwords.get, record.id), self._store.keyring
         if held is None:
             raise Unauthorized
-        session = earlier = Session(**orjson.loads(self._store.keyring.unseal(held.sealed, held.place)))
+        session = earlier = Session.unseal(held.sealed, keyring, held.place)
         if session.refresh_token:
             session = await provider.refreshed(session)
-            await self._store.write(passwords.change, held.id, sealed=self._sealed(session, held))
+            await self._store.write(passwords.change, held.id, sealed=session.seal(keyring, held.place))
         userinfo = await provider.userinfo(session, is_fresh=bool(session.refresh_token))
         claim = provider.config.groups_claim
         is_current = session.claims is not earlier.claims or claim in userinfo or claim not in session.claims
         return identity.identity_of(provider.config, session.claims, userinfo), is_current
-
-    def _sealed(self, session: Session, held: StoredPassword) -> str:
-        return self._store.keyring.seal(orjson.dumps(asdict(session)).decode(), held.place)
 
 
 def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_current: bool) -> None:

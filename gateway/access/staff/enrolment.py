@@ -5,10 +5,11 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
+from gateway.access.grant_request import GrantRequest
 from gateway.access.grants import Grants, Unauthorized
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
-from gateway.access.sign_in import GrantRequest, SignInRefused
+from gateway.access.sign_in import SignInRefused
 from gateway.common import clock
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import aiohttp
+import orjson
 import structlog
 from authlib.oauth2.auth import ClientAuth
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
@@ -23,6 +24,7 @@ from gateway.common.jsonio import Json, as_dict, as_text, texts_in
 from gateway.common.network import MIB, TooLarge, is_loopback, parse_url, read_limited, tls_context
 from gateway.common.text import printable
 from gateway.config.models import StaffSignIn
+from gateway.store.keyring import Keyring
 
 _SECONDS = 10
 _KEPT_SECONDS = 3600  # So a key that the provider has withdrawn stops counting.
@@ -50,6 +52,13 @@ class Session:
     access_token: str
     refresh_token: str
 
+    def seal(self, keyring: Keyring, place: str) -> str:
+        return keyring.seal(orjson.dumps(asdict(self)).decode(), place)
+
+    @classmethod
+    def unseal(cls, sealed: str, keyring: Keyring, place: str) -> "Session":
+        return cls(**orjson.loads(keyring.unseal(sealed, place)))
+
 
 class Provider:
     def __init__(self, config: StaffSignIn) -> None:
@@ -75,7 +84,9 @@ class Provider:
         self, query: Mapping[str, str], redirect_uri: str, nonce: str, verifier: str
     ) -> tuple[Identity, Session]:
         """`query` is what the provider sent the browser back with. Raises NotAdmitted."""
-        if query.get("iss", self.config.issuer) != self.config.issuer:  # RFC 9207
+        # RFC 9207, 2.4: the parameter may be missing only where the provider does not announce it.
+        is_announced = (await self._metadata()).get("authorization_response_iss_parameter_supported") is True
+        if query.get("iss", None if is_announced else self.config.issuer) != self.config.issuer:
             raise NotAdmitted("token", "iss")
         if not query.get("code"):
             raise NotAdmitted("provider", query.get("error", "no code"))
@@ -139,11 +150,8 @@ class Provider:
         # Any other error is the client's or the provider's, and must not sign everybody out.
         if error in ("invalid_grant", "interaction_required", "access_denied"):
             raise NotAdmitted("provider", error)
-        if (
-            status != 200
-            or not as_text(tokens.get("access_token")).isprintable()
-            or not as_text(tokens.get("access_token"))
-        ):
+        access_token = as_text(tokens.get("access_token"))
+        if status != 200 or not access_token or not access_token.isprintable():  # It goes into a header.
             raise ProviderUnavailable(f"its token endpoint answered HTTP {status} {error}".strip())
         return tokens
 

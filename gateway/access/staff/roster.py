@@ -7,10 +7,9 @@ from functools import partial
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
+from gateway.access.grant_request import GrantRequest
 from gateway.access.revoker import PasswordRevoker
-from gateway.access.sign_in import GrantRequest
-from gateway.access.staff import identity, membership
-from gateway.access.staff.connections import Connections
+from gateway.access.staff import admission, identity, membership
 from gateway.access.staff.upkeep import Upkeep
 from gateway.access.tokens import Tokens
 from gateway.common import clock
@@ -37,18 +36,11 @@ class Removal:
 
 class Roster:
     def __init__(
-        self,
-        store: Store,
-        fleet: Fleet,
-        tokens: Tokens,
-        connections: Connections,
-        upkeep: Upkeep,
-        revoker: PasswordRevoker,
+        self, store: Store, fleet: Fleet, tokens: Tokens, upkeep: Upkeep, revoker: PasswordRevoker
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._tokens = tokens
-        self._connections = connections
         self._upkeep = upkeep
         self._revoker = revoker
 
@@ -60,7 +52,7 @@ class Roster:
         if not membership.rules_of(self._fleet.config, member):
             raise SetupError(f"{member.name} has no access: {_state(member, False)}.")
         request = GrantRequest(hub.url, hub.staff_connector, CLI_CLIENT, CLI_CLIENT, level)
-        grant = self._connections.from_operator(member, request)
+        grant = admission.grant_for(member, request)
         await self._store.write(grants.add, replace(grant, redeemed=True, expires_at=clock.now() + lifetime))
         return self._tokens.issue(grant, lifetime)
 

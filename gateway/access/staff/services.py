@@ -5,6 +5,7 @@ from gateway.access.grants import Grants
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.staff.acting import Acting
+from gateway.access.staff.admission import Admission
 from gateway.access.staff.connections import Connections
 from gateway.access.staff.enrolment import Enrolments
 from gateway.access.staff.inventory import Inventories
@@ -24,12 +25,13 @@ class Staff:
         roles: RoleGate,
         revoker: PasswordRevoker,
     ) -> None:
-        self.connections = Connections(store, fleet, tokens, live, roles, revoker)
+        self.admission = Admission(store, fleet, revoker)
+        self.connections = Connections(store, fleet, tokens, live, roles)
         self.enrolments = Enrolments(store, fleet, live, roles, revoker)
         self.upkeep = Upkeep(store, fleet, self.enrolments, revoker)
         self.acting = Acting(store, fleet, live, self.connections, self.enrolments, self.upkeep, revoker)
         self.inventories = Inventories(store, self.enrolments)
-        self.roster = Roster(store, fleet, tokens, self.connections, self.upkeep, revoker)
+        self.roster = Roster(store, fleet, tokens, self.upkeep, revoker)
         live.resolve_members = self.acting.resolve
 
     async def close(self) -> None:

@@ -12,14 +12,15 @@ import structlog
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
+from gateway.access.grant_request import GrantRequest
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.staff import enrolment, identity, membership
 from gateway.access.staff.enrolment import Enrolments
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.levels import Level
 from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.store import audit, grants, members, passwords
-from gateway.store.grants import StoredGrant
 from gateway.store.members import MadeAccount, Member
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
@@ -192,13 +193,13 @@ class Upkeep:
                     f"The site made the account {account.login}, but no password for it. {refusal.message}"
                 )
                 raise CannotMake(message) from None
-            now = clock.now()
             held = StoredPassword(
                 secrets.token_hex(16), site.id, site.url, login.name, "", name, account.id, uuid
             )
             sealed = self._store.keyring.seal(login.password, held.place)
             await self._store.write(
-                passwords.add, replace(held, sealed=sealed, delete_at=now + 2 * site.config.timeout + 60)
+                passwords.add,
+                replace(held, sealed=sealed, delete_at=clock.now() + 2 * site.config.timeout + 60),
             )
             try:
                 user = await users.whoami(RestClient(site, login))
@@ -206,25 +207,8 @@ class Upkeep:
                 raise CannotMake(f"The site refuses the password that it made for {account.login}.") from None
         if user.id != account.id:
             raise SiteError("cached_identity")
-        grant = StoredGrant(
-            id=held.id,
-            issuer=self._fleet.hub.url,
-            resource="",
-            site_id=site.id,
-            site_url=site.url,
-            user_id=user.id,
-            login=user.login,
-            email=user.email,
-            roles=user.roles,
-            client_id="",
-            client_name=CLIENT_NAME,
-            access="full",
-            created_at=now,
-            expires_at=now,
-            redeemed=True,
-            kind=grants.ACCOUNT,
-            member=member.id,
-        )
+        request = GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ACCOUNT)
+        grant = replace(request.grant(held.id, user, site), member=member.id)
         await self._store.write(enrolment.keep_instead, grant)
 
     async def _record(self, member: Member, made: MadeAccount, is_news: bool) -> None:

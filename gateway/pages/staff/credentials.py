@@ -9,12 +9,9 @@ from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
 from gateway.access.staff import enrolment, upkeep
 from gateway.access.staff.services import Staff
-from gateway.common import clock
-from gateway.common.text import visible
-from gateway.oauth import attempt as attempts
 from gateway.oauth.attempt import Attempt
-from gateway.oauth.cookies import Cookies
-from gateway.oauth.passwords import Passwords, offers_paste
+from gateway.oauth.form import SignInForm
+from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem
 from gateway.pages.staff.sign_in import HOME
 from gateway.pages.staff.visitor import Visitor
@@ -27,50 +24,40 @@ _KINDS = {"connect": (ACCOUNT, upkeep.CLIENT_NAME), "enrol": (ENROLMENT, enrolme
 
 
 class SiteCredentials:
-    def __init__(self, store: Store, fleet: Fleet, staff: Staff, passwords: Passwords) -> None:
+    def __init__(self, store: Store, fleet: Fleet, staff: Staff, handover: Handover) -> None:
         self._store = store
         self._fleet = fleet
         self._staff = staff
-        self._passwords = passwords
-        passwords.finishers[ACCOUNT] = passwords.finishers[ENROLMENT] = self._finish
+        self._handover = handover
+        handover.finishers[ACCOUNT] = handover.finishers[ENROLMENT] = self._finish
 
     async def handle(
-        self, request: web.BaseRequest, visitor: Visitor, site: Site, step: str, form: MultiDict[str] | None
+        self, request: web.BaseRequest, visitor: Visitor, site: Site, step: str, fields: MultiDict[str] | None
     ) -> web.Response:
-        hub, (kind, client_name), problem = self._fleet.hub, _KINDS[step], None
-        attempt = Attempt(
-            {"connection": visitor.connection.record.id},
-            client_id="",
-            client_name=client_name,
-            verified=True,
-            redirect_uri="",
-            expires_at=clock.now() + attempts.LIFETIME,
-            purpose=kind,
-            kind=kind,
-            start=f"{HOME}/sites/{site.id}/{step}",
-            site_id=site.id,
-            site_url=site.url,
+        """The session's token in `fields` has been checked, so the attempt is made anew and never expires."""
+        (kind, client_name), problem = _KINDS[step], None
+        here = f"{HOME}/sites/{site.id}/{step}"
+        attempt = Attempt.without_client(
+            "", client_name, here, purpose=kind, kind=kind, site_id=site.id, site_url=site.url
         )
-        cookies = Cookies(request, self._store.keyring, hub)
-        browser = await cookies.browser()
-        if form is not None:
+        form = await SignInForm.new(request, self._store.keyring, self._fleet.hub, attempt)
+        form = form.changed(parameters={"connection": visitor.connection.record.id})
+        if fields is not None:
+            form = replace(form, fields=fields)
             try:
-                return await self._passwords.go_on(request, hub, browser, attempt, site, form)
+                return await self._handover.begin(form, site)
             except Problem as error:
                 problem = error
-        response = visitor.page(
+        is_done = "done" in request.query and fields is None
+        return await form.page(
             "staff/credential.html",
+            visitor.language,
+            site,
             problem,
-            site=site,
+            frame=visitor.frame,
             step=step,
-            is_done="done" in request.query and form is None,
-            attempt=attempt,
-            sealed="",
-            login=visible(form.get("login", "")) if form else "",
-            offer_paste=offers_paste(hub, site, problem),
+            is_done=is_done,
         )
-        await cookies.name_browser(response, browser)
-        return response
 
     async def _finish(
         self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, grant: StoredGrant

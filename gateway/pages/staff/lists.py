@@ -1,9 +1,7 @@
 """A member's sites, changes and connections."""
 
-import re
-from collections.abc import Callable
 from dataclasses import replace
-from urllib.parse import urlencode
+from functools import partial
 
 from aiohttp import web
 from multidict import MultiDict
@@ -12,18 +10,17 @@ from gateway.access.fleet import Fleet
 from gateway.access.revocation import Revocation
 from gateway.access.staff.services import Staff
 from gateway.changes import across_sites
-from gateway.changes.change import STATES
 from gateway.changes.history import History
 from gateway.common.levels import Level
-from gateway.common.text import visible
-from gateway.oauth.problems import Problem
 from gateway.ops.health import Health
+from gateway.pages import change_list
+from gateway.pages.change_list import ChangeQuery, search_in
+from gateway.pages.connections import end_chosen
 from gateway.pages.staff.sign_in import HOME, PAGES_CLIENT
 from gateway.pages.staff.visitor import Visitor
 from gateway.tools.staff.fleet import matches
+from gateway.web.paging import Page
 from gateway.web.responses import see_other
-
-_SITES_PER_PAGE, _CHANGES_PER_PAGE = 50, 25
 
 
 class StaffLists:
@@ -37,15 +34,13 @@ class StaffLists:
         self._revocation = revocation
 
     async def sites(self, visitor: Visitor, query: MultiDict[str]) -> web.Response:
-        search, number = visible(query.get("q", ""))[:200], _page_number(query)
-        found = [site for site in visitor.sites if matches(site, search)]
-        shown = found[(number - 1) * _SITES_PER_PAGE : number * _SITES_PER_PAGE]
+        search = search_in(query)
+        found = Page.of([site for site in visitor.sites if matches(site, search)], query)
+        shown = list(found.rows)
         await self._health.refresh(shown, 1)
         held = await self._staff.acting.held(visitor.connection)
-        enrolled, inventories = (
-            await self._staff.enrolments.by_site(),
-            await self._staff.inventories.stored(shown),
-        )
+        enrolled = await self._staff.enrolments.by_site()
+        inventories = await self._staff.inventories.stored(shown)
         staff = self._fleet.config.staff
         rows = [
             {
@@ -62,59 +57,29 @@ class StaffLists:
             for site in shown
             if (member := visitor.connection.on(site))
         ]
-        link = _links(len(found), _SITES_PER_PAGE, q=search)
+        connector = self._fleet.hub.staff_connector
         return visitor.page(
-            "staff/sites.html",
-            rows=rows,
-            search=search,
-            connector=self._fleet.hub.staff_connector,
-            before=link(number - 1),
-            after=link(number + 1),
+            "staff/sites.html", rows=rows, found=found, query={"q": search}, connector=connector
         )
 
     async def changes(self, visitor: Visitor, query: MultiDict[str], waiting: bool) -> web.Response:
-        connection, number = visitor.connection, _page_number(query)
-        search, state = visible(query.get("q", ""))[:200], query.get("state", "")
-        state, site_id = state if state in STATES else "", query.get("site", "")
+        connection, asked, site_id = visitor.connection, ChangeQuery.of(query, waiting), query.get("site", "")
         sites = [visitor.site(site_id)] if site_id else visitor.sites
-        wanted = across_sites.scope(connection, sites, waiting)
-        if not waiting:
-            wanted = replace(wanted, states=[state] if state else (), query=search)
+        wanted = replace(
+            across_sites.scope(connection, sites, waiting), states=asked.states, query=asked.search
+        )
         held = await self._staff.acting.held(connection)
         found, total = await across_sites.listed(
-            self._history, connection, held, wanted, _CHANGES_PER_PAGE, number
+            self._history, connection, held, wanted, change_list.SIZE, asked.number
         )
-        link = _links(total, _CHANGES_PER_PAGE, q=search, state=state, site=site_id)
+        names = {site.id: site.config.name or site.id for site in sites}
         return visitor.page(
-            "portal/list.html",
-            base=HOME,
-            site_names={site.id: site.config.name or site.id for site in sites},
-            only_site=site_id,
-            waiting=waiting,
-            found=found,
-            search=search,
-            state=state,
-            states=STATES,
-            newer=link(number - 1),
-            older=link(number + 1),
+            "portal/list.html", base=HOME, site_names=names, **asked.values(found, total, site_id)
         )
 
     async def connections(self, visitor: Visitor, form: MultiDict[str] | None) -> web.Response:
-        others = await self._staff.connections.beside(visitor.connection)
-        problem = None
-        if form is not None:
-            chosen = [grant for grant in others if grant.id == form.get("grant")]
-            undeleted = await self._revocation.end(chosen, "revoked_by_user")
-            if not undeleted:
-                return see_other(f"{HOME}/connections")
-            problem = Problem("password_stays", 200, undeleted[0].problem, {"name": undeleted[0].password})
-            others = [grant for grant in others if grant not in chosen]
-        return visitor.page("staff/connections.html", problem, connections=others, pages_client=PAGES_CLIENT)
-
-
-def _page_number(query: MultiDict[str]) -> int:
-    return int(query["page"]) if re.fullmatch(r"[1-9][0-9]{0,5}", query.get("page", "")) else 1
-
-
-def _links(total: int, size: int, **kept: str) -> Callable[[int], str]:
-    return lambda to: "?" + urlencode(kept | {"page": str(to)}) if to >= 1 and (to - 1) * size < total else ""
+        beside, problem = partial(self._staff.connections.beside, visitor.connection), None
+        if form is not None and not (problem := await end_chosen(self._revocation, await beside(), form)):
+            return see_other(f"{HOME}/connections")
+        listed = [(each, "" if each.client_id == PAGES_CLIENT else each.access) for each in await beside()]
+        return visitor.page("portal/connections.html", problem, base=HOME, connections=listed)

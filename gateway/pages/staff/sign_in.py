@@ -9,20 +9,21 @@ from aiohttp import web
 from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
+from gateway.access.grant_request import GrantRequest
 from gateway.access.issuers import Issuer
-from gateway.access.sign_in import GrantRequest, SignInRefused
-from gateway.access.staff.connections import Connections
+from gateway.access.sign_in import SignInRefused
 from gateway.access.staff.identity import NotAdmitted
 from gateway.access.staff.provider import Provider, ProviderUnavailable
+from gateway.access.staff.services import Staff
 from gateway.common import clock
 from gateway.common.levels import Level
-from gateway.common.redirects import is_loopback_uri
-from gateway.common.text import digest, visible
+from gateway.common.text import digest
 from gateway.oauth import attempt as attempts
 from gateway.oauth import codes
 from gateway.oauth.attempt import Attempt
 from gateway.oauth.cookies import Cookies
-from gateway.oauth.passwords import TYPED_FIELDS, Passwords, offers_paste
+from gateway.oauth.form import TYPED_FIELDS, SignInForm
+from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem, denial
 from gateway.pages import sessions
 from gateway.pages.sessions import SessionCookie
@@ -30,7 +31,7 @@ from gateway.store import anonymous, grants
 from gateway.store.grants import STAFF, StoredGrant
 from gateway.store.store import Store
 from gateway.web.requests import language_of, parse_parameters, read_form
-from gateway.web.responses import page, see_other
+from gateway.web.responses import see_other
 from gateway.wordpress.site import Site
 
 HOME = "/staff"
@@ -40,12 +41,13 @@ log = structlog.get_logger()
 
 
 class StaffSignIn:
-    def __init__(self, store: Store, fleet: Fleet, connections: Connections, passwords: Passwords) -> None:
+    def __init__(self, store: Store, fleet: Fleet, staff: Staff, handover: Handover) -> None:
         self._store = store
         self._fleet = fleet
-        self._connections = connections
-        self._passwords = passwords
-        passwords.finishers[STAFF] = self._back_from_site
+        self._admission = staff.admission
+        self._connections = staff.connections
+        self._handover = handover
+        handover.finishers[STAFF] = self._back_from_site
 
     @property
     def cookie(self) -> SessionCookie:
@@ -55,10 +57,7 @@ class StaffSignIn:
         self, request: web.BaseRequest, target: str, problem: Problem | None = None
     ) -> web.Response:
         """The sign-in form. Afterwards the browser goes to the path `target`."""
-        attempt = Attempt(
-            {}, PAGES_CLIENT, "Staff pages", True, "", clock.now() + attempts.LIFETIME, start=target
-        )
-        return await self.ask(request, attempt, problem)
+        return await self.ask(request, Attempt.without_client(PAGES_CLIENT, "Staff pages", target), problem)
 
     async def ask(
         self, request: web.BaseRequest, attempt: Attempt, problem: Problem | None = None
@@ -67,34 +66,29 @@ class StaffSignIn:
         attempt = replace(attempt, purpose=STAFF, kind=STAFF, resource=self._fleet.hub.staff_connector)
         if site:
             attempt = replace(attempt, site_id=site.id, site_url=site.url)
-        cookies = Cookies(request, self._store.keyring, self._fleet.hub)
-        browser = await cookies.browser()
-        response = self._form(request, browser, attempt, site, problem)
-        await cookies.name_browser(response, browser)
-        return response
+        form = await SignInForm.new(request, self._store.keyring, self._fleet.hub, attempt)
+        return await self._page(form, site, problem)
 
     async def submit(self, request: web.BaseRequest) -> web.Response:
         hub, site = self._fleet.hub, self._sign_in_site()
-        form = await read_form(request, TYPED_FIELDS)
-        opened = await self._passwords.posted_attempt(request, hub, form, STAFF)
-        if opened is None:
+        fields = await read_form(request, TYPED_FIELDS)
+        form = await SignInForm.posted(request, self._store.keyring, hub, fields, STAFF)
+        if form is None:
             raise Problem("expired")
-        attempt, browser = opened
-        if form.get("decision") == "deny":
+        attempt = form.attempt
+        if fields.get("decision") == "deny":
             return denial(hub, attempt)
-        if attempt.expired or (attempt.site_id, attempt.site_url) != (
-            (site.id, site.url) if site else ("", "")
-        ):
+        signs_in_at = (site.id, site.url) if site else ("", "")
+        if attempt.expired or (attempt.site_id, attempt.site_url) != signs_in_at:
             raise Problem("expired").with_ways_on(hub, attempt, None)
-        if (access := form.get("access", attempt.access)) not in _LEVELS:
+        if (access := fields.get("access", attempt.access)) not in _LEVELS:
             raise Problem("bad_form").with_ways_on(hub, attempt, None)
-        attempt = replace(attempt, access=access if attempt.redirect_uri else attempt.access)
+        if attempt.redirect_uri:  # Only a client's level is chosen.
+            form = form.changed(access=access)
         try:
-            if site:
-                return await self._passwords.go_on(request, hub, browser, attempt, site, form)
-            return await self._to_provider(browser, attempt)
+            return await (self._handover.begin(form, site) if site else self._to_provider(form))
         except Problem as problem:
-            return self._form(request, browser, attempt, site, problem, visible(form.get("login", "")))
+            return await self._page(form, site, problem)
 
     async def back_from_provider(self, request: web.BaseRequest) -> web.Response:
         hub, provider = self._fleet.hub, self._provider()
@@ -115,7 +109,7 @@ class StaffSignIn:
         )
         try:
             who, session = await provider.redeem(query, self._redirect_uri, trip["nonce"], trip["verifier"])
-            grant = await self._store.write(self._connections.from_provider, who, session, wanted)
+            grant = await self._store.write(self._admission.from_provider, who, session, wanted)
         except NotAdmitted as refusal:
             log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
             problem = Problem(f"staff_{refusal.reason}", 403, refusal.detail, cause=refusal.detail)
@@ -124,8 +118,8 @@ class StaffSignIn:
             raise _unavailable(error).with_ways_on(hub, attempt, None) from None
         return await self._store.write(self._finish, attempt, grant)
 
-    async def _to_provider(self, browser: str, attempt: Attempt) -> web.Response:
-        provider = self._provider()
+    async def _to_provider(self, form: SignInForm) -> web.Response:
+        provider, attempt = self._provider(), form.attempt
         state, nonce, verifier = (secrets.token_urlsafe(32) for _ in range(3))
         try:
             # A browser session needs no refresh token, of which Google keeps only the newest hundred.
@@ -137,7 +131,7 @@ class StaffSignIn:
         attempt = replace(attempt, expires_at=clock.now() + attempts.LIFETIME)
         trip = {"attempt": asdict(attempt), "nonce": nonce, "verifier": verifier}
         await self._store.write(
-            anonymous.add_sign_in, digest(state), digest(browser), self._trip_scope(provider), trip
+            anonymous.add_sign_in, digest(state), digest(form.browser), self._trip_scope(provider), trip
         )
         return see_other(url)
 
@@ -145,7 +139,7 @@ class StaffSignIn:
         self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, grant: StoredGrant
     ) -> web.Response:
         try:
-            grant = await self._connections.from_site(grant)
+            grant = await self._admission.from_site(grant)
         except NotAdmitted as refusal:
             log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
             raise SignInRefused(f"staff_{refusal.reason}") from None
@@ -160,32 +154,12 @@ class StaffSignIn:
         self.cookie.set(response, grant.id)
         return response
 
-    def _form(
-        self,
-        request: web.BaseRequest,
-        browser: str,
-        attempt: Attempt,
-        site: Site | None,
-        problem: Problem | None,
-        login: str = "",
-    ) -> web.Response:
-        hub = self._fleet.hub
-        response = page(
-            "staff/sign-in.html",
-            language_of(request, self._fleet.usual_language),
-            problem.status if problem else 200,
-            attempt=attempt,
-            sealed=attempt.seal(self._store.keyring, hub, browser),
-            site=site,
-            provider=None if site else urlsplit(self._provider().config.issuer).netloc,
-            levels=_LEVELS,
-            return_host=urlsplit(attempt.redirect_uri).netloc,
-            is_loopback=is_loopback_uri(attempt.redirect_uri),
-            problem=problem,
-            login=login,
-            offer_paste=site is not None and offers_paste(hub, site, problem),
+    async def _page(self, form: SignInForm, site: Site | None, problem: Problem | None) -> web.Response:
+        language = language_of(form.request, self._fleet.usual_language)
+        provider = None if site else urlsplit(self._provider().config.issuer).netloc
+        return await form.page(
+            "staff/sign-in.html", language, site, problem, provider=provider, levels=_LEVELS
         )
-        return problem.with_headers(response) if problem else response
 
     def _sign_in_site(self) -> Site | None:
         staff = self._fleet.config.staff

@@ -1,0 +1,70 @@
+"""From a sign-in to the grant of a member's connection, which the caller stores."""
+
+import html
+import secrets
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from gateway.access.fleet import Fleet
+from gateway.access.grant_request import GrantRequest
+from gateway.access.revoker import PasswordRevoker
+from gateway.access.staff import identity
+from gateway.access.staff.identity import Identity, NotAdmitted
+from gateway.access.staff.provider import Session
+from gateway.common import clock
+from gateway.common.errors import GatewayError
+from gateway.common.jsonio import as_text, dig
+from gateway.common.text import printable
+from gateway.store import grants, passwords
+from gateway.store.grants import StoredGrant
+from gateway.store.members import Member
+from gateway.store.passwords import StoredPassword
+from gateway.store.store import Store
+from gateway.wordpress import facts
+from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.site import Site
+from gateway.wordpress.users import User
+
+
+class Admission:
+    def __init__(self, store: Store, fleet: Fleet, revoker: PasswordRevoker) -> None:
+        self._store = store
+        self._fleet = fleet
+        self._revoker = revoker
+
+    async def from_site(self, grant: StoredGrant) -> StoredGrant:
+        """Raises NotAdmitted, having deleted the grant's password."""
+        held, staff = await self._store.read(passwords.get, grant.id), self._fleet.config.staff
+        site = self._fleet.serving(grant.site_id, grant.site_url)
+        try:
+            if held is None or site is None or staff is None or staff.sign_in.site != site.id:
+                raise NotAdmitted("off")
+            who = Identity.on_site(grant, await self._display_name(site, held))
+            member = await self._store.write(identity.admit, self._fleet.config, who)
+        except (NotAdmitted, GatewayError):
+            if held:
+                await self._revoker.discard(held)
+            raise
+        return replace(grant, kind=grants.STAFF, member=member.id)
+
+    def from_provider(
+        self, connection: Connection, who: Identity, session: Session, request: GrantRequest
+    ) -> StoredGrant:
+        member = identity.admit(connection, self._fleet.config, who)
+        grant = replace(grant_for(member, request), site_url=who.source, roles=who.groups)
+        # Kept where passwords are, so that it is resealed and dropped like one.
+        held = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
+        passwords.add(connection, replace(held, sealed=session.seal(self._store.keyring, held.place)))
+        return grant
+
+    async def _display_name(self, site: Site, held: StoredPassword) -> str:
+        rest = RestClient(site, Login(held.login, self._store.keyring.unseal(held.sealed, held.place)))
+        account = await facts.get_if_allowed(rest, "wp/v2/users/me", {"_fields": "name"})
+        return printable(html.unescape(as_text(dig(account, "name"))[:500]), 80)
+
+
+def grant_for(member: Member, request: GrantRequest) -> StoredGrant:
+    """One that no site vouches for."""
+    grant = request.grant(secrets.token_hex(16), User(0, member.name, member.email, []), None)
+    return replace(grant, kind=grants.STAFF, member=member.id)
