@@ -204,6 +204,10 @@ class Gateway:
     async def serving(self, config_path: Path | None = None) -> AsyncIterator[None]:
         """On leaving, calls that are running may finish."""
         config = self.fleet.config
+        # Before the store opens, or an edit made during a long migration would count as loaded.
+        if config_path:
+            self._watcher = ConfigWatcher(config_path, config, self.fleet.apply)
+            self._console_pages.watcher = self._watcher
         async with contextlib.AsyncExitStack() as stack:
             try:
                 await self._open_store()
@@ -211,9 +215,6 @@ class Gateway:
                 if not self.fleet.sidecars:
                     raise
                 log.error("starting_without_store", reason="the sidecars' sites stay up meanwhile")
-            if config_path:
-                self._watcher = ConfigWatcher(config_path, config, self.fleet.apply)
-                self._console_pages.watcher = self._watcher
             for name, seconds, job in self._jobs():
                 stack.push_async_callback(_cancel, asyncio.create_task(repeat(name, seconds, job)))
             for address, handler in (

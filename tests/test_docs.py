@@ -12,11 +12,10 @@ from aiohttp import web
 from gateway import app
 from gateway.config import loading
 from gateway.tools.integrations.content.editing import Update
-from tests.support import manual, wordpress
-from tests.support.client import Client
+from tests.support import ROOT, manual, wordpress
 from tests.support.hub import COMMAND, run
-from tests.support.manual import ROOT, defined_tests, samples
-from tests.support.net import free_port, until
+from tests.support.manual import defined_tests, samples
+from tests.support.net import until
 
 # Any sample in one of these languages is picked up by a test below.
 PICKED_UP = {"sh", "yaml", "csv", "json", "mcp", "php"}
@@ -115,11 +114,7 @@ def test_the_real_sites_of_the_tests_run_the_php(sample):
 
 @each("mcp")
 async def test_an_exchange_with_the_demo_goes_as_shown(sample, new_hub):
-    hub = new_hub({})
-    free_port()  # The demo's console takes the next port.
-    await hub.spawn([*COMMAND, "demo", "--port", hub.port])
-    printed = await until(lambda: "Ctrl-C" in hub.log.read_text() and hub.log.read_text())
-    client = Client(hub.http, hub.connector(), re.search(r"Bearer ([\w.-]+)", printed)[1])
+    _, client = await new_hub({}).spawn_demo()
     calls, ids = re.findall(r"→ (\S+) (.*)\n← (.*)\n", sample.text), {}
     assert len(calls) * 2 == len(sample.text.splitlines())
     for tool, sent, shown in calls:

@@ -12,8 +12,8 @@ from gateway.config import models
 from gateway.config.document import Document
 from gateway.wordpress.failures import CAUSES
 from tests.staff.agency import NO_PROVIDER, token_client
-from tests.support import manual
-from tests.support.manual import ROOT, defined_tests
+from tests.support import ROOT, manual
+from tests.support.manual import defined_tests
 
 TOOL = r"lit-(?!gateway)[a-z-]+"
 

@@ -50,4 +50,7 @@ class ConfigWatcher:
             log.warning("restart_needed", keys=changed)
         if "admin_listen" in changed:
             changed.append("admin_password")  # The old listener stays, so its password does too.
-        return config.model_copy(update={key: getattr(self._running, key) for key in changed})
+        if {"listen", "tls"} & set(changed) and config.public_url.endswith(f"://{config.listen}"):
+            changed.append("public_url")  # Nothing answers there until the restart.
+        self._running = config.model_copy(update={key: getattr(self._running, key) for key in changed})
+        return self._running

@@ -1,14 +1,13 @@
 """Config as people type it: the clean result, or a message that names the cause."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from gateway.common.errors import SetupError
 from gateway.config import loading
+from tests.support import ROOT
 
-ROOT = Path(__file__).parents[2]
 SITE = "sites:\n  a:\n    url: a.example\n"
 
 

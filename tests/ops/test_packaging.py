@@ -6,17 +6,14 @@ import shutil
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support.client import Client
+from tests.support import ROOT
 from tests.support.hub import run
-from tests.support.net import free_port, until
 
-ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 DEPENDENCIES = [Requirement(line) for line in PROJECT["dependencies"]]
 TRACES = [Requirement(line) for line in PROJECT["optional-dependencies"]["traces"]]
@@ -62,11 +59,8 @@ async def test_the_images_steps_give_an_install_that_runs_the_demo_and_serves_th
     shutil.rmtree(source)
 
     hub = new_hub({})
-    free_port()  # The demo's console takes the next port.
-    await hub.spawn([prefix / "bin/lit-gateway", "demo", "--port", hub.port], cwd=elsewhere)
-    printed = await until(lambda: "Ctrl-C" in hub.log.read_text() and hub.log.read_text())
+    printed, bakery = await hub.spawn_demo([prefix / "bin/lit-gateway"], elsewhere)
     assert "stand-ins" in printed
-    bakery = Client(hub.http, hub.connector(), re.search(r"Bearer ([\w.-]+)", printed)[1])
     assert "native modules" in (await bakery.data("lit-guide", topic="divi"))["content"]
     assert (await bakery.data("shop-list-orders"))["orders"]
     assert (await bakery.data("lit-content-search", query="hours"))["total"] == 1

@@ -1,9 +1,10 @@
-"""Reload, shutdown, TLS, and the audit trail after a crash."""
+"""Reload, shutdown, TLS, readiness, and the audit trail after a crash."""
 
 import asyncio
 import contextlib
 import itertools
 import json
+import resource
 import signal
 import ssl
 
@@ -128,3 +129,15 @@ async def test_with_tls_the_cookie_is_secure_and_the_health_check_follows(new_hu
     )
     assert await (await flow.finish()).data("lab-scalar")
     assert await asyncio.to_thread(is_alive, hub.path) and (await hub.get("/readyz")).status == 200
+
+
+async def test_a_disk_that_takes_no_more_is_not_ready_and_says_so(new_hub):
+    hub = await new_hub({}).spawn()
+
+    async def answers(status):
+        return (reply := await hub.get("/readyz")).status == status and reply
+
+    resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    assert "disk is full" in (await until(lambda: answers(503))).json["message"]
+    resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    await until(lambda: answers(200))

@@ -3,11 +3,10 @@
 import contextlib
 import os
 import re
-from pathlib import Path
 
+from tests.support import ROOT
 from tests.support.services import daemon, program
 
-ROOT = Path(__file__).parents[2]
 EXAMPLES = ["nginx", "caddy", "compose"]
 _NGINX = """daemon off; master_process off; pid %(folder)s/nginx.pid; error_log %(folder)s/front.log info;
 events {}

@@ -13,7 +13,7 @@ import yaml
 from gateway.app import Gateway
 from gateway.config import loading
 from tests.support.browser import Browser
-from tests.support.client import REDIRECT, Flow, fetch
+from tests.support.client import REDIRECT, Client, Flow, fetch
 from tests.support.net import free_port, is_listening, until
 
 STAFF = "/staff"  # In place of a site's id.
@@ -77,6 +77,13 @@ class Hub:
         await until(lambda: process.returncode is not None or is_listening(self.port), 60)
         assert process.returncode is None, self.log.read_text()
         return self
+
+    async def spawn_demo(self, program=COMMAND, cwd=None):
+        """Returns what it prints, and a client of the bakery with the token from there."""
+        free_port()  # The demo's console takes the next port.
+        await self.spawn([*program, "demo", "--port", self.port], cwd)
+        printed = await until(lambda: "Ctrl-C" in self.log.read_text() and self.log.read_text())
+        return printed, Client(self.http, self.connector(), re.search(r"Bearer ([\w.-]+)", printed)[1])
 
     def kilobytes(self, field):
         return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).parents[2]
+from tests.support import ROOT
+
 PAGES = {
     path: MarkdownIt().enable("table").parse(path.read_text())
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

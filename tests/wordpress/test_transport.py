@@ -7,7 +7,9 @@ import re
 
 import pytest
 
+from gateway.common.errors import SetupError
 from gateway.config.models import SiteConfig
+from gateway.wordpress import transport
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 from gateway.wordpress.transport import new_pool
@@ -205,3 +207,9 @@ async def test_that_time_does_not_cut_off_a_connection_which_is_in_use_again(scr
     await asyncio.sleep(0.6)
     server.connections[-1].write(OK)
     assert (await call).body == b"bread"
+
+
+async def test_an_aiohttp_without_a_private_name_stops_the_start(new_hub, monkeypatch):
+    monkeypatch.setattr(transport.ResponseHandler, "__init__", lambda *_: None)
+    with pytest.raises(SetupError, match="_parser"):
+        await new_hub({}).start()
