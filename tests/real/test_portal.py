@@ -145,3 +145,57 @@ async def test_the_page_shows_all_that_would_go_public_and_runs_none_of_it(hub_f
         assert await page.title() != "ran" and await page.locator("script, main i").count() == 0
         await look(page, f"{name}-de")
     assert fetched == []
+
+
+async def signed_in(page, url):
+    await page.goto(url)
+    await page.click("text=Continue to WordPress")
+    await log_in(page, "admin")
+    await page.click("#approve")
+    await page.wait_for_url(url)
+
+
+@pytest.mark.parametrize("theme", ["block", "classic"])
+async def test_a_menus_change_shows_the_order_and_nesting_before_and_after(hub_for, new_wp, page, theme):
+    site = new_wp(**{"theme": "classic"} if theme == "classic" else {})
+    menu_id = (
+        site.php("return wp_create_nav_menu('Main');")
+        if theme == "classic"
+        else site.save_post(post_type="wp_navigation", post_title="Main", post_status="publish")
+    )
+    hub = await hub_for(site, name="Sunrise Bakery")
+    client = await hub.connect()
+
+    async def menu():
+        found = next(each for each in (await client.data("lit-menus-list"))["menus"] if each["id"] == menu_id)
+        return {key: found[key] for key in ("type", "id", "rev", "items")}
+
+    shop = site.save_post(post_type="page", post_title="Bread & cakes", post_status="publish")
+    first = [{"label": name, "url": f"/{name.lower()}/"} for name in ("Home", "News", "Jobs")]
+    await client.data("lit-menus-update", **await menu() | {"items": first})
+    await hub.reconfigure("bakery", access="review")
+    home, news, _ = (read := await menu())["items"]
+    wanted = [{"target": {"type": "page", "id": shop}, "children": [news]}, home | {"url": "/start/"}]
+    await signed_in(page, (await client.error("lit-menus-update", **read | {"items": wanted}))["review_url"])
+    await look(page, f"menu-{theme}")
+    before, after = await page.locator("figure.menu").all()
+    assert await before.locator("bdi").all_inner_texts() == ["Home", "News", "Jobs"]
+    assert await after.locator("bdi").all_inner_texts() == ["Bread & cakes", "News", "Home"]
+    assert await after.locator("li li bdi").all_inner_texts() == ["News"]
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+async def test_the_plain_pages_fit_a_phone(hub_for, bakery, page, language):
+    hub = await hub_for(bakery, name="Sunrise Bakery")
+    await signed_in(page, f"{hub.url}/sites/bakery/portal")
+    await hub.reconfigure("bakery", language=language)
+    await page.set_extra_http_headers({"Accept-Language": language})
+    for name, path, status in (
+        ("home", "/", 200),
+        ("not-found", "/nowhere", 404),
+        ("connect", "/sites/bakery", 200),
+        ("portal-refusal", "/sites/bakery/changes/none", 404),
+        ("portal-report", "/sites/bakery/portal/report", 200),
+    ):
+        assert (await page.goto(hub.url + path)).status == status
+        await look(page, f"{name}-{language}")
