@@ -18,7 +18,7 @@ from gateway.oauth.protocol import Pkce, Request, Server
 from gateway.store import anonymous, grants
 from gateway.store.grants import StoredGrant
 
-CODE_SECONDS = 120
+CODE_SECONDS = 120  # RFC 6749, 4.1.2 recommends ten minutes at most.
 
 
 class _CodeGrant(AuthorizationCodeGrant[Client, StoredGrant, Any]):

@@ -215,7 +215,7 @@ def _start(issuer: Issuer, query: MultiDict[str]) -> str:
 def _refuse(issuer: Issuer, client: Client, error: OAuth2Error) -> web.Response:
     detail = printable(f"{error.error}: {error.description or ''}")
     problem = Problem("bad_request", detail=detail, cause=error.error or "")
-    if not error.redirect_uri:
+    if not error.redirect_uri:  # RFC 6749, 4.1.2.1
         raise problem
     redirect = codes.error_redirect(issuer, error)
     if client.verified or not error.redirect_uri.startswith("https://"):

@@ -1,4 +1,4 @@
-"""The two discovery documents. Every URL in them comes from the config, never from Host."""
+"""Metadata of a resource (RFC 9728) and an issuer (RFC 8414). Its URLs come from the config, never from Host."""
 
 from gateway.access.issuers import Issuer
 from gateway.common.jsonio import Json

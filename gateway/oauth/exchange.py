@@ -126,7 +126,7 @@ class _CodeGrant(AuthorizationCodeGrant[Client, StoredGrant, Any]):
     def authenticate_user(self, authorization_code: _Credential) -> StoredGrant:
         # After the PKCE check, so that someone who has merely seen the code cannot end the grant with it.
         grant = authorization_code.grant
-        if grant.redeemed:
+        if grant.redeemed:  # RFC 6749, 4.1.2
             self.server.end(grant, "code_reused")
             raise InvalidGrantError("The code has been used.")
         self.server.require_servable(grant, self.request)
@@ -149,10 +149,9 @@ class _RefreshGrant(RefreshTokenGrant[Client, StoredGrant, Any]):
         stored = grants.get_refresh_token(server.connection, digest(presented))  # Again, now under the lock.
         if stored is None:
             raise InvalidGrantError
-        if (
-            stored.used_at is not None
-            and clock.now() - stored.used_at >= server.fleet.config.oauth.refresh_grace
-        ):
+        # RFC 9700, 4.14: nobody can tell whether the client or a thief holds the successor.
+        grace = server.fleet.config.oauth.refresh_grace
+        if stored.used_at is not None and clock.now() - stored.used_at >= grace:
             server.end(grant, "refresh_token_reused")
             raise InvalidGrantError("The refresh token has been used.")
         server.require_servable(grant, self.request)

@@ -44,14 +44,14 @@ class TokenEndpoint:
             form = await read_form(request)
         except BadRequest as error:
             return oauth_error("invalid_request", error.message, error.status)
-        if len(set(form)) < len(form):
+        if len(set(form)) < len(form):  # RFC 6749, 3.2
             return oauth_error("invalid_request", "A parameter is repeated.")
         if "client_assertion" in form:
             return oauth_error("invalid_client", "Client assertions are not supported.")
         if not revoke and form.get("grant_type") not in ("authorization_code", "refresh_token"):
             code = "unsupported_grant_type" if "grant_type" in form else "invalid_request"
             return oauth_error(code, "grant_type must be authorization_code or refresh_token.")
-        form.pop("scope", None)  # Access was settled at consent.
+        form.pop("scope", None)  # Access was settled at consent, and RFC 6749, 3.3 lets us ignore it.
         authorization = request.headers.get("Authorization", "")
         oauth_request = Request(issuer, form, authorization if authorization.isascii() else None)
         named = await self._store.read(self._named_grant, form, revoke)

@@ -8,9 +8,9 @@ from gateway.changes import diff
 from gateway.changes.change import Edit
 from gateway.changes.diff import Passage, Piece, Unseen
 from gateway.changes.seen import Field, Seen, SeenEdit
-from gateway.common.jsonio import Json, as_dict, as_text, dig
-from gateway.content.menus import tree
+from gateway.common.jsonio import as_dict, as_text, dig
 from gateway.content.text.forms import Form
+from gateway.web.menu_view import MenuView, menu_view
 
 _FIRST = ("status", "title", "content", "featured_media")
 _SITE_PICTURES = ("fields.site_logo", "fields.site_icon")
@@ -32,7 +32,7 @@ class FieldView:
     markup: list[Passage]
     unseen: list[Unseen]
     pictures: list[Picture]
-    menus: dict[str, list[Json]] = field(default_factory=dict)  # The entries before and after.
+    menu: MenuView | None = None
 
 
 @dataclass
@@ -114,8 +114,8 @@ def _field(one: Field, item_type: str, site_url: str) -> FieldView:
         and _origin(each.detail) == _origin(site_url)
     ]
     view = FieldView(one.name, *_passages(before, after, one.form), unseen, pictures)
-    if item_type in _MENUS and one.name == "content":  # Words alone show neither order nor nesting.
-        view.menus = {"before": tree.entries(before or "", {}), "after": tree.entries(after or "", {})}
+    if item_type in _MENUS and one.name == "content":
+        view.menu = menu_view(before or "", after or "", view.words, unseen)
     return view
 
 

@@ -20,7 +20,7 @@ from gateway.common import clock, wording
 _HERE = Path(__file__).parent
 _PRIVATE = {
     "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "no-referrer",  # Addresses hold codes and passwords (RFC 9700, 4.2).
     "X-Content-Type-Options": "nosniff",
 }
 _JSON_HEADERS = CIMultiDict({"Content-Type": "application/json", "Cache-Control": "no-store"})
@@ -60,7 +60,7 @@ def page(
     policy = "".join(f"{name} {sources}; " for name, sources in allowed.items() if sources)
     headers = _PRIVATE | {
         "Content-Security-Policy": f"default-src 'none'; {policy}frame-ancestors 'none'; base-uri 'none'",
-        "X-Frame-Options": "DENY",
+        "X-Frame-Options": "DENY",  # RFC 6749, 10.13
     }
     return web.Response(text=body, status=status, content_type="text/html", headers=headers)
 
@@ -87,7 +87,7 @@ def file_response(data: bytes, name: str) -> web.Response:
 
 
 def see_other(location: str) -> web.Response:
-    """303, since a 307 would repeat the form's POST at the client."""
+    """303, since a 307 would repeat the form's POST at the client (RFC 9700, 4.12)."""
     return web.Response(status=303, headers={"Location": location, **_PRIVATE})
 
 

@@ -1,7 +1,11 @@
 """Signing in to the portal, and a person's own connections."""
 
+import html
+import re
+
 from aiohttp import web
 
+from gateway.pages import change_list
 from tests.support.net import until
 
 SIGN_IN = "Continue to WordPress"
@@ -98,3 +102,19 @@ async def test_check_says_when_reviewers_could_not_reach_the_portal(new_hub):
     local = await new_hub(sites).cli("check")
     assert local.status == 0 and "Changes to bakery wait for review at public_url" in local.err
     assert (await new_hub(sites, public_url="https://mcp.agency.example").cli("check")).err == ""
+
+
+async def test_the_history_is_paged_and_keeps_its_search(hub_for, site, monkeypatch):
+    monkeypatch.setattr(change_list, "SIZE", 2)
+    hub = await hub_for(site, access="review")
+    client, browser = await hub.connect(), await hub.portal(site)
+    for title in "abc":
+        await client.error(
+            "mcp-adapter-execute-ability", ability_name="lab/write", parameters={"title": title}
+        )
+    first = await browser.open(f"{hub.url}/sites/bakery/portal/history?q=admin&state=waiting")
+    older = html.unescape(re.search(r'rel="next" href="(.*?)"', first.text)[1])
+    assert older == "?page=2&q=admin&state=waiting" and 'rel="prev"' not in first.text
+    second = await browser.open(f"{hub.url}/sites/bakery/portal/history{older}")
+    assert 'rel="prev"' in second.text and 'rel="next"' not in second.text
+    assert [len(set(re.findall(r"/changes/\w+", page.text))) for page in (first, second)] == [2, 1]

@@ -182,6 +182,9 @@ async def test_a_menus_change_shows_the_order_and_nesting_before_and_after(hub_f
     assert await before.locator("bdi").all_inner_texts() == ["Home", "News", "Jobs"]
     assert await after.locator("bdi").all_inner_texts() == ["Bread & cakes", "News", "Home"]
     assert await after.locator("li li bdi").all_inner_texts() == ["News"]
+    assert await before.locator("del bdi").all_inner_texts() == ["Home", "Jobs"]
+    assert await after.locator("small").last.inner_text() == "/start/"
+    assert await page.locator(".item > .diff").count() == 0
 
 
 @pytest.mark.parametrize("language", ["en", "de"])

@@ -213,3 +213,15 @@ async def test_a_form_that_has_been_open_for_hours_still_connects_an_account(hub
         await browser.approve_in_wordpress(to_wordpress.location, choir.add_user("author"))
     )
     assert back.status == 303, back.text
+
+
+async def test_a_member_ends_their_own_connections_and_nobody_elses(hub, wp):
+    mine, theirs = [await token_client(hub, each["user"]) for each in (hub.kim, hub.lee)]
+    (their_grant,) = await hub.gateway.revocation.find(user=hub.lee["user"])
+    browser, _ = [await signed_in(hub, wp, hub.kim) for _ in range(2)]
+    page = await browser.open(f"{hub.url}/staff/connections")
+    assert page.text.count('name="grant"') == 2 and "These pages, in another browser" in page.text
+    for fields in ({"grant": their_grant.id}, {}):
+        assert (await browser.submit(page, containing='name="grant"', **fields)).status == 303
+    await hub.gateway.grants.sync()
+    assert [await mine.status(), await theirs.status()] == [401, 200]
