@@ -215,7 +215,9 @@ async def test_a_menu_is_shown_as_its_entries_and_an_author_by_name(hub, wp):
         items=[shop | {"children": [cakes]}],
     )
     assert re.search(
-        r"After.*Shop</bdi><ul>\s*<li><bdi>Cakes", (await reviewer.open(nested["review_url"])).text, re.S
+        r"After.*/Shop</small>\s*<ul>\s*<li><bdi>Cakes",
+        (await reviewer.open(nested["review_url"])).text,
+        re.S,
     )
     wp.php("wp_delete_post($args[0], true);", menu_id)
 
