@@ -4,17 +4,18 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from gateway.changes import judging, public_check, settling
+from gateway.changes import judging, public_check, rereading, settling
 from gateway.changes.change import OPEN, WRITTEN, Change, Edit
-from gateway.changes.records import Records
+from gateway.changes.records import Records, already_decided
 from gateway.changes.settling import Settler
 from gateway.common import clock
-from gateway.common.errors import Conflict, Forbidden, GatewayError
+from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json
-from gateway.content.item import Item, ItemId, marks_of
-from gateway.content.kind import NEW, Kind, Step
-from gateway.content.site_kinds import Address, kind_named, read_all
+from gateway.content.item import Item, ItemId
+from gateway.content.kind import NEW, Kind
+from gateway.content.site_kinds import kind_named
 from gateway.store.database import StoreUnavailable
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -41,6 +42,13 @@ class Outcome:
     saved: list[public_check.Saved] = field(default_factory=list)
 
 
+class _Turn(NamedTuple):
+    """An item that is locked, and still as the change found it."""
+
+    kind: Kind
+    current: Item | None  # None for a creation.
+
+
 class Applier:
     def __init__(self, records: Records, settler: Settler) -> None:
         self._records = records
@@ -64,19 +72,26 @@ class Applier:
             yield
 
     async def apply(self, client: SiteClient, change: Change, held: Item | None = None) -> Outcome:
-        """For a change that has been checked and allowed. `held` was read under a lock that is still held."""
+        """For a change that has been checked and allowed. `held` was read under a lock that is still held.
+
+        Until its first item is locked and read, a failure is raised and leaves the change as it was.
+        """
         outcome = Outcome(change)
-        async with self._leases.hold(settling.lease_of(change.id), client.site.config.timeout / 2):
-            is_new = change.state == "applying"
-            change.state, change.expires_at, change.applied_at = "applying", None, clock.now()
-            change.check_at = clock.now() + settling.CHECK_SECONDS
-            if is_new:
-                await self._records.add(change)
-            elif not await self._records.save(change, only_if=OPEN):
-                raise already_decided(change.id)
+        async with (
+            self._leases.hold(settling.lease_of(change.id), client.site.config.timeout / 2),
+            contextlib.AsyncExitStack() as lock,
+        ):
+            if change.state in OPEN:
+                await self._records.require_open(change)
+            first = await lock.enter_async_context(self._turn(client, change, change.edits[0], held))
+            await self._begin(change)
             for edit in change.edits:
                 try:
-                    await self._take_turn(client, outcome, edit, held)
+                    async with lock:
+                        turn = first
+                        if edit is not change.edits[0]:
+                            turn = await lock.enter_async_context(self._turn(client, change, edit, held))
+                        await self._take(turn, outcome, edit)
                 except (GatewayError, LoginRefused) as error:
                     outcome.error = error
                     if edit.state not in WRITTEN:
@@ -84,21 +99,33 @@ class Applier:
             await self._finish(client, outcome)
         return outcome
 
-    async def _take_turn(self, client: SiteClient, outcome: Outcome, edit: Edit, held: Item | None) -> None:
+    async def _begin(self, change: Change) -> None:
+        is_stored = change.state in OPEN
+        change.state, change.expires_at, change.applied_at = "applying", None, clock.now()
+        change.check_at = clock.now() + settling.CHECK_SECONDS
+        if not is_stored:
+            await self._records.add(change)
+        elif not await self._records.save(change, only_if=OPEN):
+            raise already_decided(change.id)
+
+    @contextlib.asynccontextmanager
+    async def _turn(
+        self, client: SiteClient, change: Change, edit: Edit, held: Item | None
+    ) -> AsyncIterator[_Turn]:
         if held and (held.type, held.id) == (edit.type, edit.id):
-            await self._write(await kind_named(client.renewed(), edit.type), outcome, edit, held)
+            yield _Turn(await kind_named(client.renewed(), edit.type), held)
             return
-        async with self.locked(client, edit.type, edit.id, outcome.change.login):
+        async with self.locked(client, edit.type, edit.id, change.login):
             kind = await kind_named(client.renewed(), edit.type)
-            current = None if edit.id is None else await kind.read(edit.id)
-            if current and current.rev != edit.kept.rev:
-                raise stale([what_moved(edit, current)])
-            is_only_needed = current is None and edit is not outcome.change.edits[-1]
-            if is_only_needed and (there := await kind.made_meanwhile(edit.kept.after)):
-                edit.id, edit.link, edit.state = there.id, there.link, "skipped"
-                await self._records.save(outcome.change, [edit])
-            else:
-                await self._write(kind, outcome, edit, current)
+            yield _Turn(kind, await rereading.unmoved(kind, edit))
+
+    async def _take(self, turn: _Turn, outcome: Outcome, edit: Edit) -> None:
+        is_only_needed = turn.current is None and edit is not outcome.change.edits[-1]
+        if is_only_needed and (there := await turn.kind.made_meanwhile(edit.kept.after)):
+            edit.id, edit.link, edit.state = there.id, there.link, "skipped"
+            await self._records.save(outcome.change, [edit])
+        else:
+            await self._write(turn.kind, outcome, edit, turn.current)
 
     async def _write(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item | None) -> None:
         change, values = outcome.change, edit.kept
@@ -164,16 +191,14 @@ class Applier:
         found, is_refused = None, isinstance(error, LoginRefused)
         if not is_refused:
             found = await settling.look(edit, kind.client.renewed(_READ_BACK_SECONDS), not may_have_run)
-            outcome.change.warn(*found or ())
+            outcome.change.warn(*found.warnings if found else ())
         if not may_have_run and (found is not None or not kind.is_written_in_parts):
             edit.state = edit.state if edit.state in WRITTEN else "failed"
             edit.in_doubt = found is None and not is_refused  # The settler looks once the site can be read.
         if edit.state == "partial" and isinstance(error, GatewayError):
             outcome.change.warn(f"{edit.label}: {error.message}")
-        if edit.state in WRITTEN and edit.id is not None:
-            with contextlib.suppress(GatewayError, LoginRefused):
-                reader = await kind_named(kind.client.renewed(_READ_BACK_SECONDS), edit.type)
-                outcome.items[edit.position] = await reader.read(edit.id)
+        if edit.state in WRITTEN and found and found.item:
+            outcome.items[edit.position] = found.item
 
     async def _finish(self, client: SiteClient, outcome: Outcome) -> None:
         change = outcome.change
@@ -190,75 +215,9 @@ class Applier:
                     f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}"
                 )
         change.warn(*await public_check.warnings(client, outcome.saved))
-        with contextlib.suppress(
-            StoreUnavailable
-        ):  # The site is written, and the settler completes the record.
+        # The site is written, and the settler completes the record.
+        with contextlib.suppress(StoreUnavailable):
             await settling.conclude(self._records, change, left)
-
-
-async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
-    """Reads the items of a change that was planned earlier. Raises if any has changed since."""
-    items = await read_all(client, [(edit.type, edit.id) for edit in edits if edit.id is not None])
-    revs = await asyncio.to_thread(lambda: {address: item.rev for address, item in items.items()})
-    moved = [
-        what_moved(edit, items.get(address))
-        for edit in edits
-        if edit.id is not None and revs.get(address := (edit.type, edit.id)) != edit.kept.rev
-    ]
-    if moved:
-        raise stale(moved)
-    client = client.renewed()
-    return [
-        Step(
-            await kind_named(client, edit.type),
-            items.get(_address(edit)),
-            edit.kept.after,
-            edit.data,
-            edit.undoes,
-            frozenset(edit.kept.derived),
-        )
-        for edit in edits
-    ]
-
-
-async def check_unmoved_for_another(client: SiteClient, edits: list[Edit]) -> None:
-    """Another role may read more or fewer of an item's fields, so only those that both have read count."""
-    items = await read_all(client, [(edit.type, edit.id) for edit in edits if edit.id is not None])
-
-    def has_moved(edit: Edit) -> bool:
-        now, marks = items.get(_address(edit)), edit.kept.marks
-        return not now or any(marks.get(key, mark) != mark for key, mark in marks_of(now.state).items())
-
-    moved = await asyncio.to_thread(
-        lambda: [edit for edit in edits if edit.id is not None and has_moved(edit)]
-    )
-    if moved:
-        raise stale([what_moved(edit, items.get(_address(edit))) for edit in moved])
-
-
-def what_moved(edit: Edit, now: Item | None) -> str:
-    if now is None:
-        return edit.out_of_reach
-    marks = marks_of(now.state)
-    keys = sorted(
-        key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key)
-    )
-    return f"{edit.label} ({', '.join(map(judging.field_name, keys[:10]))})"
-
-
-def stale(moved: list[str]) -> Conflict:
-    return Conflict(
-        f"Changed since this was planned: {judging.named(moved)}.",
-        "Nothing was written to these. Read them and ask anew, or name the others in `items`.",
-    )
-
-
-def already_decided(change_id: str) -> Conflict:
-    return Conflict(f"Change {change_id} is not open any more.", "lit-changes-get tells what became of it.")
-
-
-def _address(edit: Edit) -> Address:
-    return edit.type, edit.id or ""
 
 
 def _with_created_ids(values: Json, change: Change) -> Json:

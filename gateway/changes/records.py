@@ -11,7 +11,7 @@ from sqlalchemy import Connection, RowMapping
 
 from gateway.changes.change import Change, Edit, Values
 from gateway.common import clock
-from gateway.common.errors import NotFound
+from gateway.common.errors import Conflict, NotFound
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.store import changes
@@ -62,6 +62,12 @@ class Records:
             raise no_such_change()
         return change
 
+    async def require_open(self, change: Change) -> None:
+        """Or the slower of two who apply it would take the faster one's write for somebody's edit."""
+        stored = await self.store.read(changes.get, change.id)
+        if stored is None or stored["state"] != change.state:
+            raise already_decided(change.id)
+
     async def find(self, wanted: Filter, offset: int, limit: int) -> tuple[list[Change], int]:
         """Newest first and without values, and their total."""
         found, total = await self.store.read(changes.find, wanted, offset, limit)
@@ -73,6 +79,10 @@ class Records:
 
 def no_such_change() -> NotFound:
     return NotFound("This site has no such change.", "lit-changes-list shows those that you may see.")
+
+
+def already_decided(change_id: str) -> Conflict:
+    return Conflict(f"Change {change_id} is not open any more.", "lit-changes-get tells what became of it.")
 
 
 def changing_values(change: Change) -> Json:

@@ -6,9 +6,8 @@ from typing import Any
 
 from gateway.access.grants import Unauthorized
 from gateway.changes import planning, records
-from gateway.changes.applier import already_decided
 from gateway.changes.change import ABILITY, Actor, Change, Edit, Values
-from gateway.changes.records import Records
+from gateway.changes.records import Records, already_decided
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json

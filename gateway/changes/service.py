@@ -3,17 +3,18 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import structlog
 
 from gateway.access.fleet import Fleet
-from gateway.changes import applier, planning, undo
+from gateway.changes import planning, rereading, undo
 from gateway.changes.applier import Applier, Outcome, Unchanged
 from gateway.changes.change import Actor, Change
 from gateway.changes.history import History
 from gateway.changes.planning import Plan
-from gateway.changes.records import Records
+from gateway.changes.records import Records, already_decided
 from gateway.changes.settling import ClientOf, Settler
 from gateway.changes.waiting import Waiting
 from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
@@ -21,7 +22,6 @@ from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import Address, kind_named
 from gateway.policy.decision import Effect, Operation, Verdict, decide
-from gateway.store import changes
 from gateway.store.store import Store
 from gateway.wordpress.failures import LoginRefused
 
@@ -73,14 +73,15 @@ class Changes:
         return await self._detached(ask.actor, work)
 
     async def make(self, ask: Ask, plan: Plan) -> Result:
-        """For creations, and for changes of several items."""
+        """For creations and proposals."""
         return await self._detached(ask.actor, lambda started: self._submit(ask, plan, started))
 
     async def undo(
         self, ask: Ask, change_id: str, rev: str | None = None, only: Sequence[Address] | None = None
     ) -> Result:
         change = await self.history.load_for(ask.actor, change_id)
-        return await self.make(ask, await undo.plan(ask.actor.client, change, rev, only))
+        planner = partial(undo.plan, ask.actor.client, change, rev, only)
+        return await self._plan_and_make(ask, len(undo.selected(change, only)), planner)
 
     async def apply(self, actor: Actor, change_id: str, only: Sequence[Address] | None = None) -> Result:
         """Applies a proposal, at its proposer's present level."""
@@ -90,11 +91,14 @@ class Changes:
         if change.login != actor.grant.record.login:
             raise Forbidden("Only the person who proposed a change can apply it.", "Propose it anew.")
         if change.state != "proposed":
-            raise applier.already_decided(change.id)
+            raise already_decided(change.id)
         edits = undo.selected(change, only)
         if len(edits) < len(change.edits):  # A part of it is a change of its own.
-            plan = Plan(await applier.steps_of(actor.client, edits), undoes=change.undoes)
-            return await self.make(Ask(actor, change.tool, change.reason), plan)
+
+            async def part() -> Plan:
+                return Plan(await rereading.steps_of(actor.client, edits), undoes=change.undoes)
+
+            return await self._plan_and_make(Ask(actor, change.tool, change.reason), len(edits), part)
         change.grant_id = actor.grant.record.id
         return await self.run_planned(actor, change, is_approved=False)
 
@@ -103,8 +107,8 @@ class Changes:
 
         async def work(started: list[Change]) -> Result:
             async with self._in_turn(actor, len(change.edits)):
-                await self._require_open(change)
-                steps = await applier.steps_of(actor.client, change.edits)
+                await self.records.require_open(change)
+                steps = await rereading.steps_of(actor.client, change.edits)
                 verdict = decide(actor.policy, await planning.operation_of(actor, change.tool, steps))
                 change.warn(*await planning.warnings_of(steps))
                 if verdict is Verdict.WAIT and not is_approved:
@@ -116,6 +120,15 @@ class Changes:
     async def close(self) -> None:
         """Lets what has started finish."""
         await asyncio.gather(*self._running, return_exceptions=True)
+
+    async def _plan_and_make(self, ask: Ask, items: int, planner: Callable[[], Awaitable[Plan]]) -> Result:
+        """Planning reads and checks every item, so no other large change may come between it and the writes."""
+
+        async def work(started: list[Change]) -> Result:
+            async with self._in_turn(ask.actor, items):
+                return await self._submit(ask, await planner(), started)
+
+        return await self._detached(ask.actor, work)
 
     async def _submit(self, ask: Ask, plan: Plan, started: list[Change], held: Item | None = None) -> Result:
         actor, plan = ask.actor, plan.without_no_ops()
@@ -136,10 +149,7 @@ class Changes:
             return Outcome(await self.waiting.keep(actor, change, "proposed"))
         if verdict is Verdict.WAIT:
             raise await self.waiting.ask(actor, change)
-        async with self._in_turn(actor, 1 if held else len(change.edits)):
-            if not held and len(change.edits) > 1:
-                await applier.steps_of(actor.client, change.edits)
-            return await self._start(actor, change, started, held)
+        return await self._start(actor, change, started, held)
 
     async def _start(
         self, actor: Actor, change: Change, started: list[Change], held: Item | None = None
@@ -150,12 +160,6 @@ class Changes:
 
     def _in_turn(self, actor: Actor, items: int) -> contextlib.AbstractAsyncContextManager[None]:
         return self.applier.one_large_change(actor.client) if items > 1 else contextlib.nullcontext()
-
-    async def _require_open(self, change: Change) -> None:
-        """Or the slower of two who apply it would take the faster one's write for somebody's edit."""
-        stored = await self.records.store.read(changes.get, change.id)
-        if stored is None or stored["state"] != change.state:
-            raise applier.already_decided(change.id)
 
     async def _detached(
         self, actor: Actor, work: Callable[[list[Change]], Coroutine[Any, Any, Result]]

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 import structlog
 
@@ -10,7 +11,7 @@ from gateway.changes import judging, undo
 from gateway.changes.change import Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
-from gateway.common.errors import Conflict, GatewayError
+from gateway.common.errors import Busy, GatewayError
 from gateway.content.item import EXISTS, Item, ItemId, marks_of
 from gateway.content.kind import Kind
 from gateway.content.site_kinds import kind_named
@@ -23,6 +24,11 @@ WATCH_SECONDS = 600  # A save that was given up for failed is looked for this lo
 _GIVE_UP_SECONDS = 24 * 3600
 log = structlog.get_logger()
 ClientOf = Callable[[Change], Awaitable[SiteClient | None]]
+
+
+class Finding(NamedTuple):
+    item: Item | None  # None where a creation was not found.
+    warnings: list[str]
 
 
 class Settler:
@@ -39,7 +45,7 @@ class Settler:
 
     async def settle_if_free(self, change_id: str, client: SiteClient | None = None) -> None:
         """Whoever applies a change holds its lease, so getting it means that they have finished or died."""
-        with contextlib.suppress(Conflict):
+        with contextlib.suppress(Busy):
             async with self._store.leases.hold(lease_of(change_id), 0.5):
                 await self._settle(change_id, client)
 
@@ -54,7 +60,7 @@ class Settler:
                     continue
                 for edit in (each for each in change.edits if each.in_doubt):
                     if (wait := edit.kept.sure_at - clock.now()) > 0:
-                        raise Conflict(
+                        raise Busy(
                             f"The site may still be saving change {change_id} to {edit.label}. Nothing was written.",
                             f"In {wait + 1:.0f} s, ask lit-changes-get what became of it.",
                         )
@@ -78,8 +84,8 @@ class Settler:
             edit.state = "unknown" if edit.state == "sending" else edit.state
             if change.is_run:
                 edit.in_doubt = False
-            elif reader := client or await self._client_of(change):
-                change.warn(*await look(edit, reader) or ())
+            elif (reader := client or await self._client_of(change)) and (found := await look(edit, reader)):
+                change.warn(*found.warnings)
             edit.in_doubt = edit.in_doubt and clock.now() < edit.kept.sent_at + _GIVE_UP_SECONDS
         await conclude(self._records, change, [*doubtful, *skipped])
         return change
@@ -98,10 +104,10 @@ async def conclude(records: Records, change: Change, edits: list[Edit]) -> None:
     await records.save(change, edits)
 
 
-async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -> list[str] | None:
-    """Updates the edit. Returns warnings, or None if the site could not be read."""
+async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -> Finding | None:
+    """Updates the edit. Returns None if the site could not be read."""
     values, now = edit.kept, clock.now()
-    is_sure = now >= values.sure_at
+    is_sure, held = now >= values.sure_at, None
     try:
         kind = await kind_named(client.renewed(), edit.type)
         if edit.id is not None:
@@ -114,7 +120,8 @@ async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -
         else:
             found = await kind.created_since(values.newest_id, values.after)
             edit.state = "failed" if is_sure and not found else "unknown"
-            warnings = take_created(edit, kind, found[0]) if len(found) == 1 else []
+            held = found[0] if len(found) == 1 else None
+            warnings = await asyncio.to_thread(take_created, edit, kind, held) if held else []
     except (GatewayError, LoginRefused):
         return None
     except Exception:  # Or one odd item would stay locked, and hold up the settling of all others.
@@ -122,7 +129,7 @@ async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -
         return None
     if edit.state in ("applied", "partial") or now > values.sent_at + WATCH_SECONDS:
         edit.in_doubt = False
-    return warnings
+    return Finding(held, warnings)
 
 
 async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gateway.changes import format_1, judging
-from gateway.changes.change import WRITTEN, Change, Edit
+from gateway.changes.change import WRITTEN, Change, Edit, addresses_of
 from gateway.changes.planning import Plan
 from gateway.changes.records import NONE, Records
 from gateway.common.errors import Conflict, GatewayError, invalid
@@ -16,7 +16,7 @@ from gateway.wordpress.client import SiteClient
 
 async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequence[Address] | None) -> Plan:
     edits = _undoable(change, only, rev)
-    items = await read_all(client, [(edit.type, edit.id) for edit in edits if edit.id is not None])
+    items = await read_all(client, addresses_of(edits))
     undo, conflicts, client = Plan([], undoes=change.id), [], client.renewed()
     for edit in reversed(edits):
         kind = await kind_named(client, edit.type)

@@ -39,6 +39,10 @@ class Conflict(GatewayError):
     code = "lit_conflict"
 
 
+class Busy(Conflict):
+    """Something else is at work on the same thing. Nothing was written, and a later try can succeed."""
+
+
 class RateLimited(GatewayError):
     code = "lit_rate_limited"
 

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Mapping
 
 from gateway.common.jsonio import as_text, dig
-from gateway.common.text import printable
 from gateway.content.text import meaning, structure, usually_kept
 from gateway.content.text.meaning import same_markup
 from gateway.wordpress.client import SiteClient
@@ -16,7 +15,6 @@ __all__ = ["same_markup", "would_lose"]
 
 # This block passes its label through wp_kses_post(), the filter of a save, and rendering it stores nothing.
 _RENDERER = "wp/v2/block-renderer/core/home-link"
-_MAX_NAMED = 10
 
 
 async def would_lose(client: SiteClient, texts: Mapping[str, object]) -> list[str]:
@@ -25,7 +23,7 @@ async def would_lose(client: SiteClient, texts: Mapping[str, object]) -> list[st
     Give all that it will hold: WordPress filters the whole post even when only the title changes.
     """
     title, content, excerpt = (as_text(texts.get(key)) for key in ("title", "content", "excerpt"))
-    found = await asyncio.to_thread(usually_kept.doubtful_in_title, title)
+    found = await asyncio.to_thread(usually_kept.beyond_basic_tags, title)
     found += await asyncio.to_thread(_custom_css, content)
     for text in (content, excerpt):
         if "<" not in text:
@@ -35,7 +33,7 @@ async def would_lose(client: SiteClient, texts: Mapping[str, object]) -> list[st
             found += await asyncio.to_thread(usually_kept.doubtful_in_content, text)
         else:
             found += await asyncio.to_thread(meaning.lost, text, kept)
-    return [printable(each, 60) for each in list(dict.fromkeys(found))[:_MAX_NAMED]]
+    return found
 
 
 async def _filtered(client: SiteClient, text: str) -> str | None:

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 
 from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, dicts_in
+from gateway.common.text import printable
 from gateway.content import blocks, markup, rights
 from gateway.content.item import Item
 from gateway.content.kind import Step
@@ -13,6 +15,7 @@ from gateway.wordpress.rest import RestRefused
 
 UNFILTERED = "wp:action-unfiltered-html"
 _LONG = 2000
+_MOST_NAMED = 10
 
 
 async def check_content(step: Step) -> list[str]:
@@ -37,7 +40,7 @@ def check_not_emptied(current: Item, values: Json) -> None:
 async def check_filter(step: Step) -> None:
     """Without the right to unfiltered HTML, WordPress filters all of an item's texts on any save."""
     texts = {key: step.result[key] for key in ("title", "content", "excerpt") if step.result.get(key)}
-    if not any("<" in text for text in texts.values()) or await _keeps_markup(step):
+    if not any("<" in text for text in texts.values()) or await keeps_markup(step):
         return
     await _refuse_loss(step, texts)
 
@@ -53,15 +56,36 @@ async def check_fields_survive(step: Step, texts: list[str]) -> None:
         await _refuse_loss(step, {"content": "\n".join(marked_up)})
 
 
+async def check_short_text(
+    step: Step, doubtful: Callable[[str], list[str]], may_lose: bool = False
+) -> list[str]:
+    """For a term or comment, whose `content` WordPress filters on any save. No route offers that filter."""
+    if lost := await asyncio.to_thread(doubtful, step.result.get("content", "")):
+        if may_lose:
+            return [f"WordPress strips markup in this save, which undo cannot restore: {_named(lost)}."]
+        raise Forbidden(
+            f"WordPress would strip markup when it saves this {step.kind.name}: {_named(lost)}. "
+            "Nothing was written.",
+            "Send a `content` without that markup, or tell the user to make this change in wp-admin.",
+        )
+    if lost := await asyncio.to_thread(doubtful, step.before.get("content", "")):
+        return [f"Undo cannot restore the old text, as WordPress would strip its markup: {_named(lost)}."]
+    return []
+
+
+def _named(lost: list[str]) -> str:
+    return ", ".join(printable(each, 60) for each in list(dict.fromkeys(lost))[:_MOST_NAMED])
+
+
 async def _refuse_loss(step: Step, texts: Json) -> None:
     if lost := await markup.would_lose(step.kind.client, texts):
         raise Forbidden(
-            f"WordPress would strip markup when this account saves: {', '.join(lost)}. Nothing was written.",
+            f"WordPress would strip markup when this account saves: {_named(lost)}. Nothing was written.",
             "Someone with the right unfiltered_html, usually an editor, has to make this change.",
         )
 
 
-async def _keeps_markup(step: Step) -> bool:
+async def keeps_markup(step: Step) -> bool:
     """Only a post's links tell: `capabilities` claims it even under DISALLOW_UNFILTERED_HTML."""
     client = step.kind.client
     if step.current and "links" in step.current.facts:

@@ -5,11 +5,11 @@ import asyncio
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.roles import RoleGate
-from gateway.changes import applier, history
+from gateway.changes import history, rereading
 from gateway.changes.change import Change
-from gateway.changes.records import NONE
+from gateway.changes.records import NONE, already_decided
 from gateway.changes.service import Changes
-from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.errors import Busy, Forbidden, GatewayError
 from gateway.common.text import printable
 from gateway.gate.call import Request
 from gateway.gate.caller import Caller
@@ -54,7 +54,7 @@ class Review:
         if change.state != "waiting" or change.is_run:
             return None
         try:
-            await applier.check_unmoved_for_another(viewer.client, change.edits)
+            await rereading.check_unmoved_for_another(viewer.client, change.edits)
         except GatewayError as error:
             return error.message if error.code == "lit_conflict" else None
         return None
@@ -72,7 +72,7 @@ class Review:
         async with self._records.store.leases.hold(f"decision {change_id}", site.config.timeout):
             change = await self._records.load_on(site, change_id, with_data=is_approved)
             if change.state != "waiting":
-                raise applier.already_decided(change_id)
+                raise already_decided(change_id)
             if is_approved and not (await self._changes.history.see(reviewer, change)).is_whole:
                 raise Forbidden(
                     "This account cannot read all that the change touches, so it cannot approve it.",
@@ -92,7 +92,7 @@ class Review:
             except (Unauthorized, LoginRefused):
                 await self._close(change, "failed", "The connection that asked for this has ended.")
             except GatewayError as error:
-                if error.code in _FINAL:
+                if error.code in _FINAL and not isinstance(error, Busy):
                     await self._close(change, "failed", error.message)
                 elif change.state == "waiting":
                     raise

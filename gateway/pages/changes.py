@@ -7,7 +7,7 @@ from multidict import MultiDict
 
 from gateway.changes.change import OPEN, WRITTEN, NeedsApproval
 from gateway.changes.history import Filter, History, sees_all
-from gateway.common.errors import GatewayError, NotFound
+from gateway.common.errors import Busy, GatewayError, NotFound
 from gateway.common.jsonio import as_text, dig
 from gateway.common.levels import Level
 from gateway.common.text import visible
@@ -127,7 +127,7 @@ class ChangePages:
 def _problem(viewer: Viewer, error: GatewayError) -> Problem:
     if error.code not in _REFUSALS:
         return Problem.of(error, viewer.caller.site)
-    key, status = _REFUSALS[error.code]
+    key, status = ("busy", 409) if isinstance(error, Busy) else _REFUSALS[error.code]
     if key == "no_change":
         return Problem(key, status)
     # The message names the items, so it is shown although it has no translation.

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from sqlalchemy import Connection, delete
 
 from gateway.common import clock, requestid
-from gateway.common.errors import Conflict
+from gateway.common.errors import Busy
 from gateway.common.text import digest
 from gateway.store.database import Database, StoreUnavailable, upsert
 from gateway.store.tables import leases
@@ -32,7 +32,7 @@ class Leases:
                     while not await self._database.write(_claim, name, holder):
                         await asyncio.sleep(0.1)
             except TimeoutError:
-                raise Conflict("Another change to the same thing is still running.", "Try again.") from None
+                raise Busy("Another change to the same thing is still running.", "Try again.") from None
             released = asyncio.Event()
             stack.push_async_callback(
                 asyncio.wait, [asyncio.create_task(self._renew(name, holder, released))]

@@ -187,3 +187,12 @@ async def test_each_type_has_only_its_own_fields(editor):
     venue = editor.new("tribe_venue", "Hall", _VenuePhone="030 1234567")
     fields = (await editor.get("tribe_venue", venue))["fields"]
     assert fields["_VenuePhone"] == "030 1234567" and "_EventCost" not in fields
+
+
+@pytest.mark.parametrize("values", [{"website": "https://fair.example/"}, {"all_day": True}, MOVED])
+async def test_words_beside_a_single_amount_are_kept_or_their_loss_is_announced(editor, theme, values):
+    event = new_event(editor, {"_EventCost": "Free - 15"}, show_map=False)
+    proposal = await update(editor, event, **values, propose=True)
+    await editor.client.data("lit-changes-apply", change=proposal["change"])
+    assert stored(editor, event)["_EventCost"] == ["15" if theme == "classic" else "Free - 15"]
+    assert ["as it was typed" in each for each in proposal["warnings"]] == [True] * (theme == "classic")

@@ -29,7 +29,9 @@ async def test_an_update_leaves_everything_else_as_it_was(client, site, change):
     (after,) = (await client.data("lit-events-list", end_date="2027-03-31"))["events"]
     assert {key for key in before if before[key] != after[key]} == {*change, "rev"}
     assert (stored["status"], stored["featured_media"], stored["event"]["all_day"]) == ("draft", 9, True)
-    assert (stored["event"]["cost"], edit["warnings"]) == (change.get("cost", "5"), [])
+    assert stored["event"]["cost"] == change.get("cost", "5")
+    resends_cost = bool(change.keys() - {"title", "description", "replace"})
+    assert ["as it was typed" in each for each in edit["warnings"]] == [True] * resends_cost
     assert (
         await client.code("lit-events-update", id=before["id"], rev=before["rev"], title="x")
         == "lit_conflict"

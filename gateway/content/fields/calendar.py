@@ -116,11 +116,11 @@ class Calendar(FieldGroup):
         if not changed or event.facts["typed"]:
             return []
         warnings = []
-        if not event_cost.survives_resending(held) and not await self._leaves_cost(event, changed):
+        if event_cost.may_hide_words(held["cost"]) and not await self._leaves_cost(event, changed):
             when = "Undo" if "cost" in changed else "This edit"
             warnings.append(
                 f"This site does not give a cost as it was typed. {when} stores it as the calendar shows it, "
-                f"{held['cost'][:100]}, without any words beside the numbers."
+                f"{held['cost'][:100]}, without any words or further amounts that wp-admin may show."
             )
         sent = event_cost.for_calendar(held | changed)
         if event_cost.has_words(changed.get("cost", "")) and sent != changed["cost"]:
@@ -167,7 +167,7 @@ class Calendar(FieldGroup):
         return (
             not event.facts["typed"]
             and calendar_api.can_write_only(changed, held | changed)
-            and (is_harmless or not (event_cost.survives_resending(held) and held["website"].isascii()))
+            and (is_harmless or not (event_cost.is_plain(held) and held["website"].isascii()))
             and await calendar_api.has_new_api(self.client)
         )
 

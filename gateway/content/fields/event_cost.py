@@ -37,10 +37,14 @@ def for_calendar(details: Json) -> str:
     return ", ".join(_with_symbol(re.sub(r",(?=[0-9]{1,2}$)", ".", each), details) for each in numbers)
 
 
-def survives_resending(details: Json) -> bool:
-    """Whether the cost as it is shown is, as far as can be told, the one that was typed."""
-    cost = as_text(details.get("cost"))
-    numbers = _NUMBER.findall(cost)
+def may_hide_words(cost: str) -> bool:
+    """Whether more may have been typed than is shown: "Free - 15" is shown as 15."""
+    return bool(_NUMBER.search(cost))
+
+
+def is_plain(details: Json) -> bool:
+    """Whether the cost would look the same to visitors, and most likely be the same, after it is sent again."""
+    numbers = _NUMBER.findall(as_text(details.get("cost")))
     return not numbers or (len(numbers) == 1 and not details.get("currency_symbol"))
 
 

@@ -6,9 +6,11 @@ import ipaddress
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.content import safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step, Written
 from gateway.content.rest_kind import DELETE, RestKind, raw
+from gateway.content.text import usually_kept
 from gateway.content.text.forms import Form
 
 _FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing under its own word `approved`.
@@ -55,7 +57,11 @@ class Comments(RestKind):
             raise invalid(
                 "parent", "is not approved, so visitors would not see the answer", "Approve it first."
             )
-        return []
+        if step.values == {"status": "trash"} or not await self._is_filtered(step):
+            return []
+        # Markup must not keep a moderator from hiding a comment.
+        is_only_hidden = step.values in ({"status": "hold"}, {"status": "spam"})
+        return await safe_markup.check_short_text(step, usually_kept.doubtful_in_comment, is_only_hidden)
 
     def published(self, step: Step) -> Json:
         if step.current is None or step.values.get("status") != "approved":
@@ -76,12 +82,19 @@ class Comments(RestKind):
         reply = await self.client.rest.write("POST", self.route_of(current.id), None, DELETE)
         return Written(await self.parse_one(reply, may_have_run=True))
 
+    async def _is_filtered(self, step: Step) -> bool:
+        """WordPress filters unless both the writer and whoever saves may use any markup."""
+        if "<" not in step.result["content"] + step.before.get("content", ""):
+            return False
+        is_by_visitor = step.current is not None and not step.current.facts["author"]
+        return is_by_visitor or not await safe_markup.keeps_markup(step)
+
     def _item(self, reply: Json) -> Item:
         state = {"content": raw(reply, "content")} | {
             key: reply.get(key) for key in ("status", "post", "parent")
         }
         facts: Json = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
-        facts["origin"] = _origin(reply)
+        facts |= {"origin": _origin(reply), "author": reply.get("author")}
         link = as_text(reply.get("link"))
         return Item(
             self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]}

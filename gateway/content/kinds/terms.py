@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_text, dicts_in
-from gateway.content import post_types, rights
+from gateway.content import post_types, rights, safe_markup
 from gateway.content.item import EXISTS, Item
 from gateway.content.kind import NEW, Step, Written
 from gateway.content.post_types import Taxonomy
 from gateway.content.rest_kind import DELETE, PAGE, RestKind
+from gateway.content.text import usually_kept
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
 
@@ -81,16 +82,16 @@ class Terms(RestKind):
     async def check(self, step: Step) -> list[str]:
         if not step.result["title"].strip():
             raise invalid("title", "a term needs a name")
-        if step.current is None:
-            if self.taxonomy.is_hierarchical:  # Whoever may assign tags may make them too.
-                await super().check(step)
-            return []
-        await super().check(step)
-        if step.values.get(EXISTS) is False:
+        if step.current or self.taxonomy.is_hierarchical:  # Whoever may assign tags may make them too.
+            await super().check(step)
+        if step.current and step.values.get(EXISTS) is False:
             return [f"{step.current.label} is deleted. Terms have no trash, so that cannot be undone."]
-        if step.values.keys() & {"slug", "parent"} and step.undoes is None:
-            return [f"The address of {step.current.label} changes. {step.current.link} will not redirect."]
-        return []
+        warnings = await safe_markup.check_short_text(step, usually_kept.beyond_basic_tags)
+        if step.current and step.values.keys() & {"slug", "parent"} and step.undoes is None:
+            warnings.append(
+                f"The address of {step.current.label} changes. {step.current.link} will not redirect."
+            )
+        return warnings
 
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
         if not await rights.has(self.client, "manage_categories"):

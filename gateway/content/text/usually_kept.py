@@ -45,7 +45,7 @@ _POST_TAGS = _table("""
     ul: type
     video: autoplay controls height loop muted playsinline poster preload src width
 """)
-_TITLE_TAGS = _table("""
+_BASIC_TAGS = _table("""
     b cite code em i s strike strong:
     a: href title
     abbr acronym: title
@@ -71,8 +71,14 @@ _URL_ATTRIBUTES = frozenset({"href", "src", "cite", "poster", "usemap"})
 _SCHEMES = frozenset({"http", "https", "mailto", "tel", "sms", "ftp", "webcal"})
 
 
-def doubtful_in_title(title: str) -> list[str]:
-    return list(_risks(title, _TITLE_TAGS, global_attributes=False))
+def beyond_basic_tags(text: str) -> list[str]:
+    """For a title, or a term's description."""
+    return list(_risks(text, _BASIC_TAGS, global_attributes=False))
+
+
+def doubtful_in_comment(text: str) -> list[str]:
+    """WordPress sets `rel` on a comment's links itself."""
+    return list(_risks(text, _BASIC_TAGS | {"a": _BASIC_TAGS["a"] | {"rel"}}, global_attributes=False))
 
 
 def doubtful_in_content(content: str) -> list[str]:

@@ -83,6 +83,7 @@ problem:
   no_change: Diese Website hat keine solche Änderung, oder Ihr Konto darf sie nicht sehen.
   not_allowed: Ihr Konto darf das nicht.
   conflict: Inzwischen hat sich etwas geändert. Es ist daher nichts geschehen.
+  busy: Gerade wird eine andere Änderung gespeichert. Es ist daher nichts geschehen. Bitte gleich noch einmal versuchen.
   not_possible: Das ist nicht möglich.
   outcome_unknown: Die Website hat das nicht bestätigt. Sehen Sie im Verlauf nach, bevor Sie es erneut versuchen.
   staff_account: Das Gateway hat dieses Konto für ein Teammitglied angelegt. Es funktioniert nur über den Team-Connector.

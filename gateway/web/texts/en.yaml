@@ -82,6 +82,7 @@ problem:
   no_change: This website has no such change, or your account may not see it.
   not_allowed: Your account may not do this.
   conflict: Things have changed in the meantime, so nothing was done.
+  busy: Another change is being saved, so nothing was done. Try again in a moment.
   not_possible: This cannot be done.
   outcome_unknown: The website did not confirm this. Look at the history before you try again.
   staff_account: The gateway made this account for a member of the staff. It works through the staff connector only.

@@ -1,0 +1,59 @@
+"""What the applier asks of real WordPress, and what it leaves open when it cannot start."""
+
+import pytest
+from aiohttp import web
+
+from tests.real.helpers import address, page, undo, update
+from tests.real.test_interrupted import ThreePages
+
+
+@pytest.mark.parametrize("lock", ["item", "many items"])
+async def test_a_change_stays_approvable_while_another_holds_its_lock(hub_for, wp, lock):
+    hub, pages = await hub_for(wp, access="review", timeout=2), ThreePages(wp)
+    for each in pages.ids:
+        wp.save_post(ID=each, post_status="publish")
+    client, reviewer = await hub.connect(), await hub.portal(wp)
+    waiting = await client.error("lit-changes-apply", change=(await pages.propose(client))["change"])
+    form = await reviewer.open(waiting["review_url"])
+    subject = f"item {wp.url} page {pages.ids[0]}" if lock == "item" else f"many items {wp.url}"
+    async with hub.gateway.store.leases.hold(subject, 1):
+        refused = await reviewer.submit(form, containing='name="decision"', decision="approve")
+    assert (await client.data("lit-changes-get", change=waiting["change"]))["state"] == "waiting"
+    assert refused.status == 409 and "Try again in a moment" in refused.text
+    await reviewer.submit(form, containing='name="decision"', decision="approve")
+    assert pages.held() == [True] * 3
+
+
+async def test_a_proposal_stays_open_while_another_change_holds_its_item(hub_for, wp):
+    hub, page_id = await hub_for(wp, timeout=2), page(wp)
+    client = await hub.connect()
+    proposal = await update(client, "page", page_id, title="New", propose=True)
+    async with hub.gateway.store.leases.hold(f"item {wp.url} page {page_id}", 1):
+        assert await client.code("lit-changes-apply", change=proposal["change"]) == "lit_conflict"
+    assert (await client.data("lit-changes-apply", change=proposal["change"]))["state"] == "applied"
+
+
+async def test_an_undo_of_several_items_lists_them_once(hub_for, relay, wp):
+    client, pages = await (await hub_for(relay)).connect(), ThreePages(wp)
+    applied = await client.data("lit-changes-apply", change=(await pages.propose(client))["change"])
+    relay.requests.clear()
+    await undo(client, applied)
+    assert pages.held() == [False] * 3
+    assert [route.endswith("wp/v2/pages") for _, route in relay.requests].count(True) == 1
+
+
+async def test_a_write_whose_reply_is_lost_is_read_once(hub_for, relay, wp):
+    client, page_id = await (await hub_for(relay)).connect(), page(wp, status="draft")
+    where = await address(client, "page", page_id)
+
+    async def lose_the_reply(request, forward):
+        response = await forward()
+        if request.method != "POST":
+            return response
+        relay.requests.clear()
+        return web.Response(status=502)
+
+    relay.intercept = lose_the_reply
+    edit = await client.data("lit-content-update", **where, title="New")
+    assert len(relay.requests) == 1
+    assert (edit["state"], edit["rev"]) == ("applied", (await address(client, "page", page_id))["rev"])

@@ -1,0 +1,1 @@
+from tests.real.conftest import hub, relay  # noqa: F401
