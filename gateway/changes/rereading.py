@@ -8,7 +8,7 @@ from gateway.changes.change import Edit, addresses_of
 from gateway.common.errors import Conflict
 from gateway.content.item import Item, marks_of
 from gateway.content.kind import Kind, Step
-from gateway.content.site_kinds import Address, kind_named, read_all
+from gateway.content.site_kinds import Address, kinds_named, read_all
 from gateway.wordpress.client import SiteClient
 
 
@@ -16,10 +16,10 @@ async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
     """Raises if any item has changed."""
     items = await read_all(client, addresses_of(edits))
     await asyncio.to_thread(_refuse_moved, edits, items, _has_other_rev)
-    client = client.renewed()
+    kinds = await kinds_named(client.renewed(), (edit.type for edit in edits))
     return [
         Step(
-            await kind_named(client, edit.type),
+            kinds[edit.type],
             items.get(_address(edit)),
             edit.kept.after,
             edit.data,

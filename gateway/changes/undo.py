@@ -10,16 +10,17 @@ from gateway.common.errors import Conflict, GatewayError, invalid
 from gateway.content.item import EXISTS, Item, identical, marks_of
 from gateway.content.kind import Kind, Step
 from gateway.content.kinds.posts import Posts
-from gateway.content.site_kinds import Address, kind_named, read_all
+from gateway.content.site_kinds import Address, kinds_named, read_all
 from gateway.wordpress.client import SiteClient
 
 
 async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequence[Address] | None) -> Plan:
     edits = _undoable(change, only, rev)
     items = await read_all(client, addresses_of(edits))
-    undo, conflicts, client = Plan([], undoes=change.id), [], client.renewed()
+    kinds = await kinds_named(client.renewed(), (edit.type for edit in edits))
+    undo, conflicts = Plan([], undoes=change.id), []
     for edit in reversed(edits):
-        kind = await kind_named(client, edit.type)
+        kind = kinds[edit.type]
         if edit.id is None or edit.kept.after.get(EXISTS) is False:
             undo.warnings.append(
                 f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone."

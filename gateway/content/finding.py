@@ -25,12 +25,8 @@ from gateway.content.text.wording import Wording
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
-_NO_TEXT = {
-    "nav_menu_item",
-    "wp_global_styles",
-    "wp_font_family",
-    "wp_font_face",
-}  # Entries are part of their menu.
+# A menu's entries are searched as part of the menu.
+_NO_TEXT = {"nav_menu_item", "wp_global_styles", "wp_font_family", "wp_font_face"}
 _AT_ONCE = 4
 _SHARE_OF_TIME = 0.6  # The rest is for the pages under way, and for what the caller does with the result.
 
@@ -57,6 +53,8 @@ class Search:
         self._client = client
         self._kinds: list[Kind] = []
         self._at_once = min(_AT_ONCE, client.site.config.max_concurrency)
+        # Threads share one interpreter, so more would be no faster, and each would delay the event loop.
+        self._one_thread = asyncio.Lock()
         now = time.monotonic()
         self._until = now + (client.rest.deadline - now) * _SHARE_OF_TIME
 
@@ -121,7 +119,8 @@ class Search:
             found = (Found(kind, item, list(_in_item(kind, item, self.wordings))) for item in items)
             return [each for each in found if each.fields]
 
-        return await asyncio.to_thread(match)
+        async with self._one_thread:
+            return await asyncio.to_thread(match)
 
     async def _page(self, kind: Kind, page: int) -> tuple[list[Found], int]:
         try:

@@ -37,9 +37,10 @@ def check_not_emptied(current: Item, values: Json) -> None:
             raise invalid(key, "is empty beside other values, and would erase what is there", hint)
 
 
-async def check_filter(step: Step) -> None:
+async def check_filter(step: Step, excerpt: str = "excerpt") -> None:
     """Without the right to unfiltered HTML, WordPress filters all of an item's texts on any save."""
-    texts = {key: step.result[key] for key in ("title", "content", "excerpt") if step.result.get(key)}
+    keys = {"title": "title", "content": "content", "excerpt": excerpt}
+    texts = {name: step.result[key] for name, key in keys.items() if step.result.get(key)}
     if not any("<" in text for text in texts.values()) or await keeps_markup(step):
         return
     await _refuse_loss(step, texts)

@@ -52,6 +52,11 @@ async def kind_named(client: SiteClient, name: str) -> Kind:
     return kinds[name]
 
 
+async def kinds_named(client: SiteClient, names: Iterable[str]) -> dict[str, Kind]:
+    """For the items of one change, which are many but of few types."""
+    return {name: await kind_named(client, name) for name in dict.fromkeys(names)}
+
+
 async def may_edit_any(client: SiteClient, addresses: Collection[Address]) -> bool:
     kinds = await all_kinds(client)
     types = {name for name in {name for name, _ in addresses} & kinds.keys() if await kinds[name].may_edit()}

@@ -52,3 +52,11 @@ async def test_what_a_comment_keeps_is_not_refused(hub, wp):
     assert (await set_status(admin, "wp_comment", linked, "hold"))["warnings"] == []
     reply = await admin.data("lit-content-create", type="wp_comment", parent=own, content=RICH)
     assert [comment_text(wp, each) for each in (own, linked, reply["id"])] == [RICH + "!", link, RICH]
+
+
+async def test_a_files_caption_is_judged_like_a_posts_excerpt(hub, wp):
+    author = await hub.connect(user=(login := wp.add_user("author")))
+    caption = 'Our oven <iframe src="https://video.example/"></iframe>'
+    file = page(wp, "Oven", "", "inherit", "attachment", author=login, post_excerpt=caption)
+    assert "<iframe>" in (await refused_update(author, "attachment", file, title="The oven"))["message"]
+    assert wp.post(file)["post_excerpt"] == caption

@@ -70,7 +70,7 @@ class Attachments(RestKind):
         await super().check(step)
         if step.current is None:
             return ["The media library has no trash, so undo cannot remove this file."]
-        await safe_markup.check_filter(step)
+        await safe_markup.check_filter(step, excerpt=CAPTION)
         if ALT in step.values and step.undoes is None:
             return [
                 "An image block keeps its own alt text. Where this picture stands in a page, change it there too."

@@ -4,6 +4,7 @@ Such a menu is read as the link blocks that a block theme would have. So one tre
 find and replace serve both kinds, and a write turns the difference into requests for single entries.
 """
 
+import asyncio
 import html
 from collections import defaultdict
 from collections.abc import Iterator
@@ -42,7 +43,9 @@ class ClassicMenus(RestKind):
         self._targets: dict[tuple[str, int], Target] = {}
 
     async def parse(self, replies: list[Json]) -> list[Item]:
-        return [await self._item(reply) for reply in replies]
+        return [
+            await asyncio.to_thread(self._item, menu, await self._entries_of(menu["id"])) for menu in replies
+        ]
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
         raise invalid(
@@ -51,10 +54,8 @@ class ClassicMenus(RestKind):
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
-        before, after = (
-            {each.get(ENTRY) for each in _flat(state["content"])} for state in (step.before, step.result)
-        )
-        if before - after and step.undoes is None:
+        before, after = await _flat_in_thread(step.before), await _flat_in_thread(step.result)
+        if {each[ENTRY] for each in before} - {each.get(ENTRY) for each in after} and step.undoes is None:
             return ["Menu entries have no trash. Undo makes them anew, without settings that a plugin added."]
         return []
 
@@ -69,7 +70,7 @@ class ClassicMenus(RestKind):
             values.pop(ENTRY, None)
             return tree.link_markup(values, [filled(child) for child in block.children])
 
-        return "\n\n".join(map(filled, block_tree.parse(value).children))
+        return await asyncio.to_thread(lambda: "\n\n".join(map(filled, block_tree.parse(value).children)))
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:
         """New entries get ids, and a label that equals its target's title is not stored."""
@@ -84,10 +85,10 @@ class ClassicMenus(RestKind):
 
     async def write(self, current: Item, values: Json) -> Written:
         """Removals come last, so that an interruption leaves too much in the menu rather than too little."""
-        held = {each[ENTRY]: each for each in _flat(current.state["content"])}
+        held = {each[ENTRY]: each for each in await _flat_in_thread(current.state)}
         places: dict[int, tuple[int, int]] = current.facts["places"]
         ancestors, order = [0], 0
-        for wanted in _flat(values["content"]):
+        for wanted in await _flat_in_thread(values):
             entry_id, body = wanted.get(ENTRY), _in_rest(wanted)
             was = held.pop(entry_id, None)
             del ancestors[wanted["depth"] + 1 :]
@@ -108,10 +109,8 @@ class ClassicMenus(RestKind):
     async def _send(self, route: str, body: Json | None, query: Json | None = None) -> Any:
         return await self.client.renewed().rest.write("POST", route, body, query)
 
-    async def _item(self, menu: Json) -> Item:
-        replies = sorted(
-            await self._entries_of(menu["id"]), key=lambda each: (each["menu_order"], each["id"])
-        )
+    def _item(self, menu: Json, entries: list[Json]) -> Item:
+        replies = sorted(entries, key=lambda each: (each["menu_order"], each["id"]))
         ids = {each["id"] for each in replies}
         below, places, targets = defaultdict(list), {}, {}
         for each in replies:
@@ -147,6 +146,10 @@ class ClassicMenus(RestKind):
 def _flat(content: str) -> Iterator[Json]:
     for position, block in block_tree.positions(block_tree.parse(content)):
         yield tree.attributes(block) | {"depth": position.count(".")}
+
+
+async def _flat_in_thread(values: Json) -> list[Json]:
+    return await asyncio.to_thread(list, _flat(values["content"]))
 
 
 def _title_of_target(entry: Json) -> str | None:

@@ -1,5 +1,6 @@
 """The site's title, tagline, front page and the few other settings that are safe to change."""
 
+import asyncio
 import html
 import zoneinfo
 
@@ -90,7 +91,7 @@ class Settings(Kind):
             raise invalid(name, "needs a value")
         if key == "posts_per_page" and isinstance(value, int) and not 1 <= value <= 1000:
             raise invalid(name, "must be from 1 to 1000")
-        if key == "timezone" and str(value) not in zoneinfo.available_timezones():
+        if key == "timezone" and str(value) not in await asyncio.to_thread(zoneinfo.available_timezones):
             raise invalid(name, "must be a zone's name, such as Europe/Berlin")
 
     async def _check_home_page(self, result: Json) -> None:

@@ -1,5 +1,7 @@
 """From a wanted tree of entries to the step that makes a menu so."""
 
+import asyncio
+
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.content.item import Item
@@ -20,7 +22,7 @@ async def plan(kind: Kind, menu: Item, wanted: list[Json]) -> Step:
     entries = list(tree.walk(wanted))
     if len(entries) > _MOST_ENTRIES:
         raise invalid("items", f"a menu takes at most {_MOST_ENTRIES} entries")
-    old = {entry["key"]: entry for entry in tree.walk(entries_of(menu))}
+    old = {entry["key"]: entry for entry in tree.walk(await asyncio.to_thread(entries_of, menu))}
     new_targets = [
         (target["type"], target["id"])
         for entry in entries
@@ -37,16 +39,17 @@ async def plan(kind: Kind, menu: Item, wanted: list[Json]) -> Step:
         if item.state.get("status", "publish") != "publish":
             effect = "its entry leads to a 404" if menu.type == CLASSIC_MENU else "its entry is not shown"
             warnings.append(f"{item.label} is not published. Until it is, {effect}.")
-    content = tree.rebuilt(menu.state["content"], wanted, known)
-    result = list(tree.walk(tree.entries(content, known)))
-    if len(result) < len(old):
-        gone = [each["label"] or each.get("block", "") for each in old.values()]
-        gone = [
-            label for label in gone if label not in {each["label"] or each.get("block") for each in result}
-        ]
-        warnings += [f"Removed from the menu: {', '.join(gone)}."] if gone else []
+    content = await asyncio.to_thread(tree.rebuilt, menu.state["content"], wanted, known)
+    result = list(tree.walk(await asyncio.to_thread(tree.entries, content, known)))
+    left = set(map(_name, result))
+    if len(result) < len(old) and (gone := [name for name in map(_name, old.values()) if name not in left]):
+        warnings.append(f"Removed from the menu: {', '.join(gone)}.")
     if new_targets and any(each.get("block") == "page-list" for each in result):
         warnings.append(
             "This menu lists all published pages by itself, so a page that is added stands in it twice."
         )
     return Step(kind, menu, {"content": content}, warnings=warnings)
+
+
+def _name(entry: Json) -> str:
+    return str(entry["label"] or entry.get("block", ""))

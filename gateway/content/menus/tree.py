@@ -6,6 +6,7 @@ An entry's key is its position when it was read. Blocks and attributes that are 
 import html
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -70,8 +71,8 @@ def rebuilt(content: str, wanted: list[Json], known: Known) -> str:
     current = entries(content, known)
     old = {entry["key"]: entry for entry in walk(current)}
     blocks = dict(block_tree.positions(block_tree.parse(content)))
-    named = [entry["key"] for entry in walk(wanted) if entry.get("key")]
-    if wrong := next((key for key in named if key not in old or named.count(key) > 1), None):
+    named = Counter(entry["key"] for entry in walk(wanted) if entry.get("key"))
+    if wrong := next((key for key in named if key not in old or named[key] > 1), None):
         raise invalid("items", f"the key {wrong} is not this menu's, or stands twice", "Read the menu again.")
 
     def markup(entry: Json) -> str:
@@ -89,24 +90,20 @@ def rebuilt(content: str, wanted: list[Json], known: Known) -> str:
         if values == attributes(block) and inside == [blocks[each["key"]].markup for each in was["children"]]:
             return block.markup
         only_relabelled = not inside and values | {"label": ""} == attributes(block) | {"label": ""}
-        if "block" in was and not (_name(block) in _LABELLED and only_relabelled):
+        if "block" in was and not (block.name in _LABELLED and only_relabelled):
             raise invalid(
                 "items", f"{was['key']} is a {was['block']} block, which can only be moved or removed"
             )
-        return link_markup(values, inside, _name(block) if "block" in was else None)
+        return link_markup(values, inside, block.name if "block" in was else None)
 
     parts = [markup(entry) for entry in wanted]
     return content if parts == [blocks[entry["key"]].markup for entry in current] else "\n\n".join(parts)
 
 
-def _name(block: Block) -> str:
-    return block.name.removeprefix("core/")
-
-
 def _entries(parent: Block, prefix: str, known: Known) -> list[Json]:
     found = []
     for number, block in enumerate(parent.children, 1):
-        key, values, is_link = f"{prefix}{number}", attributes(block), _name(block) in (LINK, SUBMENU)
+        key, values, is_link = f"{prefix}{number}", attributes(block), block.name in (LINK, SUBMENU)
         target = target_of(values) if is_link else None
         given = known.get(target, Target("", "")) if target else Target("", "")
         entry: Json = {
@@ -116,7 +113,7 @@ def _entries(parent: Block, prefix: str, known: Known) -> list[Json]:
             "target": {"type": target[0], "id": target[1]} if target else None,
             "children": _entries(block, f"{key}.", known) if is_link else [],
         }
-        found.append(entry if is_link else entry | {"block": _name(block)})
+        found.append(entry if is_link else entry | {"block": block.name})
     return found
 
 

@@ -1,5 +1,6 @@
 """Which menus visitors see."""
 
+import asyncio
 import contextlib
 from collections.abc import Iterator, Sequence
 
@@ -66,17 +67,19 @@ async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> 
 async def _navigation_blocks(client: SiteClient) -> list[Block]:
     """Those of the templates, and of the parts that these take in."""
     templates, parts = [(await kind.scan(1))[0] for kind in await Templates.offered(client)]
+    return await asyncio.to_thread(_shown_by, templates, parts)
+
+
+def _shown_by(templates: list[Item], parts: list[Item]) -> list[Block]:
     unused = {part.facts["slug"]: part for part in parts}
     found = []
     while templates:
         for block in _blocks(templates.pop()):
-            name = block.name.removeprefix("core/")
-            if name == "navigation":
+            if block.name == "navigation":
                 found.append(block)
-            elif name == "template-part" and (
-                part := unused.pop(as_text(tree.attributes(block).get("slug")), None)
-            ):
-                templates.append(part)
+            elif block.name == "template-part":
+                part = unused.pop(as_text(tree.attributes(block).get("slug")), None)
+                templates += [part] if part else []
     return found
 
 

@@ -59,8 +59,12 @@ class Upload(WriteTool):
                 return (await self._fetcher.get(url, limit=MAX_DOWNLOAD, seconds=seconds, redirects=3)).body
             except FetchFailed as failure:
                 raise invalid("url", f"could not be fetched: {failure}") from None
-        encoded = re.sub(r"^data:[\w/+.-]*;base64,", "", arguments["data"])
-        try:
-            return base64.b64decode("".join(encoded.split()), validate=True)
-        except ValueError:
-            raise invalid("data", "is not valid base64") from None
+        return await asyncio.to_thread(_decoded, arguments["data"])
+
+
+def _decoded(data: str) -> bytes:
+    encoded = re.sub(r"^data:[\w/+.-]*;base64,", "", data)
+    try:
+        return base64.b64decode("".join(encoded.split()), validate=True)
+    except ValueError:
+        raise invalid("data", "is not valid base64") from None

@@ -1,20 +1,20 @@
 """The menu tools."""
 
-from gateway.common import jsonio
-from gateway.common.errors import Forbidden, ValidationFailed
+import asyncio
+
+from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Kind, Step
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
 from gateway.content.kinds.navigation import NAVIGATION
-from gateway.content.menus import editing, usage
+from gateway.content.menus import editing, listing, usage
 from gateway.content.site_kinds import kind_named
 from gateway.tools.base import Tool, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content.replies import ASKING, REV, WriteTool
 
 _TYPES = [CLASSIC_MENU, NAVIGATION]
-_PART = 50_000
 _TEXT = {"type": ["string", "null"], "maxLength": 2000}
 _ENTRY = {
     "type": "object",
@@ -56,8 +56,7 @@ class ListMenus(Tool):
             except Forbidden as refusal:
                 closed.append({"type": name, "reason": refusal.message})
         used = await usage.in_use(caller.client, menus)
-        listed = [_described(menu) | {"in_use": (menu.type, menu.id) in used} for menu in menus]
-        parts = _in_parts(sorted(listed, key=lambda menu: not menu["in_use"]))
+        parts = await asyncio.to_thread(listing.pages, menus, used)
         number = arguments.get("page", 1)
         reply = {"menus": parts[number - 1] if number <= len(parts) else [], "pages": len(parts)}
         return reply | ({"not_listed": closed} if closed else {})
@@ -93,21 +92,3 @@ class UpdateMenu(WriteTool):
             if children := entry.get("children"):
                 self.checked(arguments | {"items": children})
                 self._check_children(arguments, children)
-
-
-def _described(menu: Item) -> Json:
-    head = {"type": menu.type, "id": menu.id, "title": menu.title, "rev": menu.rev}
-    try:
-        return head | {"items": editing.entries_of(menu)}
-    except ValidationFailed as damage:
-        return head | {"items": [], "problem": damage.message}
-
-
-def _in_parts(menus: list[Json]) -> list[list[Json]]:
-    """A menu is never cut: sent back in part, it would lose the rest."""
-    parts: list[list[Json]] = [[]]
-    for menu in menus:
-        if parts[-1] and len(jsonio.dumps([*parts[-1], menu])) > _PART:
-            parts.append([])
-        parts[-1].append(menu)
-    return parts
