@@ -11,8 +11,8 @@ from gateway.cli.main import app as command_line
 from gateway.config import models
 from gateway.config.document import Document
 from gateway.wordpress.failures import CAUSES
-from tests.staff.agency import NO_PROVIDER, token_client
 from tests.support import ROOT, manual
+from tests.support.agency import NO_PROVIDER, token_client
 from tests.support.manual import defined_tests
 
 TOOL = r"lit-(?!gateway)[a-z-]+"

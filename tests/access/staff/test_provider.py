@@ -11,13 +11,13 @@ from yarl import URL
 
 from gateway.store import passwords
 from tests.clients.conftest import node  # noqa: F401
-from tests.staff.agency import account, stored_password
 from tests.support import chromium, sdk, services
+from tests.support.agency import account, stored_password
 from tests.support.client import fetch
 from tests.support.hub import STAFF
 from tests.support.net import free_port
 
-SCRIPT = Path(__file__).parents[1] / "clients" / "openid_provider.js"
+SCRIPT = Path(__file__).parents[2] / "clients" / "openid_provider.js"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from gateway.common.levels import Level
 from gateway.store import grants, passwords
-from tests.staff.agency import NO_PROVIDER, account, down, enrol, retitle, stored_password, token_client
+from tests.support.agency import NO_PROVIDER, account, down, enrol, retitle, stored_password, token_client
 from tests.support.hub import STAFF
 from tests.support.net import until
 

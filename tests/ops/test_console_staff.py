@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.staff.agency import NO_PROVIDER, enrol, token_client
+from tests.support.agency import NO_PROVIDER, enrol, token_client
 from tests.support.chromium import screenshot
 from tests.support.net import free_port, until
 

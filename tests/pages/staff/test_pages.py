@@ -6,8 +6,8 @@ import pytest
 from yarl import URL
 
 from gateway.common import clock
-from tests.staff.agency import account, enrol, retitle, token_client
 from tests.support import chromium
+from tests.support.agency import account, enrol, retitle, token_client
 from tests.support.hub import STAFF
 
 

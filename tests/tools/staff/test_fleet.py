@@ -8,7 +8,7 @@ import pytest
 
 from gateway.common.levels import Level
 from gateway.wordpress import versions
-from tests.staff.agency import account, down, token_client
+from tests.support.agency import account, down, token_client
 from tests.support.client import MODERN, fetch
 from tests.support.hub import STAFF
 

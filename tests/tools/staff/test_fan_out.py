@@ -8,7 +8,7 @@ from aiohttp import web
 from gateway.common.network import MIB
 from gateway.tools.staff import fan_out
 from gateway.tools.staff.answers import Answers
-from tests.staff.agency import token_client
+from tests.support.agency import token_client
 
 
 def test_only_answers_that_fit_the_reply_are_kept():

@@ -1,3 +1,5 @@
+"""Fixtures for a gateway with staff. The folders of its tests import them."""
+
 import base64
 import os
 from types import SimpleNamespace
@@ -5,8 +7,7 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from tests.real.conftest import client_home  # noqa: F401
-from tests.staff.agency import NO_PROVIDER, enrol, token_client
+from tests.support.agency import NO_PROVIDER, enrol, token_client
 from tests.support.client import fetch
 
 

@@ -1,0 +1,1 @@
+from tests.support.staff_fixtures import choir, email  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.support.staff_fixtures import choir, email, front, hub, kim, staff_hub  # noqa: F401
