@@ -1,11 +1,11 @@
 """The record of one write, and of each item's part in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from gateway.access.grants import Grant
-from gateway.common.errors import GatewayError, NotFound
+from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.content import item
 from gateway.content.item import ItemId
@@ -103,6 +103,15 @@ class Change(StoredChange):
     @property
     def is_run(self) -> bool:
         return self.edits[0].action == "run"
+
+    def selected(self, only: Sequence[Address] | None) -> list[Edit]:
+        """The edits to these items, and the creations that they may need."""
+        if only is None:
+            return self.edits
+        named = {(item_type, str(item_id)) for item_type, item_id in only}
+        if unknown := named - {(edit.type, str(edit.id)) for edit in self.edits}:
+            raise invalid("items", f"{' '.join(min(unknown))[:100]} is not part of this change")
+        return [edit for edit in self.edits if edit.id is None or (edit.type, str(edit.id)) in named]
 
     def outcome(self) -> str:
         """The state that its edits add up to."""

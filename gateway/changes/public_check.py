@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,13 +16,12 @@ from gateway.content.kind import Kind
 from gateway.content.kinds.posts import Posts
 from gateway.content.text import reading
 from gateway.content.text.forms import Form
+from gateway.content.text.rendered import comparable, comparable_lines
 from gateway.wordpress.client import SiteClient
 
 _SECONDS = 5
 _MAX_PAGES = 3
 _MAX_LINES = 10
-# WordPress retypes quotes, dashes and the x of 2x4 when it shows a page.
-_NOT_COMPARED = re.compile(r"[\W_x]+")
 
 
 class Saved(NamedTuple):
@@ -85,9 +83,7 @@ def _expected(home: str, kind: Kind, before: Item, after: Item) -> _Expected | N
 
 def _lines(value: object, form: Form) -> dict[str, None]:
     lines = reading.lines(value, form) if isinstance(value, str) else []
-    # What a shortcode or an embedded address turns into is not known.
-    plain = (_squeezed(line) for line in lines if "[" not in line and "://" not in line)
-    return dict.fromkeys(line for line in plain if len(line) > 2)
+    return dict.fromkeys(comparable_lines(lines))
 
 
 async def _look(client: SiteClient, expected: _Expected) -> str | None:
@@ -123,12 +119,8 @@ async def _see(client: SiteClient, url: str, expected: _Expected) -> _Seen | Non
         return None
 
     def count() -> _Seen:
-        words = "".join(map(_squeezed, reading.lines(page.reply.body.decode(errors="replace"), Form.HTML)))
+        words = "".join(map(comparable, reading.lines(page.reply.body.decode(errors="replace"), Form.HTML)))
         new, gone = (sum(line in words for line in lines) for lines in (expected.new, expected.gone))
         return _Seen(page.reply.status == 200, new, gone)
 
     return await asyncio.to_thread(count)
-
-
-def _squeezed(text: str) -> str:
-    return _NOT_COMPARED.sub("", text.casefold())

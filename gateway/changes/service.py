@@ -81,7 +81,7 @@ class Changes:
     ) -> Result:
         change = await self.history.load_for(ask.actor, change_id)
         planner = partial(undo.plan, ask.actor.client, change, rev, only)
-        return await self._plan_and_make(ask, len(undo.selected(change, only)), planner)
+        return await self._plan_and_make(ask, len(change.selected(only)), planner)
 
     async def apply(self, actor: Actor, change_id: str, only: Sequence[Address] | None = None) -> Result:
         """Applies a proposal, at its proposer's present level."""
@@ -92,7 +92,7 @@ class Changes:
             raise Forbidden("Only the person who proposed a change can apply it.", "Propose it anew.")
         if change.state != "proposed":
             raise already_decided(change.id)
-        edits = undo.selected(change, only)
+        edits = change.selected(only)
         if len(edits) < len(change.edits):  # A part of it is a change of its own.
 
             async def part() -> Plan:

@@ -11,7 +11,7 @@ from gateway.changes import judging, undo
 from gateway.changes.change import Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
-from gateway.common.errors import Busy, GatewayError
+from gateway.common.errors import Busy, GatewayError, NotFound
 from gateway.content.item import EXISTS, Item, ItemId, marks_of
 from gateway.content.kind import Kind
 from gateway.content.site_kinds import kind_named
@@ -136,7 +136,7 @@ async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
     try:
         return await kind.read(item_id)
     except GatewayError as error:
-        if error.code == "lit_not_found" and edit.kept.after.get(EXISTS) is False:
+        if error.code == NotFound.code and edit.kept.after.get(EXISTS) is False:
             return Item(edit.type, item_id, edit.title, "", {EXISTS: False})
         raise
 

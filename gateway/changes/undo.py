@@ -60,16 +60,6 @@ async def mark_undone(records: Records, undo: Change) -> None:
         later, is_undone, positions = earlier, not is_undone, {edit.undoes for edit in edits} - {None}
 
 
-def selected(change: Change, only: Sequence[Address] | None) -> list[Edit]:
-    """The edits to these items, and the creations that they may need."""
-    if only is None:
-        return change.edits
-    named = {(item_type, str(item_id)) for item_type, item_id in only}
-    if unknown := named - {(edit.type, str(edit.id)) for edit in change.edits}:
-        raise invalid("items", f"{' '.join(min(unknown))[:100]} is not part of this change")
-    return [edit for edit in change.edits if edit.id is None or (edit.type, str(edit.id)) in named]
-
-
 def _undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
     if change.is_run:
         raise invalid(
@@ -77,7 +67,7 @@ def _undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -
         )
     if change.state == "applying":
         raise Conflict("This change is still being applied.", "Wait until lit-changes-get shows its outcome.")
-    edits = [edit for edit in selected(change, only) if edit.state in (*WRITTEN, "unknown")]
+    edits = [edit for edit in change.selected(only) if edit.state in (*WRITTEN, "unknown")]
     if not edits:
         raise Conflict(f"There is nothing to undo: this change is {change.state}.", "Do not retry.")
     if not rev and (unknown := next((edit for edit in edits if edit.state == "unknown" and edit.id), None)):

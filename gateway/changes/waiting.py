@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
+from sqlalchemy import RowMapping
+
 from gateway.access.fleet import Fleet
 from gateway.changes import planning
 from gateway.changes.change import Actor, Change, NeedsApproval
@@ -49,20 +51,7 @@ class Waiting:
                 )
                 await actor.note_change(same["id"])
                 return await self._records.load_on(site, same["id"])
-            size = change.size + sum(each["size"] for each in others)
-            while (
-                others
-                and (len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER)
-                and state == "proposed"
-            ):
-                size -= others[0]["size"]
-                await self._store.write(changes.close, others.pop(0)["id"], "expired")
-            if len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER:
-                raise RateLimited(
-                    f"At most {MOST_PER_USER} changes of one person, of {MOST_BYTES_PER_USER // MIB} MiB "
-                    f"in all, can be {state} on a site.",
-                    "Ask a reviewer to decide on those that wait, or make a smaller change.",
-                )
+            await self._make_room(change, others)
             await actor.note_change(change.id)
             change.grant_id = actor.grant.record.id
             if not is_stored:
@@ -72,3 +61,19 @@ class Waiting:
         for tell in self.on_waiting if state == "waiting" else ():
             tell(change)
         return change
+
+    async def _make_room(self, change: Change, others: list[RowMapping]) -> None:
+        """The oldest proposals expire. What waits for a person is never pushed out."""
+
+        def is_full() -> bool:
+            size = change.size + sum(each["size"] for each in others)
+            return len(others) >= MOST_PER_USER or size > MOST_BYTES_PER_USER
+
+        while others and change.state == "proposed" and is_full():
+            await self._store.write(changes.close, others.pop(0)["id"], "expired")
+        if is_full():
+            raise RateLimited(
+                f"At most {MOST_PER_USER} changes of one person, of {MOST_BYTES_PER_USER // MIB} MiB "
+                f"in all, can be {change.state} on a site.",
+                "Ask a reviewer to decide on those that wait, or make a smaller change.",
+            )

@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gateway.common import jsonio
-from gateway.common.errors import Forbidden, GatewayError, NotFound, invalid
+from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
-from gateway.content import post_types, site_kinds
+from gateway.content import post_types, rights, site_kinds
 from gateway.content.item import Item
 from gateway.content.kind import UNSEARCHED, Kind
 from gateway.content.kinds.posts import Posts
@@ -126,7 +126,7 @@ class Search:
         try:
             items, pages = await kind.scan(page)
         except GatewayError as error:
-            if error.code in (Forbidden.code, NotFound.code):
+            if rights.is_out_of_reach(error):
                 self._leave_out(kind, error.message)
             elif isinstance(error, SiteError) and error.cause in ("too_large", "php_error", "bad_reply"):
                 self._leave_out(

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from gateway.common.errors import Forbidden, GatewayError, NotFound, invalid
+from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
 from gateway.content import blocks, rights
 from gateway.content.item import Item, ItemId, identical
-from gateway.content.markup import same_markup
 from gateway.content.text.forms import Form
+from gateway.content.text.meaning import same_markup
 from gateway.wordpress.client import SiteClient
 
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
@@ -105,7 +105,7 @@ class Kind(ABC):
         try:
             return await self.read(item_id)
         except GatewayError as error:
-            if error.code not in (NotFound.code, Forbidden.code):
+            if not rights.is_out_of_reach(error):
                 raise
             return None
 

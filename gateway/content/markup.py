@@ -6,12 +6,9 @@ from collections.abc import Mapping
 
 from gateway.common.jsonio import as_text, dig
 from gateway.content.text import meaning, structure, usually_kept
-from gateway.content.text.meaning import same_markup
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
-
-__all__ = ["same_markup", "would_lose"]
 
 # This block passes its label through wp_kses_post(), the filter of a save, and rendering it stores nothing.
 _RENDERER = "wp/v2/block-renderer/core/home-link"

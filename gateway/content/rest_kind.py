@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from gateway.common.errors import Forbidden, GatewayError, NotFound, invalid
+from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.content import rights
 from gateway.content.item import Item, ItemId
@@ -84,7 +84,7 @@ class RestKind(Kind):
                 try:
                     replies, _ = await self.listed(self.everything | some)
                 except GatewayError as error:
-                    if error.code not in (Forbidden.code, NotFound.code):
+                    if not rights.is_out_of_reach(error):
                         raise
                     break
                 found |= {item.id: item for item in await self.parse(replies)}

@@ -1,6 +1,6 @@
 """What WordPress lets an account do, so that a refusal names the right and nobody approves in vain."""
 
-from gateway.common.errors import Forbidden
+from gateway.common.errors import Forbidden, GatewayError, NotFound
 from gateway.common.jsonio import as_dict, dig
 from gateway.wordpress.client import SiteClient
 
@@ -34,6 +34,11 @@ def lacking(capability: str, action: str) -> Forbidden:
         f"This WordPress account may not {action}: it lacks the right {capability}.",
         f"Usually {role} has it. Tell the user; do not retry.",
     )
+
+
+def is_out_of_reach(error: GatewayError) -> bool:
+    """Gone, or closed to this account. Any other error says nothing about the item."""
+    return error.code in (Forbidden.code, NotFound.code)
 
 
 async def _load(client: SiteClient) -> frozenset[str]:

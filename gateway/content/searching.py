@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from gateway.common.errors import Forbidden, GatewayError, NotFound
+from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
+from gateway.content import rights
 from gateway.content.kind import Kind, Query
 
 # Merging further would read every earlier page of every type again for each page.
@@ -23,7 +24,7 @@ async def across(
         try:
             return await kind.search(query, 0, min(offset + limit, MERGED))
         except GatewayError as error:
-            if error.code not in (Forbidden.code, NotFound.code):
+            if not rights.is_out_of_reach(error):
                 raise
             closed[kind.name] = error.message
             return [], 0

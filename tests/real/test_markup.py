@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.content.markup import same_markup
+from gateway.content.text.meaning import same_markup
 
 SAVED_BY = """wp_set_current_user(username_exists($args[0])); kses_init();
     return wp_unslash(apply_filters('content_save_pre', wp_slash($args[1])));"""

@@ -1,7 +1,6 @@
 """A page whose `content` some other builder replaces when it is shown. The rendered copy gives that away."""
 
 import asyncio
-import re
 
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.content.fields import elementor
@@ -9,9 +8,8 @@ from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.text import reading
+from gateway.content.text.rendered import comparable, comparable_lines
 
-# WordPress retypes quotes, dashes and the x of 2x4 when it renders.
-_NOT_COMPARED = re.compile(r"[\W_x]+")
 _MOST_LINES = 50
 _WARNING = (
     "Visitors do not see the content of {}: the site shows something else in its place, probably from a page "
@@ -62,11 +60,9 @@ def _shows_none(rendered: str, content: str, earlier: str) -> bool:
     """Of the lines that `content` has and `earlier` has not."""
     known = set(_lines(earlier))
     lines = [line for line in _lines(content) if line not in known][:_MOST_LINES]
-    shown = _NOT_COMPARED.sub("", reading.of_page(rendered).casefold())
+    shown = "".join(map(comparable, reading.of_page(rendered).split("\n")))
     return bool(lines) and not any(line in shown for line in lines)
 
 
 def _lines(content: str) -> list[str]:
-    # What a shortcode or an embedded address turns into is not known.
-    plain = (line for line in reading.of_page(content).split("\n") if "[" not in line and "://" not in line)
-    return [words for line in plain if len(words := _NOT_COMPARED.sub("", line.casefold())) > 2]
+    return comparable_lines(reading.of_page(content).split("\n"))

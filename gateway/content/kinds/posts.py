@@ -177,9 +177,8 @@ class Posts(RestKind):
 
     def rules(self, step: Step) -> Rules:
         all_rules = [super().rules(step), *(group.rules(step) for group in self._groups)]
-        if (
-            "date" in step.values and step.before.get("status") == "future"
-        ):  # It decides when that is published.
+        # A scheduled post's date decides when it is published.
+        if "date" in step.values and step.before.get("status") == "future":
             all_rules.append(Rules((SET_STATUS,)))
         return Rules(
             tuple(name for rules in all_rules for name in rules.needs),

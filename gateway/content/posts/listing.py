@@ -20,9 +20,8 @@ async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) 
     # Block JSON stores these characters escaped, so a search that holds one would miss.
     words = " ".join(re.sub(r'[&<>"\\]|--|(?<!\w)-', " ", query.words).split())
     asked = await kind.scope() | {"search": words, "status": query.status, "_fields": _FIELDS}
-    lead = (
-        min(offset, 1) if limit < PAGE else 0
-    )  # One more on each side shows whether a run crosses the edge.
+    # One more on each side shows whether a run crosses the edge.
+    lead = min(offset, 1) if limit < PAGE else 0
     window = {"orderby": "modified", "offset": offset - lead, "per_page": min(lead + limit + 1, PAGE)}
     found, total = await kind.listed(asked | window)
     posts = found[lead : lead + limit]

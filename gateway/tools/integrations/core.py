@@ -94,9 +94,9 @@ async def _check_adapter(caller: Caller) -> None:
 
 def _refresh_if_changed(caller: Caller, problem: GatewayError | None) -> None:
     """Someone who has just installed the adapter should not have to wait for the cache."""
-    cell = caller.client.session.caches["catalog"]
-    if cell.value and cell.value.problem and problem is None:
-        cell.expire()
+    catalog = caller.client.session.caches["catalog"]
+    if catalog.value and catalog.value.problem and problem is None:
+        catalog.expire()
 
 
 def integration() -> Integration:

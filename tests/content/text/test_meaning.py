@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.content.markup import same_markup
+from gateway.content.text.meaning import same_markup
 
 
 @pytest.mark.parametrize(

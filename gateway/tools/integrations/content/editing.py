@@ -11,9 +11,10 @@ from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
 from gateway.tools.base import text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import layout, replies
+from gateway.tools.integrations.content import describing, layout, replies, schemas
 from gateway.tools.integrations.content.reading import STATUSES
-from gateway.tools.integrations.content.replies import ASKING, ID, LONGEST_CONTENT, REV, TYPE, WriteTool
+from gateway.tools.integrations.content.replies import WriteTool
+from gateway.tools.integrations.content.schemas import ASKING, ID, LONGEST_CONTENT, REV, TYPE
 
 REPLACE = {
     "type": "array",
@@ -82,7 +83,7 @@ class Create(WriteTool):
         reply = await self.reply(outcome)
         if created := replies.written_item(outcome):
             reader = await kind_named(caller.client.renewed(), kind.name)
-            return await replies.describe_created(reader, created) | reply
+            return await describing.describe_created(reader, created) | reply
         return reply
 
 
@@ -111,7 +112,7 @@ class Update(WriteTool):
             steps[-1].warnings += warnings
             return steps
 
-        address = (_not_an_event(arguments["type"]), replies.id_of(arguments["id"]), arguments["rev"])
+        address = (_not_an_event(arguments["type"]), schemas.id_of(arguments["id"]), arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
@@ -137,7 +138,7 @@ class SetStatus(WriteTool):
         async def plan(kind: Kind, current: Item) -> list[Step]:
             return [await kind.plan_status(current, arguments["status"], arguments.get("date"))]
 
-        address = (arguments["type"], replies.id_of(arguments["id"]), arguments["rev"])
+        address = (arguments["type"], schemas.id_of(arguments["id"]), arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 

@@ -17,7 +17,8 @@ from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import replies
 from gateway.tools.integrations.content.editing import REPLACE, replaced
-from gateway.tools.integrations.content.replies import ASKING, LONGEST_CONTENT, REV, WriteTool
+from gateway.tools.integrations.content.replies import WriteTool
+from gateway.tools.integrations.content.schemas import ASKING, LONGEST_CONTENT, REV
 
 _WHEN = "in the event's local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {

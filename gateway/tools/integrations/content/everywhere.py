@@ -10,8 +10,9 @@ from gateway.content.text.matching import Obstacle
 from gateway.content.text.wording import Wording
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import replies
-from gateway.tools.integrations.content.replies import ITEMS, REASON, URL, WriteTool
+from gateway.tools.integrations.content import describing, replies, schemas
+from gateway.tools.integrations.content.replies import WriteTool
+from gateway.tools.integrations.content.schemas import ITEMS, REASON, URL
 
 _PER_PAGE = 40
 _LONGEST = 2000
@@ -86,7 +87,7 @@ class Replace(WriteTool):
             caller.client, [_wording(f"replace.{at}.old", each["old"], each["new"]) for at, each in pairs]
         )
         types = arguments.get("types")
-        chosen = replies.addresses(arguments) or await replacing.addresses(
+        chosen = schemas.addresses(arguments) or await replacing.addresses(
             search.everywhere(types, arguments.get("resume"))
         )
         plan = await replacing.plan(caller, self.name, search, search.among(chosen, types))
@@ -110,7 +111,7 @@ class View(Tool):
         reply: Json = {"status": page.reply.status, "url": str(page.url)[:2000]}
         if location := page.reply.headers.get("Location"):
             reply["redirects_to"] = location[:2000]
-        return reply | replies.text_part("text", await page.text(), arguments.get("offset", 0), None)
+        return reply | describing.text_part("text", await page.text(), arguments.get("offset", 0), None)
 
 
 def _wording(field: str, old: str, new: str | None = None) -> Wording:

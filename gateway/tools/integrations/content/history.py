@@ -12,18 +12,10 @@ from gateway.content import site_time
 from gateway.content.site_kinds import kind_named
 from gateway.tools.base import text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import replies
-from gateway.tools.integrations.content.replies import (
-    ASKING,
-    CHANGE,
-    ID,
-    ITEMS,
-    ITEMS_PER_PAGE,
-    PART,
-    TYPE,
-    ChangeTool,
-    WriteTool,
-)
+from gateway.tools.integrations.content import describing, schemas
+from gateway.tools.integrations.content.describing import PART
+from gateway.tools.integrations.content.replies import ITEMS_PER_PAGE, ChangeTool, WriteTool
+from gateway.tools.integrations.content.schemas import ASKING, CHANGE, ID, ITEMS, TYPE
 
 _LIST_PART = 50_000
 
@@ -53,7 +45,7 @@ class ListChanges(ChangeTool):
         item_id = None
         if "id" in arguments:
             kind = await kind_named(caller.client, arguments["type"])
-            item = await kind.read_if_open(replies.id_of(arguments["id"]))
+            item = await kind.read_if_open(schemas.id_of(arguments["id"]))
             item_id = str(item.id if item else arguments["id"])
             more["revisions"] = await kind.revisions(item) if item else []
         wanted = Filter(
@@ -92,7 +84,7 @@ class GetChange(ChangeTool):
         if kept and kept.result and seen.change.login == caller.grant.record.login:
             result = kept.result.get("structuredContent", kept.result)
             if len(whole_text := jsonio.dumps(result)) > PART:
-                return reply | replies.text_part("result", whole_text, arguments.get("offset", 0), None)
+                return reply | describing.text_part("result", whole_text, arguments.get("offset", 0), None)
             return reply | {"result": result}
         return reply
 
@@ -108,7 +100,7 @@ class ApplyChange(WriteTool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         return await self.reply(
-            await self.changes.apply(caller, arguments["change"], replies.addresses(arguments))
+            await self.changes.apply(caller, arguments["change"], schemas.addresses(arguments))
         )
 
 
@@ -129,7 +121,7 @@ class Undo(WriteTool):
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        which = (arguments["change"], arguments.get("rev"), replies.addresses(arguments))
+        which = (arguments["change"], arguments.get("rev"), schemas.addresses(arguments))
         return await self.reply(await self.changes.undo(self.ask(caller, arguments), *which))
 
 

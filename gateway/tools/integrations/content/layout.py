@@ -8,7 +8,7 @@ from gateway.content import image_swap
 from gateway.content.item import Item
 from gateway.content.text import block_tree
 from gateway.tools.base import text, whole
-from gateway.tools.integrations.content.replies import LONGEST_CONTENT
+from gateway.tools.integrations.content.schemas import LONGEST_CONTENT
 from gateway.wordpress.client import SiteClient
 
 _POSITION = {"type": "string", "maxLength": 200}

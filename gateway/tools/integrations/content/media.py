@@ -15,7 +15,8 @@ from gateway.content.kinds.attachments import Attachments
 from gateway.tools.base import text
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import replies
-from gateway.tools.integrations.content.replies import ASKING, WriteTool
+from gateway.tools.integrations.content.replies import WriteTool
+from gateway.tools.integrations.content.schemas import ASKING
 
 MAX_DOWNLOAD = 25 * MIB
 _FILENAME = re.compile(r'[^/\\";]+\.[A-Za-z0-9]{1,8}')

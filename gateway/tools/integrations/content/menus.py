@@ -12,7 +12,8 @@ from gateway.content.menus import editing, listing, usage
 from gateway.content.site_kinds import kind_named
 from gateway.tools.base import Tool, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content.replies import ASKING, REV, WriteTool
+from gateway.tools.integrations.content.replies import WriteTool
+from gateway.tools.integrations.content.schemas import ASKING, REV
 
 _TYPES = [CLASSIC_MENU, NAVIGATION]
 _TEXT = {"type": ["string", "null"], "maxLength": 2000}

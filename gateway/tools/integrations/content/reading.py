@@ -12,8 +12,9 @@ from gateway.content.site_kinds import all_kinds, kind_named
 from gateway.content.text import block_tree
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
-from gateway.tools.integrations.content import replies
-from gateway.tools.integrations.content.replies import ID, LONGEST_CONTENT, PART, TYPE
+from gateway.tools.integrations.content import describing, schemas
+from gateway.tools.integrations.content.describing import PART
+from gateway.tools.integrations.content.schemas import ID, LONGEST_CONTENT, TYPE
 
 STATUSES = ["draft", "pending", "publish", "future", "private", "trash", "approved", "hold", "spam"]
 
@@ -92,20 +93,20 @@ class Get(Tool):
         part = (arguments.get("offset", 0), arguments.get("length"))
         if arguments.get("outline"):
             lines = await asyncio.to_thread(block_tree.outline, item.state.get("content", ""))
-            outline = replies.text_part("outline", "\n".join(lines), *part)
+            outline = describing.text_part("outline", "\n".join(lines), *part)
             return {"id": item.id, "type": item.type, "title": item.title, **outline, "rev": item.rev}
         if name := arguments.get("field"):
-            fields = (await replies.describe_whole(kind, item)).get("fields", {})
+            fields = (await describing.describe_whole(kind, item)).get("fields", {})
             if name not in fields:
                 raise invalid("field", "is not one of this item's fields")
             whole_text = fields[name] if isinstance(fields[name], str) else jsonio.dumps(fields[name])
             return {
                 "id": item.id,
                 "type": item.type,
-                **replies.text_part("value", whole_text, *part),
+                **describing.text_part("value", whole_text, *part),
                 "rev": item.rev,
             }
-        reply = await replies.describe(kind, item, *part, arguments.get("fields_page", 1))
+        reply = await describing.describe(kind, item, *part, arguments.get("fields_page", 1))
         warnings = [*reply.get("warnings", ()), *await kind.notices(item)]
         return reply | ({"warnings": warnings} if warnings else {})
 
@@ -118,4 +119,4 @@ async def _addressed(caller: Caller, arguments: Json) -> tuple[Kind, ItemId]:
             raise invalid(key, "is required, unless url stands in place of type and id")
     if "url" in arguments:
         raise invalid("url", "cannot be combined with id")
-    return await kind_named(caller.client, arguments["type"]), replies.id_of(arguments["id"])
+    return await kind_named(caller.client, arguments["type"]), schemas.id_of(arguments["id"])

@@ -1,50 +1,21 @@
-"""What the content tools share: their common arguments, and their replies."""
+"""The tools that answer with a change, and that answer."""
 
 import asyncio
-from collections.abc import Sequence
-from itertools import accumulate
 
 from gateway.changes.applier import Unchanged
 from gateway.changes.change import WRITTEN, Change
 from gateway.changes.seen import Seen, SeenEdit
 from gateway.changes.service import Ask, Changes, Result
-from gateway.common import clock, jsonio
+from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
-from gateway.content.item import Item, ItemId
-from gateway.content.kind import Kind
-from gateway.content.site_kinds import Address
-from gateway.tools.base import Tool, text
+from gateway.content.item import Item
+from gateway.tools.base import Tool
 from gateway.tools.caller import Caller
-from gateway.wordpress.failures import LoginRefused
 
-PART = 30_000
-LONGEST_CONTENT = 4_000_000
 ITEMS_PER_PAGE = 40
-_ITEM_PART = 48_000  # The rest of a reply is for its change and warnings.
-_FIELDS_PART = 15_000
-_TYPES_PART = 4_000
 _DIFFS_PART = 24_000
 _WARNINGS_PART = 8_000
-
-TYPE = text("page, post, or one of search's `types`", 80)
-ID: Json = {"type": ["integer", "string"], "minimum": 1, "minLength": 1, "maxLength": 200}
-REV = text("From your last read or write", 64, minLength=1)
-URL = text("On this site", 2000, minLength=1)
-CHANGE = text("", 64)
-ITEMS = {
-    "type": "array",
-    "description": "Only these",
-    "minItems": 1,
-    "maxItems": 5000,
-    "items": {
-        "type": "object",
-        "properties": {"type": {"type": "string"}, "id": ID},
-        "required": ["type", "id"],
-    },
-}
-REASON = {"reason": text("For the history", 500)}
-ASKING = REASON | {"propose": {"type": "boolean", "description": "Only show the diff"}}
 
 
 class ChangeTool(Tool):
@@ -101,71 +72,6 @@ def written_item(outcome: Result) -> Item | None:
     return None if isinstance(outcome, Unchanged) else outcome.items.get(len(outcome.change.edits) - 1)
 
 
-def id_of(given: ItemId) -> ItemId:
-    return int(given) if isinstance(given, str) and given.isascii() and given.isdigit() else given
-
-
-def addresses(arguments: Json) -> list[Address] | None:
-    return (
-        [(each["type"], id_of(each["id"])) for each in arguments["items"]] if "items" in arguments else None
-    )
-
-
-async def describe_whole(kind: Kind, item: Item) -> Json:
-    """A title or excerpt that would not fit into a reply is read in parts, like a long field."""
-    described = await kind.describe(item)
-    for key in ("title", "excerpt"):
-        if len(jsonio.dumps(described.get(key))) > _FIELDS_PART:
-            described["fields"] = described.get("fields", {}) | {key: described.pop(key)}
-    return described
-
-
-async def describe(
-    kind: Kind, item: Item, offset: int = 0, length: int | None = None, fields_page: int = 1
-) -> Json:
-    described = await describe_whole(kind, item)
-    reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
-    on_request = described.pop("on_request", ())
-    reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request)
-    if types := described.get("field_types"):
-        sizes = accumulate(len(name) + len(jsonio.dumps(each)) for name, each in types.items())
-        reply["field_types"] = {
-            name: types[name] for name, size in zip(types, sizes, strict=True) if size < _TYPES_PART
-        }
-    if "content" in described:
-        room = max(_ITEM_PART - len(jsonio.dumps(reply | {"content": ""})), 1000)
-        reply |= text_part("content", described["content"] or "", offset, length, room)
-    return reply | {"rev": item.rev}
-
-
-def text_part(name: str, whole: str, offset: int, length: int | None, room: int = _ITEM_PART) -> Json:
-    """A given length is kept, since the caller may count on it for the next offset."""
-    part = whole[offset : offset + (length or PART)]
-    while length is None and len(jsonio.dumps(part)) > room:  # Escapes count towards the size of a reply.
-        part = part[: len(part) * 3 // 4]
-    end = offset + len(part)
-    return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}
-
-
-def _fields_part(fields: Json, page: int, on_request: Sequence[str]) -> Json:
-    pages: list[Json] = [{}]
-    long, room = {}, _FIELDS_PART
-    for name, value in fields.items():
-        size = len(name) + len(jsonio.dumps(value))
-        if size > _FIELDS_PART or name in on_request:
-            long[name] = size
-            continue
-        if size > room:
-            pages.append({})
-            room = _FIELDS_PART
-        pages[-1][name], room = value, room - size
-    more = {
-        "fields_pages": len(pages) if len(pages) > 1 else None,
-        "long_fields": dict(list(long.items())[:50]),
-    }
-    return {"fields": pages[page - 1] if page <= len(pages) else {}} | {k: v for k, v in more.items() if v}
-
-
 def _raise_unless_done(change: Change, error: Exception | None) -> None:
     if change.state == "unknown":
         written = sum(edit.state in WRITTEN for edit in change.edits)
@@ -217,11 +123,3 @@ def bounded(warnings: list[str]) -> list[str]:
         del kept[len(kept) // 2]
     left = len(warnings) - len(kept)
     return [*kept, f"{left} more warnings are on the page at review_url."] if left else kept
-
-
-async def describe_created(kind: Kind, item: Item) -> Json:
-    """The item exists by now, so a failure to say more about it must not read as if it did not."""
-    try:
-        return await describe(kind, item)
-    except (GatewayError, LoginRefused):
-        return {"type": item.type, "link": item.link}
