@@ -3,8 +3,8 @@
 import pytest
 from aiohttp import web
 
+from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, page, undo, update
-from tests.real.test_interrupted import ThreePages
 
 
 @pytest.mark.parametrize("lock", ["item", "many items"])

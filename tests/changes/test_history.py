@@ -1,4 +1,4 @@
-"""What history tells a person whose WordPress role cannot read all of a change, on real WordPress."""
+"""Who may see which change, and which parts of it, on real WordPress."""
 
 from tests.real.helpers import page, update
 
@@ -51,3 +51,39 @@ async def test_the_reason_goes_with_a_hidden_field(hub_for, new_wp, tmp_path):
     (listed,) = (await editor.data("lit-changes-list", type="page", id=page_id))["changes"]
     read = await editor.data("lit-changes-get", change=edit["change"])
     assert (listed["reason"], read["reason"], read["items"][0]["diff"]) == ("", "", "")
+
+
+async def test_people_see_their_own_changes_and_no_values_that_their_role_cannot_read(hub, wp):
+    login = wp.add_user("editor")
+    editor, admin = await hub.connect(user=login), await hub.connect()
+    author = await hub.connect(user=(name := wp.add_user("author")))
+    secret = await update(editor, "page", page(wp, status="private"), title="Wages")
+    on_theirs = await update(editor, "post", theirs := page(wp, kind="post", author=name), title="Shared")
+    assert (await admin.data("lit-changes-list"))["total"] == 2
+    assert (await author.data("lit-changes-list"))["total"] == 0
+    assert (await author.data("lit-changes-list", type="post", id=theirs))["total"] == 1
+    assert "Shared" in (await author.data("lit-changes-get", change=on_theirs["change"]))["items"][0]["diff"]
+    for tool in ("lit-changes-get", "lit-content-undo"):
+        assert await author.code(tool, change=secret["change"]) == "lit_not_found"
+    assert await author.code("lit-changes-list", type="page", id=secret["id"]) in (
+        "lit_not_found",
+        "lit_forbidden",
+    )
+    wp.set_role(login, "author")
+    demoted = await hub.connect(user=login)
+    seen = [
+        await demoted.data("lit-changes-get", change=secret["change"]),
+        await demoted.data("lit-changes-list"),
+    ]
+    assert seen[1]["total"] == 2 and "Wages" not in str(seen) and "Hours" not in str(seen)
+
+
+async def test_another_sites_change_is_neither_shown_nor_undone(new_hub, wp):
+    hub = await new_hub(
+        {"bakery": {"url": wp.url}, "choir": {"url": wp.url.replace("127.0.0.1", "localhost")}}
+    ).start()
+    edit = await update(await hub.connect(), "page", page_id := page(wp), title="New")
+    other = await hub.connect("choir")
+    for tool in ("lit-content-undo", "lit-changes-get", "lit-changes-apply"):
+        assert await other.code(tool, change=edit["change"]) == "lit_not_found"
+    assert (await other.data("lit-changes-list"))["total"] == 0 and wp.post(page_id)["post_title"] == "New"

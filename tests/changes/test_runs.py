@@ -1,8 +1,15 @@
 """A site's writing abilities in the history."""
 
+import pytest
 from aiohttp import web
 
 from gateway.store import audit
+
+
+@pytest.fixture
+async def hub(hub_for, site):
+    """On the stand-in site, which has the adapter."""
+    return await hub_for(site, allowed_roles=["administrator", "editor"])
 
 
 async def test_a_writing_ability_is_recorded_by_name_and_outcome_and_cannot_be_undone(hub, client, site):

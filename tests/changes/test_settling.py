@@ -9,31 +9,13 @@ import sys
 import pytest
 from aiohttp import web
 
+from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, page, undo, update
 from tests.support.client import Client
 
 _DONE = ("applied", "partial", "failed")
 _LATER = """import time; from gateway.common import clock; clock.now = lambda: time.time() + %d
 from gateway.cli.main import main; main()"""
-
-
-class ThreePages:
-    """One replace over three pages."""
-
-    def __init__(self, wp):
-        self.wp, self.word = wp, os.urandom(4).hex()
-        self.ids = [page(wp, f"{self.word}{n}", f"<p>Call {self.word}-old</p>", "draft") for n in range(3)]
-
-    async def propose(self, client):
-        wording = [{"old": f"{self.word}-old", "new": f"{self.word}-new"}]
-        items = [{"type": "page", "id": each} for each in self.ids]
-        change = await client.data("lit-content-replace", replace=wording, items=items)
-        self.ids = [item["id"] for item in change["items"]]
-        return change
-
-    def held(self):
-        code = "return array_map(fn ($id) => str_contains(get_post($id)->post_content, '-new'), $args);"
-        return self.wp.php(code, *self.ids)
 
 
 class TwoTagsAndAPost:

@@ -1,12 +1,10 @@
-"""History, proposals and undo on real WordPress."""
+"""Edits, proposals and undo on real WordPress."""
 
 import os
 import random
-from pathlib import Path
 
 import pytest
 
-from gateway.content import site_kinds
 from gateway.store import changes
 from tests.real.helpers import address, page, refused_update, set_status, undo, update, visit
 
@@ -161,42 +159,6 @@ async def test_undoing_a_creation_trashes_it_and_removes_its_new_terms_unless_th
     assert any(shared in each and "in use" in each for each in undone["warnings"])
 
 
-async def test_people_see_their_own_changes_and_no_values_that_their_role_cannot_read(hub, wp):
-    login = wp.add_user("editor")
-    editor, admin = await hub.connect(user=login), await hub.connect()
-    author = await hub.connect(user=(name := wp.add_user("author")))
-    secret = await update(editor, "page", page(wp, status="private"), title="Wages")
-    on_theirs = await update(editor, "post", theirs := page(wp, kind="post", author=name), title="Shared")
-    assert (await admin.data("lit-changes-list"))["total"] == 2
-    assert (await author.data("lit-changes-list"))["total"] == 0
-    assert (await author.data("lit-changes-list", type="post", id=theirs))["total"] == 1
-    assert "Shared" in (await author.data("lit-changes-get", change=on_theirs["change"]))["items"][0]["diff"]
-    for tool in ("lit-changes-get", "lit-content-undo"):
-        assert await author.code(tool, change=secret["change"]) == "lit_not_found"
-    assert await author.code("lit-changes-list", type="page", id=secret["id"]) in (
-        "lit_not_found",
-        "lit_forbidden",
-    )
-    wp.set_role(login, "author")
-    demoted = await hub.connect(user=login)
-    seen = [
-        await demoted.data("lit-changes-get", change=secret["change"]),
-        await demoted.data("lit-changes-list"),
-    ]
-    assert seen[1]["total"] == 2 and "Wages" not in str(seen) and "Hours" not in str(seen)
-
-
-async def test_another_sites_change_is_neither_shown_nor_undone(new_hub, wp):
-    hub = await new_hub(
-        {"bakery": {"url": wp.url}, "choir": {"url": wp.url.replace("127.0.0.1", "localhost")}}
-    ).start()
-    edit = await update(await hub.connect(), "page", page_id := page(wp), title="New")
-    other = await hub.connect("choir")
-    for tool in ("lit-content-undo", "lit-changes-get", "lit-changes-apply"):
-        assert await other.code(tool, change=edit["change"]) == "lit_not_found"
-    assert (await other.data("lit-changes-list"))["total"] == 0 and wp.post(page_id)["post_title"] == "New"
-
-
 async def test_terms_of_one_name_are_told_apart(editor, wp):
     shoes, women, men = unique(), unique(), unique()
     ids = wp.php(
@@ -263,31 +225,6 @@ async def test_a_page_with_broken_block_json_can_be_unpublished_and_retitled(edi
     assert wp.post(page_id)["post_status"] == "draft"
 
 
-async def test_an_author_finds_their_own_posts_among_many(hub, wp):
-    author = await hub.connect(user=(login := wp.add_user("author")))
-    own = page(wp, kind="post", author=login, post_date="2020-01-01 00:00:00")
-    wp.php("for ($n = 0; $n < 27; $n++) wp_insert_post(['post_title' => 'x', 'post_author' => 1]);")
-    for arguments in ({}, {"type": "post"}):
-        found = await author.data("lit-content-search", **arguments)
-        assert ([item["id"] for item in found["items"]], found["total"]) == ([own], 1)
-
-
-async def test_paging_gives_each_item_once_though_many_share_a_second(hub_for, new_wp):
-    wp = new_wp()
-    wp.php(
-        """global $wpdb; for ($n = 0; $n < 5300; $n++) { $at = $n < 5000 ? '2024-01-01 10:00:00' : '2024-01-02 10:00:0' . $n % 7;
-        $wpdb->insert($wpdb->posts, ['post_type' => $n < 5000 || $n % 2 ? 'page' : 'post', 'post_title' => "Bulk $n",
-            'post_status' => 'publish', 'post_author' => 1, 'post_date' => $at, 'post_modified' => $at]); }"""
-    )
-    client = await (await hub_for(wp, rate_limit="100000/minute")).connect()
-    for arguments, pages in (({"limit": 100}, 55), ({"type": "post", "limit": 20}, 9)):
-        seen = []
-        for number in range(1, pages + 1):
-            found = await client.data("lit-content-search", query="Bulk", page=number, **arguments)
-            seen += [item["id"] for item in found["items"]]
-        assert len(seen) == len(set(seen)) == found["total"] == (150 if "type" in arguments else 5300)
-
-
 async def test_only_the_touched_fields_are_stored_and_no_reply_is_too_long(hub, editor, wp):
     page_id = page(wp, content=os.urandom(500_000).hex(), status="draft")
     for number in range(5):
@@ -297,34 +234,6 @@ async def test_only_the_touched_fields_are_stored_and_no_reply_is_too_long(hub, 
     edit = await update(editor, "page", page_id, content='"\n' * 400_000)
     read = await editor.call("lit-content-get", type="page", id=page_id)
     assert len(str(edit)) < 5000 and len(read["content"][0]["text"]) < 60_000
-
-
-async def test_a_sites_own_types_work_whatever_their_name_or_route(hub_for, new_wp, tmp_path):
-    plugin = tmp_path / "types.php"
-    plugin.write_text(
-        """<?php add_action('init', function () { foreach (['wp_settings' => 'odd/v1.0', 'wp_book' => 'wp/v2'] as $name => $space)
-        register_post_type($name, ['public' => true, 'show_in_rest' => true, 'rest_namespace' => $space, 'rest_base' => "all/$name"]); });"""
-    )
-    wp = new_wp(plugins=[plugin])
-    client = await (await hub_for(wp)).connect()
-    for name in ("post:wp_settings", "wp_book"):
-        created = await client.data("lit-content-create", type=name, title="Own")
-        await update(client, name, created["id"], title="Edited")
-        assert wp.post(created["id"])["post_title"] == "Edited"
-    assert "description" in (await client.data("lit-content-get", type="wp_settings", id="site"))["fields"]
-
-
-async def test_the_manuals_example_of_a_new_kind_works_as_written(hub, wp, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
-    example = {}
-    exec(manual.partition("## A new item kind")[2].split("```")[1].removeprefix("python"), example)
-    monkeypatch.setattr(site_kinds, "KINDS", [*site_kinds.KINDS, example["Biographies"]])
-    client, word = await hub.connect(), unique()
-    edit = await update(client, "wp_biography", 1, content=f"Bakes {word}")
-    assert wp.php("return get_the_author_meta('description', 1);") == f"Bakes {word}"
-    assert (await client.data("lit-content-find", text=word, types=["wp_biography"]))["total"] == 1
-    await undo(client, edit)
-    assert wp.php("return get_the_author_meta('description', 1);") == ""
 
 
 async def test_at_level_drafts_a_new_draft_can_be_taken_back_but_no_other_trashed(hub, wp):

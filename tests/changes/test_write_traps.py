@@ -191,7 +191,7 @@ async def test_only_those_who_may_edit_an_item_see_its_history(hub, wp):
     editor = await hub.connect(user=wp.add_user("editor"))
     footer = wp.php("return get_stylesheet();") + "//footer"
     for item_type, item_id, outsider in (("term:category", 1, author), ("wp_template_part", footer, editor)):
-        plan = await update(admin, item_type, item_id, content="<p>We close in May</p>", propose=True)
+        plan = await update(admin, item_type, item_id, content="We close in May", propose=True)
         assert await outsider.code("lit-changes-get", change=plan["change"]) == "lit_not_found"
         assert (await outsider.data("lit-changes-list", type=item_type, id=item_id))["total"] == 0
     assert (await editor.data("lit-changes-list", type="term:category", id=1))["total"] == 1
