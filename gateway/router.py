@@ -1,6 +1,7 @@
 """Routes every public request: first by Host, then by path."""
 
 import re
+from collections.abc import Awaitable
 
 import structlog
 from aiohttp import web
@@ -25,6 +26,7 @@ from gateway.web.requests import language_of, wants_page
 from gateway.web.responses import json_response, page, see_other
 from gateway.wordpress.site import Site
 
+_CONNECTOR_PATH = re.compile(r"/sites/([a-z0-9-]+)/mcp")
 _SITE_PATH = re.compile(rf"({re.escape(RESOURCE_METADATA)})?/sites/([a-z0-9-]+)(/mcp)?")
 _PORT = re.compile(r"\.?(?::(?:80|443)?)?$|\.(?=:\d+$)")
 log = structlog.get_logger()
@@ -84,11 +86,16 @@ class Router:
         response.headers["Server"] = "lit-gateway"
         return response
 
-    async def _hub(self, request: web.BaseRequest, path: str) -> web.Response:
+    def _hub(self, request: web.BaseRequest, path: str) -> Awaitable[web.Response]:
+        if (match := _CONNECTOR_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match[1])):
+            return self._connect(request, self._fleet.hub, site)
+        if path == STAFF_ROUTE and self._fleet.config.staff:
+            return self._connector.serve(request, self._fleet.hub, self._staff_connector)
+        return self._hub_page(request, path)
+
+    async def _hub_page(self, request: web.BaseRequest, path: str) -> web.Response:
         issuer = self._fleet.hub
         if (match := _SITE_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match[2])):
-            if match[3] and not match[1]:
-                return await self._connect(request, issuer, site)
             if match[3]:
                 return _document(request, discovery.resource_metadata(issuer, site))
             if not match[1] and request.method in ("GET", "HEAD"):
@@ -114,8 +121,6 @@ class Router:
         return await self._issuer_route(request, path, issuer)
 
     async def _staff(self, request: web.BaseRequest, path: str) -> web.Response | None:
-        if path == STAFF_ROUTE:
-            return await self._connector.serve(request, self._fleet.hub, self._staff_connector)
         if path == RESOURCE_METADATA + STAFF_ROUTE:
             return _document(request, discovery.staff_metadata(self._fleet.hub))
         return await self._staff_pages.handle(request, path) if f"{path}/".startswith("/staff/") else None
@@ -131,9 +136,13 @@ class Router:
             request, SERVER_METADATA if path.startswith(SERVER_METADATA) else path, issuer
         )
 
-    async def _connect(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> web.Response:
-        response = await self._connector.handle(request, issuer, site)
-        if request.method == "GET" and response.status == 401 and wants_page(request):
+    def _connect(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.Response]:
+        answer = self._connector.handle(request, issuer, site)
+        return self._for_browser(answer, site) if request.method == "GET" and wants_page(request) else answer
+
+    async def _for_browser(self, answer: Awaitable[web.Response], site: Site) -> web.Response:
+        response = await answer
+        if response.status == 401:
             # Still the challenge, as some clients accept HTML too.
             challenge, response = response.headers, self._connect_page(site, 401)
             response.headers.extend(

@@ -83,7 +83,10 @@ class Grants:
             raise Unauthorized
         if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
             await self._catch_up()
-        grant = self._remembered.get(claims.grant_id)
+        try:
+            grant: Grant | None = self._remembered[claims.grant_id]
+        except KeyError:
+            grant = None
         if grant is None or grant.record.site_url != site.url:
             grant = await self.load(claims.grant_id)
         if grant is None or grant.record.site_id != site.id or grant.record.site_url != site.url:

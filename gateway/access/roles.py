@@ -27,7 +27,7 @@ log = structlog.get_logger()
 
 
 def is_allowed(roles: Sequence[str], allowed: Sequence[str]) -> bool:
-    return any(role.lower() in allowed for role in roles)
+    return not set(allowed).isdisjoint(map(str.lower, roles))
 
 
 class RoleRefused(Forbidden):

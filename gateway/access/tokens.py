@@ -56,7 +56,10 @@ class Tokens:
         return jwt.encode(claims, key, "HS256", {"kid": key_id, "typ": "at+jwt"})
 
     def verify(self, token: str) -> Claims | None:
-        claims = self._verified.get(token) or self._decode(token)
+        try:
+            claims: Claims | None = self._verified[token]
+        except KeyError:
+            claims = self._decode(token)
         return claims if claims and clock.now() < claims.expires_at else None
 
     def forget_retired_keys(self) -> None:

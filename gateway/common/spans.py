@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Literal, Protocol
 
 Kind = Literal["server", "internal", "client"]
-_OFF = nullcontext()
 
 
 class Span(Protocol):
@@ -24,13 +23,22 @@ class Recorder(Protocol):
     def trace_id(self) -> str: ...
 
 
-recorder: Recorder | None = None
+class _Unrecorded:
+    def describe(self, attributes: Mapping[str, str | int], name: str = "") -> None:
+        pass
+
+    def fail(self, error_type: str) -> None:
+        pass
 
 
-def start(name: str, kind: Kind = "internal") -> AbstractContextManager[Span | None]:
+_OFF = nullcontext(_Unrecorded())
+recorder: Recorder | None = None  # What every call runs through looks at this first, and so pays nothing.
+
+
+def start(name: str, kind: Kind = "internal") -> AbstractContextManager[Span]:
     return recorder.start(name, kind) if recorder else _OFF
 
 
 def continuing(carrier: Mapping[str, object]) -> AbstractContextManager[None]:
     """Within it, spans belong to the client's trace, if the carrier names one."""
-    return recorder.continuing(carrier) if recorder else _OFF
+    return recorder.continuing(carrier) if recorder else nullcontext()

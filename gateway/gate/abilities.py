@@ -1,5 +1,6 @@
 """A site's ability as a tool of its own, and how it is run."""
 
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,12 +53,13 @@ class AbilityCall(Call):
         if self.catalog.over_rest:
             abilities.input_query(self.details.info, self.arguments)
 
-    async def run(self, caller: Caller) -> Json:
-        result = await _execute(caller, self.catalog, self.ability, self.details, self.arguments)
-        return _unwrapped(result, self.details) if self.is_direct else result
+    def run(self, caller: Caller) -> Awaitable[Json]:
+        execution = _execute(caller, self.catalog, self.ability, self.details, self.arguments)
+        return _unwrapped(execution, self.details) if self.is_direct else execution
 
 
-def _unwrapped(result: Json, details: Details) -> Json:
+async def _unwrapped(execution: Awaitable[Json], details: Details) -> Json:
+    result = await execution
     reply = results.data_of(result)
     if result.get("isError") or reply.get("success") is not True:
         return result
@@ -88,7 +90,7 @@ async def _execute(
     arguments = {"ability_name": ability.site_name, "parameters": parameters}
     params = {"name": catalog.meta_tools[EXECUTE], "arguments": arguments}
     result = results.from_site(
-        await adapter.request(caller.visit, "tools/call", params, effect=not details.is_read)
+        await adapter.request(caller.client.rest, "tools/call", params, effect=not details.is_read)
     )
     if result["isError"] and not isinstance(parameters, dict | list) and not details.takes_object:
         # execute-ability rejects a bare string or number before it looks at the ability.

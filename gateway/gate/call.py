@@ -1,7 +1,7 @@
 """What a client asks for, and what that turns out to be."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -35,7 +35,7 @@ class Call(ABC):
         """Refuses bad arguments where the gateway can tell, so that nobody is asked to approve them."""
 
     @abstractmethod
-    async def run(self, caller: Caller) -> Json:
+    def run(self, caller: Caller) -> Awaitable[Json]:
         """The MCP result."""
 
 

@@ -32,8 +32,10 @@ class Recording:
         caller, self._started = self._caller, time.perf_counter()
         entry = self._entry = caller.entry = caller.grant.record.audit_entry("call", "started")
         entry.session = caller.session
-        self._tracing = spans.start("gate")
-        self._span = self._tracing.__enter__()
+        self._span = None
+        if spans.recorder:
+            self._tracing = spans.start("gate")
+            self._span = self._tracing.__enter__()
         return entry, self._span
 
     def __exit__(

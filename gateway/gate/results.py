@@ -50,10 +50,7 @@ def from_site(result: Json) -> Json:
     if "content" not in result and "structuredContent" not in result:
         return structured(result)
     content = result.get("content", [])
-    cleaned = {
-        "content": [block(item) for item in (content if isinstance(content, list) else [content])],
-        "isError": False,
-    }
+    cleaned = {"content": list(map(block, content if isinstance(content, list) else [content])), "isError": False}
     if (data := result.get("structuredContent")) is not None:
         cleaned["structuredContent"] = data if isinstance(data, dict) else {"result": data}
     return cleaned
@@ -61,9 +58,9 @@ def from_site(result: Json) -> Json:
 
 def block(item: Any) -> Json:
     """A valid content block. What is not one is passed on as text."""
+    if isinstance(item, dict) and item.get("type") == "text" and isinstance(text := item.get("text"), str):
+        return text_block(text)
     kind = as_text(as_dict(item).get("type"))
-    if kind == "text" and isinstance(item.get("text"), str):
-        return text_block(item["text"])
     if (required := _REQUIRED_TEXTS.get(kind)) and all(isinstance(item.get(key), str) for key in required):
         return {"type": kind, **texts_named(item, *required, "title", "description", "mimeType")}
     if kind == "resource" and (resource := resource_contents(item.get("resource"))):

@@ -1,6 +1,7 @@
 """What answers one MCP request, at a site's connector or at the staff's."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Protocol
 
 from gateway.access.grants import Grant, Grants
@@ -76,4 +77,4 @@ class SiteResource:
 
     async def authenticate(self, token: str) -> NewService:
         grant = await self._grants.authenticate(token, self._issuer.connector(self._site), self._site)
-        return lambda session: SiteService(self._gate, grant, self._site, session)
+        return partial(SiteService, self._gate, grant, self._site)

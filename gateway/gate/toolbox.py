@@ -82,8 +82,10 @@ class Toolbox:
 
     async def resolve(self, caller: Caller, target: Target) -> Call:
         name, arguments, is_ability = target
-        if own := await self._own_tool(caller, name, is_ability):
-            return OwnCall(own.ability, own.title, arguments, own.operation, own, is_ability)
+        own = (self._own_abilities if is_ability else self._own).get(name)
+        if own and await _is_available(caller, own[1]):
+            mine = own[0]
+            return OwnCall(mine.ability, mine.title, arguments, mine.operation, mine, is_ability)
         if is_ability:
             offered, ability = await self._ability(caller, name)
         elif name == INFO:
@@ -103,18 +105,16 @@ class Toolbox:
                     tool.definition["inputSchema"],
                 )
             ability = _promoted_ability(caller, offered, name)
-        details = await _details(caller, offered, ability)
-        label, operation = (
-            ability.label or ability.name,
-            offered.believed(caller, ability.operation(details.is_read)),
-        )
+        details = offered.details.get(ability.name) or await _details(caller, offered, ability)
+        operation = offered.believed(caller, ability.operation(details.is_read))
+        label = ability.label or ability.name
         return AbilityCall(
             ability.site_name, label, arguments, operation, offered, ability, details, not is_ability
         )
 
     async def _describe(self, caller: Caller, name: str) -> Call:
-        if own := await self._own_tool(caller, name, is_ability=True):
-            return meta.InfoCall(INFO, INFO, {}, None, own.info(), own.operation)
+        if (own := self._own_abilities.get(name)) and await _is_available(caller, own[1]):
+            return meta.InfoCall(INFO, INFO, {}, None, own[0].info(), own[0].operation)
         offered, ability = await self._ability(caller, name)
         details = await _details(caller, offered, ability)
         info: Json = {"input_schema": {}} | details.info | ability.summary()
@@ -153,19 +153,14 @@ class Toolbox:
                     promoted.append(abilities.definition(ability, details))
         return promoted
 
-    async def _own_tool(self, caller: Caller, name: str, is_ability: bool) -> Tool | None:
-        entry = (self._own_abilities if is_ability else self._own).get(name)
-        if entry is None:
-            return None
-        tool, group = entry
-        if not group.enabled(caller.site.config):
-            return None
-        if group.component and group.component not in await caller.client.components():
-            return None
-        return tool
-
     def _catalog(self, caller: Caller, at_most: float | None = None) -> Awaitable[Catalog]:
         return caller.client.cached("catalog", lambda _: catalog.load(caller, self._own.keys()), at_most)
+
+
+async def _is_available(caller: Caller, group: Integration) -> bool:
+    if not group.enabled(caller.site.config):
+        return False
+    return not group.component or group.component in await caller.client.components()
 
 
 def _promoted_ability(caller: Caller, offered: Catalog, name: str) -> Ability:
@@ -179,7 +174,5 @@ def _promoted_ability(caller: Caller, offered: Catalog, name: str) -> Ability:
 
 
 async def _details(caller: Caller, offered: Catalog, ability: Ability) -> Details:
-    if details := offered.details.get(ability.name):
-        return details
     decide(caller.policy, ability.operation(is_read=True))  # So that a barred name costs no request.
     return await offered.details_of(caller, ability)

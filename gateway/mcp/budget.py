@@ -2,17 +2,24 @@
 
 from collections import Counter
 
+from gateway.common import jsonio
 from gateway.common.network import MIB
 from gateway.web.requests import BadRequest
 
 MAX_TOTAL = 48 * MIB
 MAX_PER_SITE = 32 * MIB  # So that one site's users always leave room for another's largest request.
 SMALL = 256 * 1024  # Ordinary calls are never refused for the large ones of others.
-BYTES_PER_VALUE = 100  # About what a parsed JSON value takes.
+_BYTES_PER_VALUE = 100  # About what a parsed JSON value takes.
+SURELY_SMALL = SMALL // _BYTES_PER_VALUE
+
+
+def size_once_parsed(body: bytes) -> int:
+    """Raises jsonio.TooMany."""
+    return max(len(body), jsonio.count_values(body) * _BYTES_PER_VALUE)
 
 
 class Share:
-    """One request's part of the budget, given back when its `with` block ends."""
+    """One request's part of the budget."""
 
     __slots__ = ("_held", "_site_id", "_size")
 
@@ -21,10 +28,7 @@ class Share:
         self._site_id = site_id
         self._size = 0
 
-    def __enter__(self) -> "Share":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def give_back(self) -> None:
         if self._size:
             self._held -= Counter({self._site_id: self._size})
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 from aiohttp import web
+from multidict import MultiMapping
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grants, Unauthorized
@@ -20,7 +21,7 @@ from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.gate.gate import Gate
 from gateway.gate.service import NewService, Resource, Service, SiteResource
-from gateway.mcp import budget, dispatch, envelope, origins, revisions
+from gateway.mcp import budget, dispatch, envelope, origins, revisions, tracing
 from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
 from gateway.mcp.revisions import MODERN, OLDEST
 from gateway.web import cors
@@ -45,51 +46,39 @@ class Connector:
         return self.serve(request, issuer, SiteResource(self._grants, self._gate, issuer, site))
 
     async def serve(self, request: web.BaseRequest, issuer: Issuer, resource: Resource) -> web.Response:
-        origin = request.headers.get("Origin")
-        if origin is not None and not origins.origin_is_allowed(origin, issuer, self._fleet.config):
-            return _refusal(
-                request.headers,
-                403,
-                "This Origin is not allowed. The operator can add it to oauth.allowed_origins.",
-            )
-        if not origins.host_is_allowed(request, issuer, self._fleet.config):
-            return _refusal(
-                request.headers,
-                403,
-                "This Host is not the gateway's. A proxy has to pass the original Host on.",
-            )
-        response = (
-            cors.preflight(request)
-            if request.method == "OPTIONS"
-            else await self._authenticated(request, resource)
-        )
-        if origin is not None:
-            response.headers.update(cors.allow(origin))
-        return response
-
-    async def _authenticated(self, request: web.BaseRequest, resource: Resource) -> web.Response:
-        credentials = request.headers.getall("Authorization", [""])
-        scheme, _, token = credentials[0].partition(" ")
-        if scheme.lower() != "bearer":
-            return _challenge(resource, has_token=False)
+        headers = request.headers
+        if problem := origins.problem_with(request, issuer, self._fleet.config):
+            return _refusal(headers, 403, problem)
+        share = budget.Share(self._held, resource.id)
         try:
-            if len(credentials) > 1:
-                raise Unauthorized
-            new_service = await resource.authenticate(token.strip())
-            if request.method != "POST":
-                return web.Response(status=405, headers={"Allow": "POST"})
-            with budget.Share(self._held, resource.id) as share, spans.continuing(request.headers):
-                return await self._post(request, new_service, share)
+            if request.method == "OPTIONS":
+                response = cors.preflight(request)
+            elif (token := _bearer_token(headers)) is None:
+                response = _challenge(resource, has_token=False)
+            else:
+                answer = self._post(request, await resource.authenticate(token), share)
+                response = await (tracing.continuing(headers, answer) if spans.recorder else answer)
         except Unauthorized:
-            return _challenge(resource, has_token=True)
+            response = _challenge(resource, has_token=True)
         except BadRequest as error:
-            return _refusal(request.headers, error.status, error.message)
+            response = _refusal(headers, error.status, error.message)
+        finally:
+            share.give_back()
+        if "Origin" in headers:
+            response.headers.update(cors.allow(headers["Origin"]))
+        return response
 
     async def _post(
         self, request: web.BaseRequest, new_service: NewService, share: budget.Share
     ) -> web.Response:
+        if request.method != "POST":
+            return web.Response(status=405, headers={"Allow": "POST"})
         try:
-            raw = _parsed(await read_body(request, MAX_REQUEST, share.grow_to), share)
+            body = await read_body(request, MAX_REQUEST, share.grow_to)
+            if len(body) > budget.SURELY_SMALL:
+                share.grow_to(budget.size_once_parsed(body))
+            raw = jsonio.loads(body)
+            del body  # The call may take long, and its share covers the body only once.
         except jsonio.TooMany as error:
             return _refusal(request.headers, 413, f"{error}.")
         except jsonio.TooDeep as error:
@@ -181,10 +170,14 @@ class Connector:
         return json_response(replies) if replies else web.Response(status=202)
 
 
-def _parsed(body: bytes, share: budget.Share) -> Any:
-    if len(body) * budget.BYTES_PER_VALUE > budget.SMALL:
-        share.grow_to(max(len(body), jsonio.count_values(body) * budget.BYTES_PER_VALUE))
-    return jsonio.loads(body)
+def _bearer_token(headers: MultiMapping[str]) -> str | None:
+    credentials = headers.getall("Authorization", ("",))
+    scheme, _, token = credentials[0].partition(" ")
+    if scheme.lower() != "bearer":  # RFC 9110, 11.1: the scheme has no case.
+        return None
+    if len(credentials) > 1:
+        raise Unauthorized
+    return token.strip()
 
 
 def _refusal(

@@ -38,7 +38,8 @@ def answer(service: Service, revision: str, message: Message) -> Awaitable[Json]
 
 async def _answer(service: Service, revision: str, message: Message) -> Json:
     try:
-        result = await _run(service, revision, message)
+        request = _request_in(message)
+        result = await (service.call(request) if request else _describe(service, revision, message))
     except (ProtocolError, Unauthorized):
         raise
     except Exception as error:
@@ -53,19 +54,25 @@ async def _answer(service: Service, revision: str, message: Message) -> Json:
     }
 
 
-async def _run(service: Service, revision: str, message: Message) -> Json:
+def _request_in(message: Message) -> Request | None:
+    """For the methods that go through the gate."""
+    _, method, params = message
+    if method == "tools/call":
+        return Request("tools/call", text_param(params, "name"), arguments_of(params))
+    if method == "resources/read":
+        return Request("resources/read", text_param(params, "uri"), {})
+    if method == "prompts/get":
+        return Request("prompts/get", text_param(params, "name"), arguments_of(params))
+    return None
+
+
+async def _describe(service: Service, revision: str, message: Message) -> Json:
     _, method, params = message
     modern = revision == MODERN
-    if method == "tools/call":
-        return await service.call(Request("tools/call", text_param(params, "name"), arguments_of(params)))
     if method == "tools/list" or method in LISTINGS:
         if params.get("cursor"):
             raise ProtocolError(envelope.INVALID_PARAMS, "Unknown cursor: every list is one page.")
         return await service.list(method)
-    if method == "resources/read":
-        return await service.call(Request("resources/read", text_param(params, "uri"), {}))
-    if method == "prompts/get":
-        return await service.call(Request("prompts/get", text_param(params, "name"), arguments_of(params)))
     if method == ("server/discover" if modern else "initialize"):
         greeting = {"capabilities": _CAPABILITIES, "instructions": await service.instructions()}
         if modern:

@@ -19,7 +19,16 @@ _HOSTED_CLIENTS = frozenset(
 )
 
 
-def origin_is_allowed(origin: str, issuer: Issuer, config: Config) -> bool:
+def problem_with(request: web.BaseRequest, issuer: Issuer, config: Config) -> str | None:
+    headers = request.headers
+    if "Origin" in headers and not _origin_is_allowed(headers["Origin"], issuer, config):
+        return "This Origin is not allowed. The operator can add it to oauth.allowed_origins."
+    if headers.get("Host") != issuer.url.partition("://")[2] and not _host_is_allowed(request, issuer, config):
+        return "This Host is not the gateway's. A proxy has to pass the original Host on."
+    return None
+
+
+def _origin_is_allowed(origin: str, issuer: Issuer, config: Config) -> bool:
     if origin == issuer.url or origin in _HOSTED_CLIENTS or origin in config.oauth.allowed_origins:
         return True
     try:
@@ -29,9 +38,7 @@ def origin_is_allowed(origin: str, issuer: Issuer, config: Config) -> bool:
         return False
 
 
-def host_is_allowed(request: web.BaseRequest, issuer: Issuer, config: Config) -> bool:
-    if request.headers.get("Host") == issuer.url.partition("://")[2]:
-        return True
+def _host_is_allowed(request: web.BaseRequest, issuer: Issuer, config: Config) -> bool:
     name = host_name(request)
     # Nobody can rebind an address, or a name without a dot such as a container's.
     if name == URL(issuer.url).raw_host or "." not in name or parse_address(name):

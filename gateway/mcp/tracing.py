@@ -1,20 +1,25 @@
 """A request's span, by OpenTelemetry's semantic conventions for MCP."""
 
 import re
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
+from typing import TypeVar
 
 from gateway.common import requestid, spans
 from gateway.common.jsonio import Json, as_dict, as_text
 from gateway.mcp.envelope import METHOD_NOT_FOUND, Message, ProtocolError
 
+T = TypeVar("T")
 _TARGETS = {"tools/call": "gen_ai.tool.name", "prompts/get": "gen_ai.prompt.name"}
 _NAME = re.compile(r"[\w./-]{1,64}", re.ASCII)  # The client writes these, so anything else may be content.
 
 
+async def continuing(headers: Mapping[str, str], work: Awaitable[T]) -> T:
+    with spans.continuing(headers):
+        return await work
+
+
 async def traced(revision: str, message: Message, answer: Awaitable[Json]) -> Json:
     with spans.continuing(as_dict(message.params.get("_meta"))), spans.start("_OTHER", "server") as span:
-        if span is None:
-            return await answer
         method = message.method
         try:
             reply = await answer

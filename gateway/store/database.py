@@ -60,14 +60,8 @@ class Database:
     async def write(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs) -> T:
         """One transaction, durable when this returns."""
         with spans.start("store write", "client") as span:
-            if span:
-                name = getattr(query, "__qualname__", "")
-                span.describe(
-                    {
-                        "db.system.name": self._engine.dialect.name,
-                        "code.function.name": f"{query.__module__}.{name}",
-                    }
-                )
+            name = f"{query.__module__}.{getattr(query, '__qualname__', '')}"
+            span.describe({"db.system.name": self._engine.dialect.name, "code.function.name": name})
             async with self._writer:
                 return await self._run(self._writing, lambda connection: query(connection, *args, **kw))
 

@@ -31,8 +31,9 @@ class UserSessions:
         self._open: LRUCache[tuple[Site, int], UserSession] = LRUCache(5000)
 
     def of(self, site: Site, user_id: int, login: Login) -> UserSession:
-        session = self._open.get((site, user_id))
-        if session is None:
+        try:
+            session = self._open[site, user_id]
+        except KeyError:
             session = self._open[site, user_id] = UserSession(login)
         session.login, session.used_at = login, clock.now()
         return session

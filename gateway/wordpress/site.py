@@ -118,16 +118,10 @@ class Site:
             # With no time left to hear the answer, sending would only make the outcome unknown.
             if deadline - time.monotonic() < 0.02:
                 raise SiteError("timeout", detail="the call was still queued")
-            with spans.start(method, "client") as span:
-                if span:
-                    span.describe(self._span_attributes(method, path))
-                reply = await self._transport.exchange(
-                    method, self._folder + path, headers, body, read, deadline, may_repeat=not effect
-                )
-                if span:
-                    span.describe({"http.response.status_code": reply.status})
-                    if reply.status >= 400:
-                        span.fail(str(reply.status))
+            exchange = self._transport.exchange(
+                method, self._folder + path, headers, body, read, deadline, not effect
+            )
+            reply = await (self._traced(method, path, exchange) if spans.recorder else exchange)
         except TooLarge:
             self._count(ANSWERED)
             raise SiteError("too_large", effect) from None
@@ -148,6 +142,15 @@ class Site:
     def _count(self, outcome: str) -> None:
         self.last_outcome = outcome
         self.outcomes[outcome] = self.outcomes.get(outcome, 0) + 1
+
+    async def _traced(self, method: str, path: str, exchange: Awaitable[Reply]) -> Reply:
+        with spans.start(method, "client") as span:
+            span.describe(self._span_attributes(method, path))
+            reply = await exchange
+            span.describe({"http.response.status_code": reply.status})
+            if reply.status >= 400:
+                span.fail(str(reply.status))
+        return reply
 
     def _span_attributes(self, method: str, path: str) -> dict[str, str]:
         """Of the URL only a REST route's start: the rest may hold search words or a page's name."""

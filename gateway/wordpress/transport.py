@@ -1,4 +1,4 @@
-"""HTTP to one origin, on aiohttp's connection pool, writer and parser.
+"""HTTP to one origin, on aiohttp's connection pool and parser.
 
 ClientSession is left out: it takes a quarter of a call's CPU time, for cookies, redirects and proxies that are not wanted.
 """
@@ -16,11 +16,12 @@ from typing import NamedTuple, cast
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
-from aiohttp.http import HttpProcessingError, StreamWriter
-from multidict import CIMultiDict, MultiMapping
+from aiohttp.http import HttpProcessingError
+from multidict import MultiMapping
 from yarl import URL
 
 from gateway import __version__
+from gateway.common.deadlines import Deadlines, Until
 from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, require_private
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
@@ -57,6 +58,12 @@ def _release(connection: Connection, protocol: ResponseHandler, keep_alive: str)
         asyncio.get_running_loop().call_later(int(hint[1]) / 2, _close_if_unused, protocol, idle)
 
 
+def _abort(connection: Connection) -> None:
+    if connection.transport:  # Closing would wait for a site that has stopped reading.
+        connection.transport.abort()
+    connection.close()
+
+
 def _close_if_unused(protocol: ResponseHandler, idle: object) -> None:
     if protocol._parser is idle:
         protocol.close()
@@ -83,8 +90,10 @@ class HttpTransport:
         self._tls = tls
         self._connect_seconds = connect_seconds
         self._connect_timeout = aiohttp.ClientTimeout(connect=connect_seconds, ceil_threshold=math.inf)
-        self._headers = CIMultiDict(Host=base.host_port_subcomponent or "", **_HEADERS)
-        self._headers.update(headers)
+        # Spelled as our own are, so that one header is never sent in two spellings.
+        added = {name.title(): value for name, value in headers.items()}
+        self._headers = {"Host": base.host_port_subcomponent or "", **_HEADERS, **added}
+        self._deadlines = Deadlines()
 
     async def exchange(
         self,
@@ -97,23 +106,23 @@ class HttpTransport:
         may_repeat: bool = False,
     ) -> Reply:
         """`target` is an encoded path and query. Whatever it says, the request goes to this origin."""
-        sent = self._headers.copy()
-        sent.update(headers)
-        if method != "GET":
-            sent["Content-Length"] = str(len(body))
+        request = self._head(method, target, headers, len(body)) + body
         # The site may just have closed an idle connection. Only a read is safe to send again.
         may_repeat = may_repeat or method == "GET"
         while True:
-            connection = await self._connect(deadline - time.monotonic())
+            try:
+                connection = await self._pool.connect(self._destination, [], self._timeout_until(deadline))
+            except TimeoutError:
+                raise aiohttp.ConnectionTimeoutError from None
             protocol = cast("ResponseHandler", connection.protocol)
             try:
-                async with asyncio.timeout(deadline - time.monotonic()):
+                with Until(self._deadlines, deadline):
                     protocol.set_response_params(
                         read_until_eof=True, max_field_size=MAX_HEADER_BYTES, max_headers=MAX_HEADERS
                     )
-                    writer = StreamWriter(protocol, asyncio.get_running_loop())
-                    await writer.write_headers(f"{method} {target} HTTP/1.1", sent)
-                    await writer.write(body, drain=False)  # A site may refuse an upload without reading it.
+                    if (transport := connection.transport) is None or transport.is_closing():
+                        raise ConnectionResetError
+                    transport.write(request)  # Not drained: a site may refuse an upload without reading it.
                     head, content = await protocol.read()
                     while head.code < 200:
                         if head.code == HTTPStatus.SWITCHING_PROTOCOLS:
@@ -122,24 +131,27 @@ class HttpTransport:
                     reply = Reply(head.code, head.headers, await read(head.headers, content))
                 if len(body) <= _SURELY_READ:
                     _release(connection, protocol, head.headers.get("Keep-Alive", ""))
+                else:
+                    _abort(connection)
                 return reply
-            except _DROPPED:
-                if not may_repeat:
+            except BaseException as error:
+                _abort(connection)
+                if not may_repeat or not isinstance(error, _DROPPED):
                     raise
                 may_repeat = False
-            finally:
-                if connection.transport:  # Closing would wait for a site that has stopped reading.
-                    connection.transport.abort()
-                connection.close()
 
-    async def _connect(self, seconds: float) -> Connection:
-        timeout = self._connect_timeout
-        if seconds < self._connect_seconds:
-            timeout = aiohttp.ClientTimeout(connect=max(seconds, 0.001), ceil_threshold=math.inf)
-        try:
-            return await self._pool.connect(self._destination, [], timeout)
-        except TimeoutError:
-            raise aiohttp.ConnectionTimeoutError from None
+    def _head(self, method: str, target: str, headers: Mapping[str, str], length: int) -> bytes:
+        lines = [f"{method} {target} HTTP/1.1", *map(": ".join, {**self._headers, **headers}.items())]
+        if not "".join(lines).isprintable():  # RFC 9112, 11.1: a line break would start another message.
+            raise ValueError("A request's line or header holds a control character.")
+        lines.append("\r\n" if method == "GET" else f"Content-Length: {length}\r\n\r\n")
+        return "\r\n".join(lines).encode()
+
+    def _timeout_until(self, deadline: float) -> aiohttp.ClientTimeout:
+        seconds = deadline - time.monotonic()
+        if seconds >= self._connect_seconds:
+            return self._connect_timeout
+        return aiohttp.ClientTimeout(connect=max(seconds, 0.001), ceil_threshold=math.inf)
 
     @functools.cached_property
     def _destination(self) -> aiohttp.ClientRequest:

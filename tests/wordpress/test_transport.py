@@ -121,7 +121,7 @@ async def test_the_request_as_sent(scripted):
 @pytest.mark.parametrize("request_", [{"path": "/\r\nX: 1"}, {"headers": {"A": "1\r\nX: 1"}}])
 async def test_a_line_break_is_never_sent(scripted, request_):
     server = await scripted(OK)
-    with pytest.raises(ValueError, match="injection"):
+    with pytest.raises(ValueError, match="control character"):
         await server.send(**request_)
     assert server.heads == []
 
