@@ -96,7 +96,7 @@ class Gateway:
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
         self.changes = Changes(store, fleet, self._client_of)
-        writes = Writes(self.changes)
+        writes = Writes(self.changes, self.audit)
         toolbox = Toolbox(all_integrations(store, fetcher, self.changes))
         gate = self.gate = Gate(
             self._roles,

@@ -11,6 +11,7 @@ from gateway.content import item
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
 from gateway.policy.rules import Policy
+from gateway.store import changes
 from gateway.store.changes import StoredChange
 from gateway.wordpress.client import SiteClient
 
@@ -20,7 +21,7 @@ STATES = (
 )
 OPEN = ("proposed", "waiting")
 WRITTEN = ("applied", "partial")
-ABILITY = "ability"  # The `type` of an edit that is the run of a site's ability, or of an integration.
+ABILITY = changes.ABILITY
 
 Action = Literal["update", "create", "run", "restore"]  # A restore is a record of format 1.
 

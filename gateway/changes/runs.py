@@ -5,62 +5,84 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from gateway.access.grants import Unauthorized
-from gateway.changes import planning, records
+from gateway.changes import planning
 from gateway.changes.change import ABILITY, Actor, Change, Edit, Values
 from gateway.changes.records import Records, already_decided
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
-from gateway.store import changes
+from gateway.common.text import printable
+from gateway.store.audit import Entry
+from gateway.store.changes import Run
 from gateway.store.database import StoreUnavailable
-from gateway.store.grouping import GroupedWrites
+from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.failures import LoginRefused
 
+Work = Callable[[], Awaitable[Json]]  # Returns an MCP result.
 _SLACK_SECONDS = 30
 
 
-def planned(
-    actor: Actor, name: str, label: str, request: Json | None = None, arguments: Any = None
-) -> Change:
-    """Arguments are only kept where a person has to see them."""
-    values = Values(before={"request": request}, after={"arguments": arguments}) if request else Values()
+def for_review(actor: Actor, name: str, label: str, request: Json, arguments: Any) -> Change:
+    """Only here are arguments kept, since a person has to see them."""
+    values = Values(before={"request": request}, after={"arguments": arguments})
     return planning.new_change(actor, name, "", [Edit(0, "run", ABILITY, name, label, values=values)])
 
 
 class Runs:
-    def __init__(self, stored: Records) -> None:
-        self._records = stored
-        self._starts = GroupedWrites(stored.store, changes.add_many)
-        self._ends = GroupedWrites(stored.store, changes.save_many)
+    def __init__(self, records: Records, audit: AuditTrail) -> None:
+        self._records = records
+        self._audit = audit
 
-    async def run(self, actor: Actor, change: Change, call: Callable[[], Awaitable[Json]]) -> Json:
-        """For a new change, or one that waited. The call returns an MCP result."""
-        edit, has_waited = change.edits[0], change.state == "waiting"
-        change.state, change.expires_at, change.applied_at = "applying", None, clock.now()
-        change.check_at = clock.now() + 2 * actor.client.site.config.timeout + _SLACK_SECONDS
-        edit.state, edit.in_doubt = "sending", True
-        if not has_waited:
-            await self._starts.write((change, [records.row_of(edit)]))
-        elif not await self._records.save(change, [edit], only_if=["waiting"]):
-            raise already_decided(change.id)
-        edit.state = "unknown"
+    async def run_at_once(self, actor: Actor, entry: Entry, label: str, work: Work) -> Json:
+        """The call's audit entry and its change are stored before the work starts."""
+        change = planning.new_change(actor, entry.ability, "", [])
+        run, entry.change = Run(change, printable(label)), change.id
+        _start(actor, change)
+        await self._audit.record_run(run, entry)
         try:
-            result = await call()
-            edit.state, edit.kept.result = "failed" if result.get("isError") else "applied", result
+            result = await work()
+            change.state = _state_of(result)
             return result
-        except GatewayError as error:
-            edit.state = "unknown" if error.code == "lit_outcome_unknown" else "failed"
-            change.warn(*([error.message] if has_waited else []))
-            raise
-        except (LoginRefused, Unauthorized):
-            edit.state = "failed"
+        except BaseException as error:
+            change.state = _state_after(error)
             raise
         finally:
-            change.state, change.check_at, edit.in_doubt = edit.state, None, False
-            edit.values = edit.values if has_waited else None
+            change.check_at = None
             with contextlib.suppress(StoreUnavailable):  # The settler then calls it unknown.
-                values, row = records.changing_values(change), records.row_of(edit)
-                if has_waited:  # Its row also holds the result.
-                    await self._records.store.write(changes.save, change.id, values, [row])
-                else:
-                    await self._ends.write((change.id, values, row))
+                await self._audit.record_run(run)
+
+    async def run_approved(self, actor: Actor, change: Change, work: Work) -> None:
+        """The change also keeps the result or the error, for the person who asked."""
+        edit = change.edits[0]
+        _start(actor, change)
+        edit.state, edit.in_doubt = "sending", True
+        if not await self._records.save(change, [edit], only_if=["waiting"]):
+            raise already_decided(change.id)
+        try:
+            result = edit.kept.result = await work()
+            change.state = _state_of(result)
+        except BaseException as error:
+            change.state = _state_after(error)
+            if isinstance(error, GatewayError):
+                change.warn(error.message)
+            raise
+        finally:
+            edit.state, edit.in_doubt, change.check_at = change.state, False, None
+            with contextlib.suppress(StoreUnavailable):
+                await self._records.save(change, [edit])
+
+
+def _start(actor: Actor, change: Change) -> None:
+    now = clock.now()
+    change.state, change.expires_at, change.applied_at = "applying", None, now
+    change.check_at = now + 2 * actor.client.site.config.timeout + _SLACK_SECONDS
+
+
+def _state_of(result: Json) -> str:
+    return "failed" if result.get("isError") else "applied"
+
+
+def _state_after(error: BaseException) -> str:
+    if isinstance(error, GatewayError):
+        return "unknown" if error.code == "lit_outcome_unknown" else "failed"
+    return "failed" if isinstance(error, LoginRefused | Unauthorized) else "unknown"

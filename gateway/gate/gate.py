@@ -122,11 +122,11 @@ class Gate:
                 screen(call)
             if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
                 entry.arguments = entry.arguments or _field_names(call.arguments)
-            if is_write:
-                await self._audit.record_now(entry)
             if is_write and not call.plans_changes and not approved:
-                result = await self._writes.run(caller, request, call, verdict)
+                result = await self._writes.run(caller, entry, request, call, verdict)
             else:
+                if is_write:
+                    await self._audit.record_now(entry)
                 result = await call.run(caller)
         except LoginRefused:
             raise await self._roles.explain_refusal(grant, site) from None

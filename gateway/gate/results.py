@@ -50,7 +50,10 @@ def from_site(result: Json) -> Json:
     if "content" not in result and "structuredContent" not in result:
         return structured(result)
     content = result.get("content", [])
-    cleaned = {"content": list(map(block, content if isinstance(content, list) else [content])), "isError": False}
+    cleaned = {
+        "content": list(map(block, content if isinstance(content, list) else [content])),
+        "isError": False,
+    }
     if (data := result.get("structuredContent")) is not None:
         cleaned["structuredContent"] = data if isinstance(data, dict) else {"result": data}
     return cleaned

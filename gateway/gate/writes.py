@@ -12,23 +12,23 @@ from gateway.common.jsonio import Json
 from gateway.gate.call import Call, Request
 from gateway.gate.caller import Caller
 from gateway.policy.decision import Effect, Verdict
+from gateway.store.audit import Entry
+from gateway.telemetry.audit import AuditTrail
 
 
 class Writes:
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: Changes, audit: AuditTrail) -> None:
         self._changes = changes
-        self.runs = Runs(changes.records)
+        self._audit = audit
+        self.runs = Runs(changes.records, audit)
 
-    async def run(self, caller: Caller, request: Request, call: Call, verdict: Verdict) -> Json:
-        """The call has passed policy, and its audit entry is stored."""
-        if verdict is Verdict.WAIT:
-            change = runs.planned(caller, call.name, call.label, request._asdict(), call.arguments)
-            raise await self._changes.waiting.ask(caller, change)
-        if call.operation and call.operation.effect is Effect.HIDDEN:
+    async def run(self, caller: Caller, entry: Entry, request: Request, call: Call, verdict: Verdict) -> Json:
+        """The call has passed policy. Nothing happens before its audit entry is stored."""
+        if verdict is Verdict.RUN and call.operation and call.operation.effect is Effect.PUBLIC:
+            run = self.runs.run_at_once(caller, entry, call.label, lambda: call.run(caller))
+            return await asyncio.shield(self._changes.detach(run))
+        await self._audit.record_now(entry)
+        if verdict is Verdict.RUN:
             return await call.run(caller)
-        change = runs.planned(caller, call.name, call.label)
-        if caller.entry:
-            caller.entry.change = change.id
-        return await asyncio.shield(
-            self._changes.detach(self.runs.run(caller, change, lambda: call.run(caller)))
-        )
+        change = runs.for_review(caller, call.name, call.label, request._asdict(), call.arguments)
+        raise await self._changes.waiting.ask(caller, change)

@@ -23,7 +23,9 @@ def problem_with(request: web.BaseRequest, issuer: Issuer, config: Config) -> st
     headers = request.headers
     if "Origin" in headers and not _origin_is_allowed(headers["Origin"], issuer, config):
         return "This Origin is not allowed. The operator can add it to oauth.allowed_origins."
-    if headers.get("Host") != issuer.url.partition("://")[2] and not _host_is_allowed(request, issuer, config):
+    if headers.get("Host") != issuer.url.partition("://")[2] and not _host_is_allowed(
+        request, issuer, config
+    ):
         return "This Host is not the gateway's. A proxy has to pass the original Host on."
     return None
 

@@ -1,32 +1,22 @@
 """The audit trail's rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-import orjson
 from sqlalchemy import ColumnElement, Connection, Integer, case, cast, delete, func, select, tuple_
 
 from gateway.common import clock, requestid
+from gateway.store.bulk import BulkUpsert
 from gateway.store.tables import AUDITED_ADDRESS, AUDITED_WRITE, audit, grants
 
 Conditions = list[ColumnElement[bool]]
 Position = tuple[float, str]
 
 _NO_ERRORS = ("ok", "lit_needs_approval")
-_COLUMNS = audit.columns.keys()
-_AS_ARRAY = attrgetter(*_COLUMNS)
-_ROWS = {
-    "sqlite": ", ".join(f"json_extract(value, '$[{at}]')" for at in range(len(_COLUMNS)))
-    + " FROM json_each(?) WHERE true",
-    "postgresql": ", ".join(_COLUMNS) + " FROM json_populate_recordset(NULL::audit, $1::text::json)",
-}
-_UPSERT = {
-    dialect: f"INSERT INTO audit ({', '.join(_COLUMNS)}) SELECT {rows} "
-    "ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, duration_ms = excluded.duration_ms, "
-    "change = excluded.change"
-    for dialect, rows in _ROWS.items()
-}
+_AS_ROW = attrgetter(*audit.columns.keys())
+_UPSERT = BulkUpsert(audit, audit.columns.keys(), ("outcome", "duration_ms", "change"))
 
 
 @dataclass(slots=True)
@@ -54,12 +44,9 @@ class Entry:
         return cls(requestid.unique(), clock.now(), event, site, login, client, grant_id, outcome, request)
 
 
-def save(connection: Connection, entries: list[Entry]) -> None:
+def save(connection: Connection, entries: Iterable[Entry]) -> None:
     """Adds entries, or completes those saved before their call was sent."""
-    # One statement over one JSON array. Row by row, SQLite's thread would fight for the GIL on each.
-    dialect = connection.dialect.name
-    rows = list(map(_AS_ARRAY, entries)) if dialect == "sqlite" else entries
-    connection.exec_driver_sql(_UPSERT[dialect], (orjson.dumps(rows).decode(),))
+    _UPSERT.run(connection, map(_AS_ROW, entries))
 
 
 def find(

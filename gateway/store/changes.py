@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from itertools import starmap
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     RowMapping,
-    bindparam,
     delete,
     func,
     insert,
@@ -18,9 +19,11 @@ from sqlalchemy import (
     update,
 )
 
+from gateway.store.bulk import BulkUpsert
 from gateway.store.tables import change_items as items
 from gateway.store.tables import changes
 
+ABILITY = "ability"  # The `type` of an item that is the run of a site's ability, or of an integration.
 _BATCH = 500
 MOST_COUNTED = 1000
 _HEAD = [column for column in items.c if column.name not in ("packed", "data")]
@@ -71,30 +74,38 @@ class Filter:
         return self.query.split()[:10]
 
 
+class Run(NamedTuple):
+    """A change whose one item is an ability, and has no values."""
+
+    change: StoredChange
+    title: str
+
+
+_FIELDS = [each.name for each in fields(StoredChange)]
+_AS_ROW = attrgetter(*_FIELDS)
+_PUT_RUNS = BulkUpsert(changes, _FIELDS, ("state", "check_at"))
+_PUT_RUN_ITEMS = BulkUpsert(
+    items,
+    ("change_id", "position", "action", "type", "item_id", "title", "folded", "link", "state", "in_doubt"),
+    ("state", "in_doubt"),
+)
+
+
 def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
-    add_many(connection, [(change, rows)])
+    connection.execute(insert(changes), dict(zip(_FIELDS, _AS_ROW(change), strict=True)))
+    connection.execute(insert(items), [row | {"change_id": change.id} for row in rows])
 
 
-def add_many(connection: Connection, added: Sequence[tuple[StoredChange, Sequence[dict[str, Any]]]]) -> None:
-    names = [each.name for each in fields(StoredChange)]
-    connection.execute(
-        insert(changes), [{name: getattr(change, name) for name in names} for change, _ in added]
-    )
-    connection.execute(
-        insert(items), [row | {"change_id": change.id} for change, rows in added for row in rows]
-    )
+def put_runs(connection: Connection, runs: Sequence[Run]) -> None:
+    """Adds those that start, and completes those that have ended."""
+    _PUT_RUNS.run(connection, [_AS_ROW(change) for change, _ in runs])
+    _PUT_RUN_ITEMS.run(connection, starmap(_run_item, runs))
 
 
-def save_many(connection: Connection, saved: Sequence[tuple[str, dict[str, Any], dict[str, Any]]]) -> None:
-    """For changes of one item: the id, the change's values and the item's, with the same keys in each."""
-    connection.execute(
-        update(changes).where(changes.c.id == bindparam("which")),
-        [values | {"which": change_id} for change_id, values, _ in saved],
-    )
-    connection.execute(
-        update(items).where(items.c.change_id == bindparam("which")),
-        [row | {"which": change_id} for change_id, _, row in saved],
-    )
+def _run_item(change: StoredChange, title: str) -> tuple[Any, ...]:
+    is_running = change.state == "applying"
+    state = "sending" if is_running else change.state
+    return change.id, 0, "run", ABILITY, change.tool, title, title.casefold(), "", state, is_running
 
 
 def save(

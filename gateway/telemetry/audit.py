@@ -1,14 +1,19 @@
 """Writes the audit trail in groups, as a commit costs as much as a hundred rows."""
 
 import asyncio
+from collections.abc import Collection, Sequence
 
-from gateway.store import audit
+from sqlalchemy import Connection
+
+from gateway.store import audit, changes
 from gateway.store.audit import Entry
+from gateway.store.changes import Run
 from gateway.store.database import Database
 from gateway.telemetry.metrics import Metrics
 
 MAX_BUFFERED = 50_000
 FLUSH_SECONDS = 0.5
+_GATHER_SECONDS = 0.01  # While writes queue up, waiting for more makes far fewer commits.
 
 
 class AuditTrail:
@@ -16,6 +21,7 @@ class AuditTrail:
         self._database = database
         self._metrics = metrics
         self._buffer: dict[str, Entry] = {}
+        self._runs: list[Run] = []
         self._waiters: list[asyncio.Future[None]] = []
         self._writer: asyncio.Task[None] | None = None
 
@@ -31,8 +37,15 @@ class AuditTrail:
         self._buffer[entry.id] = entry
         await self.flush()
 
+    async def record_run(self, run: Run, entry: Entry | None = None) -> None:
+        """Likewise for the change that stands for an ability's run, in one commit with its entry."""
+        self._runs.append(run)
+        if entry:
+            self._buffer[entry.id] = entry
+        await self.flush()
+
     async def flush(self) -> None:
-        if not self._buffer and not self._writer:
+        if not (self._buffer or self._runs or self._writer):
             return
         waiter = asyncio.get_running_loop().create_future()
         self._waiters.append(waiter)
@@ -42,11 +55,12 @@ class AuditTrail:
     async def _write_groups(self) -> None:
         while self._waiters:
             group, self._buffer = self._buffer, {}
+            runs, self._runs = self._runs, []
             waiters, self._waiters = self._waiters, []
             failure = None
             try:
-                if group:
-                    await self._database.write(audit.save, list(group.values()))
+                if group or runs:
+                    await self._database.write(_save, group.values(), runs)
             except Exception as error:
                 failure = error
                 for entry in group.values():
@@ -58,4 +72,13 @@ class AuditTrail:
                     waiter.set_exception(failure)
                 else:
                     waiter.set_result(None)
+            if self._waiters:
+                await asyncio.sleep(_GATHER_SECONDS)
         self._writer = None
+
+
+def _save(connection: Connection, entries: Collection[Entry], runs: Sequence[Run]) -> None:
+    if entries:
+        audit.save(connection, entries)
+    if runs:
+        changes.put_runs(connection, runs)
