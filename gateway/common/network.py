@@ -14,6 +14,7 @@ from gateway.common.errors import SetupError
 MIB = 1024 * 1024
 # For a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
 MAX_HEADER_BYTES, MAX_HEADERS = 64 * 1024, 512
+_SMALL = 4096  # Bodies up to this size are not worth counting.
 
 # These carry an IPv4 address of the sender's choice, or are site-local, yet Python calls them global.
 _DISGUISED = [
@@ -77,8 +78,10 @@ def _tls_context(ca_bundle: Path | None, _modified: int) -> ssl.SSLContext:
 
 
 async def read_limited(stream: StreamReader, limit: int) -> bytes:
-    chunks = [stream.read_nowait()]
-    size = len(chunks[0])
+    first = stream.read_nowait()
+    if len(first) <= _SMALL and len(first) <= limit and stream.at_eof():
+        return first
+    chunks, size = [first], len(first)
     try:
         read_budget.spend(size)
         while size <= limit and not stream.at_eof():

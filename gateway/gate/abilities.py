@@ -110,7 +110,9 @@ async def _run_over_rest(caller: Caller, ability: Ability, details: Details, val
             "Give at least one field, or ask the ability's author to set show_in_rest.",
         )
     try:
-        data = await abilities.run(caller.visit, ability.site_name, details.info, value, details.is_read)
+        data = await abilities.run(
+            caller.client.rest, ability.site_name, details.info, value, details.is_read
+        )
     except RestRefused as refusal:
         if refusal.status == 403 or refusal.wp_code in _NOT_STARTED:
             raise

@@ -1,10 +1,12 @@
 """The one way in. After the token and the role, a call is resolved, decided, recorded and run."""
 
+from collections.abc import Awaitable
+from typing import NoReturn
+
 from gateway.access.grants import Grant
 from gateway.access.roles import RoleGate, RoleRefused
 from gateway.common.errors import Forbidden, RateLimited
 from gateway.common.jsonio import Json, as_dict
-from gateway.common.spans import Span
 from gateway.common.text import printable
 from gateway.gate import instructions, level_texts, prompts, resources
 from gateway.gate.call import Call, Request, Screen
@@ -73,65 +75,58 @@ class Gate:
                 self._audit.record(entry)
             raise
 
-    async def call(self, caller: Caller, request: Request, screen: Screen | None = None) -> Json:
+    def call(self, caller: Caller, request: Request, screen: Screen | None = None) -> Awaitable[Json]:
         """`screen` may refuse the call once it is known what it is."""
-        self._limit(caller, request)
-        with Recording(caller, self._audit, self._metrics) as (entry, span):
-            return await self._pass(caller, request, entry, span, approved=False, screen=screen)
+        if wait := caller.grant.window.hit(caller.site.config.rate_limit):
+            return self._refuse_past_limit(caller, request, wait)
+        return self._run(caller, request, screen)
 
     async def run_approved(self, grant: Grant, site: Site, request: Request, change: str) -> Json:
         """Runs a request that waited, as the person who asked. Role and policy are checked again."""
-        caller = self.caller(grant, site, "")
         grant.checked_at = 0.0
-        with Recording(caller, self._audit, self._metrics) as (entry, span):
-            entry.change = change
-            return await self._pass(caller, request, entry, span, approved=True)
+        return await self._run(self.caller(grant, site, ""), request, approved_change=change)
 
-    def _limit(self, caller: Caller, request: Request) -> None:
-        """Before any work. Of the calls past the limit only each window's first is recorded."""
-        window, rate = caller.grant.window, caller.site.config.rate_limit
-        if not (wait := window.hit(rate)):
-            return
+    async def _refuse_past_limit(self, caller: Caller, request: Request, wait: int) -> NoReturn:
+        """Of such calls only each window's first is recorded."""
+        rate = caller.site.config.rate_limit
         refusal = RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
-        if window.has_just_refused(rate):
-            with Recording(caller, self._audit, self._metrics) as (entry, _):
+        if caller.grant.window.has_just_refused(rate):
+            with Recording(caller, self._audit, self._metrics) as entry:
                 _target(request, entry)
                 raise refusal
         self._metrics.count_call(caller.site.id, refusal.code, 0)
         raise refusal
 
-    async def _pass(
-        self,
-        caller: Caller,
-        request: Request,
-        entry: Entry,
-        span: Span | None,
-        approved: bool,
-        screen: Screen | None = None,
+    async def _run(
+        self, caller: Caller, request: Request, screen: Screen | None = None, approved_change: str = ""
     ) -> Json:
-        grant, site = caller.grant, caller.site
-        try:
-            call = await self._resolve(caller, request, entry)
-            is_write = entry.writes = call.operation is not None and call.operation.effect is not Effect.READ
-            verdict = decide(caller.policy, call.operation) if call.operation else Verdict.RUN
-            entry.ability = printable(call.name)
-            if span:  # Until now the name was only the client's text.
-                span.describe({"lit.ability": entry.ability})
-            call.check()
-            if screen:
-                screen(call)
-            if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
-                entry.arguments = entry.arguments or _field_names(call.arguments)
-            if is_write and not call.plans_changes and not approved:
-                result = await self._writes.run(caller, entry, request, call, verdict)
-            else:
-                if is_write:
-                    await self._audit.record_now(entry)
-                result = await call.run(caller)
-        except LoginRefused:
-            raise await self._roles.explain_refusal(grant, site) from None
-        entry.outcome = "tool_error" if result.get("isError") else "ok"
-        return result
+        recording = Recording(caller, self._audit, self._metrics)
+        with recording as entry:
+            entry.change = approved_change
+            try:
+                call = await self._resolve(caller, request, entry)
+                operation = call.operation
+                is_write = entry.writes = operation is not None and operation.effect is not Effect.READ
+                verdict = decide(caller.policy, operation) if operation else Verdict.RUN
+                if entry.ability != call.name:
+                    entry.ability = printable(call.name)
+                if recording.span:  # Until now the name was only the client's text.
+                    recording.span.describe({"lit.ability": entry.ability})
+                call.check()
+                if screen:
+                    screen(call)
+                if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
+                    entry.arguments = entry.arguments or _field_names(call.arguments)
+                if is_write and not call.plans_changes and not approved_change:
+                    result = await self._writes.run(caller, entry, request, call, verdict)
+                else:
+                    if is_write:
+                        await self._audit.record_now(entry)
+                    result = await call.run(caller)
+            except LoginRefused:
+                raise await self._roles.explain_refusal(caller.grant, caller.site) from None
+            entry.outcome = "tool_error" if result.get("isError") else "ok"
+            return result
 
     async def _resolve(self, caller: Caller, request: Request, entry: Entry) -> Call:
         """The role comes first: nothing is looked up on the site for a user who is refused."""

@@ -28,7 +28,7 @@ class PromptCall(Call):
     async def run(self, caller: Caller) -> Json:
         params = {"name": self.name, "arguments": self.arguments}
         adapter = caller.client.session.adapter
-        return results.prompt(await adapter.request(caller.visit, "prompts/get", params, effect=True))
+        return results.prompt(await adapter.request(caller.client.rest, "prompts/get", params, effect=True))
 
 
 async def resolve(caller: Caller, name: str, arguments: Json) -> Call:

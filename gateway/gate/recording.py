@@ -21,22 +21,22 @@ log = structlog.get_logger()
 class Recording:
     """A class, since a generator's `with` costs every call several times as much."""
 
-    __slots__ = ("_audit", "_caller", "_entry", "_metrics", "_span", "_started", "_tracing")
+    __slots__ = ("_audit", "_caller", "_entry", "_metrics", "_started", "_tracing", "span")
 
     def __init__(self, caller: Caller, audit: AuditTrail, metrics: Metrics) -> None:
         self._caller = caller
         self._audit = audit
         self._metrics = metrics
 
-    def __enter__(self) -> tuple[Entry, Span | None]:
+    def __enter__(self) -> Entry:
         caller, self._started = self._caller, time.perf_counter()
         entry = self._entry = caller.entry = caller.grant.record.audit_entry("call", "started")
         entry.session = caller.session
-        self._span = None
+        self.span: Span | None = None
         if spans.recorder:
             self._tracing = spans.start("gate")
-            self._span = self._tracing.__enter__()
-        return entry, self._span
+            self.span = self._tracing.__enter__()
+        return entry
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
@@ -52,11 +52,11 @@ class Recording:
             log.info(
                 "call_failed", ability=entry.ability, outcome=error.code, cause=getattr(error, "cause", None)
             )
-        if self._span:
+        if self.span:
             level = str(self._caller.policy.level)
-            self._span.describe({"lit.site": entry.site, "lit.outcome": entry.outcome, "lit.access": level})
+            self.span.describe({"lit.site": entry.site, "lit.outcome": entry.outcome, "lit.access": level})
             if entry.change:
-                self._span.describe({"lit.change": entry.change})
+                self.span.describe({"lit.change": entry.change})
             self._tracing.__exit__(kind, error, traceback)
 
 

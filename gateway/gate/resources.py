@@ -19,7 +19,9 @@ TEMPLATES = Listing("resources/templates/list", "resourceTemplates", "uriTemplat
 
 class ResourceCall(Call):
     async def run(self, caller: Caller) -> Json:
-        result = await caller.client.session.adapter.request(caller.visit, "resources/read", self.arguments)
+        result = await caller.client.session.adapter.request(
+            caller.client.rest, "resources/read", self.arguments
+        )
         contents = (
             results.resource_contents(self.arguments | item) for item in dicts_in(result.get("contents"))
         )

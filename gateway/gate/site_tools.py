@@ -21,7 +21,9 @@ class SiteToolCall(Call):
         params = {"name": self.name, "arguments": self.arguments}
         adapter = caller.client.session.adapter
         try:
-            return results.from_site(await adapter.request(caller.visit, "tools/call", params, effect=True))
+            return results.from_site(
+                await adapter.request(caller.client.rest, "tools/call", params, effect=True)
+            )
         except RpcError as error:
             return results.site_failure(
                 error.message

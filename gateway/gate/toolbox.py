@@ -87,7 +87,8 @@ class Toolbox:
             mine = own[0]
             return OwnCall(mine.ability, mine.title, arguments, mine.operation, mine, is_ability)
         if is_ability:
-            offered, ability = await self._ability(caller, name)
+            offered = await self._catalog(caller)
+            ability = _ability(offered, name)
         elif name == INFO:
             return await self._describe(caller, as_text(arguments.get("ability_name")))
         elif name == DISCOVER:
@@ -115,20 +116,11 @@ class Toolbox:
     async def _describe(self, caller: Caller, name: str) -> Call:
         if (own := self._own_abilities.get(name)) and await _is_available(caller, own[1]):
             return meta.InfoCall(INFO, INFO, {}, None, own[0].info(), own[0].operation)
-        offered, ability = await self._ability(caller, name)
-        details = await _details(caller, offered, ability)
+        offered = await self._catalog(caller)
+        ability = _ability(offered, name)
+        details = offered.details.get(ability.name) or await _details(caller, offered, ability)
         info: Json = {"input_schema": {}} | details.info | ability.summary()
         return meta.InfoCall(INFO, INFO, {}, None, info, ability.operation(details.is_read))
-
-    async def _ability(self, caller: Caller, name: str) -> tuple[Catalog, Ability]:
-        if not name:
-            raise invalid("ability_name", "is required")
-        offered = await self._catalog(caller)
-        if ability := offered.abilities.get(name):
-            return offered, ability
-        problem = None if offered.abilities else offered.problem
-        hint = problem.message if problem else f"{DISCOVER} lists the exact names."
-        raise NotFound(f"This site has no ability {printable(name)}.", hint)
 
     async def _promoted(self, caller: Caller, offered: Catalog) -> list[Json]:
         policy = caller.policy
@@ -155,6 +147,16 @@ class Toolbox:
 
     def _catalog(self, caller: Caller, at_most: float | None = None) -> Awaitable[Catalog]:
         return caller.client.cached("catalog", lambda _: catalog.load(caller, self._own.keys()), at_most)
+
+
+def _ability(offered: Catalog, name: str) -> Ability:
+    if ability := offered.abilities.get(name):
+        return ability
+    if not name:
+        raise invalid("ability_name", "is required")
+    problem = None if offered.abilities else offered.problem
+    hint = problem.message if problem else f"{DISCOVER} lists the exact names."
+    raise NotFound(f"This site has no ability {printable(name)}.", hint)
 
 
 async def _is_available(caller: Caller, group: Integration) -> bool:

@@ -1,5 +1,6 @@
 """JSON-RPC messages, and the errors of the protocol itself."""
 
+from types import NoneType
 from typing import Any, NamedTuple
 
 from gateway.common.jsonio import Json
@@ -16,6 +17,7 @@ HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
 REFUSED = -31000  # Ours, outside the range that JSON-RPC and MCP reserve.
 
 RequestId = str | int | None
+_OBJECT_OR_ABSENT = (dict, NoneType)
 
 
 class ProtocolError(Exception):
@@ -43,12 +45,12 @@ def readable_id(raw: Any) -> RequestId:
 def parse(raw: Any) -> Message:
     if not isinstance(raw, dict) or raw.get("jsonrpc") != "2.0":
         raise ProtocolError(INVALID_REQUEST, "Not a JSON-RPC 2.0 message.", 400)
-    method, params, request_id = raw.get("method"), raw.get("params"), readable_id(raw)
+    method, params, request_id = raw.get("method"), raw.get("params"), raw.get("id")
     if method is None and ("result" in raw or "error" in raw):
         return Message(None, "", {})
-    if request_id is None and "id" in raw:
+    if type(request_id) not in (str, int) and "id" in raw:
         raise ProtocolError(INVALID_REQUEST, "id must be a string or an integer.", 400)
-    if not isinstance(method, str) or not method or not isinstance(params, dict | None):
+    if not isinstance(method, str) or not method or not isinstance(params, _OBJECT_OR_ABSENT):
         raise ProtocolError(INVALID_REQUEST, "method must be a string, and params an object.", 400)
     return Message(request_id, method, params or {})
 
@@ -60,6 +62,6 @@ def text_param(params: Json, name: str) -> str:
 
 
 def arguments_of(params: Json) -> Json:
-    if not isinstance(arguments := params.get("arguments"), dict | None):
+    if not isinstance(arguments := params.get("arguments"), _OBJECT_OR_ABSENT):
         raise ProtocolError(INVALID_PARAMS, "arguments must be an object.")
     return arguments or {}

@@ -152,7 +152,7 @@ async def _exchange(
             raise _SessionLost
         raise RpcError(code, text)
     result = message.get("result")
-    if isinstance(result, dict | list) and message.get("id") in (request_id, str(request_id)):
+    if isinstance(result, (dict, list)) and message.get("id") in (request_id, str(request_id)):
         return (result if isinstance(result, dict) else {"items": result}), reply
     raise _not_rpc(reply, effect, has_session)
 

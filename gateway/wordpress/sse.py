@@ -8,8 +8,8 @@ import aiohttp
 from multidict import MultiMapping
 
 from gateway.common import collector, jsonio, read_budget
-from gateway.common.network import TooLarge
-from gateway.wordpress.site import MAX_REPLY, read_whole
+from gateway.common.network import TooLarge, read_limited
+from gateway.wordpress.site import MAX_REPLY
 
 # Each costs time in Python, during which no other site is served.
 MAX_EVENTS, MAX_LINES = 5000, 200_000
@@ -18,7 +18,7 @@ _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
 def read_rpc_reply(headers: MultiMapping[str], content: aiohttp.StreamReader) -> Awaitable[bytes]:
     is_stream = headers.get("Content-Type", "").startswith("text/event-stream")
-    return _read_events(content) if is_stream else read_whole(headers, content)
+    return _read_events(content) if is_stream else read_limited(content, MAX_REPLY)
 
 
 async def _read_events(content: aiohttp.StreamReader) -> bytes:

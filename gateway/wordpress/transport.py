@@ -25,6 +25,8 @@ from gateway.common.deadlines import Deadlines, Until
 from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, require_private
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
+# An operator may set these too, and no header must be sent in two spellings.
+_OUR_SPELLING = {"user-agent": "User-Agent", "cache-control": "Cache-Control"}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
 _SURELY_READ = 64 * 1024  # After a longer request, part of it may still be in the connection.
 _IDLE_SECONDS = 4
@@ -90,8 +92,7 @@ class HttpTransport:
         self._tls = tls
         self._connect_seconds = connect_seconds
         self._connect_timeout = aiohttp.ClientTimeout(connect=connect_seconds, ceil_threshold=math.inf)
-        # Spelled as our own are, so that one header is never sent in two spellings.
-        added = {name.title(): value for name, value in headers.items()}
+        added = {_OUR_SPELLING.get(name.lower(), name): value for name, value in headers.items()}
         self._headers = {"Host": base.host_port_subcomponent or "", **_HEADERS, **added}
         self._deadlines = Deadlines()
 

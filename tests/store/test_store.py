@@ -13,7 +13,7 @@ from gateway.common import clock
 from gateway.common.errors import Conflict, SetupError
 from gateway.config import loading
 from gateway.demo import posts
-from gateway.store import audit, leases, tables
+from gateway.store import audit, changes, leases, tables
 from gateway.store.store import Store
 from tests.support.client import Client
 
@@ -161,3 +161,28 @@ async def test_abilities_that_run_together_are_each_recorded_with_their_own_outc
     listed = (await client.data("lit-changes-list"))["changes"]
     states = sorted((each["state"], each["items"][0]["state"]) for each in listed)
     assert states == [("applied", "applied")] * 6 + [("failed", "failed")] * 3
+
+
+async def test_a_run_is_stored_with_its_audit_entry_before_the_site_gets_it(pair, site):
+    client, store, during = await pair[0].connect(), pair[1].gateway.store, []
+
+    async def stored():
+        heads, _ = await store.read(changes.find, changes.Filter(), 0, 50)
+        items = await store.read(changes.heads, [head["id"] for head in heads])
+        entries = [entry for entry in await store.read(audit.find, None) if entry.writes]
+        assert {entry.change for entry in entries} == {head["id"] for head in heads}
+        return {(head["state"], head["check_at"] is None, str(head["warnings"])) for head in heads}, {
+            (item["item_id"], item["state"], item["in_doubt"]) for item in items
+        }
+
+    async def look_first(request, php):
+        if b"Rye" in await request.read():
+            during.append(await stored())
+        return await php()
+
+    site.intercept = look_first
+    await client.data("lab-write", title="Rye")
+    assert during == [({("applying", False, "[]")}, {("lab/write", "sending", True)})]
+    await asyncio.gather(*(client.data("lab-write", title="Spelt") for _ in range(20)))
+    assert await stored() == ({("applied", True, "[]")}, {("lab/write", "applied", False)})
+    assert (await store.read(changes.find, changes.Filter(), 0, 50))[1] == 21
