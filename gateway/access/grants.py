@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.staff.membership import Membership, parse_grant_id
 from gateway.access.tokens import Claims, Tokens
+from gateway.common import clock
 from gateway.common.rates import Window
 from gateway.common.tasks import SingleFlight
 from gateway.config.models import SiteConfig
@@ -57,6 +58,9 @@ class Grant:
         self.policy: tuple[SiteConfig, list[str], Any] | None = None  # The gate's, with what it follows from.
         self.refusals = Window()
         self.window = Window()
+
+    def has_fresh_roles(self, site: Site) -> bool:
+        return 0 <= clock.now() - self.checked_at < site.config.role_ttl
 
 
 class Grants:

@@ -48,7 +48,7 @@ class RoleGate:
 
     async def admit(self, grant: Grant, site: Site) -> None:
         """Passes only with an allowed role that is no older than `role_ttl`."""
-        if not 0 <= clock.now() - grant.checked_at < site.config.role_ttl:
+        if not grant.has_fresh_roles(site):
             await self.refresh(grant, site)
         _judge(grant, site)
 

@@ -75,12 +75,11 @@ async def _execute(
     """The result in the shape of execute-ability."""
     if catalog.over_rest:
         return await _run_over_rest(caller, ability, details, parameters)
-    adapter = caller.client.session.adapter
     schema = details.info.get("input_schema", {})
     if (
         parameters == {}
         and schema.get("type") == "object"
-        and adapter.is_before_0_5
+        and caller.client.session.adapter.is_before_0_5
         and "default" not in schema
     ):
         # These adapters turn {} into null, which fails the ability's own schema.
@@ -89,9 +88,7 @@ async def _execute(
         parameters = {"_": None}
     arguments = {"ability_name": ability.site_name, "parameters": parameters}
     params = {"name": catalog.meta_tools[EXECUTE], "arguments": arguments}
-    result = results.from_site(
-        await adapter.request(caller.client.rest, "tools/call", params, effect=not details.is_read)
-    )
+    result = results.from_site(await caller.client.rpc("tools/call", params, effect=not details.is_read))
     if result["isError"] and not isinstance(parameters, dict | list) and not details.takes_object:
         # execute-ability rejects a bare string or number before it looks at the ability.
         refusal = results.text_of(result)

@@ -138,9 +138,7 @@ class Catalog:
             return {}
         params = {"name": self.meta_tools[meta_tool], "arguments": arguments}
         try:
-            result = await caller.client.session.adapter.request(
-                caller.client.renewed().rest, "tools/call", params
-            )
+            result = await caller.client.renewed().rpc("tools/call", params)
         except RpcError:
             return {}
         return {} if result.get("isError") else results.data_of(result)
@@ -169,9 +167,8 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
     if EXECUTE in catalog.meta_tools:
         answer = await catalog.ask(caller, DISCOVER, {})
         if "abilities" not in answer and previous and previous.abilities:
-            raise SiteError(
-                "bad_reply", detail="it did not list its abilities"
-            )  # Keeps the previous catalog.
+            # A failure keeps the previous catalog.
+            raise SiteError("bad_reply", detail="it did not list its abilities")
         discovered = dicts_in(answer.get("abilities"))
         _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())
         spelled = {each.site_name.replace("/", "-"): each.site_name for each in catalog.abilities.values()}

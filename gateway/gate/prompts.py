@@ -27,8 +27,7 @@ PROMPTS = Listing("prompts/list", "prompts", "name", Effect.PUBLIC, _arguments)
 class PromptCall(Call):
     async def run(self, caller: Caller) -> Json:
         params = {"name": self.name, "arguments": self.arguments}
-        adapter = caller.client.session.adapter
-        return results.prompt(await adapter.request(caller.client.rest, "prompts/get", params, effect=True))
+        return results.prompt(await caller.client.rpc("prompts/get", params, effect=True))
 
 
 async def resolve(caller: Caller, name: str, arguments: Json) -> Call:

@@ -19,9 +19,7 @@ TEMPLATES = Listing("resources/templates/list", "resourceTemplates", "uriTemplat
 
 class ResourceCall(Call):
     async def run(self, caller: Caller) -> Json:
-        result = await caller.client.session.adapter.request(
-            caller.client.rest, "resources/read", self.arguments
-        )
+        result = await caller.client.rpc("resources/read", self.arguments)
         contents = (
             results.resource_contents(self.arguments | item) for item in dicts_in(result.get("contents"))
         )

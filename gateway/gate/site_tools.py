@@ -19,12 +19,7 @@ class SiteToolCall(Call):
 
     async def run(self, caller: Caller) -> Json:
         params = {"name": self.name, "arguments": self.arguments}
-        adapter = caller.client.session.adapter
         try:
-            return results.from_site(
-                await adapter.request(caller.client.rest, "tools/call", params, effect=True)
-            )
-        except RpcError as error:
-            return results.site_failure(
-                error.message
-            )  # Hand-written servers report a tool's failure this way.
+            return results.from_site(await caller.client.rpc("tools/call", params, effect=True))
+        except RpcError as error:  # Hand-written servers report a tool's failure this way.
+            return results.site_failure(error.message)

@@ -8,7 +8,6 @@ from multidict import MultiDict
 from gateway.access.grants import Grant, Unauthorized
 from gateway.access.levels import is_reviewer, level_of
 from gateway.access.roles import RoleGate
-from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
@@ -117,7 +116,7 @@ class Portal:
 
     async def _check_role(self, grant: Grant, site: Site, now: bool) -> Problem | None:
         try:
-            if now or not 0 <= clock.now() - grant.checked_at < site.config.role_ttl:
+            if now or not grant.has_fresh_roles(site):
                 await self._roles.refresh(grant, site)
         except GatewayError as error:
             return Problem.of(error, site)

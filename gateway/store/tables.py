@@ -238,7 +238,6 @@ change_items = Table(
     Column("packed", LargeBinary),
     Column("data", LargeBinary),
     Index("change_items_by_item", "type", "item_id"),
-    Index(
-        "change_items_titles", "change_id", "folded"
-    ),  # A search reads this, and not the rows with their values.
+    # A search reads this, and not the rows with their values.
+    Index("change_items_titles", "change_id", "folded"),
 )

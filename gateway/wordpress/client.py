@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json
 from gateway.wordpress import facts
 from gateway.wordpress.cache import PATIENCE, RefreshingCache
 from gateway.wordpress.rest import Login, RestClient
@@ -32,6 +33,10 @@ class SiteClient:
     def renewed(self, at_most: float | None = None) -> "SiteClient":
         """With a deadline of its own, for work that outlives this call or that others wait for too."""
         return SiteClient(self.site, self.login, self.user_id, self.session, at_most)
+
+    def rpc(self, method: str, params: Json, effect: bool = False) -> Awaitable[Json]:
+        """A request to the site's MCP server."""
+        return self.session.adapter.request(self.rest, method, params, effect)
 
     async def cached(
         self, name: str, load: Callable[["SiteClient"], Awaitable[T]], at_most: float | None = None

@@ -91,9 +91,8 @@ async def delete_password(rest: RestClient, uuid: str) -> None:
     except SiteError as error:
         if error.cause not in ("firewall", "not_wordpress", "server_error"):
             raise
-        await rest.write(
-            "POST", f"{_PASSWORDS}/{uuid}", None, {"_method": "DELETE"}
-        )  # Many hosts block DELETE.
+        # Many hosts block DELETE.
+        await rest.write("POST", f"{_PASSWORDS}/{uuid}", None, {"_method": "DELETE"})
 
 
 async def delete_passwords_named(rest: RestClient, ending: str) -> None:

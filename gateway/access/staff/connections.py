@@ -131,7 +131,7 @@ class Connections:
             site
             and connection.sign_in
             and connection.sign_in.checked_at == self._confirmed_at.get(record.id)
-            and 0 <= clock.now() - connection.sign_in.checked_at < site.config.role_ttl
+            and connection.sign_in.has_fresh_roles(site)
         ):
             await self._roles.admit(connection.sign_in, site)
             return False

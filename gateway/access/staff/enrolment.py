@@ -10,7 +10,6 @@ from gateway.access.grants import Grants, Unauthorized
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import SignInRefused
-from gateway.common import clock
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level
 from gateway.store import grants, passwords
@@ -80,7 +79,7 @@ class Enrolments:
         if grant is None:
             raise NotEnrolled(site)
         try:
-            if not 0 <= clock.now() - grant.checked_at < site.config.role_ttl:
+            if not grant.has_fresh_roles(site):
                 await self._roles.refresh(grant, site)  # Limits the failed logins if it was deleted.
         except Unauthorized:
             raise refused(site) from None
