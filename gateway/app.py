@@ -98,83 +98,14 @@ class Gateway:
         self.changes = Changes(store, fleet, self._client_of)
         writes = Writes(self.changes, self.audit)
         toolbox = Toolbox(all_integrations(store, fetcher, self.changes))
-        gate = self.gate = Gate(
-            self._roles,
-            toolbox,
-            writes,
-            self._sessions,
-            self.audit,
-            metrics,
-        )
-        self.review = Review(self.changes, writes, gate, self.grants, self._roles, fleet, self.audit)
-        handover = Handover(store, fleet, self.sign_in)
-        staff_sign_in = StaffSignIn(store, fleet, self.staff, handover)
-        oauth = OAuthEndpoints(
-            store,
-            fleet,
-            Consent(
-                store,
-                fleet,
-                Documents(store, fetcher),
-                handover,
-                self.revocation,
-                self.grants,
-                staff_sign_in.ask,
-            ),
-            Callback(store, fleet, self.sign_in, self.revoker, handover),
-            TokenEndpoint(store, fleet, self.tokens, self.grants, self._roles, self.revoker),
-        )
+        self.gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
+        self.review = Review(self.changes, writes, self.gate, self.grants, self._roles, fleet, self.audit)
         self._notices = Notices(fleet, self.changes.waiting)
-        change_pages = ChangePages(self.changes.history, self.review, gate)
         self.reports = Reports(self.changes.history, fleet)
-        portal = Portal(
-            PortalSignIn(store, fleet, self.grants, handover, self.revocation),
-            self._roles,
-            gate,
-            ConnectionsPage(self.revocation, self.grants),
-            change_pages,
-            ReportPage(self.reports),
-        )
-        history = self.changes.history
-        staff_pages = StaffPages(
-            fleet,
-            self.staff,
-            history,
-            self.revocation,
-            staff_sign_in,
-            StaffLists(fleet, self.staff, history, self._health, self.revocation),
-            StaffChange(
-                self.staff.acting, self._roles, gate, history, change_pages, ReportPage(self.reports)
-            ),
-            SiteCredentials(store, fleet, self.staff, handover),
-        )
-        self._router = Router(
-            store,
-            fleet,
-            Connector(fleet, self.grants, gate),
-            oauth,
-            self._proxy,
-            portal,
-            StaffConnector(
-                fleet,
-                self.staff,
-                gate,
-                toolbox,
-                self.audit,
-                lambda site: self._health.of(site).state,
-            ),
-            staff_pages,
-        )
         self._activity, self.people = Activity(store), People(store, fleet)
         self._plugins = PluginPages(fleet, self.staff.inventories)
-        console_changes = ConsoleChanges(self.changes, self.reports)
-        self._console_pages = ConsolePages(
-            fleet, self._health, self._activity, self.people, self.revocation, console_changes, self._plugins
-        )
-        actions = Actions(fleet, self._health, self.people, self.revocation)
-        self._console = Console(
-            Guard(fleet), self._console_pages, actions, SiteMetrics(metrics, fleet, self.changes.history)
-        )
+        self._router = self._public_routes(toolbox, fetcher)
+        self._console_pages, self._console = self._admin_routes(metrics)
         self._watcher: ConfigWatcher | None = None
         self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None
 
@@ -237,6 +168,51 @@ class Gateway:
                 files.load_into(self._tls)
             except OSError:
                 log.error("certificate_rejected", kept="the previous certificate")
+
+    def _public_routes(self, toolbox: Toolbox, fetcher: PublicFetcher) -> Router:
+        store, fleet, staff, gate = self.store, self.fleet, self.staff, self.gate
+        grants, revocation, history = self.grants, self.revocation, self.changes.history
+        handover = Handover(store, fleet, self.sign_in)
+        staff_sign_in = StaffSignIn(store, fleet, staff, handover)
+        oauth = OAuthEndpoints(
+            store,
+            fleet,
+            Consent(store, fleet, Documents(store, fetcher), handover, revocation, grants, staff_sign_in.ask),
+            Callback(store, fleet, self.sign_in, self.revoker, handover),
+            TokenEndpoint(store, fleet, self.tokens, grants, self._roles, self.revoker),
+        )
+        change_pages, report_page = ChangePages(history, self.review, gate), ReportPage(self.reports)
+        portal = Portal(
+            PortalSignIn(store, fleet, grants, handover, revocation),
+            self._roles,
+            gate,
+            ConnectionsPage(revocation, grants),
+            change_pages,
+            report_page,
+        )
+        staff_pages = StaffPages(
+            fleet,
+            staff,
+            history,
+            revocation,
+            staff_sign_in,
+            StaffLists(fleet, staff, history, self._health, revocation),
+            StaffChange(staff.acting, self._roles, gate, history, change_pages, report_page),
+            SiteCredentials(store, fleet, staff, handover),
+        )
+        connector = Connector(fleet, grants, gate)
+        staff_connector = StaffConnector(
+            fleet, staff, gate, toolbox, self.audit, lambda site: self._health.of(site).state
+        )
+        return Router(store, fleet, connector, oauth, self._proxy, portal, staff_connector, staff_pages)
+
+    def _admin_routes(self, metrics: Metrics) -> tuple[ConsolePages, Console]:
+        fleet, changes = self.fleet, ConsoleChanges(self.changes, self.reports)
+        pages = ConsolePages(
+            fleet, self._health, self._activity, self.people, self.revocation, changes, self._plugins
+        )
+        actions = Actions(fleet, self._health, self.people, self.revocation)
+        return pages, Console(Guard(fleet), pages, actions, SiteMetrics(metrics, fleet, self.changes.history))
 
     async def _open_store(self) -> None:
         await self.store.open()
