@@ -80,8 +80,9 @@ class Changes:
         self, ask: Ask, change_id: str, rev: str | None = None, only: Sequence[Address] | None = None
     ) -> Result:
         change = await self.history.load_for(ask.actor, change_id)
-        planner = partial(undo.plan, ask.actor.client, change, rev, only)
-        return await self._plan_and_make(ask, len(change.selected(only)), planner)
+        edits = undo.undoable(change, only, rev)
+        planner = partial(undo.plan, ask.actor.client, change, edits, rev)
+        return await self._plan_and_make(ask, len(edits), planner)
 
     async def apply(self, actor: Actor, change_id: str, only: Sequence[Address] | None = None) -> Result:
         """Applies a proposal, at its proposer's present level."""

@@ -14,8 +14,7 @@ from gateway.content.site_kinds import Address, kinds_named, read_all
 from gateway.wordpress.client import SiteClient
 
 
-async def plan(client: SiteClient, change: Change, rev: str | None, only: Sequence[Address] | None) -> Plan:
-    edits = _undoable(change, only, rev)
+async def plan(client: SiteClient, change: Change, edits: list[Edit], rev: str | None) -> Plan:
     items = await read_all(client, addresses_of(edits))
     kinds = await kinds_named(client.renewed(), (edit.type for edit in edits))
     undo, conflicts = Plan([], undoes=change.id), []
@@ -60,7 +59,8 @@ async def mark_undone(records: Records, undo: Change) -> None:
         later, is_undone, positions = earlier, not is_undone, {edit.undoes for edit in edits} - {None}
 
 
-def _undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
+def undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
+    """By the record alone, so that a refusal need not wait for a lock."""
     if change.is_run:
         raise invalid(
             "change", f"{change.tool} was run, and the gateway cannot know what it did", "Tell the user."
