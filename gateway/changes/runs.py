@@ -36,7 +36,9 @@ class Runs:
     async def run_at_once(self, actor: Actor, entry: Entry, label: str, work: Work) -> Json:
         """The call's audit entry and its change are stored before the work starts."""
         change = planning.new_change(actor, entry.ability, "", [])
-        run, entry.change = Run(change, printable(label)), change.id
+        # Ascending ids keep index writes cheap. Knowing an id never lets anyone see its change.
+        change.id = entry.change = entry.id.replace("-", "")
+        run = Run(change, printable(label))
         _start(actor, change)
         await self._audit.record_run(run, entry)
         try:

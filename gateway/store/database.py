@@ -119,7 +119,10 @@ def _sqlite(path: Path) -> AsyncEngine:
     if not path.exists():  # Closing an open database's file would drop this process's locks on it.
         path.touch(mode=0o600)
     engine = create_async_engine(
-        URL.create("sqlite+aiosqlite", database=str(path)), connect_args={"timeout": 10}, hide_parameters=True
+        URL.create("sqlite+aiosqlite", database=str(path)),
+        connect_args={"timeout": 10},
+        hide_parameters=True,
+        pool_use_lifo=True,  # A write on one connection empties the page cache of every other.
     )
 
     @event.listens_for(engine.sync_engine, "connect")
