@@ -13,7 +13,7 @@ from gateway.telemetry.metrics import Metrics
 
 MAX_BUFFERED = 50_000
 FLUSH_SECONDS = 0.5
-_GATHER_SECONDS = 0.01  # While writes queue up, waiting for more makes far fewer commits.
+_GATHER_SECONDS = 0.01  # While writes overlap, waiting for more makes far fewer commits.
 
 
 class AuditTrail:
@@ -72,7 +72,7 @@ class AuditTrail:
                     waiter.set_exception(failure)
                 else:
                     waiter.set_result(None)
-            if self._waiters:
+            if len(waiters) > 1 or self._waiters:
                 await asyncio.sleep(_GATHER_SECONDS)
         self._writer = None
 
