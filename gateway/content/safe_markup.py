@@ -61,17 +61,21 @@ async def check_short_text(
     step: Step, doubtful: Callable[[str], list[str]], may_lose: bool = False
 ) -> list[str]:
     """For a term or comment, whose `content` WordPress filters on any save. No route offers that filter."""
-    if lost := await asyncio.to_thread(doubtful, step.result.get("content", "")):
+    before, after = await asyncio.to_thread(
+        lambda: [doubtful(values.get("content", "")) for values in (step.before, step.result)]
+    )
+    if before and after:
         if may_lose:
-            return [f"WordPress strips markup in this save, which undo cannot restore: {_named(lost)}."]
+            return [f"WordPress strips markup in this save, which undo cannot restore: {_named(after)}."]
         raise Forbidden(
-            f"WordPress would strip markup when it saves this {step.kind.name}: {_named(lost)}. "
+            f"WordPress would strip markup when it saves this {step.kind.name}: {_named(after)}. "
             "Nothing was written.",
             "Send a `content` without that markup, or tell the user to make this change in wp-admin.",
         )
-    if lost := await asyncio.to_thread(doubtful, step.before.get("content", "")):
-        return [f"Undo cannot restore the old text, as WordPress would strip its markup: {_named(lost)}."]
-    return []
+    if before:
+        return [f"Undo cannot restore the old text, as WordPress would strip its markup: {_named(before)}."]
+    # Nothing that is stored can be lost here, and a plugin may well allow this markup.
+    return [f"Unless a plugin allows it, WordPress strips this markup: {_named(after)}."] if after else []
 
 
 def _named(lost: list[str]) -> str:

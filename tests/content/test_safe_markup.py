@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from tests.real.helpers import page, refused_update, set_status, update
 
 RICH = "<h2>Rye</h2> <em>daily</em>"
@@ -31,8 +33,21 @@ async def test_renaming_a_term_does_not_strip_its_description(hub, wp):
     replaced = await update(admin, "term:category", term, content=SIMPLE)
     assert ["Undo cannot" in each for each in replaced["warnings"]] == [True]
     assert (await update(admin, "term:category", term, title=f"Loaves {term}"))["warnings"] == []
-    refusal = await admin.error("lit-content-create", type="term:category", title="Rolls", content=RICH)
-    assert "<h2>" in refusal["message"]
+
+
+@pytest.mark.parametrize("is_allowed", [False, True])
+async def test_new_markup_in_a_term_is_announced_and_stays_where_a_plugin_allows_it(hub, wp, is_allowed):
+    admin, term = await hub.connect(), new_term(wp, "Plain")
+    proposal = await update(admin, "term:category", term, content=RICH, propose=True)
+    assert ["<h2>" in each for each in proposal["warnings"]] == [True]
+    plugin = '<?php remove_filter("pre_term_description", "wp_filter_kses");' if is_allowed else ""
+    wp.php("file_put_contents(WPMU_PLUGIN_DIR . '/rich.php', $args[0]);", plugin)
+    try:
+        applied = await admin.data("lit-changes-apply", change=proposal["change"])
+    finally:
+        wp.php("unlink(WPMU_PLUGIN_DIR . '/rich.php');")
+    is_kept = wp.php("return get_term($args[0])->description;", term) == RICH
+    assert (is_kept, applied["warnings"] == proposal["warnings"]) == (is_allowed, is_allowed)
 
 
 async def test_a_visitors_comment_is_filtered_whoever_saves_it(hub, wp):
