@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -71,10 +71,13 @@ class Applier:
         async with self._leases.hold(f"many items {client.site.url}", client.site.config.timeout / 2):
             yield
 
-    async def apply(self, client: SiteClient, change: Change, held: Item | None = None) -> Outcome:
+    async def apply(
+        self, client: SiteClient, change: Change, held: Item | None, announce: Callable[[], Awaitable[None]]
+    ) -> Outcome:
         """For a change that has been checked and allowed. `held` was read under a lock that is still held.
 
         Until its first item is locked and read, a failure is raised and leaves the change as it was.
+        Only then comes `announce`, so that nobody is told of a change that does not begin.
         """
         outcome = Outcome(change)
         async with (
@@ -84,6 +87,7 @@ class Applier:
             if change.state in OPEN:
                 await self._records.require_open(change)
             first = await lock.enter_async_context(self._turn(client, change, change.edits[0], held))
+            await announce()
             await self._begin(change)
             for edit in change.edits:
                 try:

@@ -155,9 +155,11 @@ class Changes:
     async def _start(
         self, actor: Actor, change: Change, started: list[Change], held: Item | None = None
     ) -> Result:
-        await actor.note_change(change.id)
-        started.append(change)
-        return await self.applier.apply(actor.client, change, held)
+        async def announce() -> None:
+            await actor.note_change(change.id)
+            started.append(change)
+
+        return await self.applier.apply(actor.client, change, held, announce)
 
     def _in_turn(self, actor: Actor, items: int) -> contextlib.AbstractAsyncContextManager[None]:
         return self.applier.one_large_change(actor.client) if items > 1 else contextlib.nullcontext()

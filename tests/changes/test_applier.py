@@ -1,10 +1,18 @@
 """What the applier asks of real WordPress, and what it leaves open when it cannot start."""
 
+import asyncio
+
 import pytest
 from aiohttp import web
 
+from gateway.store import audit
 from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, page, undo, update
+
+
+async def trail(hub):
+    await hub.gateway.audit.flush()
+    return await hub.gateway.store.read(audit.find, None)
 
 
 @pytest.mark.parametrize("lock", ["item", "many items"])
@@ -20,6 +28,7 @@ async def test_a_change_stays_approvable_while_another_holds_its_lock(hub_for, w
         refused = await reviewer.submit(form, containing='name="decision"', decision="approve")
     assert (await client.data("lit-changes-get", change=waiting["change"]))["state"] == "waiting"
     assert refused.status == 409 and "Try again in a moment" in refused.text
+    assert "started" not in [entry.outcome for entry in await trail(hub)]
     await reviewer.submit(form, containing='name="decision"', decision="approve")
     assert pages.held() == [True] * 3
 
@@ -31,6 +40,30 @@ async def test_a_proposal_stays_open_while_another_change_holds_its_item(hub_for
     async with hub.gateway.store.leases.hold(f"item {wp.url} page {page_id}", 1):
         assert await client.code("lit-changes-apply", change=proposal["change"]) == "lit_conflict"
     assert (await client.data("lit-changes-apply", change=proposal["change"]))["state"] == "applied"
+
+
+async def test_the_audit_trail_names_no_change_that_never_began(hub_for, wp):
+    hub, page_id = await hub_for(wp, timeout=2), page(wp)
+    client = await hub.connect()
+    made = await update(client, "page", page_id, title="New")
+    async with hub.gateway.store.leases.hold(f"item {wp.url} page {page_id}", 1):
+        assert await client.code("lit-content-undo", change=made["change"]) == "lit_conflict"
+    assert {entry.change for entry in await trail(hub) if entry.change} == {made["change"]}
+
+
+async def test_a_change_that_is_slow_to_begin_is_not_reported_as_proposed(hub_for, wp, monkeypatch):
+    hub, pages = await hub_for(wp, timeout=2), ThreePages(wp)
+    client, settler = await hub.connect(), hub.gateway.changes.settler
+    proposal, clear_the_way, delays = await pages.propose(client), settler.clear_the_way, [7.5]
+
+    async def outlasting_the_call(*arguments):
+        await asyncio.sleep(delays.pop() if delays else 0)
+        await clear_the_way(*arguments)
+
+    monkeypatch.setattr(settler, "clear_the_way", outlasting_the_call)
+    reply = await client.data("lit-changes-apply", change=proposal["change"])
+    await hub.gateway.changes.close()
+    assert (reply["state"], pages.held()) == ("applied", [True] * 3)
 
 
 async def test_an_undo_of_several_items_lists_them_once(hub_for, relay, wp):
