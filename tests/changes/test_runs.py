@@ -45,3 +45,12 @@ async def test_an_ability_that_waited_runs_once_approved_and_only_the_asker_gets
     outcome = await asker.data("lit-changes-get", change=asked["change"])
     assert (outcome["state"], outcome["result"], len(site.written)) == ("applied", {"id": 6}, 1)
     assert "result" not in await admin.data("lit-changes-get", change=asked["change"])
+
+
+async def test_a_runs_id_which_can_be_guessed_shows_nothing_to_another(hub, client):
+    await client.data("lab-write", title="Rye")
+    (run,) = (await client.data("lit-changes-list"))["changes"]
+    editor = await hub.connect(user="editor")
+    assert await editor.error("lit-changes-get", change=run["change"]) == await editor.error(
+        "lit-changes-get", change="0" * 20
+    )
