@@ -40,7 +40,11 @@ class Runs:
         change.id = entry.change = entry.id.replace("-", "")
         run = Run(change, printable(label))
         _start(actor, change)
-        await self._audit.record_run(run, entry)
+        try:
+            await self._audit.record_run(run, entry)
+        except StoreUnavailable:
+            entry.change = ""  # The entry is stored later, but its change never is.
+            raise
         try:
             result = await work()
             change.state = _state_of(result)

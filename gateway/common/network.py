@@ -83,12 +83,13 @@ async def read_limited(stream: StreamReader, limit: int) -> bytes:
         return first
     chunks, size = [first], len(first)
     try:
-        read_budget.spend(size)
+        read_budget.hold(size)
         while size <= limit and not stream.at_eof():
             chunks.append(await stream.readany())
             size += len(chunks[-1])
-            read_budget.spend(len(chunks[-1]))
+            read_budget.hold(len(chunks[-1]))
     finally:
+        read_budget.release(size)
         collector.count_body(size)
     if size > limit:
         raise TooLarge(limit)

@@ -1,4 +1,4 @@
-"""A limit on the bytes that many jobs together have read from the network, and so may still hold."""
+"""A limit on the bytes of the replies that many jobs are reading at one time."""
 
 import contextlib
 from collections.abc import Iterator
@@ -20,14 +20,14 @@ class OverBudget(GatewayError):
 
 @dataclass
 class ReadBudget:
-    """Each job may read `own` bytes, so that large ones never crowd out small ones. The rest is shared."""
+    """Each job may hold `own` bytes, so that large ones never crowd out small ones. The rest is shared."""
 
     own: int
     shared: int
 
     @contextlib.contextmanager
     def job(self) -> Iterator[None]:
-        job = _Job(self, self.own)
+        job = _Job(self)
         token = _job.set(job)
         try:
             yield
@@ -42,7 +42,7 @@ class ReadBudget:
 @dataclass
 class _Job:
     budget: ReadBudget
-    own: int
+    held: int = 0
     drawn: int = 0
     was_refused: bool = False
     has_ended: bool = False  # A task that the job started inherits it, and may outlive it.
@@ -51,15 +51,22 @@ class _Job:
 _job: ContextVar[_Job | None] = ContextVar("read_budget_job", default=None)
 
 
-def spend(size: int) -> None:
-    """Raises OverBudget. Outside a job there is no limit."""
-    job = _job.get()
-    if job is None or job.has_ended:
-        return
-    beyond = max(size - job.own, 0)
-    if beyond > job.budget.shared:
-        job.was_refused = True
-        raise OverBudget
-    job.own -= size - beyond
-    job.drawn += beyond
-    job.budget.shared -= beyond
+def hold(size: int) -> None:
+    """Raises OverBudget, and counts the bytes all the same. Outside a job there is no limit."""
+    if (job := _job.get()) and not job.has_ended:
+        job.held += size
+        more = max(job.held - job.budget.own - job.drawn, 0)
+        if more > job.budget.shared:
+            job.was_refused = True
+            raise OverBudget
+        job.drawn += more
+        job.budget.shared -= more
+
+
+def release(size: int) -> None:
+    """When a reply has been read, so that a job may read any number of them, one after another."""
+    if (job := _job.get()) and not job.has_ended:
+        job.held -= size
+        spare = max(job.drawn - max(job.held - job.budget.own, 0), 0)
+        job.drawn -= spare
+        job.budget.shared += spare

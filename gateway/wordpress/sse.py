@@ -28,7 +28,7 @@ async def _read_events(content: aiohttp.StreamReader) -> bytes:
     try:
         async for chunk in content.iter_any():
             size += len(chunk)
-            read_budget.spend(len(chunk))
+            read_budget.hold(len(chunk))
             lines += chunk.count(b"\n") + chunk.count(b"\r")
             if size > MAX_REPLY:
                 raise TooLarge(MAX_REPLY)
@@ -44,6 +44,7 @@ async def _read_events(content: aiohttp.StreamReader) -> bytes:
                 start, events = end, events + 1
             del pending[:start]
     finally:
+        read_budget.release(size)
         collector.count_body(size)
     return _response_in(bytes(pending)) or bytes(pending)
 

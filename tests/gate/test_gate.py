@@ -248,6 +248,9 @@ async def test_a_write_that_cannot_be_audited_is_not_sent(hub, client, site, mon
     assert "database" in (await client.error("lab-write", title="unrecorded"))["message"]
     assert calls(site, "unrecorded") == []
     assert await client.data("lab-read")
+    monkeypatch.undo()
+    await hub.gateway.audit.flush()
+    assert [entry.change for entry in await hub.gateway.store.read(audit.find, None) if entry.writes] == [""]
 
 
 async def test_an_ability_is_in_the_audit_trail_before_the_site_gets_it(hub, client, site):

@@ -24,7 +24,7 @@ from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 
 MAX_SITES = 500
-# What sites may send for calls that are still running: each on its own, and beyond that all of them together.
+# For replies that are still arriving: each site on its own, and beyond that all of them together.
 OWN_BYTES, SHARED_BYTES = MIB // 4, 128 * MIB
 _GRACE = 0.25  # Lets the site's own deadline, which names the cause, come first.
 _NOT_READY = {

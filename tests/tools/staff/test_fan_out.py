@@ -63,3 +63,13 @@ async def test_sites_that_send_much_at_once_share_a_limit(staff_hub, front, wp, 
     assert (await kim.data("lit-content-get", site="choir", **post))["id"] == 1
     wordy.trouble = padded(2 * MIB)
     assert [await outcomes() for _ in range(2)] == [[1, 1]] * 2  # What a call has drawn is given back.
+
+    async def pad_all(_method, _route, php):
+        reply = await php()
+        return web.Response(text=reply.text + " " * (MIB // 2), status=reply.status, headers=reply.headers)
+
+    wordy.trouble = pad_all  # A search reads far more than the limit, but never at one time.
+    found = await kim.data(
+        "lit-fleet-call", sites=["choir"], tool="lit-content-find", arguments={"text": "Hello"}
+    )
+    assert found["results"][0]["result"]["matches"]
