@@ -33,6 +33,7 @@ class PostType:
     route: str
     taxonomies: tuple[Taxonomy, ...]
     edit_others: str  # The capability.
+    lists_by_author: bool = True  # Without support for authors, WordPress ignores that filter.
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ async def _load(client: SiteClient) -> Registry:
             route,
             tuple(taxonomies[each] for each in texts_in(entry.get("taxonomies")) if each in taxonomies),
             as_text(dig(entry, "capabilities", "edit_others_posts")),
+            "supports" not in entry or bool(dig(entry, "supports", "author")),
         )
         for slug, entry in list(listed.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()

@@ -12,6 +12,19 @@ async def test_an_author_finds_their_own_posts_among_many(hub, wp):
         assert ([item["id"] for item in found["items"]], found["total"]) == ([own], 1)
 
 
+async def test_also_where_wordpress_cannot_list_a_type_by_author(hub_for, new_wp):
+    wp = new_wp()
+    author = await (await hub_for(wp, allowed_roles=["author"])).connect(user=(login := wp.add_user("author")))
+    own = [page(wp, kind="recipe", author=login, post_date=f"2020-01-0{day} 00:00:00") for day in (1, 2)]
+    wp.php(
+        """for ($n = 0; $n < 110; $n++)
+        wp_insert_post(['post_type' => 'recipe', 'post_title' => 'x', 'post_status' => 'publish', 'post_author' => 1]);"""
+    )
+    for arguments, wanted in (({}, own[::-1]), ({"type": "recipe", "limit": 1, "page": 2}, own[:1])):
+        found = await author.data("lit-content-search", **arguments)
+        assert ([item["id"] for item in found["items"]], found["total"]) == (wanted, 2)
+
+
 async def test_paging_gives_each_item_once_though_many_share_a_second(hub_for, new_wp):
     wp = new_wp()
     wp.php(

@@ -86,7 +86,9 @@ class Posts(RestKind):
         return not self.post_type.edit_others or await rights.has(self.client, self.post_type.edit_others)
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
-        return await listing.by_last_change(self, query, offset, limit)
+        if self.post_type.lists_by_author or await self.sees_all():
+            return await listing.by_last_change(self, query, offset, limit)
+        return await listing.among_those_of_others(self, query, offset, limit)
 
     async def describe(self, item: Item) -> Json:
         described: Json = (

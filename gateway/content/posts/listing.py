@@ -8,18 +8,18 @@ import html
 import re
 from datetime import datetime, timedelta
 
+from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.content.kind import Query
 from gateway.content.rest_kind import PAGE, RestKind, raw
 
 _NEVER = "1970-01-01T00:00:01"
+_MOST_SIFTED = 2000
 _FIELDS = "id,title,status,link,modified"
 
 
 async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
-    # Block JSON stores these characters escaped, so a search that holds one would miss.
-    words = " ".join(re.sub(r'[&<>"\\]|--|(?<!\w)-', " ", query.words).split())
-    asked = await kind.scope() | {"search": words, "status": query.status, "_fields": _FIELDS}
+    asked = await _asked(kind, query)
     # One more on each side shows whether a run crosses the edge.
     lead = min(offset, 1) if limit < PAGE else 0
     window = {"orderby": "modified", "offset": offset - lead, "per_page": min(lead + limit + 1, PAGE)}
@@ -40,6 +40,27 @@ async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) 
         posts[places[0] : places[-1] + 1] = (await kind.listed(asked | _within(second) | part))[0]
     posts.sort(key=lambda post: (_modified(post), post["id"]), reverse=True)
     return [_row(kind.name, post) for post in posts], total
+
+
+async def among_those_of_others(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+    """WordPress pages and counts everyone's posts, and only then drops those that the account may not edit."""
+    asked = await _asked(kind, query) | {"orderby": "id", "per_page": PAGE}
+    posts, total = await kind.listed(asked)
+    if total > _MOST_SIFTED:
+        raise Forbidden(
+            f"WordPress cannot list this account's own items of {kind.name}, and over {_MOST_SIFTED:,} match in all.",
+            "Search with more words.",
+        )
+    for start in range(PAGE, total, PAGE):
+        posts += (await kind.listed(asked | {"offset": start}))[0]
+    posts.sort(key=lambda post: (_modified(post), post["id"]), reverse=True)
+    return [_row(kind.name, post) for post in posts[offset : offset + limit]], len(posts)
+
+
+async def _asked(kind: RestKind, query: Query) -> Json:
+    # Block JSON stores these characters escaped, so a search that holds one would miss.
+    words = " ".join(re.sub(r'[&<>"\\]|--|(?<!\w)-', " ", query.words).split())
+    return await kind.scope() | {"search": words, "status": query.status, "_fields": _FIELDS}
 
 
 async def _count_newer(kind: RestKind, asked: Json, second: str) -> int:
