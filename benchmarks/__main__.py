@@ -1,6 +1,7 @@
 """Prints a Markdown table. The exit status is 1 if a target is missed."""
 
 import argparse
+import compileall
 import shutil
 import sys
 import tempfile
@@ -16,6 +17,7 @@ options = parser.parse_args()
 if not shutil.which("wrk"):
     parser.error("wrk is needed (Debian: wrk)")
 
+compileall.compile_dir("gateway", quiet=1)  # As pip does when it installs the package.
 all_met = True
 print("| Measure | Result | Target | Met |\n|---|---|---|---|")
 for name in options.only or MEASURES:

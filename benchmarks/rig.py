@@ -20,6 +20,7 @@ from gateway.app import Gateway
 from gateway.common.levels import Level
 from gateway.config import loading
 from gateway.store import grants, members, passwords
+from gateway.telemetry.audit import FLUSH_SECONDS
 
 CORES = sorted(os.sched_getaffinity(0))
 MEMBER = {"user": "kim", "sites": ["*"], "role": "administrator", "access": "full"}
@@ -164,7 +165,7 @@ class Rig(contextlib.ExitStack):
         output = subprocess.run(
             [*command, "--", plan, MARKER], capture_output=True, text=True, check=True
         ).stdout
-        time.sleep(0.7)  # The last audit rows count too.
+        time.sleep(FLUSH_SECONDS + 0.2)  # The last audit rows count too.
         good, bad = map(int, re.search(r"checked (\d+) (\d+)", output).groups())
         if bad or not good:
             raise SystemExit(f"{bad} wrong replies to {requests[0].path} {requests[0].body}")

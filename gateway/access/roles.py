@@ -27,7 +27,10 @@ log = structlog.get_logger()
 
 
 def is_allowed(roles: Sequence[str], allowed: Sequence[str]) -> bool:
-    return not set(allowed).isdisjoint(map(str.lower, roles))
+    for role in roles:  # noqa: SIM110 (every call passes here, and a generator costs more than the rest)
+        if role.lower() in allowed:
+            return True
+    return False
 
 
 class RoleRefused(Forbidden):

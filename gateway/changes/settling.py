@@ -38,9 +38,9 @@ class Settler:
         self._client_of = client_of
 
     async def run_due(self) -> None:
-        for change_id in await self._store.read(changes.overdue, clock.now()):
+        overdue, due = await self._store.read(changes.overdue_and_due, clock.now())
+        for change_id in overdue:
             await self._store.write(changes.close, change_id, "expired")
-        due = await self._store.read(changes.due, clock.now())
         await asyncio.gather(*map(self.settle_if_free, due))
 
     async def settle_if_free(self, change_id: str, client: SiteClient | None = None) -> None:

@@ -62,19 +62,20 @@ class SiteService:
 
 
 class SiteResource:
-    __slots__ = ("_gate", "_grants", "_issuer", "_site", "id")
+    __slots__ = ("_gate", "_grants", "_url", "id", "issuer", "site")
 
     def __init__(self, grants: Grants, gate: Gate, issuer: Issuer, site: Site) -> None:
         self._grants = grants
         self._gate = gate
-        self._issuer = issuer
-        self._site = site
+        self._url = issuer.connector(site)
+        self.issuer = issuer
+        self.site = site
         self.id = site.id
 
     @property
     def metadata_url(self) -> str:
-        return self._issuer.resource_metadata(self._site)
+        return self.issuer.resource_metadata(self.site)
 
     async def authenticate(self, token: str) -> NewService:
-        grant = await self._grants.authenticate(token, self._issuer.connector(self._site), self._site)
-        return partial(SiteService, self._gate, grant, self._site)
+        grant = await self._grants.authenticate(token, self._url, self.site)
+        return partial(SiteService, self._gate, grant, self.site)

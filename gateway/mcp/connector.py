@@ -40,10 +40,14 @@ class Connector:
         self._grants = grants
         self._gate = gate
         self._held: Counter[str] = Counter()  # Bytes of large requests in flight, by site.
+        self._resources: dict[str, SiteResource] = {}  # The one last used, by site.
         self._cancellable: dict[tuple[str, str, RequestId], asyncio.Task[Any]] = {}
 
     def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.Response]:
-        return self.serve(request, issuer, SiteResource(self._grants, self._gate, issuer, site))
+        resource = self._resources.get(site.id)
+        if resource is None or resource.site is not site or resource.issuer is not issuer:
+            resource = self._resources[site.id] = SiteResource(self._grants, self._gate, issuer, site)
+        return self.serve(request, issuer, resource)
 
     async def serve(self, request: web.BaseRequest, issuer: Issuer, resource: Resource) -> web.Response:
         headers = request.headers

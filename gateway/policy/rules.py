@@ -3,15 +3,16 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from gateway.access.levels import denied_to, level_of
 from gateway.common.levels import Level
 from gateway.config.models import AbilityRules, SiteConfig
 
+K = TypeVar("K")
 T = TypeVar("T")
-_LONGEST_CACHED = 256
+_LONGEST_REMEMBERED, _MOST_REMEMBERED = 256, 2048
 _MOST_SLASHES = 10
 _OPERATORS_CHOICE = "The gateway's operator decides that."
 _USERS_CHOICE = "The user can reconnect with wider access."
@@ -31,10 +32,13 @@ def _glob(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns) or "(?!)")
 
 
-def _cached(judge: Callable[..., T]) -> Callable[..., T]:
-    """Sites choose the names, so keeping long ones would let a site fill the memory."""
-    cached = functools.lru_cache(maxsize=1024)(judge)
-    return lambda *names: (cached if sum(map(len, names)) <= _LONGEST_CACHED else judge)(*names)
+def _remember(answers: dict[K, T], key: K, answer: T, length: int) -> T:
+    """Sites choose the names, so keeping long ones, or all of them, would let a site fill the memory."""
+    if length <= _LONGEST_REMEMBERED:
+        if len(answers) >= _MOST_REMEMBERED:
+            answers.clear()
+        answers[key] = answer
+    return answer
 
 
 class Policy:
@@ -51,14 +55,24 @@ class Policy:
         self._allow_exactly = _glob(_one_slash_kept(each)[0] for each in rules.allow if "/" in each).match
         self._allow_plain = _glob(_normalize(each) for each in rules.allow if "/" not in each).match
         self._deny = _glob(map(_normalize, rules.deny)).match
-        self.allows = _cached(self._allows)
-        self.direct_rank = _cached(self._direct_rank)
+        self._allowed: dict[tuple[str, ...], bool] = {}
+        self._ranks: dict[str, int | None] = {}
         self._direct = (
             [_glob([_normalize(pattern)]).match for pattern in rules.direct] if rules.max_direct else []
         )
 
-    def _allows(self, *names: str) -> bool:
+    def allows(self, *names: str) -> bool:
         """Judges one thing that goes by several names. A denial of any of them wins."""
+        if names in self._allowed:
+            return self._allowed[names]
+        return _remember(self._allowed, names, self._allows(names), sum(map(len, names)))
+
+    def direct_rank(self, name: str) -> int | None:
+        if name in self._ranks:
+            return self._ranks[name]
+        return _remember(self._ranks, name, self._direct_rank(name), len(name))
+
+    def _allows(self, names: tuple[str, ...]) -> bool:
         if self.denies(*names):
             return False
         has_namespace = "/" in names[0]

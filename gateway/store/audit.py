@@ -46,7 +46,8 @@ class Entry:
 
 def save(connection: Connection, entries: Iterable[Entry]) -> None:
     """Adds entries, or completes those saved before their call was sent."""
-    _UPSERT.run(connection, map(_AS_ROW, entries))
+    # In the order of `audit_by_site`, so that each of its pages is read and written once.
+    _UPSERT.run(connection, map(_AS_ROW, sorted(entries, key=attrgetter("site"))))
 
 
 def find(

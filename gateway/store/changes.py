@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Double,
     RowMapping,
+    bindparam,
     delete,
     func,
     insert,
@@ -26,6 +28,12 @@ from gateway.store.tables import changes
 ABILITY = "ability"  # The `type` of an item that is the run of a site's ability, or of an integration.
 _BATCH = 500
 MOST_COUNTED = 1000
+# Built once, as they run every second.
+_NOW, _IDS = bindparam("now", type_=Double), select(changes.c.id)
+_OVERDUE = _IDS.where(changes.c.expires_at <= _NOW, changes.c.state.in_(("proposed", "waiting"))).limit(
+    _BATCH
+)
+_DUE = _IDS.where(changes.c.check_at <= _NOW).order_by(changes.c.check_at).limit(20)
 _HEAD = [column for column in items.c if column.name not in ("packed", "data")]
 
 
@@ -179,16 +187,10 @@ def in_doubt(
     return list(connection.scalars(query.where(*where, items.c.type == item_type, *which)))
 
 
-def due(connection: Connection, now: float) -> list[str]:
-    query = select(changes.c.id).where(changes.c.check_at <= now).order_by(changes.c.check_at)
-    return list(connection.scalars(query.limit(20)))
-
-
-def overdue(connection: Connection, now: float) -> list[str]:
-    query = select(changes.c.id).where(
-        changes.c.expires_at <= now, changes.c.state.in_(("proposed", "waiting"))
-    )
-    return list(connection.scalars(query.limit(_BATCH)))
+def overdue_and_due(connection: Connection, now: float) -> tuple[list[str], list[str]]:
+    """The open changes that have expired, and those that the settler should look at."""
+    at = {"now": now}
+    return list(connection.scalars(_OVERDUE, at)), list(connection.scalars(_DUE, at))
 
 
 def close(connection: Connection, /, change_id: str, state: str, **values: Any) -> bool:

@@ -41,12 +41,15 @@ class Database:
     def __init__(self, config: Config) -> None:
         self._writer: contextlib.AbstractAsyncContextManager[Any]
         if config.database_url:
-            self._engine = _postgresql(config.database_url.get_secret_value())
+            self._engine = self._writing = _postgresql(config.database_url.get_secret_value())
             self._writer = contextlib.nullcontext()
         else:
-            self._engine = _sqlite(config.data_dir / "gateway.db")
+            path = config.data_dir / "gateway.db"
+            self._engine = _sqlite(path, "BEGIN")
+            # A connection of their own keeps its page cache, which another's write would empty. It begins
+            # IMMEDIATE, as a transaction that reads first could not wait for another process's lock later.
+            self._writing = _sqlite(path, "BEGIN IMMEDIATE")
             self._writer = asyncio.Lock()  # SQLite's own waiting is a sleep loop.
-        self._writing = self._engine.execution_options(writes=True)
         self._failing = False
         self._closed = False
         self._running: set[asyncio.Task[Any]] = set()
@@ -68,7 +71,8 @@ class Database:
     async def close(self) -> None:
         self._closed = True
         await asyncio.gather(*self._running, return_exceptions=True)
-        await self._engine.dispose()
+        for engine in {self._engine, self._writing}:
+            await engine.dispose()
 
     async def _run(self, engine: AsyncEngine, query: Callable[[Connection], T]) -> T:
         if self._closed:
@@ -115,14 +119,11 @@ def _postgresql(url: str) -> AsyncEngine:
     )
 
 
-def _sqlite(path: Path) -> AsyncEngine:
+def _sqlite(path: Path, beginning: str) -> AsyncEngine:
     if not path.exists():  # Closing an open database's file would drop this process's locks on it.
         path.touch(mode=0o600)
     engine = create_async_engine(
-        URL.create("sqlite+aiosqlite", database=str(path)),
-        connect_args={"timeout": 10},
-        hide_parameters=True,
-        pool_use_lifo=True,  # A write on one connection empties the page cache of every other.
+        URL.create("sqlite+aiosqlite", database=str(path)), connect_args={"timeout": 10}, hide_parameters=True
     )
 
     @event.listens_for(engine.sync_engine, "connect")
@@ -136,10 +137,7 @@ def _sqlite(path: Path) -> AsyncEngine:
 
     @event.listens_for(engine.sync_engine, "begin")
     def begin(connection: Connection) -> None:
-        # A transaction that reads first and writes later could not wait for another process's lock.
-        connection.exec_driver_sql(
-            "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-        )
+        connection.exec_driver_sql(beginning)
 
     return engine
 

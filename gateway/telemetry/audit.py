@@ -12,7 +12,7 @@ from gateway.store.database import Database
 from gateway.telemetry.metrics import Metrics
 
 MAX_BUFFERED = 50_000
-FLUSH_SECONDS = 0.5
+FLUSH_SECONDS = 1
 _GATHER_SECONDS = 0.01  # While writes overlap, waiting for more makes far fewer commits.
 
 

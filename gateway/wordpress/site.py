@@ -1,6 +1,5 @@
 """One site's connection: its queue, deadline, breaker and size limit."""
 
-import asyncio
 import re
 import secrets
 import time
@@ -18,10 +17,10 @@ from gateway.common.network import MIB, TooLarge, read_limited, tls_context
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
 from gateway.wordpress.failures import SiteError, connection_failure
+from gateway.wordpress.slots import Slots
 from gateway.wordpress.transport import HttpTransport, Reader, Reply
 
 MAX_REPLY = 32 * MIB
-MAX_WAITING = 256
 _PROBE_SECONDS = 4
 _NO_EVIDENCE = ("paused", "retired", "too_large")  # These say nothing new about the site's health.
 _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
@@ -56,8 +55,7 @@ class Site:
         self.failed_call: FailedCall | None = None
         self.failed_notices: dict[str, float] = {}  # When, by each channel whose last notice failed.
         self._pool = pool
-        self._slots = asyncio.Semaphore(config.max_concurrency)
-        self._waiting = 0
+        self.slots = Slots(config.max_concurrency)
         self._breaker = Breaker()
         self.configure(config)
 
@@ -111,7 +109,8 @@ class Site:
     ) -> Reply:
         """With `effect`, the request is never repeated, and a failure says whether the site may have acted."""
         self._breaker.admit()
-        await (self._wait_for_slot(deadline) if self._slots.locked() else self._slots.acquire())
+        if not self.slots.take_if_free():
+            await self.slots.wait(deadline)
         try:
             if self.retired:
                 raise SiteError("retired")
@@ -134,7 +133,7 @@ class Site:
                 self._breaker.failed(failure)
             raise failure from None
         finally:
-            self._slots.release()
+            self.slots.give_back()
         self._breaker.succeeded()
         self._count(ANSWERED if reply.status < 500 else "server_error")
         return reply
@@ -171,15 +170,3 @@ class Site:
         except (*_BROKEN, TooLarge):
             return False
         return True
-
-    async def _wait_for_slot(self, deadline: float) -> None:
-        if self._waiting >= MAX_WAITING:
-            raise SiteError("busy", detail=f"the limit is {MAX_WAITING}")
-        self._waiting += 1
-        try:
-            async with asyncio.timeout(deadline - time.monotonic()):
-                await self._slots.acquire()
-        except TimeoutError:
-            raise SiteError("timeout", detail="the call was still queued") from None
-        finally:
-            self._waiting -= 1

@@ -14,7 +14,9 @@ async def test_an_author_finds_their_own_posts_among_many(hub, wp):
 
 async def test_also_where_wordpress_cannot_list_a_type_by_author(hub_for, new_wp):
     wp = new_wp()
-    author = await (await hub_for(wp, allowed_roles=["author"])).connect(user=(login := wp.add_user("author")))
+    author = await (await hub_for(wp, allowed_roles=["author"])).connect(
+        user=(login := wp.add_user("author"))
+    )
     own = [page(wp, kind="recipe", author=login, post_date=f"2020-01-0{day} 00:00:00") for day in (1, 2)]
     wp.php(
         """for ($n = 0; $n < 110; $n++)

@@ -42,7 +42,9 @@ async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) 
     return [_row(kind.name, post) for post in posts], total
 
 
-async def among_those_of_others(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+async def among_those_of_others(
+    kind: RestKind, query: Query, offset: int, limit: int
+) -> tuple[list[Json], int]:
     """WordPress pages and counts everyone's posts, and only then drops those that the account may not edit."""
     asked = await _asked(kind, query) | {"orderby": "id", "per_page": PAGE}
     posts, total = await kind.listed(asked)
