@@ -18,7 +18,7 @@ caller: ContextVar[tuple[str, ...]] = ContextVar("caller", default=())
 
 def bind(site: str = "", user: str = "", client: str = "") -> None:
     """Adds to what the request's further log lines name."""
-    known = (*caller.get(), "", "", "")
+    known = caller.get() or ("", "", "")
     caller.set((site or known[0], user or known[1], client or known[2]))
 
 

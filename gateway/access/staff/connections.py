@@ -73,10 +73,13 @@ class Connections:
         claims = self._tokens.verify(token)
         if claims is None or claims.audience != (self._fleet.hub.staff_connector,):
             raise Unauthorized
-        serial, known = await self._live.serial(), self._remembered.get(claims.grant_id)
+        serial = await self._live.serial()
+        try:
+            known: Connection = self._remembered[claims.grant_id]
+        except KeyError:
+            return await self.load(claims.grant_id)
         if (
-            known
-            and known.serial >= serial
+            known.serial >= serial
             and known.config is self._fleet.config
             and clock.now() < known.record.expires_at
         ):
@@ -97,7 +100,7 @@ class Connections:
     async def confirmed(self, connection: Connection) -> Connection:
         """Asks where they signed in, if its last word is too old. While that cannot be asked, nothing passes."""
         record = connection.record
-        logs.bind(user=connection.member.name, client=record.client_name)
+        logs.bind("", connection.member.name, record.client_name)
         if record.site_id:
             changed = await self._confirm_on_site(connection)
         elif record.site_url and (provider := self.provider):

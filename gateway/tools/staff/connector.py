@@ -1,7 +1,7 @@
 """/staff/mcp"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from gateway.access.fleet import Fleet
@@ -94,7 +94,9 @@ class StaffConnector:
         if not isinstance(site_id := arguments.pop("site", None), str) or not site_id:
             raise invalid("site", "is required", "lit-fleet-sites lists the ids.")
         site = self._staff.acting.site(connection, site_id.strip().lower())
-        return await self._reach.call(connection, session, site, request._replace(arguments=arguments))
+        return await self._reach.call(
+            connection, session, site, Request("tools/call", request.name, arguments)
+        )
 
     async def _call_fleet(
         self, connection: Connection, session: str, tool: FleetTool, arguments: Json
@@ -136,8 +138,8 @@ class _StaffService:
             return {listing.key: []}
         return {"tools": await self._connector.definitions(self._connection)}
 
-    async def call(self, request: Request) -> Json:
-        return await self._connector.call(self._connection, self.session, request)
+    def call(self, request: Request) -> Awaitable[Json]:
+        return self._connector.call(self._connection, self.session, request)
 
 
 def _with_site(definition: Json) -> Json:
