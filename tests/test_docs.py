@@ -13,7 +13,7 @@ from gateway import app
 from gateway.config import loading
 from gateway.tools.integrations.content.editing import Update
 from tests.support import ROOT, manual, wordpress
-from tests.support.hub import COMMAND, run
+from tests.support.commands import COMMAND, run
 from tests.support.manual import defined_tests, samples
 from tests.support.net import until
 

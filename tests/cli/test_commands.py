@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from gateway.store.keyring import key_id_of
 from tests.support.client import Client
-from tests.support.hub import COMMAND, run
+from tests.support.commands import COMMAND, lit_gateway, run
 from tests.support.net import free_port, until
 
 
 async def test_init_add_list_and_check(site, stand_in, tmp_path):
     def command(*arguments):
-        return run(*COMMAND, *arguments, cwd=tmp_path)
+        return lit_gateway(*arguments, cwd=tmp_path)
 
     assert (await command("check")).status == 2
     assert [(await command("init")).status for _ in range(2)] == [0, 2]
@@ -146,7 +146,7 @@ async def test_rotating_keys_signs_nobody_out(hub, client, tmp_path):
     )
 
 
-async def test_output_is_utf8_in_any_locale(new_hub, monkeypatch):
+async def test_output_is_utf8_in_any_locale(new_hub):
     hub = await new_hub({"bakery": {"url": "https://bakery.example", "name": "Bäckerei"}}).start()
-    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert (await hub.cli("sites", "list", "--json")).json[0]["name"] == "Bäckerei"
+    arguments = ("sites", "list", "--json", "--config", hub.path)
+    assert (await run(*COMMAND, *arguments, env={"PYTHONIOENCODING": "ascii"})).json[0]["name"] == "Bäckerei"

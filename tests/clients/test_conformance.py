@@ -12,7 +12,7 @@ from aiohttp import web
 
 from tests.clients import fixture_server
 from tests.support import rpc_server
-from tests.support.hub import run
+from tests.support.commands import run
 from tests.support.net import free_port
 from tests.support.sdk import walk_through
 

@@ -8,7 +8,7 @@ import pytest
 
 from gateway.demo.site import Ability
 from tests.support.client import EXECUTE, MODERN, REDIRECT
-from tests.support.hub import run
+from tests.support.commands import run
 from tests.support.sdk import data, sdk_client, walk_through
 
 MODES = {"legacy": "2025-11-25", MODERN: MODERN}

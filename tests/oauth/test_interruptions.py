@@ -8,7 +8,7 @@ import sqlite3
 import aiohttp
 import pytest
 
-from gateway.store import passwords
+from gateway.store import leases, passwords
 from gateway.store.database import StoreUnavailable
 from tests.support.net import until
 
@@ -34,6 +34,7 @@ async def test_a_store_that_fails_at_any_step_of_a_callback_strands_no_password(
         return await transact(*arguments)
 
     monkeypatch.setattr(hub.gateway._router._oauth._callback, "handle", marked)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 2)  # A lock whose release fails has to run out.
     for step in itertools.count(1):
         flow = await hub.flow()
         callback = await flow.callback_url()
@@ -50,6 +51,7 @@ async def test_a_store_that_fails_at_any_step_of_a_callback_strands_no_password(
             in_url = any(each.secret == callback.query["password"] for each in site.passwords)
             assert not (in_url and "was deleted" in page.text)
         travel(1000)
+        await hub.gateway.revoker.start_due()  # Its timer would add two seconds to every step.
         await until(lambda: not site.passwords)
         if steps_left > 0:
             break

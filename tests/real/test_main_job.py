@@ -3,7 +3,7 @@
 import re
 
 from tests.support.client import fetch
-from tests.support.hub import COMMAND, run
+from tests.support.commands import COMMAND, run
 from tests.support.net import free_port, until
 from tests.support.sdk import data, sdk_client
 

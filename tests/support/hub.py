@@ -1,11 +1,7 @@
 """A gateway under test, in this process or as a command."""
 
 import asyncio
-import json
-import os
 import re
-import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -14,34 +10,10 @@ from gateway.app import Gateway
 from gateway.config import loading
 from tests.support.browser import Browser
 from tests.support.client import REDIRECT, Client, Flow, fetch
+from tests.support.commands import COMMAND, lit_gateway
 from tests.support.net import free_port, is_listening, until
 
 STAFF = "/staff"  # In place of a site's id.
-COMMAND = (sys.executable, "-m", "gateway")
-
-
-@dataclass
-class Ran:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-async def run(*command, stdin="", cwd=None, env=None, seconds=120):
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *map(str, command), stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=os.environ | (env or {})
-    )
-    try:
-        out, err = await asyncio.wait_for(process.communicate(stdin.encode()), seconds)
-    finally:
-        if process.returncode is None:
-            process.kill()
-    return Ran(process.returncode, out.decode(), err.decode())
 
 
 class Hub:
@@ -97,7 +69,7 @@ class Hub:
         await self.gateway.reload()
 
     async def cli(self, *arguments, stdin=""):
-        return await run(*COMMAND, *arguments, "--config", self.path, stdin=stdin)
+        return await lit_gateway(*arguments, "--config", self.path, stdin=stdin)
 
     async def get(self, path, **options):
         return await fetch(self.http, "GET", self.url + path, **options)
