@@ -2,13 +2,12 @@
 
 import getpass
 import sys
-from datetime import UTC, datetime
+from datetime import UTC
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from gateway.common import clock
 from gateway.common.errors import SetupError
 from gateway.config import values
 from gateway.wordpress.rest import Login
@@ -36,12 +35,9 @@ AccessOption = Annotated[
 
 def moment(option: str, text: str) -> float:
     try:
-        written = datetime.fromisoformat(text)
+        written = values.moment(text)
     except ValueError:
-        try:
-            return clock.now() - values.duration(text)
-        except ValueError:
-            raise SetupError(f"{option}: expected {_MOMENT} (at most 3650d)") from None
+        raise SetupError(f"{option}: expected {_MOMENT} (at most 3650d)") from None
     return written.replace(tzinfo=written.tzinfo or UTC).timestamp()
 
 

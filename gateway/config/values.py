@@ -1,10 +1,12 @@
 """Single values as people type them. Each parser returns the clean value or says what is wrong."""
 
 import re
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from yarl import URL
 
+from gateway.common import clock
 from gateway.common.network import is_loopback, parse_address, parse_url
 from gateway.common.rates import Rate
 
@@ -42,6 +44,14 @@ def duration(value: Any) -> float:
     if seconds > _LONGEST:
         raise ValueError("must be at most 3650d")
     return seconds
+
+
+def moment(value: str) -> datetime:
+    """A date or time as written, so perhaps without a zone, or the time that lies a duration back."""
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        return datetime.fromtimestamp(clock.now() - duration(value), UTC)
 
 
 def rate(value: Any) -> Rate:

@@ -1,10 +1,8 @@
 """The history of changes, applying a proposal, and undo."""
 
-from datetime import datetime
-
 from gateway.changes.change import STATES
 from gateway.changes.history import Filter
-from gateway.common import clock, jsonio
+from gateway.common import jsonio
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.config import values
@@ -127,10 +125,7 @@ class Undo(WriteTool):
 
 async def _moment(caller: Caller, given: str) -> float:
     try:
-        moment = datetime.fromisoformat(given)
+        moment = values.moment(given)
     except ValueError:
-        try:
-            return clock.now() - values.duration(given)
-        except ValueError:
-            raise invalid("since", "must be a day, such as 2027-03-22, or a span, such as 2d") from None
+        raise invalid("since", "must be a day, such as 2027-03-22, or a span, such as 2d") from None
     return moment.replace(tzinfo=moment.tzinfo or await site_time.zone(caller.client)).timestamp()
