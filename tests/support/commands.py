@@ -41,7 +41,7 @@ async def run(*command, stdin="", cwd=None, env=None, seconds=_SECONDS):
 
 
 async def lit_gateway(*arguments, stdin="", cwd=None):
-    """Forks a process that has the imports behind it, as they take nine tenths of a command's time.
+    """Forks a process that has the imports behind it, as they take most of a command's time.
 
     Python's own variables, such as PYTHONIOENCODING, come too late for it. Test those with `run(*COMMAND)`.
     """
