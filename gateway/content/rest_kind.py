@@ -112,7 +112,9 @@ class RestKind(Kind):
 
     async def newest_id(self) -> int | None:
         try:
-            return max((reply["id"] for reply in await self._newest(1, _fields="id")), default=0)
+            # WordPress drops what this account may not edit only after it has cut the page.
+            replies = await self._newest(1, _fields="id") or await self._newest(PAGE, _fields="id")
+            return max((reply["id"] for reply in replies), default=0)
         except (RestRefused, Forbidden):
             return None
 

@@ -238,6 +238,20 @@ async def test_a_creation_for_another_author_is_found_after_its_reply_was_lost(h
     assert (await client.data("lit-content-create", type="post", title=word(), author=author))["id"]
 
 
+async def test_an_older_item_is_not_taken_for_a_creation_that_was_lost(hub_for, relay, wp):
+    """WordPress cannot list recipes by author, and drops other people's only after it has cut the page."""
+    login, title = wp.add_user("author"), word()
+    author = await (await hub_for(relay, allowed_roles=["author"])).connect(user=login)
+    page(wp, kind="recipe", author=login, title=title)
+    page(wp, kind="recipe")
+
+    async def lose_the_request(request, forward):
+        return web.Response(status=502) if request.method == "POST" else await forward()
+
+    relay.intercept = lose_the_request
+    assert await author.code("lit-content-create", type="recipe", title=title) == "lit_outcome_unknown"
+
+
 async def test_a_firewall_before_the_routes_that_only_give_notices_stops_nothing(hub_for, relay, wp):
     client, item = await (await hub_for(relay)).connect(), page(wp, word())
 
