@@ -34,6 +34,7 @@ class PostType:
     taxonomies: tuple[Taxonomy, ...]
     edit_others: str  # The capability.
     lists_by_author: bool = True  # Without support for authors, WordPress ignores that filter.
+    edit_published: str = ""  # The capability.
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ async def _load(client: SiteClient) -> Registry:
             tuple(taxonomies[each] for each in texts_in(entry.get("taxonomies")) if each in taxonomies),
             as_text(dig(entry, "capabilities", "edit_others_posts")),
             "supports" not in entry or bool(dig(entry, "supports", "author")),
+            as_text(dig(entry, "capabilities", "edit_published_posts")),
         )
         for slug, entry in list(listed.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()

@@ -27,6 +27,15 @@ async def test_also_where_wordpress_cannot_list_a_type_by_author(hub_for, new_wp
         assert ([item["id"] for item in found["items"]], found["total"]) == (wanted, 2)
 
 
+async def test_a_contributors_published_posts_are_neither_counted_nor_fill_the_page(hub_for, wp):
+    hub, login = await hub_for(wp, allowed_roles=["contributor"]), wp.add_user("contributor")
+    draft = page(wp, kind="post", author=login, status="draft", post_date="2020-01-01 00:00:00")
+    for _ in range(3):
+        page(wp, kind="post", author=login)
+    found = await (await hub.connect(user=login)).data("lit-content-search", type="post", limit=1)
+    assert ([item["id"] for item in found["items"]], found["total"]) == ([draft], 1)
+
+
 async def test_paging_gives_each_item_once_though_many_share_a_second(hub_for, new_wp):
     wp = new_wp()
     wp.php(

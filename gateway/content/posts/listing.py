@@ -42,15 +42,14 @@ async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) 
     return [_row(kind.name, post) for post in posts], total
 
 
-async def among_those_of_others(
-    kind: RestKind, query: Query, offset: int, limit: int
-) -> tuple[list[Json], int]:
-    """WordPress pages and counts everyone's posts, and only then drops those that the account may not edit."""
+async def sifted(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+    """WordPress pages and counts all that match, and only then drops those that the account may not edit."""
     asked = await _asked(kind, query) | {"orderby": "id", "per_page": PAGE}
     posts, total = await kind.listed(asked)
     if total > _MOST_SIFTED:
         raise Forbidden(
-            f"WordPress cannot list this account's own items of {kind.name}, and over {_MOST_SIFTED:,} match in all.",
+            f"WordPress cannot list only the items of {kind.name} that this account may edit, "
+            f"and over {_MOST_SIFTED:,} match in all.",
             "Search with more words.",
         )
     for start in range(PAGE, total, PAGE):
