@@ -26,7 +26,9 @@ from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, require_privat
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 # An operator may set these too, and no header must be sent in two spellings.
-_OUR_SPELLING = {"user-agent": "User-Agent", "cache-control": "Cache-Control"}
+_OUR_SPELLING = {
+    name.lower(): name for name in ("User-Agent", "Cache-Control", "X-Forwarded-Proto", "X-TEC-EEA")
+}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
 _SURELY_READ = 64 * 1024  # After a longer request, part of it may still be in the connection.
 _IDLE_SECONDS = 4

@@ -256,3 +256,20 @@ async def test_a_delete_whose_answer_is_lost_is_not_sent_again(sidecar, serve, h
 
 def test_a_target_with_absurdly_many_readings_is_refused_unread():
     assert guard.reaches_adapter("".join(f"/wp-json/{number}" for number in range(500)), "mcp/server")
+
+
+async def test_the_scheme_reaches_the_site_once_however_an_operator_spells_its_header(sidecar, site):
+    hub = sidecar(site.url)
+    hub.settings["sites"]["bakery"]["headers"] = {"x-forwarded-proto": "http"}
+    site.url = hub.origin
+    hub.write()
+    client = await (await hub.start()).connect()
+    schemes = set()
+
+    async def note(request, php):
+        schemes.add(tuple(request.headers.getall("X-Forwarded-Proto")))
+        return await php()
+
+    site.intercept = note
+    assert await client.data("lab-scalar")
+    assert schemes == {("http",)}
