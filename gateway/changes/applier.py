@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gateway.changes import judging, public_check, rereading, settling
-from gateway.changes.change import OPEN, WRITTEN, Change, Edit
+from gateway.changes.change import OPEN, WRITTEN, Actor, Change, Edit
 from gateway.changes.records import Records, already_decided
 from gateway.changes.settling import Settler
 from gateway.common import clock
@@ -20,6 +20,7 @@ from gateway.store.database import StoreUnavailable
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
 
+Started = asyncio.Future[Change]
 _READ_BACK_SECONDS = 10
 _SURE_AFTER_CRASH = 20
 _SURE_AFTER_ERROR = 5
@@ -72,14 +73,14 @@ class Applier:
             yield
 
     async def apply(
-        self, client: SiteClient, change: Change, held: Item | None, announce: Callable[[], Awaitable[None]]
+        self, actor: Actor, change: Change, started: Started, held: Item | None = None
     ) -> Outcome:
         """For a change that has been checked and allowed. `held` was read under a lock that is still held.
 
         Until its first item is locked and read, a failure is raised and leaves the change as it was.
-        Only then comes `announce`, so that nobody is told of a change that does not begin.
+        Only then do the audit trail and `started` get it, so that nobody is told of one that does not begin.
         """
-        outcome = Outcome(change)
+        client, outcome = actor.client, Outcome(change)
         async with (
             self._leases.hold(settling.lease_of(change.id), client.site.config.timeout / 2),
             contextlib.AsyncExitStack() as lock,
@@ -87,8 +88,9 @@ class Applier:
             if change.state in OPEN:
                 await self._records.require_open(change)
             first = await lock.enter_async_context(self._turn(client, change, change.edits[0], held))
-            await announce()
-            await self._begin(change)
+            async with actor.noting_change(change.id):
+                await self._begin(change)
+            started.set_result(change)
             for edit in change.edits:
                 try:
                     async with lock:

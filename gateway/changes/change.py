@@ -1,6 +1,7 @@
 """The record of one write, and of each item's part in it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -35,7 +36,7 @@ class Actor(Protocol):
     @property
     def policy(self) -> Policy: ...
 
-    async def note_change(self, change: str) -> None: ...
+    def noting_change(self, change: str) -> AbstractAsyncContextManager[None]: ...
 
 
 @dataclass

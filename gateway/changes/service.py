@@ -10,7 +10,7 @@ import structlog
 
 from gateway.access.fleet import Fleet
 from gateway.changes import planning, rereading, undo
-from gateway.changes.applier import Applier, Outcome, Unchanged
+from gateway.changes.applier import Applier, Outcome, Started, Unchanged
 from gateway.changes.change import Actor, Change
 from gateway.changes.history import History
 from gateway.changes.planning import Plan
@@ -58,7 +58,7 @@ class Changes:
     ) -> Result:
         """Changes one item, which stays locked from its reading to its reading back."""
 
-        async def work(started: list[Change]) -> Result:
+        async def work(started: Started) -> Result:
             client = ask.actor.client
             kind = await kind_named(client, item_type)
             async with self.applier.locked(client, item_type, item_id, ask.actor.grant.record.login):
@@ -106,7 +106,7 @@ class Changes:
     async def run_planned(self, actor: Actor, change: Change, is_approved: bool) -> Result:
         """Checks every rev, policy and each kind's conditions again, as things are now."""
 
-        async def work(started: list[Change]) -> Result:
+        async def work(started: Started) -> Result:
             async with self._in_turn(actor, len(change.edits)):
                 await self.records.require_open(change)
                 steps = await rereading.steps_of(actor.client, change.edits)
@@ -114,7 +114,7 @@ class Changes:
                 change.warn(*await planning.warnings_of(steps))
                 if verdict is Verdict.WAIT and not is_approved:
                     raise await self.waiting.ask(actor, change)
-                return await self._start(actor, change, started)
+                return await self.applier.apply(actor, change, started)
 
         return await self._detached(actor, work)
 
@@ -125,13 +125,13 @@ class Changes:
     async def _plan_and_make(self, ask: Ask, items: int, planner: Callable[[], Awaitable[Plan]]) -> Result:
         """Planning reads and checks every item, so no other large change may come between it and the writes."""
 
-        async def work(started: list[Change]) -> Result:
+        async def work(started: Started) -> Result:
             async with self._in_turn(ask.actor, items):
                 return await self._submit(ask, await planner(), started)
 
         return await self._detached(ask.actor, work)
 
-    async def _submit(self, ask: Ask, plan: Plan, started: list[Change], held: Item | None = None) -> Result:
+    async def _submit(self, ask: Ask, plan: Plan, started: Started, held: Item | None = None) -> Result:
         actor, plan = ask.actor, plan.without_no_ops()
         if not plan.steps:
             return Unchanged(held, [*plan.warnings, _NOTHING])
@@ -150,29 +150,21 @@ class Changes:
             return Outcome(await self.waiting.keep(actor, change, "proposed"))
         if verdict is Verdict.WAIT:
             raise await self.waiting.ask(actor, change)
-        return await self._start(actor, change, started, held)
-
-    async def _start(
-        self, actor: Actor, change: Change, started: list[Change], held: Item | None = None
-    ) -> Result:
-        async def announce() -> None:
-            await actor.note_change(change.id)
-            started.append(change)
-
-        return await self.applier.apply(actor.client, change, held, announce)
+        return await self.applier.apply(actor, change, started, held)
 
     def _in_turn(self, actor: Actor, items: int) -> contextlib.AbstractAsyncContextManager[None]:
         return self.applier.one_large_change(actor.client) if items > 1 else contextlib.nullcontext()
 
-    async def _detached(
-        self, actor: Actor, work: Callable[[list[Change]], Coroutine[Any, Any, Result]]
-    ) -> Result:
+    async def _detached(self, actor: Actor, work: Callable[[Started], Coroutine[Any, Any, Result]]) -> Result:
         """The work goes on if the client leaves. One that outlasts the call is reported as still applying."""
-        started: list[Change] = []
+        started: Started = asyncio.get_running_loop().create_future()
         task = self.detach(work(started))
         await asyncio.wait([task], timeout=actor.client.site.config.timeout + 5)
-        if not task.done() and started and len(started[0].edits) > 1:
-            return Outcome(started[0])
+        if not task.done():  # One that has not begun may still be refused.
+            either: list[asyncio.Future[Any]] = [task, started]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if not task.done() and len(started.result().edits) > 1:
+            return Outcome(started.result())
         return await asyncio.shield(task)
 
     def detach(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:

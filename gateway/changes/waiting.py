@@ -49,15 +49,15 @@ class Waiting:
                 await self._store.write(
                     changes.save, same["id"], {"grant_id": actor.grant.record.id}, (), [state]
                 )
-                await actor.note_change(same["id"])
-                return await self._records.load_on(site, same["id"])
+                async with actor.noting_change(same["id"]):
+                    return await self._records.load_on(site, same["id"])
             await self._make_room(change, others)
-            await actor.note_change(change.id)
             change.grant_id = actor.grant.record.id
-            if not is_stored:
-                await self._records.add(change, rows)
-            elif not await self._records.save(change, only_if=["proposed"]):
-                return change
+            async with actor.noting_change(change.id):
+                if not is_stored:
+                    await self._records.add(change, rows)
+                elif not await self._records.save(change, only_if=["proposed"]):
+                    return change
         for tell in self.on_waiting if state == "waiting" else ():
             tell(change)
         return change

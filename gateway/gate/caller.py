@@ -1,7 +1,10 @@
 """Who makes a call."""
 
+import contextlib
+from collections.abc import AsyncIterator
+
 from gateway.access.grants import Grant
-from gateway.common.errors import Forbidden
+from gateway.common.errors import Forbidden, GatewayError
 from gateway.policy.decision import Effect, Operation, Verdict, decide
 from gateway.policy.rules import Policy, member_policy, policy_for
 from gateway.store.audit import Entry
@@ -39,11 +42,19 @@ class Caller:
         """The site's REST API as this user, within the call's deadline."""
         return self.client.rest
 
-    async def note_change(self, change: str) -> None:
-        """Names the change in this call's audit entry, which is stored when this returns."""
-        if self.entry:
-            self.entry.change = change
-            await self._audit.record_now(self.entry)
+    @contextlib.asynccontextmanager
+    async def noting_change(self, change: str) -> AsyncIterator[None]:
+        """Names the change in this call's audit entry, which is stored before the block stores the change."""
+        try:
+            if self.entry:
+                self.entry.change = change
+                await self._audit.record_now(self.entry)
+            yield
+        except GatewayError as error:
+            if self.entry:  # The entry is stored sooner or later, but the change did not come about.
+                self.entry.change, self.entry.outcome = "", error.code
+                self._audit.record(self.entry)
+            raise
 
     def require(self, is_read: bool, *names: str) -> None:
         """Raises Forbidden unless that may run at once."""

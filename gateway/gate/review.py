@@ -114,7 +114,7 @@ class Review:
             )
             return
         entry = asker.entry = grant.record.audit_entry("call", "started")
-        entry.ability = change.tool
+        entry.ability, entry.writes = change.tool, True
         await self._changes.run_planned(asker, change, is_approved=True)
         entry.outcome = "ok" if change.state == "applied" else change.state
         self._audit.record(entry)

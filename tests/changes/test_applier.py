@@ -5,7 +5,8 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from gateway.store import audit
+from gateway.store import audit, changes
+from gateway.store.database import StoreUnavailable
 from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, page, undo, update
 
@@ -51,19 +52,66 @@ async def test_the_audit_trail_names_no_change_that_never_began(hub_for, wp):
     assert {entry.change for entry in await trail(hub) if entry.change} == {made["change"]}
 
 
-async def test_a_change_that_is_slow_to_begin_is_not_reported_as_proposed(hub_for, wp, monkeypatch):
+def failing(monkeypatch, module, name, is_meant=lambda *_: True):
+    query = getattr(module, name)
+
+    def fail(connection, *arguments):
+        if is_meant(*arguments):
+            raise StoreUnavailable("disk is full")
+        return query(connection, *arguments)
+
+    monkeypatch.setattr(module, name, fail)
+
+
+@pytest.mark.parametrize("propose", [False, True])
+@pytest.mark.parametrize("lost", ["entry", "change"])
+async def test_the_audit_trail_names_no_change_that_could_not_be_stored(
+    hub_for, relay, wp, monkeypatch, lost, propose
+):
+    hub = await hub_for(relay)
+    client = await hub.connect()
+    with monkeypatch.context() as broken:
+        if lost == "entry":
+            failing(broken, audit, "save", lambda entries: any(entry.change for entry in entries))
+        else:
+            failing(broken, changes, "add")
+        refusal = await client.error("lit-content-create", type="page", title="New", propose=propose)
+    assert "database" in refusal["message"] and not [each for each in relay.writes if "pages" in each]
+    assert [entry.change for entry in await trail(hub) if entry.writes] == [""]
+
+
+async def test_an_approval_that_the_store_stops_leaves_no_call_running(hub_for, wp, monkeypatch):
+    hub, pages = await hub_for(wp, access="review"), ThreePages(wp)
+    wp.save_post(ID=pages.ids[0], post_status="publish")
+    client, reviewer = await hub.connect(), await hub.portal(wp)
+    waiting = await client.error("lit-changes-apply", change=(await pages.propose(client))["change"])
+    form = await reviewer.open(waiting["review_url"])
+    with monkeypatch.context() as broken:
+        failing(broken, changes, "save")
+        await reviewer.submit(form, containing='name="decision"', decision="approve")
+    assert "started" not in [entry.outcome for entry in await trail(hub)]
+    await reviewer.submit(form, containing='name="decision"', decision="approve")
+    assert pages.held() == [True] * 3
+    calls = [(each.outcome, each.writes) for each in await trail(hub) if each.change == waiting["change"]]
+    assert calls.count(("ok", True)) == 2  # The proposal, and the write itself.
+
+
+async def test_a_change_that_is_slow_to_begin_and_to_end_is_returned_as_applying(hub_for, wp, monkeypatch):
     hub, pages = await hub_for(wp, timeout=2), ThreePages(wp)
     client, settler = await hub.connect(), hub.gateway.changes.settler
-    proposal, clear_the_way, delays = await pages.propose(client), settler.clear_the_way, [7.5]
+    proposal, clear_the_way, go_on = await pages.propose(client), settler.clear_the_way, asyncio.Event()
 
-    async def outlasting_the_call(*arguments):
-        await asyncio.sleep(delays.pop() if delays else 0)
-        await clear_the_way(*arguments)
+    async def outlasting_the_call(site_client, item_type, item_id, login):
+        await (asyncio.sleep(7.5) if item_id == pages.ids[0] else go_on.wait())
+        await clear_the_way(site_client, item_type, item_id, login)
 
     monkeypatch.setattr(settler, "clear_the_way", outlasting_the_call)
-    reply = await client.data("lit-changes-apply", change=proposal["change"])
+    try:
+        reply = await asyncio.wait_for(client.data("lit-changes-apply", change=proposal["change"]), 60)
+    finally:
+        go_on.set()
     await hub.gateway.changes.close()
-    assert (reply["state"], pages.held()) == ("applied", [True] * 3)
+    assert (reply["state"], pages.held()) == ("applying", [True] * 3)
 
 
 async def test_an_undo_of_several_items_lists_them_once(hub_for, relay, wp):
