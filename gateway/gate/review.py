@@ -16,6 +16,7 @@ from gateway.gate.caller import Caller
 from gateway.gate.gate import Gate
 from gateway.gate.writes import Writes
 from gateway.store import changes as stored
+from gateway.store.database import StoreUnavailable
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.failures import LoginRefused
 
@@ -94,7 +95,7 @@ class Review:
             except GatewayError as error:
                 if error.code in _FINAL and not isinstance(error, Busy):
                     await self._close(change, "failed", error.message)
-                elif change.state == "waiting":
+                elif change.state == "waiting" or isinstance(error, StoreUnavailable):
                     raise
 
     async def _run(self, change: Change, reviewer: Caller) -> None:

@@ -88,7 +88,8 @@ async def test_an_approval_that_the_store_stops_leaves_no_call_running(hub_for, 
     form = await reviewer.open(waiting["review_url"])
     with monkeypatch.context() as broken:
         failing(broken, changes, "save")
-        await reviewer.submit(form, containing='name="decision"', decision="approve")
+        refused = await reviewer.submit(form, containing='name="decision"', decision="approve")
+    assert refused.status == 503 and "cannot save anything" in refused.text
     assert "started" not in [entry.outcome for entry in await trail(hub)]
     await reviewer.submit(form, containing='name="decision"', decision="approve")
     assert pages.held() == [True] * 3
