@@ -94,7 +94,7 @@ class Kind(ABC):
 
     async def may_edit(self) -> bool:
         """Where WordPress lets more accounts read an item than edit it."""
-        return not self.capability or await rights.has(self.client, self.capability)
+        return await rights.has(self.client, self.capability)
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         """Leaves out what is gone or closed to this account."""

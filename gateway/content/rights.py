@@ -14,8 +14,10 @@ _USUAL_ROLE = {
 }
 
 
-async def has(client: SiteClient, capability: str) -> bool:
-    """Where a plugin hides the list, WordPress is left to judge."""
+async def has(client: SiteClient, capability: str | None) -> bool:
+    """Where no capability is named, or a plugin hides the list, WordPress is left to judge."""
+    if not capability:
+        return True
     held = await client.cached(_CACHE, _load)
     return capability in held or not held
 

@@ -83,17 +83,14 @@ class Posts(RestKind):
         )
 
     async def sees_all(self) -> bool:
-        return not self.post_type.edit_others or await rights.has(self.client, self.post_type.edit_others)
+        return await rights.has(self.client, self.post_type.edit_others)
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
-        if await self.sees_all() or (self.post_type.lists_by_author and await self._edits_published()):
+        if await self.sees_all() or (
+            self.post_type.lists_by_author and await rights.has(self.client, self.post_type.edit_published)
+        ):
             return await listing.by_last_change(self, query, offset, limit)
         return await listing.sifted(self, query, offset, limit)
-
-    async def _edits_published(self) -> bool:
-        return not self.post_type.edit_published or await rights.has(
-            self.client, self.post_type.edit_published
-        )
 
     async def describe(self, item: Item) -> Json:
         described: Json = (
