@@ -25,10 +25,6 @@ from gateway.common.deadlines import Deadlines, Until
 from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, require_private
 
 _HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
-# An operator may set these too, and no header must be sent in two spellings.
-_OUR_SPELLING = {
-    name.lower(): name for name in ("User-Agent", "Cache-Control", "X-Forwarded-Proto", "X-TEC-EEA")
-}
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
 _SURELY_READ = 64 * 1024  # After a longer request, part of it may still be in the connection.
 _IDLE_SECONDS = 4
@@ -51,6 +47,11 @@ class _IdleParser:
 
     def feed_eof(self) -> None:
         pass
+
+
+def _lines(headers: Mapping[str, str]) -> dict[str, str]:
+    """RFC 9110, 5.1: names are case-insensitive, so a header replaces an earlier one however it is spelled."""
+    return {name.lower(): f"{name}: {value}" for name, value in headers.items()}
 
 
 def _release(connection: Connection, protocol: ResponseHandler, keep_alive: str) -> None:
@@ -94,8 +95,7 @@ class HttpTransport:
         self._tls = tls
         self._connect_seconds = connect_seconds
         self._connect_timeout = aiohttp.ClientTimeout(connect=connect_seconds, ceil_threshold=math.inf)
-        added = {_OUR_SPELLING.get(name.lower(), name): value for name, value in headers.items()}
-        self._headers = {"Host": base.host_port_subcomponent or "", **_HEADERS, **added}
+        self._lines = _lines({"Host": base.host_port_subcomponent or "", **_HEADERS}) | _lines(headers)
         self._deadlines = Deadlines()
 
     async def exchange(
@@ -144,7 +144,7 @@ class HttpTransport:
                 may_repeat = False
 
     def _head(self, method: str, target: str, headers: Mapping[str, str], length: int) -> bytes:
-        lines = [f"{method} {target} HTTP/1.1", *map(": ".join, {**self._headers, **headers}.items())]
+        lines = [f"{method} {target} HTTP/1.1", *(self._lines | _lines(headers)).values()]
         if not "".join(lines).isprintable():  # RFC 9112, 11.1: a line break would start another message.
             raise ValueError("A request's line or header holds a control character.")
         lines.append("\r\n" if method == "GET" else f"Content-Length: {length}\r\n\r\n")

@@ -118,6 +118,13 @@ async def test_the_request_as_sent(scripted):
     ]
 
 
+@pytest.mark.parametrize("name", ["Cache-Control", "X-TEC-EEA", "X-Any-Other"])
+async def test_a_header_that_the_operator_also_sets_is_sent_once(scripted, name):
+    server = await scripted(OK, headers={name.lower(): "the operator's"})
+    await server.send(headers={name: "ours"})
+    assert re.findall(rf"(?i)\n{name}: (.*)\r", server.heads[0]) == ["ours"]
+
+
 @pytest.mark.parametrize("request_", [{"path": "/\r\nX: 1"}, {"headers": {"A": "1\r\nX: 1"}}])
 async def test_a_line_break_is_never_sent(scripted, request_):
     server = await scripted(OK)
