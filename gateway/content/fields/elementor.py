@@ -1,8 +1,6 @@
 """A page built with Elementor. Visitors see its JSON; `content` is a copy that only search reads."""
 
 import asyncio
-import contextlib
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,16 +8,17 @@ import orjson
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_text
-from gateway.content import blocks, rights, safe_markup
+from gateway.content import rights, safe_markup
+from gateway.content.fields import elementor_text
+from gateway.content.fields.elementor_text import DATA
 from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.rest_kind import DELETE
 from gateway.content.text.forms import Form
-from gateway.content.text.matching import Edit, edited
-from gateway.content.text.values import Role, Value, builder_strings
+from gateway.content.text.values import builder_strings
 
-DATA, _MODE = "meta._elementor_data", "meta._elementor_edit_mode"
+_MODE = "meta._elementor_edit_mode"
 _MAY_CLEAR = "manage_options"
 _STALE = (
     "Visitors may see the old page for up to a day, until Elementor's cache is cleared. {} "
@@ -37,7 +36,7 @@ class Elementor(FieldGroup):
         if "_elementor_data" in fields:
             described["on_request"] = ["_elementor_data"]
         if is_built(item.state):
-            texts = await asyncio.to_thread(_texts_of, item.state[DATA])
+            texts = await asyncio.to_thread(elementor_text.texts_of, item.state[DATA])
             described |= {"builder": "elementor", "content": "\n".join(each.text for each in texts)}
 
     def texts(self, item: Item) -> dict[str, Form]:
@@ -53,14 +52,7 @@ class Elementor(FieldGroup):
     def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json | None:
         if not is_built(current.state):
             return None
-        data, copy = current.state[DATA], current.state.get("content", "")
-        for index, (old, new) in enumerate(pairs):
-            data = _replace_once(data, old, new, f"replace.{index}.old")
-            with contextlib.suppress(GatewayError):  # The copy has only some of the texts.
-                changed = blocks.replace_each(copy, [(old, new)])
-                blocks.check_edit(copy, changed)
-                copy = changed
-        return {DATA: data} | ({"content": copy} if "content" in current.state else {})
+        return elementor_text.replaced(current.state, pairs)
 
     async def check(self, step: Step) -> list[str]:
         values, is_undo = step.values, step.undoes is not None
@@ -94,23 +86,6 @@ class Elementor(FieldGroup):
 def is_built(state: Json) -> bool:
     """Without elements, Elementor shows `content`."""
     return state.get(_MODE) == "builder" and as_text(state.get(DATA)).strip() not in ("", "[]")
-
-
-def _texts_of(data: str) -> list[Value]:
-    return [each for each in builder_strings(data) if each.role is not Role.OTHER and each.text]
-
-
-def _replace_once(data: str, old: str, new: str, argument: str) -> str:
-    found = [each for each in _texts_of(data) if old in each.text]
-    if (count := sum(each.text.count(old) for each in found)) != 1:
-        hint = "Add the text around it" if count else "Copy it from lit-content-get"
-        raise invalid(
-            argument,
-            f"matches {count} times in the page's Elementor texts, but must match exactly once",
-            f"{hint}, within one text. lit-content-replace changes every match.",
-        )
-    as_php_writes_it = json.dumps(found[0].text.replace(old, new))[1:-1].replace("/", "\\/")
-    return edited(data, [Edit(found[0].start, found[0].end, as_php_writes_it)])
 
 
 def _elements(data: Any) -> list[Any] | None:
