@@ -108,6 +108,15 @@ def _list(call: Call, user: User, kind: str) -> web.Response:
         and (post["status"] == status or (status == "any" and post["status"] != "trash"))
         and all(word in f"{post['title']} {post['content']}".lower() for word in words)
     ]
+    return _page(call, found)
+
+
+def _page(call: Call, found: list[Json]) -> web.Response:
+    included, excluded = (call.query.get(name, "").split(",") for name in ("include", "exclude"))
+    found = [each for each in found if included == [""] or str(each["id"]) in included]
+    found = [each for each in found if str(each["id"]) not in excluded]
+    if call.query.get("orderby") == "id":
+        found.sort(key=lambda each: each["id"], reverse=call.query.get("order") != "asc")
     size, page = int(call.query.get("per_page", 10)), int(call.query.get("page", 1))
     start = int(call.query.get("offset", size * (page - 1)))
     return call.reply(found[start : start + size], total=len(found))
@@ -120,9 +129,9 @@ def _terms(call: Call, taxonomy: str) -> web.Response:
         term_id = len(terms) + 1
         terms[term_id] = {"id": term_id, "taxonomy": taxonomy, "name": call.body["name"]}
         return call.reply(terms[term_id], 201)
-    ids, search = call.query.get("include", "").split(","), call.query.get("search", "").lower()
+    search = call.query.get("search", "").lower()
     own = (term for term in terms.values() if term["taxonomy"] == taxonomy and search in term["name"].lower())
-    return call.reply([term for term in own if ids == [""] or str(term["id"]) in ids])
+    return _page(call, list(own))
 
 
 def _upload(call: Call) -> web.Response:
