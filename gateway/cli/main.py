@@ -7,6 +7,7 @@ import typer
 from gateway import __version__
 from gateway.cli import (
     audit,
+    backup,
     changes,
     check,
     demo,
@@ -34,6 +35,8 @@ for command in (
     token.token,
     audit.audit,
     report.report,
+    backup.backup,
+    backup.restore,
 ):
     app.command()(command)
 for name, group in (

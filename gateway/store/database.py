@@ -22,6 +22,7 @@ from gateway.config.models import Config
 
 P = ParamSpec("P")
 T = TypeVar("T")
+MIGRATIONS = Path(__file__).with_name("migrations")
 _DISK_FAULT = re.compile(r"disk is full|disk I/O error|DiskFull|No space left")
 log = structlog.get_logger()
 
@@ -44,7 +45,7 @@ class Database:
             self._engine = self._writing = _postgresql(config.database_url.get_secret_value())
             self._writer = contextlib.nullcontext()
         else:
-            path = config.data_dir / "gateway.db"
+            path = sqlite_path(config)
             self._engine = _sqlite(path, "BEGIN")
             # A connection of their own keeps its page cache, which another's write would empty. It begins
             # IMMEDIATE, as a transaction that reads first could not wait for another process's lock later.
@@ -103,6 +104,10 @@ class Database:
         return result
 
 
+def sqlite_path(config: Config) -> Path:
+    return config.data_dir / "gateway.db"
+
+
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
@@ -133,6 +138,7 @@ def _sqlite(path: Path, beginning: str) -> AsyncEngine:
         cursor.execute("PRAGMA journal_mode=WAL")
         cursor.execute("PRAGMA synchronous=FULL")
         cursor.execute("PRAGMA secure_delete=FAST")
+        cursor.execute("PRAGMA temp_store=MEMORY")  # A read-only container has no temporary folder.
         cursor.close()
 
     @event.listens_for(engine.sync_engine, "begin")
@@ -146,7 +152,7 @@ def _migrate(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
         connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('lit-gateway migrations'))"))
     config = AlembicConfig(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     try:
         command.upgrade(config, "head")
     except CommandError as error:

@@ -1,5 +1,6 @@
 """Keeps the key file and the database in step."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -18,11 +19,11 @@ def path_of(config: Config) -> Path:
 def open_keyring(connection: Connection, path: Path, may_create: bool) -> Keyring:
     """Refuses a key file that is not this database's: every sign-in would silently be lost."""
     _lock(connection)
-    needed = {key_id_of(sealed) for sealed in connection.scalars(select(passwords.c.sealed))} - {""}
+    needed = needed_by(connection.scalars(select(passwords.c.sealed)))
     known = set(connection.scalars(select(known_keys.c.id)))
     if path.exists():
         keyring = Keyring(path)
-        if needed - set(keyring.ids) or (known and known.isdisjoint(keyring.ids)):
+        if not fits(keyring, needed, known):
             raise SetupError(f"The key file {path} lacks a key that this database uses. Use the newest copy.")
     elif needed:
         raise SetupError(f"The key file {path} is missing, and the stored grants need it. Restore it.")
@@ -32,6 +33,15 @@ def open_keyring(connection: Connection, path: Path, may_create: bool) -> Keyrin
         raise SetupError(f"The key file {path} is missing. `lit-gateway keys rotate` creates it.")
     _remember(connection, keyring)
     return keyring
+
+
+def needed_by(sealed: Iterable[str]) -> set[str]:
+    return set(map(key_id_of, sealed)) - {""}
+
+
+def fits(keyring: Keyring, needed: set[str], known: set[str]) -> bool:
+    """`known` are the keys that the database last saw in its key file."""
+    return needed <= set(keyring.ids) and not (known and known.isdisjoint(keyring.ids))
 
 
 def rotate(connection: Connection, keyring: Keyring) -> int:

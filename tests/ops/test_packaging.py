@@ -1,8 +1,10 @@
 """The Dockerfile's steps, without a container engine: the wheel that they install must stand alone."""
 
+import contextlib
 import json
 import re
 import shutil
+import sqlite3
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
@@ -13,10 +15,48 @@ from packaging.utils import canonicalize_name
 
 from tests.support import ROOT
 from tests.support.commands import run
+from tests.support.services import program
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 DEPENDENCIES = [Requirement(line) for line in PROJECT["dependencies"]]
 TRACES = [Requirement(line) for line in PROJECT["optional-dependencies"]["traces"]]
+# In a mount namespace of its own, every folder that a program might take for temporary files is read-only.
+READ_ONLY_BUT_DATA = """
+mount --bind "$0" "$0"
+for folder in /tmp /var/tmp /usr/tmp "$PWD"; do
+    if [ -d "$folder" ]; then mount --rbind "$folder" "$folder"; mount -o remount,bind,ro "$folder"; fi
+done
+cd "$PWD"
+unset TMPDIR SQLITE_TMPDIR
+exec "$@"
+"""
+
+
+async def serves_in_a_read_only_container(command, health_check, new_hub, site, tmp_path):
+    """As under compose, from a store that is old and too large to migrate in SQLite's cache."""
+    data = shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "data")
+    with contextlib.closing(sqlite3.connect(data / "gateway.db", isolation_level=None)) as store:
+        store.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000) INSERT INTO audit "
+            "SELECT 'old' || i, unixepoch(), 'call', 'bakery', 'admin', '', '', '', '', 'lit/content-update', '', 'ok', 1 FROM n"
+        )
+    unshare = (program("unshare", "util-linux"), "--map-root-user", "--mount")
+    inside = (*unshare, "sh", "-ec", READ_ONLY_BUT_DATA, data)
+    assert "Read-only file system" in (await run(*inside, "mktemp", env={"LC_ALL": "C"})).err
+
+    hub = new_hub({"bakery": {"url": site.url}})
+
+    async def works(*words):
+        ran = await run(*inside, *words, cwd=tmp_path, env={"LIT_GATEWAY_CONFIG": str(hub.path)})
+        assert ran.status == 0, ran.out + ran.err
+
+    await hub.spawn([*inside, *command, "serve", "--config", hub.path], tmp_path)
+    await works(*health_check)
+    assert await (await hub.connect()).data("lab-write", title="Stored")
+    await works(*command, "sites", "move", "bakery", site.url)
+    await works(*command, "backup", data / "backup.db")
+    await hub.kill()
+    await works(*command, "restore", data / "backup.db", "--force")
 
 
 def test_every_import_is_a_declared_dependency_and_every_dependency_is_pinned():
@@ -37,7 +77,7 @@ def test_every_import_is_a_declared_dependency_and_every_dependency_is_pinned():
 
 @pytest.mark.parametrize("versions", ["pinned", "lowest"])
 async def test_the_images_steps_give_an_install_that_runs_the_demo_and_serves_the_guides(
-    new_hub, tmp_path, versions
+    new_hub, site, tmp_path, versions
 ):
     dockerfile = (ROOT / "Dockerfile").read_text()
     source, prefix, elsewhere = tmp_path / "src", tmp_path / "opt", tmp_path / "elsewhere"
@@ -76,3 +116,4 @@ async def test_the_images_steps_give_an_install_that_runs_the_demo_and_serves_th
     assert await hub.process.wait() == 0
     assert (await run(*check, cwd=elsewhere, env={"LIT_GATEWAY_CONFIG": str(hub.path)})).status == 1
     assert (await run(prefix / "bin/lit-gateway", "init", cwd=elsewhere)).status == 0
+    await serves_in_a_read_only_container([prefix / "bin/lit-gateway"], check, new_hub, site, tmp_path)
