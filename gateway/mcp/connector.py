@@ -91,9 +91,9 @@ class Connector:
             return _refusal(request.headers, 400, "The body is not valid JSON.", envelope.PARSE_ERROR)
         # The session id only ties audit entries and cancellations together. It is never a reason to refuse.
         session = printable(request.headers.get("Mcp-Session-Id", ""), 64)
-        if isinstance(raw, list):
-            return await self._batch(request.headers, raw, partial(new_service, session))
         try:
+            if isinstance(raw, list):
+                return await self._batch(request.headers, raw, partial(new_service, session))
             message = envelope.parse(raw)
             revision = revisions.revision_of(request.headers, message)
             if revision == MODERN:
@@ -145,7 +145,8 @@ class Connector:
     async def _batch(
         self, headers: Mapping[str, str], batch: list[Any], new_service: Callable[[], Service]
     ) -> web.Response:
-        if headers.get("MCP-Protocol-Version", OLDEST) != OLDEST:
+        if (stated := headers.get("MCP-Protocol-Version", OLDEST)) != OLDEST:
+            revisions.require_supported(stated)
             return _refusal(headers, 400, f"Only revision {OLDEST} has batches.")
         if not 0 < len(batch) <= MAX_BATCH:
             return _refusal(headers, 400, f"A batch holds from 1 to the limit of {MAX_BATCH} messages.")

@@ -32,6 +32,8 @@ def revision_of(headers: Mapping[str, str], message: Message) -> str:
     if message.id is None and stated == MODERN:
         return MODERN  # A notification carries no _meta.
     version = meta.get(IO + "protocolVersion")
+    if version is None:
+        require_supported(stated)
     if not isinstance(version, str) or not isinstance(meta.get(IO + "clientCapabilities"), dict):
         problem = f"Unless the version is one of {', '.join(LEGACY)}, _meta needs {IO}protocolVersion"
         problem += f" and {IO}clientCapabilities."
@@ -40,10 +42,14 @@ def revision_of(headers: Mapping[str, str], message: Message) -> str:
     _require(headers.get("Mcp-Method"), message.method, "Mcp-Method")
     if key := _NAMED_BY.get(message.method):
         _require(_decoded(headers.get("Mcp-Name")), message.params.get(key), "Mcp-Name")
+    require_supported(version)
+    return version
+
+
+def require_supported(version: str) -> None:
     if version not in SUPPORTED:
         data = {"supported": SUPPORTED, "requested": printable(version)}
         raise ProtocolError(UNSUPPORTED_VERSION, "Unsupported protocol version.", 400, data)
-    return version
 
 
 def negotiate(proposed: object) -> str:

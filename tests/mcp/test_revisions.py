@@ -104,7 +104,8 @@ async def test_a_batch_that_partly_ran_is_not_answered_with_401(hub_for, site):
     await client.tools()
 
     async def revoke_after_first_write(request, php):
-        site.passwords_on = not site.written
+        if site.written:
+            site.passwords.clear()
         return await php()
 
     site.intercept = revoke_after_first_write
@@ -169,6 +170,14 @@ async def test_modern_errors(client, method, params, headers, status, code):
     sent = {"MCP-Protocol-Version": MODERN, "Mcp-Method": method} | headers
     reply = await client.post(request(method, {"_meta": META} | params), sent)
     assert (reply.status, reply.json["error"]["code"], reply.json["id"]) == (status, code, 1)
+
+
+@pytest.mark.parametrize("body", [request("tools/list"), request("initialize"), [request("ping")]])
+async def test_an_unsupported_version_without_meta_is_told_the_supported_ones(client, body):
+    reply = await client.post(body, {"MCP-Protocol-Version": "2024-11-05"})
+    error = reply.json["error"]
+    assert (reply.status, error["code"], error["data"]["requested"]) == (400, -32022, "2024-11-05")
+    assert set(error["data"]["supported"]) == {MODERN, *LEGACY}
 
 
 async def test_a_subscription_honours_nothing_and_closes(client):
