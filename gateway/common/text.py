@@ -2,6 +2,9 @@
 
 import hashlib
 
+# They have no shape of their own, but Persian and Indic words and many emoji are spelled with them.
+JOINERS = "\u200c\u200d"
+
 
 def printable(text: str, limit: int = 200) -> str:
     """One line without control, escape or direction characters."""
@@ -9,7 +12,7 @@ def printable(text: str, limit: int = 200) -> str:
         text = text[: limit - 1] + "…"
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else " " for char in text)
+    return "".join(char if char.isprintable() or char in JOINERS else " " for char in text)
 
 
 def visible(typed: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Collection
 
 import yaml
@@ -9,7 +10,7 @@ from yarl import URL
 
 from gateway.common.errors import SetupError
 from gateway.common.network import is_loopback, parse_address
-from gateway.common.text import printable
+from gateway.common.text import JOINERS, printable
 from gateway.config import values
 from gateway.config.document import compose
 
@@ -74,7 +75,9 @@ def without_site(source: str, site_id: str) -> str:
 
 def as_written(text: str) -> str:
     """A site chooses its own name, and must not be able to read our environment through it."""
-    return printable(text, len(text)).replace("${", "$ {")
+    # As a space, a soft hyphen or a direction mark would split its word.
+    seen = "".join(char for char in text if char in JOINERS or unicodedata.category(char) != "Cf")
+    return printable(seen, len(seen)).replace("${", "$ {")
 
 
 def _sites_section(source: str) -> tuple[yaml.Node, yaml.Node, list[str], int]:

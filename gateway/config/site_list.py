@@ -1,6 +1,5 @@
 """A list of sites as people keep it: plain addresses, or a table as a spreadsheet saves it."""
 
-import codecs
 import csv
 import io
 import re
@@ -31,7 +30,10 @@ def read(path: Path) -> list[Row]:
     if raw.startswith(_WORKBOOKS):
         raise SetupError(f"{path} is a workbook. Save it as CSV first.")
     try:
-        rows = parse(_decode(raw))
+        rows = parse(raw.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise SetupError(f'{path}, line {line}: not UTF-8. Save it as "CSV UTF-8".') from None
     except csv.Error as error:
         raise SetupError(f"{path} cannot be read as a table: {error}") from None
     if not rows:
@@ -52,16 +54,6 @@ def parse(text: str) -> list[Row]:
                     )
                 return [_row(number, header, cells, separator) for number, cells in lines]
     return list(_addresses(text))
-
-
-def _decode(raw: bytes) -> str:
-    """Excel writes UTF-16 for "Unicode text", and Windows-1252 for plain "CSV"."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", "replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
 
 
 def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

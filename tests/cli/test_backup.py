@@ -74,7 +74,7 @@ def overwrite_a_page(path):
         (overwrite_a_page, "damaged"),
         (lambda path: run_sql(path, "DROP TABLE known_keys"), "not a database of lit-gateway"),
         (lambda path: run_sql(path, "UPDATE alembic_version SET version_num = '9999'"), "newer release"),
-        (lambda path: run_sql(path, "UPDATE known_keys SET id = 'lit-retired'"), "lacks a key"),
+        (lambda path: run_sql(path, "UPDATE known_keys SET id = id || 'x'"), "lacks a key"),
     ],
 )
 async def test_a_file_that_would_not_serve_replaces_nothing(new_hub, data, tmp_path, spoil, cause):

@@ -106,3 +106,13 @@ async def test_a_sidecars_move_ends_the_grants_of_its_old_connector_only(
     assert (left.resource, left.site_url) == (hub.connector(), new)
     (change,) = (await hub.cli("changes", "list", "--json")).json
     assert change["items"][0]["link"].startswith(f"{new}/")
+
+
+async def test_a_name_keeps_its_joiners_and_gains_no_space(new_hub, site, stand_in, tmp_path):
+    hub, joined, other = new_hub({}), "👩\u200d🍳 نان\u200cها", await stand_in()
+    other.name = joined
+    rows = f"url,id,name\n{site.url},listed,{joined} Bäcke\u00adrei\u200e\n{other.url},asked,\n"
+    (tmp_path / "sites.csv").write_text(rows)
+    assert (await hub.cli("sites", "add", "--from", tmp_path / "sites.csv")).status == 0
+    names = [row["name"] for row in (await hub.cli("sites", "list", "--json")).json]
+    assert names == [f"{joined} Bäckerei", joined]

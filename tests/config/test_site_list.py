@@ -15,7 +15,7 @@ TABLE = [
 ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize(("separator", "end"), [(",", "\n"), (";", "\r\n"), ("\t", "\r"), ("|", "\n")])
 def test_a_table_is_read_as_spreadsheets_save_it(tmp_path, separator, end, encoding):
     lines = (separator.join(f'"{cell}"' if separator in cell else cell for cell in row) for row in TABLE)
@@ -24,6 +24,15 @@ def test_a_table_is_read_as_spreadsheets_save_it(tmp_path, separator, end, encod
         ("Line 4", {"name": "Bäckerei; Söhne", "url": "bakery.example", "tags": "shop"}),
         ("Line 6", {"url": "https://choir.example/wp-admin/"}),
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line"), [("utf-16", 1), ("cp1252", 2), ("cp1250", 2), ("mac-roman", 2)]
+)
+def test_another_encoding_is_refused_and_not_guessed(tmp_path, encoding, line):
+    (path := tmp_path / "sites.csv").write_text("url,name\nbakery.example,Bäckerei\n", encoding)
+    with pytest.raises(SetupError, match=f'line {line}: not UTF-8. Save it as "CSV UTF-8"'):
+        site_list.read(path)
 
 
 def test_a_plain_list_may_have_a_title_and_comments_and_loses_no_line_silently():
