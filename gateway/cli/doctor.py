@@ -50,7 +50,7 @@ def doctor(
             print_report(report)
         if any(NEEDS_USER in report.skipped for report in reports):
             say(f"Not checked on any site: {NEEDS_USER}")
-    raise typer.Exit(1 if any(report.findings for report in reports) else 0)
+    raise typer.Exit(1 if any(report.needs_fix for report in reports) else 0)
 
 
 def examine_sites(

@@ -1,6 +1,7 @@
 """serve"""
 
 import asyncio
+import contextlib
 import resource
 import signal
 from pathlib import Path
@@ -54,18 +55,23 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
     async with Gateway(config) as gateway:
         loop.add_signal_handler(signal.SIGHUP, lambda: reloads.start(object(), gateway.reload))
         async with gateway.serving(path):
-            say(f"lit-gateway is listening on {config.listen}")
-            for site in gateway.fleet.enabled.values():
-                say(f"  {site.id}  {'  '.join(gateway.fleet.connectors(site))}")
-            if config.staff:
-                say(f"Staff: {gateway.fleet.hub.staff_connector}")
-            if not config.sites:
-                say("  No sites yet. Add one: lit-gateway sites add https://example.com")
-            if config.admin_listen:
-                say(f"Console: http://{config.admin_listen}/")
             collector.calm()
-            print(welcome, end="", flush=True)
+            with contextlib.suppress(OSError):  # This may go to a log that cannot be written.
+                _announce(gateway, config, welcome)
             await stop.wait()
+
+
+def _announce(gateway: Gateway, config: Config, welcome: str) -> None:
+    say(f"lit-gateway is listening on {config.listen}")
+    for site in gateway.fleet.enabled.values():
+        say(f"  {site.id}  {'  '.join(gateway.fleet.connectors(site))}")
+    if config.staff:
+        say(f"Staff: {gateway.fleet.hub.staff_connector}")
+    if not config.sites:
+        say("  No sites yet. Add one: lit-gateway sites add https://example.com")
+    if config.admin_listen:
+        say(f"Console: http://{config.admin_listen}/")
+    print(welcome, end="", flush=True)
 
 
 def _allow_open_files() -> None:

@@ -36,6 +36,7 @@ class Finding:
     code: str
     cause: str
     fix: str
+    needs_fix: bool = True  # False for what a healthy site may have.
 
     @property
     def bars_sign_in(self) -> bool:
@@ -53,8 +54,12 @@ class Report:
     def bars_sign_in(self) -> bool:
         return any(finding.bars_sign_in for finding in self.findings)
 
-    def add(self, code: str, cause: str, fix: str) -> None:
-        self.findings.append(Finding(code, cause, fix))
+    @property
+    def needs_fix(self) -> bool:
+        return any(finding.needs_fix for finding in self.findings)
+
+    def add(self, code: str, cause: str, fix: str, needs_fix: bool = True) -> None:
+        self.findings.append(Finding(code, cause, fix, needs_fix))
 
     def add_error(self, error: GatewayError) -> None:
         if isinstance(error, SiteError):
@@ -65,6 +70,7 @@ class Report:
 
 async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Report:
     report = Report(site.id)
+    site.end_pause()  # A check is for the cause as it is now, which only the site can tell.
     try:
         await _check_anonymously(fleet, site, report)
         if login:
@@ -118,7 +124,7 @@ async def _check_endpoint(rest: RestClient, index: facts.Index, report: Report) 
             cause = f"There is no MCP server at {rest.site.config.endpoint}, but the site has others."
             report.add("wrong_endpoint", cause, f"Set `endpoint` to one of: {', '.join(others)}.")
         elif error.cause == "adapter_missing" and rest.site.config.endpoint == DEFAULT_ENDPOINT:
-            report.add(error.cause, error.message, _ADAPTER_IS_OPTIONAL)
+            report.add(error.cause, error.message, _ADAPTER_IS_OPTIONAL, needs_fix=False)
         else:
             report.add_error(error)
     except GatewayError:

@@ -58,7 +58,7 @@ class Health:
             return Status("failing", (_SLOW,), now, is_checking=True)
         if at is None or now - at > CURRENT_FOR:
             return Status("unchecked", (), at, is_checking=is_checking)
-        if [finding.code for finding in findings] == ["adapter_missing"]:  # Most sites run without one.
+        if findings and not any(finding.needs_fix for finding in findings):
             return Status("healthy", (), at, is_checking=is_checking, note=findings[0].cause)
         return Status("limited" if findings else "healthy", findings, at, is_checking=is_checking)
 

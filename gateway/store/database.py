@@ -96,8 +96,7 @@ class Database:
             cause = getattr(error, "orig", error)
             reason = f"{type(cause).__name__}: {cause}"
             if not self._failing:
-                with contextlib.suppress(OSError):  # The log may be on the same full disk.
-                    log.error("store_unavailable", reason=reason)
+                log.error("store_unavailable", reason=reason)
             self._failing = True
             raise StoreUnavailable(reason) from None
         self._failing = False

@@ -1,5 +1,6 @@
 """JSON logs on stderr."""
 
+import contextlib
 import logging
 import sys
 import traceback
@@ -32,9 +33,19 @@ def configure(level: int = logging.INFO) -> None:
             structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda: _Stderr(sys.stderr),
     )
     logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
+
+
+class _Stderr(structlog.WriteLogger):
+    """A full disk or a closed pipe loses the line, and must not fail the work that is being logged."""
+
+    def msg(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = msg
 
 
 class _LibraryHandler(logging.Handler):

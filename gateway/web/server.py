@@ -15,6 +15,8 @@ from gateway.common.network import require_private
 from gateway.config.values import Address
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+# The proxy in front must close first, or a request can meet a closing connection. Caddy's default is 120 s.
+KEEP_ALIVE_SECONDS = 135
 _MAX_LINE = 8190
 _VISITORS_SECONDS = 3
 
@@ -55,7 +57,7 @@ class _Server(web.Server):
             loop=self._loop,
             access_log=None,  # type: ignore[arg-type]
             auto_decompress=False,
-            keepalive_timeout=75,
+            keepalive_timeout=KEEP_ALIVE_SECONDS,
             max_line_size=_MAX_LINE,
             max_field_size=16384,
         )

@@ -32,6 +32,10 @@ class Breaker:
         self._pause = min(self._pause * 2, LONGEST_PAUSE)
         self._retry_at = now + self._pause
 
+    def end_pause(self) -> None:
+        """Makes the next call the probe."""
+        self._retry_at = 0.0
+
     def succeeded(self) -> None:
         self._failures = 0
         self._pause = FIRST_PAUSE

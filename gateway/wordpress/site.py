@@ -94,6 +94,9 @@ class Site:
         if isinstance(error, SiteError) and error.cause not in _NO_EVIDENCE:
             self.failed_call = FailedCall(clock.now(), error.cause, error.message, error.fix)
 
+    def end_pause(self) -> None:
+        self._breaker.end_pause()
+
     def deadline(self, at_most: float | None = None) -> float:
         return time.monotonic() + min(self.config.timeout, at_most or self.config.timeout)
 

@@ -4,7 +4,12 @@ import aiohttp
 import pytest
 from aiohttp import web
 
+from gateway.common import clock
+from gateway.demo.server import application
 from gateway.ops.doctor import examine
+from gateway.wordpress import breaker
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import RestClient
 from tests.support.net import certificate, free_port
 
 
@@ -47,6 +52,10 @@ async def test_the_doctor_tells_the_causes_apart(new_hub, stand_in, serve, tmp_p
     told = (await hub.cli("doctor", "maintenance", "adapter-missing")).out
     assert "maintenance: PROBLEM" in told and "adapter-missing: minor findings" in told
     assert "None is needed for editing content" in told
+    assert [(await hub.cli("doctor", name)).status for name in ("adapter-missing", "wrong-endpoint")] == [
+        0,
+        1,
+    ]
 
     secret = healthy.add_password("admin").secret
     assert (await hub.cli("doctor", "--user", "admin", stdin=secret)).status == 2
@@ -62,6 +71,18 @@ async def test_another_programs_json_404_is_not_a_locked_rest_api(new_hub, serve
 
     fleet = (await new_hub({"a": {"url": await serve(api)}}).start()).gateway.fleet
     assert [each.code for each in (await examine(fleet, fleet.enabled["a"])).findings] == ["not_wordpress"]
+
+
+async def test_a_check_asks_a_site_whose_calls_are_paused(new_hub, site, serve, monkeypatch):
+    port, now = free_port(), clock.now()
+    monkeypatch.setattr(clock, "now", lambda: now)  # So that the pause does not end by itself.
+    fleet = (await new_hub({"a": {"url": f"http://127.0.0.1:{port}"}}).start()).gateway.fleet
+    for _ in range(breaker.THRESHOLD + 1):
+        assert [each.code for each in (await examine(fleet, fleet.enabled["a"])).findings] == ["unreachable"]
+    with pytest.raises(SiteError, match="paused"):
+        await RestClient(fleet.enabled["a"], None).get("")
+    site.url = await serve(application(site), port=port)
+    assert (await examine(fleet, fleet.enabled["a"])).findings == []
 
 
 async def test_the_doctor_names_dns(new_hub, monkeypatch):

@@ -4,17 +4,23 @@ import asyncio
 import contextlib
 import itertools
 import json
+import re
 import resource
 import signal
 import ssl
 
 import aiohttp
+import pytest
 
 from gateway.access import housekeeping
 from gateway.ops.liveness import is_alive
 from gateway.store import audit
+from gateway.web.server import KEEP_ALIVE_SECONDS
+from tests.support import front
+from tests.support.commands import COMMAND, run
 from tests.support.lab import calls
 from tests.support.net import certificate, free_port, is_listening, until
+from tests.support.services import program
 
 
 def hold_calls(site):
@@ -141,3 +147,22 @@ async def test_a_disk_that_takes_no_more_is_not_ready_and_says_so(new_hub):
     assert "disk is full" in (await until(lambda: answers(503))).json["message"]
     resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     await until(lambda: answers(200))
+
+
+async def test_calls_answer_while_the_log_cannot_be_written(new_hub, site):
+    hub = new_hub({"bakery": {"url": site.url}})
+    await hub.spawn(["sh", "-c", 'exec "$@" >/dev/full 2>&1', "sh", *COMMAND, "serve", "--config", hub.path])
+    async with asyncio.timeout(60):
+        client = await hub.connect()
+        assert await client.code("lit-content-get", type="page", id=404) == "lit_not_found"
+        assert await client.data("lab-read")
+
+
+@pytest.mark.parametrize("example", ["compose", "caddy"])
+async def test_caddy_drops_an_idle_connection_before_the_gateway_does(example, tmp_path):
+    (file := tmp_path / "Caddyfile").write_text(front.written(example))
+    adapted = await run(
+        program("caddy", "caddy"), "adapt", "--config", file, env={"GATEWAY_HOST": "a.example"}
+    )
+    (nanoseconds,) = re.findall(r'"idle_timeout":(\d+)', adapted.out)
+    assert int(nanoseconds) / 1e9 < KEEP_ALIVE_SECONDS

@@ -17,16 +17,18 @@ http {
 }"""
 
 
+def written(example):
+    if example == "compose":
+        return (ROOT / "deploy/Caddyfile").read_text()
+    return re.search(rf"```{example}\n(.*?)```", (ROOT / "docs/sidecar.md").read_text(), re.S)[1]
+
+
 @contextlib.contextmanager
 def front(example, folder, port, upstream_port, cert, key):
     """Serves https on a loopback port, for any host name. Yields the file that holds all its logs."""
     folder.mkdir()
     log, config = folder / "front.log", folder / "front.conf"
-    if example == "compose":
-        text = (ROOT / "deploy/Caddyfile").read_text()
-    else:
-        text = re.search(rf"```{example}\n(.*?)```", (ROOT / "docs/sidecar.md").read_text(), re.S)[1]
-    text = _replace(text, r"(127\.0\.0\.1|gateway):8080", f"127.0.0.1:{upstream_port}")
+    text = _replace(written(example), r"(127\.0\.0\.1|gateway):8080", f"127.0.0.1:{upstream_port}")
     if example == "nginx":
         text = _replace(text, "listen 443", f"listen 127.0.0.1:{port}")
         text = _replace(_replace(text, r"\S+/cert\.pem", str(cert)), r"\S+/key\.pem", str(key))
