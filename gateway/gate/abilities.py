@@ -11,6 +11,7 @@ from gateway.gate.arguments import as_meant, without_unset
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.gate.catalog import EXECUTE, Ability, Catalog, Details
+from gateway.gate.portable import portable
 from gateway.wordpress import abilities, schemas
 from gateway.wordpress.rest import RestRefused
 
@@ -30,7 +31,7 @@ def definition(ability: Ability, details: Details) -> Json:
         "name": ability.tool_name,
         "title": title,
         "description": ability.description or title,
-        "inputSchema": schemas.tool_input(schema),
+        "inputSchema": portable(schemas.tool_input(schema)),
         "annotations": {"title": title, "readOnlyHint": details.is_read, **hints},
     }
 

@@ -40,6 +40,18 @@ def without_unset(value: Any, schema: Json) -> Any:
     return {key: inner for key, inner in value.items() if inner is not None or not is_unset(key)}
 
 
+def is_blank(value: Any, schema: Json) -> bool:
+    """Whether it holds nothing but empty values. Where a text is wanted, 0 is not one: it may mean "0"."""
+    if isinstance(value, list):
+        return all(is_blank(each, _items(schema)) for each in value)
+    if isinstance(value, dict):
+        fields = as_dict(schema.get("properties"))
+        return all(key in fields and is_blank(each, fields[key]) for key, each in value.items())
+    if type(value) is int:
+        return value == 0 and not _kinds(schema).isdisjoint({"integer", "number"})
+    return value in (None, "")
+
+
 def _kinds(schema: Json) -> set[str]:
     """Empty where any type may do."""
     if stated := schema.get("type"):

@@ -1,5 +1,6 @@
 """The tools and abilities that a site offers one user."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,6 +13,7 @@ from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import names, results
 from gateway.gate.caller import Caller
+from gateway.gate.portable import portable
 from gateway.policy.decision import Effect, Operation
 from gateway.wordpress import abilities, schemas
 from gateway.wordpress.adapter import MAX_ITEMS, RpcError
@@ -30,6 +32,7 @@ _BROKEN_ABILITY = ("php_error", "aborted", "server_error", "empty_reply", "bad_r
 class SiteTool:
     site_name: str
     definition: Json
+    schema: Json  # Before it was made portable.
     is_read: bool
     ability_name: str = ""  # The ability that it stands for, where that is known.
 
@@ -38,6 +41,7 @@ class SiteTool:
         return Operation(
             (self.ability_name or self.site_name, self.site_name, self.definition["name"]),
             _effect(self.is_read),
+            is_own=False,
         )
 
 
@@ -52,7 +56,9 @@ class Ability:
 
     def operation(self, is_read: bool) -> Operation:
         if is_read not in self._operations:
-            self._operations[is_read] = Operation((self.site_name, self.tool_name), _effect(is_read))
+            self._operations[is_read] = Operation(
+                (self.site_name, self.tool_name), _effect(is_read), is_own=False
+            )
         return self._operations[is_read]
 
     def summary(self) -> Json:
@@ -171,14 +177,25 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
             raise SiteError("bad_reply", detail="it did not list its abilities")
         discovered = dicts_in(answer.get("abilities"))
         _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())
-        spelled = {each.site_name.replace("/", "-"): each.site_name for each in catalog.abilities.values()}
-        for name, tool in catalog.tools.items():
-            catalog.tools[name] = replace(tool, ability_name=spelled.get(tool.site_name, ""))
+    await _find_namespaces(caller, catalog)
     if previous:
         await catalog.load_details(
             caller, [each for each in catalog.abilities.values() if each.name in previous.details]
         )
     return catalog
+
+
+async def _find_namespaces(caller: Caller, catalog: Catalog) -> None:
+    """The tool `shop-admin-refund` may be `shop/admin-refund` or `shop-admin/refund`, so the site is asked."""
+    known = {each.site_name for each in catalog.abilities.values()}
+    if catalog.tools and any("/" in each for each in caller.site.config.abilities.allow):
+        known |= {each["name"] for each in await abilities.shown_in_rest(caller.client.renewed().rest)}
+    readings = defaultdict(list)
+    for name in known:
+        readings[name.replace("/", "-")].append(name)
+    for name, tool in catalog.tools.items():
+        if len(readings[tool.site_name]) == 1:
+            catalog.tools[name] = replace(tool, ability_name=readings[tool.site_name][0])
 
 
 async def _load_over_rest(caller: Caller, reserved: Collection[str], problem: SiteError) -> Catalog:
@@ -206,15 +223,15 @@ def _site_tool(tool: Json, name: str) -> SiteTool:
     # No outputSchema: PHP's replies break their own, and clients would then reject a call that has run.
     stated = as_dict(tool.get("annotations"))
     hints = {key: stated[key] for key in _HINTS if isinstance(stated.get(key), bool)}
+    schema = schemas.tool_input(tool.get("inputSchema"))
     definition = {
         "name": name,
         **results.texts_named(tool, "title", "description"),
-        "inputSchema": schemas.tool_input(tool.get("inputSchema")),
+        "inputSchema": portable(schema),
         "annotations": results.texts_named(stated, "title") | hints,
     }
-    return SiteTool(
-        tool["name"], definition, hints.get("readOnlyHint") is True and not hints.get("destructiveHint")
-    )
+    is_read = hints.get("readOnlyHint") is True and not hints.get("destructiveHint")
+    return SiteTool(tool["name"], definition, schema, is_read)
 
 
 def _add_abilities(

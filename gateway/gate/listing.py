@@ -19,7 +19,7 @@ class Listing:
     further_fields: Callable[[Json], Json] = lambda _: {}
 
     def operation(self, item: Json) -> Operation:
-        return Operation((item["name"], item[self.address]), self.effect)
+        return Operation((item["name"], item[self.address]), self.effect, is_own=False)
 
     async def listed(self, caller: Caller) -> list[Json]:
         return await caller.client.cached(self.method, lambda _: self._load(caller))

@@ -13,15 +13,22 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.config.models import SiteConfig
 from gateway.gate import results
-from gateway.gate.arguments import as_meant
+from gateway.gate.arguments import as_meant, is_blank
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
+from gateway.gate.portable import portable
 from gateway.policy.decision import Effect, Operation
 
 NO_NUL = "^[^\\u0000]*$"
 LARGEST = 2**31 - 1
 _OBVIOUS = [("pattern", NO_NUL), ("maximum", LARGEST), ("description", ""), ("maxItems", 5000)]
-_OBVIOUS += [("minimum", 0), ("minimum", 1), ("minLength", 1), ("minItems", 1)]
+_OBVIOUS += [
+    ("minimum", 0),
+    ("minimum", 1),
+    ("minLength", 1),
+    ("minItems", 1),
+    ("additionalProperties", False),
+]
 _WORTH_STATING = range(201, 1000)  # Shorter texts are names and ids.
 
 # The standard counts 1.0 as an integer, which would then reach a URL as "1.0".
@@ -41,6 +48,8 @@ class Signature:
     required: Sequence[str] = ()
     is_read = False
     destructive = False
+    # Lists that confine a write. Left out they mean everything, so an empty one is never taken for filler.
+    confining: Sequence[str] = ("items", "types")
 
     @functools.cached_property
     def ability(self) -> str:
@@ -62,7 +71,7 @@ class Signature:
             "name": self.name,
             "title": self.title,
             "description": self.description,
-            "inputSchema": _for_models(self.input_schema),
+            "inputSchema": portable(_for_models(self.input_schema)),
             "annotations": {"title": self.title, **hints},
         }
 
@@ -81,8 +90,10 @@ class Signature:
         arguments = as_meant(arguments, self.input_schema)
         if not isinstance(arguments, dict):
             raise invalid("parameters", "must be an object")
-        # Models often send null for a field that they mean to leave out.
-        given = {key: value for key, value in arguments.items() if value is not None}
+        given: Json = self._without_filler(arguments, self.input_schema)
+        for key in () if self.is_read else self.confining:
+            if key not in given and arguments.get(key) is not None:
+                raise invalid(key, "names nothing", f"Name at least one, or leave `{key}` out to mean all.")
         fields: dict[str, str] = {}
         for _, error in zip(range(20), _Validator(self.input_schema).iter_errors(given), strict=False):
             fields |= _problems(error)
@@ -92,6 +103,25 @@ class Signature:
                 f"Invalid input: {summary}.", "Correct these fields and call again.", fields
             )
         return given
+
+    def _without_filler(self, value: Any, schema: Json) -> Any:
+        """Models fill the optional fields that they mean to leave out with null or an empty value."""
+        if isinstance(value, list) and "items" in schema:
+            return [self._without_filler(each, schema["items"]) for each in value]
+        if not isinstance(value, dict) or "properties" not in schema:
+            return value
+        fields, required = schema["properties"], schema.get("required", ())
+        return {
+            key: self._without_filler(inner, fields.get(key, {}))
+            for key, inner in value.items()
+            if (key in required and inner is not None) or not self._is_filler(inner, fields.get(key))
+        }
+
+    def _is_filler(self, value: Any, schema: Json | None) -> bool:
+        if schema is None:
+            return value is None
+        # To a write, an empty value that the field takes says to empty that field.
+        return is_blank(value, schema) and (self.is_read or not _Validator(schema).is_valid(value))
 
 
 class Tool(Signature, ABC):

@@ -103,7 +103,7 @@ class Toolbox:
                     label,
                     arguments,
                     offered.believed(caller, tool.operation),
-                    tool.definition["inputSchema"],
+                    tool.schema,
                 )
             ability = _promoted_ability(caller, offered, name)
         details = offered.details.get(ability.name) or await _details(caller, offered, ability)

@@ -26,11 +26,18 @@ class Operation:
     needs: tuple[str, ...] = ()  # Further rules that must each admit it.
     barred_by: tuple[str, ...] = ()  # Names whose denial bars it too, though they need not be allowed.
     may_be: tuple["Operation", ...] = ()  # What else the site may take it for. None of these may be refused.
+    is_own: bool = True  # False where a site chose the names.
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """Only of the gateway's own tools is it known that the first hyphen ends the namespace."""
+        name = self.names[0]
+        return (*self.names, name.replace("-", "/", 1)) if self.is_own and "/" not in name else self.names
 
 
 def decide(who: Policy, operation: Operation) -> Verdict:
     """Raises Forbidden."""
-    if not who.allows(*operation.names):
+    if not who.allows(*operation.spellings):
         raise _barred(operation.names[0])
     for name in operation.needs:
         if not who.allows(name):

@@ -51,7 +51,7 @@ class Policy:
         self.read_only = level is Level.READ
         self.may_ask_for_any_write = level >= Level.REVIEW
         self.max_direct = rules.max_direct
-        self._allow_loosely = _glob(map(_normalize, rules.allow)).match
+        self._allow_by_name = {_normalize(each) for each in rules.allow}
         self._allow_exactly = _glob(_one_slash_kept(each)[0] for each in rules.allow if "/" in each).match
         self._allow_plain = _glob(_normalize(each) for each in rules.allow if "/" not in each).match
         self._deny = _glob(map(_normalize, rules.deny)).match
@@ -75,12 +75,12 @@ class Policy:
     def _allows(self, names: tuple[str, ...]) -> bool:
         if self.denies(*names):
             return False
-        has_namespace = "/" in names[0]
-        return any(self._is_allowed(name, has_namespace or "/" in name) for name in names)
+        # Where the namespace is not known, a pattern with a slash counts only if it is the whole name.
+        if "/" not in names[0] and any(_normalize(name) in self._allow_by_name for name in names):
+            return True
+        return any(map(self._is_allowed, names))
 
-    def _is_allowed(self, name: str, has_namespace: bool) -> bool:
-        if not has_namespace:
-            return bool(self._allow_loosely(_normalize(name)))
+    def _is_allowed(self, name: str) -> bool:
         # A pattern's slash ends its namespace, so `shop/*` does not reach `shop-admin/refund`.
         return bool(self._allow_plain(_normalize(name))) or any(
             map(self._allow_exactly, _one_slash_kept(name))

@@ -24,6 +24,10 @@ _KEY = re.compile(r"[^\[\]\x00\s][^\[\]\x00]*")
 
 
 async def public_for_mcp(rest: RestClient) -> list[Json]:
+    return [each for each in await shown_in_rest(rest) if _is_tool_for_mcp(as_dict(each.get("meta")))]
+
+
+async def shown_in_rest(rest: RestClient) -> list[Json]:
     """Each as the adapter describes an ability. Empty where the site has no such routes or closes them."""
     found: list[Json] = []
     for page in range(1, MAX_ITEMS // _PER_PAGE + 1):
@@ -35,7 +39,7 @@ async def public_for_mcp(rest: RestClient) -> list[Json]:
     return [
         {key: value for key, value in entry.items() if key != "_links"}
         for entry in found
-        if _NAME.fullmatch(as_text(entry.get("name"))) and _is_tool_for_mcp(as_dict(entry.get("meta")))
+        if _NAME.fullmatch(as_text(entry.get("name")))
     ]
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from gateway.common.jsonio import Json, as_dict, as_list, dicts_in, dig, texts_in
 
-_SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions", "dependentSchemas"})
-_COMBINATORS = ("oneOf", "anyOf", "allOf")
+SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions", "dependentSchemas"})
+COMBINATORS = ("oneOf", "anyOf", "allOf")
 _SINGLE_SCHEMAS = frozenset(
     {"items", "additionalProperties", "not", "if", "then", "else", "contains"}
     | {"propertyNames", "unevaluatedItems", "unevaluatedProperties"}
@@ -22,7 +22,7 @@ _TEXTS = frozenset({"title", "description", "format", "contentEncoding", "conten
 _FLAGS = frozenset({"uniqueItems", "deprecated", "readOnly", "writeOnly"})
 _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _COUNTS = frozenset(end + what for end in ("min", "max") for what in ("Length", "Items", "Properties"))
-_NOT_AT_ROOT = (*_COMBINATORS, "enum", "const", "not", "items")
+_NOT_AT_ROOT = (*COMBINATORS, "enum", "const", "not", "items")
 # Inline flags, named groups, anchors and possessive quantifiers that JavaScript's regular expressions lack.
 _PCRE_ONLY = re.compile(r"\(\?[^:=!<]|\\[AZ]|[*+?}]\+|\[\[:")
 
@@ -48,7 +48,7 @@ def repair(schema: Any) -> Json:
 def _properties(schema: Json) -> Json:
     """Its own and those of its branches. Where branches differ on a field, any of their readings will do."""
     readings: dict[str, list[Json]] = {}
-    for branch in (branch for key in _COMBINATORS for branch in dicts_in(schema.get(key))):
+    for branch in (branch for key in COMBINATORS for branch in dicts_in(schema.get(key))):
         for name, inner in _properties(branch).items():
             readings.setdefault(name, []).append(inner)
     merged = {
@@ -88,14 +88,14 @@ def _repair(schema: Any, root: Any) -> Json:
 
 
 def _repair_keyword(key: str, value: Any, root: Any) -> Any:
-    if key in _SCHEMA_MAPS:
+    if key in SCHEMA_MAPS:
         named = as_dict(value).items()
         return {
             name: _repair(inner, root)
             for name, inner in named
             if key != "patternProperties" or _pattern(name)
         }
-    if key in _COMBINATORS or key == "prefixItems":
+    if key in COMBINATORS or key == "prefixItems":
         return [_repair(inner, root) for inner in _values(value)] or None
     if key in _SINGLE_SCHEMAS:
         return value if isinstance(value, bool) and key != "items" else _repair(value, root)

@@ -351,3 +351,27 @@ async def test_the_adapters_denial_of_a_resource_or_prompt_is_a_refusal(hub_for,
     client = await (await hub_for(site, endpoint=rpc_server.ROUTE)).connect()
     assert await refusal(client, "resources/read", uri="lab://pay") == "lit_forbidden"
     assert await refusal(client, "prompts/get", name="pay") == "lit_forbidden"
+
+
+async def test_a_custom_servers_tool_is_in_a_namespace_only_where_the_site_says_so(hub_for, site):
+    names = ["shop/admin-list", "shop-admin/refund", "shop/not-in-rest", "shop/a-b", "lit-x/y", "seo/get-one"]
+    site.abilities = [Ability(name, "", lambda _: {"ok": True}) for name in names]
+    site.custom_servers = {"lab/mcp": names}
+
+    async def core(request, php):
+        if "wp-abilities" not in request.query_string:
+            return await php()
+        return web.json_response([{"name": name} for name in [*names[:2], "shop/a-b", "shop-a/b"]])
+
+    site.intercept = core
+    hub = await hub_for(site, endpoint="lab/mcp", abilities={"allow": ["shop/*", "lit/*", "seo/get-one"]})
+    client = await hub.connect()
+    tools = await client.tools()
+    assert {name.replace("/", "-") for name in names} & tools.keys() == {"shop-admin-list", "seo-get-one"}
+    assert await client.data("shop-admin-list") and await client.data(
+        "lit-content-create", type="post", title="x"
+    )
+    assert await client.code("shop-admin-refund") == await client.code("lit-x-y") == "lit_forbidden"
+    await hub.reconfigure("bakery", abilities={"allow": ["shop-*", "lab/*"]})
+    assert await client.data("shop-not-in-rest")
+    assert await refusal(client, "prompts/get", name="lab-prompt") == "lit_forbidden"

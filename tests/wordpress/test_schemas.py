@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from gateway.demo.posts import CALENDAR_PLUGIN
+from gateway.demo.site import Ability
+from gateway.gate.portable import portable
 from gateway.wordpress import schemas
 
 KINDS = st.sampled_from(["object", "array", "string", "number", "integer", "boolean", "null", "mixed", "int"])
@@ -63,7 +65,7 @@ def positions(schema):
 @settings(max_examples=300)
 @given(SCHEMAS)
 def test_any_schema_is_listed_as_valid_2020_12(schema):
-    check(schemas.tool_input(schema))
+    check(portable(schemas.tool_input(schema)))
 
 
 async def test_the_gateways_own_schemas_keep_to_the_same_rules(hub_for, stand_in):
@@ -74,10 +76,42 @@ async def test_the_gateways_own_schemas_keep_to_the_same_rules(hub_for, stand_in
         check(tool["inputSchema"])
 
 
+@pytest.mark.parametrize("endpoint", ["mcp/mcp-adapter-default-server", "lab/mcp"])
+async def test_a_schema_is_listed_as_gemini_takes_it_and_admits_the_same_values(hub_for, site, endpoint):
+    fields = {
+        "size": {"type": "string", "enum": ["", "s", "l"], "description": "Empty for any"},
+        "tags": {"type": ["array", "null"], "items": {"type": ["integer", "string"], "minimum": 1}},
+        "colour": {"type": ["string", "null"], "enum": ["red", None]},
+        "stars": {"type": "integer", "enum": [1, 2]},
+    }
+    schema = {"type": "object", "properties": fields}
+    site.abilities = [Ability("lab/echo", "", lambda values: {"got": values}, input_schema=schema)]
+    client = await (await hub_for(site, endpoint=endpoint)).connect()
+    listed = (await client.tools())["lab-echo"]["inputSchema"]
+    check(listed)
+    assert "Empty for any" in str(listed) and listed["properties"]["stars"]["description"] == "One of: 1, 2."
+    for key in ("size", "tags", "colour"):
+        assert listed["properties"][key].keys() == {"anyOf"}
+        for value in ("", "s", "red", None, 0, [], [0], [1, "a"], [None]):
+            before, after = (Draft202012Validator(each).is_valid({key: value}) for each in (schema, listed))
+            assert before == after, (key, value)
+    assert await client.data("lab-echo", size="", tags="[1]") == {"got": {"size": "", "tags": [1]}}
+
+
+def fields_in(schema):
+    yield schema
+    items = [schema["items"]] if "items" in schema else []
+    for inner in [*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *items]:
+        yield from fields_in(inner)
+
+
 def check(listed):
     Draft202012Validator.check_schema(listed, format_checker=Draft202012Validator.FORMAT_CHECKER)
     assert listed["type"] == "object" and isinstance(listed["properties"], dict)
     assert not listed.keys() & {"oneOf", "anyOf", "allOf", "enum", "not"}
+    for field in fields_in(listed):
+        assert isinstance(field.get("type", ""), str)
+        assert all(isinstance(value, str) and value for value in field.get("enum", ()))
     for each in positions(listed):
         assert "array" not in each.get("type", ()) or isinstance(each["items"], dict)
         target = listed
