@@ -27,6 +27,7 @@ from gateway.common.outbound import PublicFetcher
 from gateway.common.tasks import repeat
 from gateway.config.models import Config
 from gateway.config.watching import ConfigWatcher
+from gateway.gate.claims import Claims
 from gateway.gate.gate import Gate
 from gateway.gate.review import Review
 from gateway.gate.toolbox import Toolbox
@@ -97,7 +98,8 @@ class Gateway:
         self._health = Health(fleet)
         self.changes = Changes(store, fleet, self._client_of)
         writes = Writes(self.changes, self.audit)
-        toolbox = Toolbox(all_integrations(store, fetcher, self.changes))
+        self.claims = Claims(store, self._sessions)
+        toolbox = Toolbox(all_integrations(store, fetcher, self.changes), self.claims)
         self.gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
         self.review = Review(self.changes, writes, self.gate, self.grants, self._roles, fleet, self.audit)
         self._notices = Notices(fleet, self.changes.waiting)
@@ -209,9 +211,16 @@ class Gateway:
     def _admin_routes(self, metrics: Metrics) -> tuple[ConsolePages, Console]:
         fleet, changes = self.fleet, ConsoleChanges(self.changes, self.reports)
         pages = ConsolePages(
-            fleet, self._health, self._activity, self.people, self.revocation, changes, self._plugins
+            fleet,
+            self._health,
+            self._activity,
+            self.people,
+            self.revocation,
+            changes,
+            self._plugins,
+            self.claims,
         )
-        actions = Actions(fleet, self._health, self.people, self.revocation)
+        actions = Actions(fleet, self._health, self.people, self.revocation, self.claims)
         return pages, Console(Guard(fleet), pages, actions, SiteMetrics(metrics, fleet, self.changes.history))
 
     async def _open_store(self) -> None:
@@ -247,6 +256,7 @@ class Gateway:
         jobs: list[tuple[str, float, Callable[[], Awaitable[object]]]] = [
             ("revocations", SYNC_SECONDS, follow_store),
             ("audit", FLUSH_SECONDS, self.audit.flush),
+            ("claims", SYNC_SECONDS, self.claims.sync),
             ("expiry", 2, end_grants),
             ("changes", 1, self.changes.settler.run_due),
             ("accounts", upkeep.CHECK_SECONDS, self.staff.upkeep.start_due),

@@ -6,6 +6,7 @@ import typer
 
 from gateway import __version__
 from gateway.cli import (
+    abilities,
     audit,
     backup,
     changes,
@@ -44,6 +45,7 @@ for name, group in (
     ("changes", changes.app),
     ("staff", staff.app),
     ("grants", grants.app),
+    ("abilities", abilities.app),
     ("keys", keys.app),
 ):
     app.add_typer(group, name=name)

@@ -13,8 +13,10 @@ from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import names, results
 from gateway.gate.caller import Caller
+from gateway.gate.claims import Claims
 from gateway.gate.portable import portable
 from gateway.policy.decision import Effect, Operation
+from gateway.store.abilities import Claim
 from gateway.wordpress import abilities, schemas
 from gateway.wordpress.adapter import MAX_ITEMS, RpcError
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -44,6 +46,13 @@ class SiteTool:
             is_own=False,
         )
 
+    def claim(self) -> Claim:
+        return Claim(self.site_name, self.definition.get("description", ""), self.is_read)
+
+    def as_write(self) -> "SiteTool":
+        hints = self.definition["annotations"] | {"readOnlyHint": False}
+        return replace(self, definition=self.definition | {"annotations": hints}, is_read=False)
+
 
 @dataclass(frozen=True, slots=True)
 class Ability:
@@ -60,6 +69,9 @@ class Ability:
                 (self.site_name, self.tool_name), _effect(is_read), is_own=False
             )
         return self._operations[is_read]
+
+    def claim(self, is_read: bool | None) -> Claim:
+        return Claim(self.site_name, self.description, is_read)
 
     def summary(self) -> Json:
         return {"name": self.name, "label": self.label, "description": self.description}
@@ -89,6 +101,7 @@ class Details:
 
 @dataclass
 class Catalog:
+    claims: Claims
     tools: dict[str, SiteTool] = field(default_factory=dict)
     meta_tools: dict[str, str] = field(default_factory=dict)  # Our spelling to the site's.
     abilities: dict[str, Ability] = field(default_factory=dict)
@@ -136,8 +149,18 @@ class Catalog:
             if error.cause not in _BROKEN_ABILITY:
                 raise
             info = {}
-        details = self.details[ability.name] = Details.of(info)
-        return details
+        await self.take_in(caller, {ability.name: Details.of(info)})
+        return self.details[ability.name]
+
+    async def take_in(self, caller: Caller, described: dict[str, Details]) -> None:
+        """Adds details, with no claim to be read-only that the operator has yet to confirm."""
+        claims = {
+            name: self.abilities[name].claim(each.is_read if each.info else None)
+            for name, each in described.items()
+        }
+        doubted = await self.claims.doubted_among(caller.site.id, claims.values())
+        for name, each in described.items():
+            self.details[name] = replace(each, is_read=False) if claims[name].name in doubted else each
 
     async def ask(self, caller: Caller, meta_tool: str, arguments: Json) -> Json:
         if meta_tool not in self.meta_tools:
@@ -150,8 +173,8 @@ class Catalog:
         return {} if result.get("isError") else results.data_of(result)
 
 
-async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
-    catalog, previous = Catalog(), caller.client.session.caches["catalog"].value
+async def load(caller: Caller, reserved: Collection[str], claims: Claims) -> Catalog:
+    catalog, previous = Catalog(claims), caller.client.session.caches["catalog"].value
     try:
         listed = await caller.client.session.adapter.list_all(
             caller.client.renewed().rest, "tools/list", "tools"
@@ -161,8 +184,8 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
             raise
         # An operator who names another server has chosen what it offers, and nothing else.
         if isinstance(error, SiteError) and caller.site.config.endpoint == DEFAULT_ENDPOINT:
-            return await _load_over_rest(caller, reserved, error)
-        return Catalog(problem=error)  # A lasting state, so it is cached like any catalog.
+            return await _load_over_rest(caller, reserved, claims, error)
+        return Catalog(claims, problem=error)  # A lasting state, so it is cached like any catalog.
     tools = {name: tool for tool in listed if (name := as_text(tool.get("name")).strip())}
     for name in list(tools):
         if meta_tool := _as_meta_tool(name):
@@ -178,6 +201,14 @@ async def load(caller: Caller, reserved: Collection[str]) -> Catalog:
         discovered = dicts_in(answer.get("abilities"))
         _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())
     await _find_namespaces(caller, catalog)
+    # An ability's own claim comes with its details, which are loaded only once they are needed.
+    said = [each.claim(None) for each in catalog.abilities.values()]
+    doubted = await claims.doubted_among(
+        caller.site.id, said + [each.claim() for each in catalog.tools.values()]
+    )
+    catalog.tools = {
+        name: tool.as_write() if tool.site_name in doubted else tool for name, tool in catalog.tools.items()
+    }
     if previous:
         await catalog.load_details(
             caller, [each for each in catalog.abilities.values() if each.name in previous.details]
@@ -198,13 +229,15 @@ async def _find_namespaces(caller: Caller, catalog: Catalog) -> None:
             catalog.tools[name] = replace(tool, ability_name=readings[tool.site_name][0])
 
 
-async def _load_over_rest(caller: Caller, reserved: Collection[str], problem: SiteError) -> Catalog:
+async def _load_over_rest(
+    caller: Caller, reserved: Collection[str], claims: Claims, problem: SiteError
+) -> Catalog:
     described = {each["name"]: each for each in await abilities.public_for_mcp(caller.client.renewed().rest)}
-    catalog = Catalog(problem=problem, over_rest=True)
+    catalog = Catalog(claims, problem=problem, over_rest=True)
     _add_abilities(catalog, list(described.values()), reserved, {*reserved, *META_TOOLS})
-    catalog.details = {
-        name: Details.of(described[each.site_name]) for name, each in catalog.abilities.items()
-    }
+    await catalog.take_in(
+        caller, {name: Details.of(described[each.site_name]) for name, each in catalog.abilities.items()}
+    )
     if catalog.abilities:
         catalog.meta_tools = {name: name for name in META_TOOLS}
     return catalog

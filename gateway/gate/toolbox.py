@@ -14,6 +14,7 @@ from gateway.gate.abilities import AbilityCall
 from gateway.gate.call import Call
 from gateway.gate.caller import Caller
 from gateway.gate.catalog import DISCOVER, EXECUTE, INFO, META_TOOLS, Ability, Catalog, Details
+from gateway.gate.claims import Claims
 from gateway.gate.site_tools import SiteToolCall
 from gateway.gate.tool import Integration, OwnCall, Tool
 from gateway.policy.decision import decide, is_offered
@@ -44,7 +45,8 @@ class Target(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, integrations: Sequence[Integration]) -> None:
+    def __init__(self, integrations: Sequence[Integration], claims: Claims) -> None:
+        self._claims = claims
         self._own = {tool.name: (tool, group) for group in integrations for tool in group.tools}
         self._own_abilities = {tool.ability: (tool, group) for tool, group in self._own.values()}
 
@@ -146,7 +148,9 @@ class Toolbox:
         return promoted
 
     def _catalog(self, caller: Caller, at_most: float | None = None) -> Awaitable[Catalog]:
-        return caller.client.cached("catalog", lambda _: catalog.load(caller, self._own.keys()), at_most)
+        return caller.client.cached(
+            "catalog", lambda _: catalog.load(caller, self._own.keys(), self._claims), at_most
+        )
 
 
 def _ability(offered: Catalog, name: str) -> Ability:

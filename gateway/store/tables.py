@@ -143,6 +143,19 @@ inventories = Table(
     Column("taken_at", Double, nullable=False),
 )
 
+# Not tied to the site's address, so that no edit of `url` makes the gateway forget what wrote.
+abilities = Table(
+    "abilities",
+    metadata,
+    Column("site_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("wrote", Boolean, nullable=False),
+    Column("claims_read", Boolean, nullable=False),
+    Column("description", Text),
+    Column("accepted_description", Text),
+    Column("unconfirmed", Boolean, nullable=False, index=True),
+)
+
 refresh_tokens = Table(
     "refresh_tokens",
     metadata,

@@ -18,11 +18,12 @@ PATIENCE = 5.0
 
 
 class RefreshingCache(Generic[T]):
-    __slots__ = ("_loaded_at", "_retry_at", "_single_flight", "value")
+    __slots__ = ("_expiries", "_loaded_at", "_retry_at", "_single_flight", "value")
 
     def __init__(self) -> None:
         self.value: T | None = None
         self._loaded_at = self._retry_at = 0.0
+        self._expiries = 0
         self._single_flight = SingleFlight()
 
     @property
@@ -45,17 +46,19 @@ class RefreshingCache(Generic[T]):
         return self.value
 
     def expire(self) -> None:
+        self._expiries += 1
         self._loaded_at = self._retry_at = 0.0
 
     def cancel(self) -> None:
         self._single_flight.cancel()
 
     async def _refresh(self, load: Callable[[], Awaitable[T]]) -> T:
-        started = clock.now()
+        started, expiries = clock.now(), self._expiries
         try:
             value = self.value = await load()
         except Exception:
             self._retry_at = clock.now() + RETRY_AFTER
             raise
-        self._loaded_at = started
+        if expiries == self._expiries:  # Otherwise it may have loaded what was expired meanwhile.
+            self._loaded_at = started
         return value

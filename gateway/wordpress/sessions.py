@@ -38,6 +38,11 @@ class UserSessions:
         session.login, session.used_at = login, clock.now()
         return session
 
+    def expire(self, site_id: str, cache: str) -> None:
+        for (site, _), session in list(self._open.items()):
+            if site.id == site_id:
+                session.caches[cache].expire()
+
     async def close_idle(self, idle_seconds: float = IDLE_SECONDS) -> None:
         closing = []
         for (site, user_id), session in sorted(self._open.items(), key=lambda item: item[1].used_at):

@@ -1,7 +1,9 @@
 """Stores written by each released format still open and serve. A fixture is never changed, only added."""
 
+import contextlib
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -40,6 +42,8 @@ async def test_a_stored_database_and_key_file_open_and_serve(fixture, new_hub, s
         assert (site.posts[2]["title"], site.posts[2]["content"]) == ("Before", "Edited since")
         waiting = await hub.gateway.changes.history.load_for(None, held["waiting"], with_data=True)
         assert (waiting.state, waiting.edits[0].data) == ("waiting", b"\0\0\0")
+    if "doubted" in held:  # From format 3 on.
+        assert (await client.tools())[held["doubted"]]["annotations"]["readOnlyHint"] is False
     assert "sign_in" in [entry.event for entry in await hub.gateway.store.read(audit.find, None)]
     flow = Flow(hub.http, None, hub.url, None, held["client_id"])
     assert (await flow.refresh(held["used_refresh_token"])).json["refresh_token"] == held["refresh_token"]
@@ -52,3 +56,12 @@ async def test_an_undo_record_of_format_1_refuses_after_any_edit(new_hub, site, 
     site.posts[1]["excerpt"] = "Edited since"
     assert await client.code("lit-content-undo", change=held["change"]) == "lit_conflict"
     assert site.posts[1]["title"] == "After"
+
+
+async def test_what_ran_as_a_write_in_format_2_is_not_believed_to_read(new_hub, site, tmp_path, monkeypatch):
+    fixture = shutil.copytree(FIXTURES[1], tmp_path / "older")
+    with contextlib.closing(sqlite3.connect(fixture / "gateway.db", isolation_level=None)) as store:
+        store.execute("UPDATE audit SET ability = 'lab/read' WHERE writes AND outcome = 'ok'")
+    _, _, client = await opened(fixture, new_hub, site, tmp_path, monkeypatch)
+    tools = await client.tools()
+    assert [tools[name]["annotations"]["readOnlyHint"] for name in ("lab-read", "lab-echo")] == [False, True]

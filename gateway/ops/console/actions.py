@@ -7,10 +7,12 @@ from aiohttp import web
 from gateway.access.fleet import Fleet
 from gateway.access.people import People
 from gateway.access.revocation import Revocation
+from gateway.gate.claims import Claims
 from gateway.ops.console.pages import site_named
 from gateway.ops.console.view import View
 from gateway.ops.health import Health
 from gateway.store.grants import StoredGrant
+from gateway.web.requests import BadRequest
 from gateway.web.responses import see_other
 
 _PATIENCE = 3
@@ -22,6 +24,7 @@ class Actions:
     health: Health
     directory: People
     revocation: Revocation
+    claims: Claims
 
     async def check(self, view: View) -> web.Response:
         site_id = view.text("site")
@@ -36,6 +39,12 @@ class Actions:
         ended = await self._chosen(view)
         undeleted = await self.revocation.end(ended, "revoked_by_operator")
         return view.page("revoked.html", ended=len(ended), undeleted=undeleted)
+
+    async def confirm_ability(self, view: View) -> web.Response:
+        site_id, name, rev = (view.query.get(key, "") for key in ("site", "ability", "rev"))
+        if not await self.claims.confirm(site_id, name, rev):
+            raise BadRequest("Nothing was confirmed, as the ability has changed again. Reload its page.", 409)
+        return see_other("/abilities")
 
     async def retry_passwords(self, _: View) -> web.Response:
         await self.revocation.retry_soon(_PATIENCE)

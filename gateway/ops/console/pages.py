@@ -9,12 +9,14 @@ from gateway.access.people import People
 from gateway.access.revocation import Revocation
 from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
+from gateway.gate.claims import Claims
 from gateway.ops.console.changes import ChangePages
 from gateway.ops.console.plugins import PluginPages
 from gateway.ops.console.view import View
 from gateway.ops.health import Health
 from gateway.ops.overview import overview
 from gateway.ops.trail import Activity, Filter
+from gateway.store.abilities import Known
 from gateway.store.audit import Position
 from gateway.web import paging
 from gateway.web.paging import Page
@@ -34,6 +36,7 @@ class Pages:
     revocation: Revocation
     changes: ChangePages
     plugins: PluginPages
+    claims: Claims
     watcher: ConfigWatcher | None = None
 
     async def overview(self, view: View) -> web.Response:
@@ -51,6 +54,7 @@ class Pages:
             hours=hours,
             undeleted=len(undeleted),
             open_changes=open_changes,
+            changed_abilities=await self._changed_abilities(None),
             unnotified=[site for site in sites if site.failing_channels()],
             watcher=self.watcher,
         )
@@ -69,6 +73,7 @@ class Pages:
             connectors=self.fleet.connectors(site),
             changes=await self.changes.listed(history.Filter([site.id]), _ON_SITE_PAGE),
             open_changes=await self.changes.needing_attention(site.id),
+            changed_abilities=await self._changed_abilities(site.id),
             inventory=await self.plugins.of(site),
             months=self.changes.reports.months(),
             people=Page(people, 1, total, _ON_SITE_PAGE),
@@ -97,6 +102,16 @@ class Pages:
     async def passwords(self, view: View) -> web.Response:
         undeleted = await self.revocation.undeleted(view.text("site"))
         return view.page("passwords.html", undeleted=Page.of(undeleted, view.query))
+
+    async def abilities(self, view: View) -> web.Response:
+        changed = await self._changed_abilities(view.text("site"))
+        return view.page("abilities.html", changed=Page.of(changed, view.query))
+
+    async def _changed_abilities(self, site_id: str | None) -> list[Known]:
+        changed = [
+            each for each in await self.claims.unconfirmed(site_id) if each.site_id in self.fleet.configured
+        ]
+        return sorted(changed, key=lambda each: not each.is_doubted)
 
 
 def site_named(fleet: Fleet, site_id: str) -> Site:

@@ -31,6 +31,8 @@ class Console:
             ("GET", "/plugins", pages.plugins.show),
             ("POST", "/plugins", pages.plugins.take),
             ("GET", "/passwords", pages.passwords),
+            ("GET", "/abilities", pages.abilities),
+            ("POST", "/abilities", actions.confirm_ability),
             ("GET", "/revoke", actions.confirm_revocation),
             ("GET", "/metrics", self._render_metrics),
             ("POST", "/revoke", actions.revoke),
