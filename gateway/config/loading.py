@@ -15,7 +15,7 @@ from gateway.common.network import MIB, is_loopback
 from gateway.common.text import printable
 from gateway.config import models, values
 from gateway.config.document import Document, Location, Mistake, Unreadable
-from gateway.config.models import Config
+from gateway.config.models import Config, RoleRules, SiteConfig, SiteDefaults
 
 MAX_BYTES = 4 * MIB
 _SITE_ONLY = models.SiteConfig.model_fields.keys() - models.SiteDefaults.model_fields.keys()
@@ -121,7 +121,11 @@ def validate(document: Document, path: Path) -> Config:
         raise ConfigError(path, document.mistakes) from None
     if document.mistakes:
         raise ConfigError(path, document.mistakes)
-    return config
+    sites = {
+        name: _keeping_limits(site, config.defaults, written["sites"][name])
+        for name, site in config.sites.items()
+    }
+    return config.model_copy(update={"sites": sites})
 
 
 def _complete(written: dict[str, Any]) -> dict[str, Any]:
@@ -156,6 +160,26 @@ def _merged(default: Any, own: Any) -> Any:
     if not isinstance(default, dict) or not isinstance(own, dict):
         return own
     return default | {key: _merged(default.get(key), value) for key, value in own.items()}
+
+
+def _keeping_limits(site: SiteConfig, defaults: SiteDefaults, written: dict[str, Any]) -> SiteConfig:
+    """Denies add up, and a role's level from the defaults does not lift the `access` that a site names."""
+    own_levels = {
+        role.strip().lower() for role, rules in written.get("roles", {}).items() if "access" in rules
+    }
+    roles = {}
+    for role, rules in site.roles.items():
+        access = rules.access
+        if access is not None and "access" in written and role not in own_levels:
+            access = min(access, site.access)
+        abilities = _denying_too(rules.abilities, defaults.roles.get(role, rules).abilities.deny)
+        roles[role] = RoleRules.model_construct(access=access, abilities=abilities)
+    abilities = _denying_too(site.abilities, defaults.abilities.deny)
+    return site.model_copy(update={"abilities": abilities, "roles": roles})
+
+
+def _denying_too(rules: models.AbilityRules | models.RoleAbilities, more: tuple[str, ...]) -> Any:
+    return rules.model_copy(update={"deny": tuple(dict.fromkeys(more + rules.deny))})
 
 
 def _as_written(document: Document, location: Location) -> Location:

@@ -4,8 +4,11 @@ import re
 
 import pytest
 
+from gateway.access.levels import level_of
 from gateway.common.errors import SetupError
+from gateway.common.levels import Level
 from gateway.config import loading
+from gateway.policy.rules import policy_for
 from tests.support import ROOT
 
 SITE = "sites:\n  a:\n    url: a.example\n"
@@ -52,6 +55,37 @@ def test_a_sites_value_replaces_the_default_and_abilities_merge_by_key(load):
         ("*/delete-*",),
         9,
     )
+
+
+def test_denies_add_up_for_the_site_and_for_each_role(load):
+    defaults = """defaults:
+  abilities: {deny: '*/delete-*'}
+  roles: {editor: {abilities: {deny: [shop/refund]}}}
+"""
+    own = """    abilities: {deny: [mail/*]}
+    roles: {editor: {abilities: {deny: []}}, author: {abilities: {deny: [seo/*]}}}
+"""
+    site = load(defaults + SITE + own).sites["a"]
+    names = ("shop/delete-order", "mail/send", "shop/refund", "seo/set", "shop/list")
+    allowed = {
+        role: list(filter(policy_for(site, [role], Level.FULL).allows, names))
+        for role in ("editor", "author")
+    }
+    assert allowed == {"editor": ["seo/set", "shop/list"], "author": ["shop/refund", "shop/list"]}
+
+
+@pytest.mark.parametrize(
+    ("own", "expected"),
+    [
+        ("", Level.FULL),
+        ("    access: read\n", Level.READ),
+        ("    access: read\n    roles: {administrator: {abilities: {deny: [a/b]}}}\n", Level.READ),
+        ("    access: read\n    roles: {administrator: {access: drafts}}\n", Level.DRAFTS),
+    ],
+)
+def test_a_roles_default_level_does_not_lift_the_sites_own(load, own, expected):
+    defaults = "defaults: {access: review, roles: {administrator: {access: full}}}\n"
+    assert level_of(load(defaults + SITE + own).sites["a"], ["administrator"]) is expected
 
 
 def test_all_mistakes_come_at_once_with_line_and_key(load):
