@@ -12,6 +12,7 @@ from gateway.access.grant_request import GrantRequest
 from gateway.access.levels import is_reviewer, level_of
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import is_allowed
+from gateway.access.staff import identity
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.levels import Level
@@ -117,6 +118,11 @@ class SignIn:
     async def _admit(self, site: Site, user: User, request: GrantRequest) -> None:
         logs.bind(user=user.login)
         blocked = self._fleet.is_blocked(user.login, user.email)
+        if request.kind != grants.STAFF:  # The staff's own sign-in tells a removed member so.
+            blocked = blocked or any(
+                identity.owns(self._fleet.config, member, site.id, user.login, user.email)
+                for member in await self._store.read(members.removed)
+            )
         allowed = is_allowed(user.roles, site.config.allowed_roles) or (
             request.admits_reviewers and is_reviewer(site.config, user.roles)
         )

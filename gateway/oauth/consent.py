@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from aiohttp import web
 from authlib.oauth2 import OAuth2Error
@@ -17,7 +17,7 @@ from gateway.access.revocation import Revocation
 from gateway.common import clock
 from gateway.common.levels import Level
 from gateway.common.text import printable, visible
-from gateway.oauth import chooser, clients, codes
+from gateway.oauth import choices, chooser, clients, codes
 from gateway.oauth.attempt import CONNECT, KEPT_PARAMETERS, LIFETIME, Attempt
 from gateway.oauth.clients import Client
 from gateway.oauth.cookies import Cookies
@@ -31,9 +31,6 @@ from gateway.store.store import Store
 from gateway.web.requests import language_of, parse_parameters, read_form
 from gateway.web.responses import page
 from gateway.wordpress.site import Site
-
-_LEVELS = [str(level) for level in Level]
-_REMEMBERED_GRANTS = 12
 
 
 class Consent:
@@ -67,23 +64,21 @@ class Consent:
         form = await SignInForm.posted(request, self._store.keyring, issuer, fields, CONNECT)
         if form is None:
             query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
-            raise Problem("expired", again=_start(issuer, query) if query else "")
+            raise Problem("expired", again=choices.start(issuer, query, fields) if query else "")
         attempt = form.attempt
         if fields.get("decision") == "deny":
             return denial(issuer, attempt)
         site = self._fleet.serving(attempt.site_id, attempt.site_url)
-        access = fields.get("access", attempt.access)
-        if site is None or attempt.expired or access not in _LEVELS:
+        attempt = choices.chosen(issuer, attempt, fields)
+        if site is None or attempt.expired or fields.get("access", attempt.access) not in choices.LEVELS:
             key = "unknown_site" if site is None else "expired" if attempt.expired else "bad_request"
             raise Problem(key).with_ways_on(issuer, attempt, site)
-        level = min(Level[access.upper()], _widest(site))
-        form = form.changed(access=str(level), ends_earlier="end_earlier" in fields)
+        form = replace(form, attempt=attempt).changed(access=str(min(attempt.level, _widest(site))))
         try:
             response = await self._handover.begin(form, site)
         except Problem as problem:
             response = await self._page(form, site, problem)
-        if not form.cookies.is_remembering(response):  # It is with a code, and then the attempt is over.
-            await form.cookies.remember(response, choice={attempt.parameters["code_challenge"]: str(level)})
+        await choices.remember(form.cookies, response, attempt)
         return response
 
     async def _ask(self, request: web.BaseRequest, issuer: Issuer, query: MultiDict[str]) -> web.Response:
@@ -94,8 +89,6 @@ class Consent:
             site = None if for_staff else self._site_for(issuer, query, redirect_uri)
         except OAuth2Error as error:
             return _refuse(issuer, client, error)
-        memory = await Cookies(request, self._store.keyring, issuer).memory()
-        chosen = query.get("access") or memory.get("choice", {}).get(query["code_challenge"])
         attempt = Attempt(
             {name: query[name] for name in KEPT_PARAMETERS if name in query},
             client.id,
@@ -103,8 +96,12 @@ class Consent:
             client.verified,
             redirect_uri,
             clock.now() + LIFETIME,
-            access=chosen if chosen in _LEVELS else "read" if scope == "mcp:read" else "full",
-            start=_start(issuer, query),
+            access="read" if scope == "mcp:read" else "full",
+            start=choices.start(issuer, query, {}),
+        )
+        cookies = Cookies(request, self._store.keyring, issuer)
+        attempt = choices.chosen(
+            issuer, attempt, query if "access" in query else await choices.recall(cookies, attempt)
         )
         if for_staff:
             return await self._ask_staff(request, attempt)
@@ -131,8 +128,6 @@ class Consent:
 
     async def _page(self, form: SignInForm, site: Site, problem: Problem | None = None) -> web.Response:
         attempt, config, widest = form.attempt, site.config, _widest(site)
-        remembered = (await form.cookies.memory()).get("grants", [])
-        earlier = await self._revocation.find(site.id, client=attempt.client_id) if remembered else []
         return await form.page(
             "consent.html",
             config.language,
@@ -147,7 +142,7 @@ class Consent:
                 for role in config.allowed_roles
                 if (level := level_of(config, [role])) != widest
             },
-            earlier=[grant for grant in earlier if grant.id in remembered and grant.redeemed],
+            earlier=await choices.earlier_grants(self._store, form.cookies, attempt),
         )
 
     async def _issue_code(
@@ -159,9 +154,7 @@ class Consent:
             earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
             await self._revocation.end(earlier, "replaced")
             await self._live.sync()
-        cookies = Cookies(request, self._store.keyring, issuer)
-        remembered = [grant.id, *(await cookies.memory()).get("grants", [])]
-        await cookies.remember(response, grants=remembered[:_REMEMBERED_GRANTS])
+        await choices.remember_grant(Cookies(request, self._store.keyring, issuer), response, grant)
         return response
 
     async def _client(self, client_id: str, redirect_uri: str) -> Client:
@@ -205,11 +198,6 @@ class Consent:
 
 def _widest(site: Site) -> Level:
     return level_of(site.config, site.config.allowed_roles) or Level.READ
-
-
-def _start(issuer: Issuer, query: MultiDict[str]) -> str:
-    names = (*KEPT_PARAMETERS, "scope", "resource", "site")
-    return f"{issuer.path('authorize')}?{urlencode({name: query[name] for name in names if name in query})}"
 
 
 def _refuse(issuer: Issuer, client: Client, error: OAuth2Error) -> web.Response:

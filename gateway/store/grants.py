@@ -1,9 +1,10 @@
 """Grants with their authorization code, and refresh tokens."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from gateway.common import clock
 from gateway.common.levels import Level
@@ -134,6 +135,17 @@ def find(
         if (user is None or user.lower() in (grant.login.lower(), grant.email.lower()))
         and (client is None or client.lower() in (grant.client_id.lower(), grant.client_name.lower()))
     ]
+
+
+def with_ids(connection: Connection, grant_ids: Collection[str]) -> list[StoredGrant]:
+    query = select(grants).where(grants.c.id.in_(grant_ids)).order_by(grants.c.created_at)
+    return [StoredGrant(**row) for row in connection.execute(query).mappings()]
+
+
+def with_names(connection: Connection, names: Collection[str]) -> list[StoredGrant]:
+    """`names` are logins and addresses in lower case."""
+    is_named = func.lower(grants.c.login).in_(names) | func.lower(grants.c.email).in_(names)
+    return [StoredGrant(**row) for row in connection.execute(select(grants).where(is_named)).mappings()]
 
 
 def of_kind(

@@ -1,8 +1,9 @@
 """Staff members, and the WordPress accounts that the gateway has made for them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import orjson
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from gateway.store import grants
@@ -26,14 +27,16 @@ class MadeAccount:
     member: str
     site_id: str
     site_url: str
-    email: str
+    email: str  # The account's address in WordPress, which is not the member's.
     # Stored before the account is made and written into it, so that a lost reply cannot orphan it.
     marker: str
     user_id: int | None = None
     login: str = ""
     role: str = ""  # The last one given. Empty once it is taken off.
     problem: str | None = None  # Why the account is not yet as the config wants it.
-    retry_at: float = 0.0
+    retry_at: float = 0.0  # When it is tried again or, without a problem, looked at again.
+    # While the account is shut: by the role that it was given, what the site's owner had made of that.
+    owners_roles: dict[str, list[str]] = field(default_factory=dict)
 
 
 def add(connection: Connection, member: Member) -> None:
@@ -61,12 +64,19 @@ def every(connection: Connection) -> list[Member]:
     return _members(connection)
 
 
+def removed(connection: Connection) -> list[Member]:
+    return _members(connection, members.c.removed_at.is_not(None))
+
+
 def save_account(connection: Connection, account: MadeAccount) -> None:
     forget_account(connection, account)
-    connection.execute(insert(made_accounts).values(asdict(account)))
+    row = asdict(account)
+    if owners_roles := row.pop("owners_roles"):  # Few accounts have any, and they share the marker's column.
+        row["marker"] += " " + orjson.dumps(owners_roles).decode()
+    connection.execute(insert(made_accounts).values(row))
 
 
-def postpone(connection: Connection, account: MadeAccount, problem: str, retry_at: float) -> None:
+def postpone(connection: Connection, account: MadeAccount, problem: str | None, retry_at: float) -> None:
     key = _key(account.member, account.site_id, account.site_url)
     connection.execute(update(made_accounts).where(*key).values(problem=problem, retry_at=retry_at))
 
@@ -109,4 +119,9 @@ def _members(connection: Connection, *conditions: ColumnElement[bool]) -> list[M
 
 def _accounts(connection: Connection, *conditions: ColumnElement[bool]) -> list[MadeAccount]:
     rows = connection.execute(select(made_accounts).where(*conditions).order_by(made_accounts.c.site_id))
-    return [MadeAccount(**row) for row in rows.mappings()]
+    return [_account(**row) for row in rows.mappings()]
+
+
+def _account(marker: str, **row: Any) -> MadeAccount:
+    marker, _, owners_roles = marker.partition(" ")
+    return MadeAccount(**row, marker=marker, owners_roles=orjson.loads(owners_roles or "{}"))

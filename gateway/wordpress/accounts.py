@@ -1,6 +1,7 @@
 """Other people's accounts, as an administrator keeps them."""
 
 import secrets
+from collections.abc import Container
 from dataclasses import dataclass
 
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
@@ -48,8 +49,18 @@ async def create(rest: RestClient, login: str, email: str, role: str, name: str,
     return _account(await rest.write("POST", "wp/v2/users", fields | {"password": secrets.token_urlsafe(32)}))
 
 
-async def set_role(rest: RestClient, user_id: int, role: str) -> None:
-    await _update(rest, user_id, {"roles": [role]})
+async def set_roles(rest: RestClient, user_id: int, roles: list[str]) -> None:
+    await _update(rest, user_id, {"roles": roles})
+
+
+async def replace_address(rest: RestClient, user_id: int, email: str, kept: Container[str | None]) -> None:
+    """Also ends all that the old one may have led to: a reset link, a login, and the passwords not `kept`."""
+    fields = {"email": email, "password": secrets.token_urlsafe(32)}
+    if _account(await rest.write("POST", f"wp/v2/users/{user_id}", fields)).email != email:
+        raise SiteError("bad_reply", detail="the account has kept its address")
+    for uuid in await users.password_names(rest, str(user_id)):
+        if uuid not in kept:
+            await users.delete_password(rest, uuid, str(user_id))
 
 
 async def shut(rest: RestClient, user_id: int) -> None:

@@ -77,22 +77,23 @@ async def own_name(rest: RestClient) -> str:
     return as_text(dig(await rest.get(f"{_PASSWORDS}/introspect"), "name"))
 
 
-async def password_names(rest: RestClient) -> dict[str, str]:
+async def password_names(rest: RestClient, user: str = "me") -> dict[str, str]:
     """Names by uuid."""
-    listed = await rest.get(_PASSWORDS)
+    listed = await rest.get(f"wp/v2/users/{user}/application-passwords")
     if not isinstance(listed, list):
         raise SiteError("bad_reply", detail="no list of passwords")
     return {_uuid_of(entry): as_text(entry.get("name")) for entry in dicts_in(listed)}
 
 
-async def delete_password(rest: RestClient, uuid: str) -> None:
+async def delete_password(rest: RestClient, uuid: str, user: str = "me") -> None:
+    route = f"wp/v2/users/{user}/application-passwords/{uuid}"
     try:
-        await rest.write("DELETE", f"{_PASSWORDS}/{uuid}")
+        await rest.write("DELETE", route)
     except SiteError as error:
         if error.cause not in ("firewall", "not_wordpress", "server_error"):
             raise
         # Many hosts block DELETE.
-        await rest.write("POST", f"{_PASSWORDS}/{uuid}", None, {"_method": "DELETE"})
+        await rest.write("POST", route, None, {"_method": "DELETE"})
 
 
 async def delete_passwords_named(rest: RestClient, ending: str) -> None:

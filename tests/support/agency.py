@@ -1,5 +1,8 @@
 """Steps that the staff's tests share."""
 
+import asyncio
+import re
+
 from aiohttp import web
 
 from gateway.common.levels import Level
@@ -24,13 +27,15 @@ async def token_client(hub, user, level=Level.FULL):
 
 
 def account(wordpress, email):
-    """What WordPress holds for this address, or None."""
+    """What WordPress holds for this address, or the first account that the gateway made for it, or None."""
     return wordpress.php(
-        """$user = get_user_by('email', $args[0]);
+        """$made = ['search' => "$args[1].*", 'search_columns' => ['user_email'], 'orderby' => 'ID', 'blog_id' => 0];
+        $user = get_user_by('email', $args[0]) ?: current(get_users($made));
         return $user ? ['id' => $user->ID, 'login' => $user->user_login, 'name' => $user->display_name,
-            'roles' => array_values($user->roles),
+            'email' => $user->user_email, 'roles' => array_values($user->roles),
             'passwords' => count(WP_Application_Passwords::get_user_application_passwords($user->ID))] : null;""",
         email,
+        re.sub("[^a-z0-9]", "", email.partition("@")[0]),
     )
 
 
@@ -47,3 +52,30 @@ async def retitle(client, site, post_id, title, **more):
 
 async def down(*_):
     return web.Response(status=503, text="Down")
+
+
+async def upkeep_round(hub):
+    """One round of what the gateway does every 30 seconds, with all the work that it starts."""
+    upkeep = hub.gateway.staff.upkeep
+    await upkeep.start_due()
+    while running := list(upkeep._single_flight._running.values()):
+        await asyncio.gather(*running)
+        await asyncio.sleep(0)
+    await hub.gateway.grants.sync()
+
+
+async def staff_pages(hub, site, user):
+    """A browser that is signed in to the staff pages through the stand-in `site`."""
+    browser = hub.browser()
+    form = await browser.open(f"{hub.url}/staff")
+    back = await browser.submit(form, login=user, password=site.add_password(user).secret)
+    assert back.status == 303, back.text
+    return browser
+
+
+async def connect_account(hub, browser, site_id, site, user):
+    """Connects an account of the member's own on the stand-in `site`."""
+    form = await browser.open(f"{hub.url}/staff/sites/{site_id}/connect")
+    pasted = {"decision": "paste", "login": user, "password": site.add_password(user).secret}
+    back = await browser.submit(form, containing="decision", **pasted)
+    assert back.status == 303, back.text

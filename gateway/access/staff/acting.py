@@ -93,6 +93,7 @@ class Acting:
             grant = connection.acting[site] = await self._look_up(connection, site, held)
         if self._fleet.is_blocked(grant.record.login, grant.email):
             raise _blocked()
+        self._upkeep.note_use(connection.member.id, site.id)
         return grant
 
     async def _look_up(self, connection: Connection, site: Site, held: Held | None) -> Grant:

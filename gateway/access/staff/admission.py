@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
+from gateway.access.grants import Grants
+from gateway.access.revocation import Revocation
 from gateway.access.revoker import PasswordRevoker
 from gateway.access.staff import identity
 from gateway.access.staff.identity import Identity, NotAdmitted
@@ -28,9 +30,10 @@ from gateway.wordpress.users import User
 
 
 class Admission:
-    def __init__(self, store: Store, fleet: Fleet, revoker: PasswordRevoker) -> None:
+    def __init__(self, store: Store, fleet: Fleet, live: Grants, revoker: PasswordRevoker) -> None:
         self._store = store
         self._fleet = fleet
+        self._live = live
         self._revoker = revoker
 
     async def from_site(self, grant: StoredGrant) -> StoredGrant:
@@ -57,6 +60,13 @@ class Admission:
         held = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
         passwords.add(connection, replace(held, sealed=session.seal(self._store.keyring, held.place)))
         return grant
+
+    async def end_earlier(self, grant: StoredGrant) -> None:
+        """Ends the member's other connections of the same client."""
+        own = await self._store.read(grants.of_kind, grants.STAFF, grant.member)
+        earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
+        await Revocation(self._store, self._revoker).end(earlier, "replaced")
+        await self._live.sync()
 
     async def _display_name(self, site: Site, held: StoredPassword) -> str:
         rest = RestClient(site, Login(held.login, self._store.keyring.unseal(held.sealed, held.place)))

@@ -4,13 +4,14 @@ import asyncio
 from dataclasses import dataclass, field
 from functools import partial
 
+import structlog
 from cachetools import LRUCache
 from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
-from gateway.access.roles import RoleGate
-from gateway.access.staff import identity, membership
+from gateway.access.roles import RoleGate, RoleRefused
+from gateway.access.staff import identity, membership, standing
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.membership import Membership
 from gateway.access.staff.provider import Provider, ProviderUnavailable, Session
@@ -28,6 +29,7 @@ from gateway.telemetry import logs
 from gateway.wordpress.site import Site
 
 _PATIENCE = 15
+log = structlog.get_logger()
 
 
 @dataclass(slots=True)
@@ -114,6 +116,19 @@ class Connections:
             changed = False  # A token from the operator.
         return await self.load(record.id) if changed else connection
 
+    async def ask_about(self, member: Member) -> None:
+        """Does what a call would, for a member who may never call again. An outage changes nothing."""
+        for record in await self._store.read(standing.working_connections, self._fleet.config, member):
+            if not record.site_url:  # A token from the operator.
+                continue
+            try:
+                await self.confirmed(await self._store.read(self._read, record.id))
+            except (Unauthorized, RoleRefused):
+                continue
+            except GatewayError as error:
+                log.warning("member_not_confirmed", member=member.name, problem=error.message)
+            return
+
     async def close(self) -> None:
         await self._single_flight.stop()
 
@@ -159,7 +174,9 @@ class Connections:
             if changed:
                 await self._store.write(members.change, record.member, groups=grant.roles)
             self._confirmed_at[record.id] = checked_at
-        return changed
+        if record.suspended:  # Another replica may have marked it, and then its accounts would stay shut.
+            await self._store.write(grants.change, record.id, suspended=False)
+        return changed or record.suspended
 
     async def _confirm_at_provider(self, provider: Provider, record: StoredGrant) -> None:
         asked_at = clock.now()
@@ -186,7 +203,14 @@ class Connections:
         userinfo = await provider.userinfo(session, is_fresh=bool(session.refresh_token))
         claim = provider.config.groups_claim
         is_current = session.claims is not earlier.claims or claim in userinfo or claim not in session.claims
-        return identity.identity_of(provider.config, session.claims, userinfo), is_current
+        who = identity.identity_of(provider.config, session.claims, userinfo)
+        # The config may name them by their address. A new sign-in shows who they are without it.
+        if (
+            record.email not in ("", who.email)
+            and {"email", "email_verified"} <= (session.claims | userinfo).keys()
+        ):
+            raise NotAdmitted("claim", "email")
+        return who, is_current
 
 
 def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_current: bool) -> None:

@@ -14,6 +14,7 @@ from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
 
 _ON_SITE = "WordPress user "  # Begins the subject of an account of the sign-in site.
+_GOOGLE = "https://accounts.google.com"
 
 
 class NotAdmitted(Exception):
@@ -57,10 +58,19 @@ def identity_of(config: StaffSignIn, id_token: Json, userinfo: Json) -> Identity
     email = as_text(pair.get("email")) if _values(pair.get("email_verified")) == ["true"] else ""
     # Lowering can turn another letter, such as the Kelvin sign, into an ASCII one.
     email = printable(email).lower() if email.isascii() and "@" in email else ""
+    if config.issuer == _GOOGLE and not _google_hosts(config, email, claims):
+        email = ""
     name = email or printable(as_text(id_token.get("oid"))) or subject
     groups = [printable(group) for group in _values(claims.get(config.groups_claim))[:1000]]
     display_name = printable(as_text(claims.get("name")), 80) or name
     return Identity(config.issuer or "", subject, name, email, display_name, groups)
+
+
+def _google_hosts(config: StaffSignIn, email: str, claims: Json) -> bool:
+    """A private account keeps `email_verified` for any address at which it could once receive mail."""
+    domains = ("gmail.com", "googlemail.com", as_text(claims.get("hd")).lower())
+    # A required `hd` has been checked, and that organization may have further domains.
+    return "hd" in config.require or email.rpartition("@")[2] in domains
 
 
 def admit(connection: Connection, config: Config, identity: Identity) -> Member:
@@ -106,6 +116,13 @@ def verified_addresses(config: Config, member: Member) -> set[str]:
     entries = config.staff.members if config.staff else ()
     named = {each.email for each in entries if each.user and membership.is_named(each.user, member)}
     return {each for each in (*named, "" if is_from_site(member) else member.email) if each}
+
+
+def owns(config: Config, member: Member, site_id: str, login: str, email: str) -> bool:
+    """Whether a WordPress account is theirs, by its login on the sign-in site or by a verified address."""
+    is_sign_in_site = site_id in (member.source, config.staff and config.staff.sign_in.site)
+    is_their_login = is_sign_in_site and login.lower() == member.name
+    return is_their_login or email.lower() in verified_addresses(config, member)
 
 
 def expected(config: Config, user: str) -> Member:

@@ -44,6 +44,10 @@ class ProviderUnavailable(GatewayError):
         )
 
 
+class NoOfflineAccess(NotAdmitted):
+    """The provider does not give this person or client the scope `offline_access`."""
+
+
 @dataclass(frozen=True)
 class Session:
     """What it takes to ask about the same person again."""
@@ -66,14 +70,14 @@ class Provider:
         self._documents: dict[str, tuple[float, Json]] = {}
 
     async def authorization_url(
-        self, redirect_uri: str, state: str, nonce: str, verifier: str, offline: bool
+        self, redirect_uri: str, state: str, nonce: str, verifier: str, offline: bool, offline_scope: bool
     ) -> str:
         metadata, scopes = await self._metadata(), ["openid", *self.config.scopes]
         more: dict[str, Any] = {"nonce": nonce, "code_challenge_method": "S256"}
         more["code_challenge"] = create_s256_code_challenge(verifier)
         if offline:
             more.update(self.config.offline_parameters.items())
-            if "offline_access" in texts_in(metadata.get("scopes_supported")):
+            if offline_scope and "offline_access" in texts_in(metadata.get("scopes_supported")):
                 scopes.append("offline_access")
         endpoint, scope = _endpoint(metadata, "authorization_endpoint"), " ".join(dict.fromkeys(scopes))
         return prepare_grant_uri(
@@ -88,6 +92,8 @@ class Provider:
         is_announced = (await self._metadata()).get("authorization_response_iss_parameter_supported") is True
         if query.get("iss", None if is_announced else self.config.issuer) != self.config.issuer:
             raise NotAdmitted("token", "iss")
+        if query.get("error") == "invalid_scope":
+            raise NoOfflineAccess("provider", "invalid_scope")
         if not query.get("code"):
             raise NotAdmitted("provider", query.get("error", "no code"))
         tokens = await self._tokens(
@@ -120,7 +126,8 @@ class Provider:
         if "userinfo_endpoint" in metadata:
             bearer = {"Authorization": f"Bearer {session.access_token}"}
             status, userinfo = await _request("GET", _endpoint(metadata, "userinfo_endpoint"), bearer)
-            if status in (400, 401, 403):
+            # A firewall before the provider answers 400 or 403 too, but names no OAuth error.
+            if status == 401 or (status in (400, 403) and "error" in userinfo):
                 raise NotAdmitted("provider", f"userinfo answered HTTP {status}")
             if status != 200 or not userinfo:
                 raise ProviderUnavailable(f"its userinfo gave no claims (HTTP {status})")
@@ -147,6 +154,8 @@ class Provider:
         )
         status, tokens = await _request("POST", url, headers, data)
         error = as_text(tokens.get("error"))
+        if error == "not_allowed":  # Keycloak's answer for a person without the role of that name.
+            raise NoOfflineAccess("provider", "not_allowed: the account may lack the role offline_access")
         # Any other error is the client's or the provider's, and must not sign everybody out.
         if error in ("invalid_grant", "interaction_required", "access_denied"):
             raise NotAdmitted("provider", error)

@@ -68,15 +68,19 @@ class Roster:
         )
         unsettled = await self._upkeep.settle_all(member)
         pending = [
-            f"{each.site_id}: the account {each.login or each.email} still has its role. {problem}"
+            f"{each.site_id}: the account {each.login or each.email} still has its "
+            f"{'role' if each.role else 'address'}. {problem}"
             for each, problem in unsettled
         ]
-        pending += [
-            f'{each.site_id}: the password "{each.name}" of {each.login} is not deleted. {each.problem or ""}'.strip()
-            for each in await self._undeleted(member)
-        ]
         by_hand = await self._store.read(_left_to_the_operator, member, found)
-        return Removal(member.name, len(ended), len(open_accounts) - len(unsettled), pending, by_hand)
+        for each in await self._undeleted(member):
+            line = f'{each.site_id}: the password "{each.name}" of {each.login}'
+            if each.refused_since:  # Most often it is gone already, and no further try could show that.
+                by_hand.append(f"{line} cannot be deleted from here. {each.problem}")
+            else:
+                pending.append(f"{line} is not deleted. {each.problem or ''}".strip())
+        shut = len(open_accounts) - sum(bool(each.role) for each, _ in unsettled)
+        return Removal(member.name, len(ended), shut, pending, by_hand)
 
     async def restore(self, user: str) -> Member:
         return await self._store.write(self._set_removed, user, None)
@@ -104,6 +108,8 @@ class Roster:
         members.change(connection, member.id, removed_at=at)
         if at is None:  # The next sign-in binds the name anew, and brings current groups.
             members.change(connection, member.id, source="", groups=[])
+            for made in members.accounts(connection, member.id):
+                members.save_account(connection, replace(made, owners_roles={}))
         entry = audit.Entry.new("member", "", member.name, CLI_CLIENT, "", "removed" if at else "restored")
         entry.email = member.email
         audit.save(connection, [entry])
@@ -113,14 +119,13 @@ class Roster:
         """Also those that they hold at single sites' connectors and portals, by account or verified address."""
         everything, config = grants.find(connection), self._fleet.config
         accounts = {(each.site_id, each.login.lower()) for each in everything if each.member == member.id}
-        if config.staff and config.staff.sign_in.site:
-            accounts.add((config.staff.sign_in.site, member.name))
-        addresses = identity.verified_addresses(config, member)
 
         def is_theirs(grant: StoredGrant) -> bool:
             if grant.member:
                 return grant.member == member.id
-            return (grant.site_id, grant.login.lower()) in accounts or grant.email.lower() in addresses
+            return (grant.site_id, grant.login.lower()) in accounts or identity.owns(
+                config, member, grant.site_id, grant.login, grant.email
+            )
 
         return list(filter(is_theirs, everything))
 

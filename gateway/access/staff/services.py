@@ -25,15 +25,15 @@ class Staff:
         roles: RoleGate,
         revoker: PasswordRevoker,
     ) -> None:
-        self.admission = Admission(store, fleet, revoker)
+        self.admission = Admission(store, fleet, live, revoker)
         self.connections = Connections(store, fleet, tokens, live, roles)
         self.enrolments = Enrolments(store, fleet, live, roles, revoker)
-        self.upkeep = Upkeep(store, fleet, self.enrolments, revoker)
+        self.upkeep = Upkeep(store, fleet, self.connections, self.enrolments, revoker)
         self.acting = Acting(store, fleet, live, self.connections, self.enrolments, self.upkeep, revoker)
         self.inventories = Inventories(store, self.enrolments)
         self.roster = Roster(store, fleet, tokens, self.upkeep, revoker)
         live.resolve_members = self.acting.resolve
 
     async def close(self) -> None:
-        for each in (self.connections, self.upkeep, self.inventories):
+        for each in (self.upkeep, self.connections, self.inventories):
             await each.close()

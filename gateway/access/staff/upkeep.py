@@ -1,10 +1,10 @@
-"""Makes members' WordPress accounts, keeps their role as configured, and shuts them."""
+"""Makes members' WordPress accounts, keeps their role and address as they should be, and shuts them."""
 
 import asyncio
 import contextlib
 import re
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,8 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
 from gateway.access.revoker import PasswordRevoker
-from gateway.access.staff import enrolment, identity, membership
+from gateway.access.staff import enrolment, identity, membership, standing
+from gateway.access.staff.connections import Connections
 from gateway.access.staff.enrolment import Enrolments
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
@@ -33,6 +34,9 @@ from gateway.wordpress.site import Site
 CLIENT_NAME = "staff account"
 CHECK_SECONDS = 30
 RETRY_SECONDS = 300
+LOOK_SECONDS = 86400
+# No mail reaches this domain (RFC 6761, 6.4), so "Lost password" cannot open wp-admin to a member.
+_NO_MAIL = "@staff.invalid"
 # Each takes several turns at the store. Hundreds at once would all finish late, and outlast their leases.
 _AT_ONCE = 32
 _SECONDS_PER_ACCOUNT = 25
@@ -47,35 +51,58 @@ class CannotMake(Forbidden):
 
 
 class Upkeep:
-    def __init__(self, store: Store, fleet: Fleet, enrolments: Enrolments, revoker: PasswordRevoker) -> None:
+    def __init__(
+        self,
+        store: Store,
+        fleet: Fleet,
+        connections: Connections,
+        enrolments: Enrolments,
+        revoker: PasswordRevoker,
+    ) -> None:
         self._store = store
         self._fleet = fleet
+        self._connections = connections
         self._enrolments = enrolments
         self._revoker = revoker
         self._single_flight = SingleFlight()
         self._providing, self._settling = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
+        self._looking = asyncio.Semaphore(8)  # Its own, so that no routine look delays a shutting.
+        # By member and site: the accounts that were used in this round, and in the one before.
+        self._used: set[tuple[str, str]] = set()
+        self._used_before: set[tuple[str, str]] = set()
 
     async def provide(self, member_id: str, site: Site) -> None:
         """Afterwards the member has an account with the configured role, and a password for it."""
         job = partial(self._provide, member_id, site)
         await self._single_flight.join((member_id, site.id), job)  # Finishes even if the client goes away.
 
+    def note_use(self, member_id: str, site_id: str) -> None:
+        """A site's ability can change the address of the account that calls it, so a look follows each use."""
+        self._used.add((member_id, site_id))
+
     async def start_due(self) -> None:
-        """Follows the config, and goes on with what a site's outage has held up."""
-        everyone = {member.id: member for member in await self._store.read(members.every)}
-        for made in await self._store.read(members.accounts):
-            if made.retry_at <= clock.now() and not self._is_settled(made, everyone[made.member]):
-                self._single_flight.start(("settle", made.member, made.site_id), partial(self.settle, made))
+        """Follows the config and the way of signing in, and goes on with what a site's outage has held up."""
+        used, self._used_before, self._used = self._used_before, self._used, set()
+        await self._end_withdrawn_grants()
+        for member in await self._store.read(members.every):
+            if await self._start_settling(member.id, used):
+                self._single_flight.start(("ask", member.id), partial(self._ask_about, member))
 
     async def settle_all(self, member: Member) -> list[tuple[MadeAccount, str]]:
-        """Returns the accounts that are still not as they should be, each with the reason."""
+        """For a removed member. Returns the accounts that are not yet as they should be, each with the reason."""
         due = [
-            each
-            for each in await self._store.read(members.accounts, member.id)
-            if not self._is_settled(each, member)
+            each for each in await self._store.read(members.accounts, member.id) if not _is_settled(each, "")
         ]
         problems = await asyncio.gather(*map(self.settle, due))
-        return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
+        left = {
+            (each.site_id, each.site_url): each
+            for each in await self._store.read(members.accounts, member.id)
+        }
+        return [
+            (left.get((each.site_id, each.site_url), each), problem)
+            for each, problem in zip(due, problems, strict=True)
+            if problem
+        ]
 
     async def shut_all(self, site_id: str) -> list[tuple[MadeAccount, str]]:
         """For a site that leaves. Returns the accounts that still have their role, each with the reason."""
@@ -84,16 +111,9 @@ class Upkeep:
         return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
 
     async def settle(self, made: MadeAccount, shut: bool = False) -> str | None:
-        site = self._fleet.configured.get(made.site_id)
         try:
-            if site is None or site.url != made.site_url:
-                raise GatewayError(f"The config no longer has this site at {made.site_url}.", "")
-            async with self._settling, self._turn(made.member, site) as (member, current):
-                role = "" if shut else self._wanted_role(member, site.id)
-                if current and current.role not in ("", role):
-                    await self._follow(
-                        await self._enrolments.client(site, _SECONDS_PER_ACCOUNT), member, current, role
-                    )
+            async with self._settling:
+                await self._bring_in_line(made, shut)
         except GatewayError as error:
             log.warning("account_not_settled", site=made.site_id, user=made.login, problem=error.message)
             await self._store.write(members.postpone, made, error.message, clock.now() + RETRY_SECONDS)
@@ -103,15 +123,68 @@ class Upkeep:
     async def close(self) -> None:
         await self._single_flight.stop()
 
-    def _wanted_role(self, member: Member, site_id: str) -> str:
+    async def _end_withdrawn_grants(self) -> None:
+        """Or their tokens would work again as soon as the config named the person again."""
+        for grant_id in await self._store.read(standing.withdrawn_grants, self._fleet.config):
+            await self._store.write(grants.end_by_id, grant_id, "access_withdrawn")
+
+    async def _ask_about(self, member: Member) -> None:
+        await self._connections.ask_about(member)
+        await self._start_settling(member.id)
+
+    async def _start_settling(self, member_id: str, used: Collection[tuple[str, str]] = ()) -> bool:
+        """Returns whether any of the member's accounts is open."""
+        found = await self._store.read(members.accounts, member_id)
+        member = await self._store.read(members.get, member_id) if found else None
+        if member is None:
+            return False
+        is_connected = await self._is_connected(member)
+        for made in found:
+            key, is_time = (made.member, made.site_id), made.retry_at <= clock.now()
+            if not _is_settled(made, self._configured_role(member, made.site_id) if is_connected else ""):
+                if is_time or not made.problem:
+                    self._single_flight.start(("settle", *key), partial(self.settle, made))
+            elif made.role and (is_time or key in used) and self._fleet.serving(made.site_id, made.site_url):
+                self._single_flight.start(("look", *key), partial(self._look_at, made))
+        return any(made.role for made in found)
+
+    async def _look_at(self, made: MadeAccount) -> None:
+        try:
+            async with self._looking:
+                # Each try with a refused credential would count as a failed login on the site.
+                enrolled = (await self._enrolments.by_site(made.site_id)).get(made.site_id)
+                if enrolled is None or enrolled.suspended:
+                    raise GatewayError("The site has no working enrolment.", "")
+                await self._bring_in_line(made)
+        except GatewayError as error:
+            log.warning("account_not_checked", site=made.site_id, user=made.login, problem=error.message)
+            await self._store.write(members.postpone, made, None, clock.now() + 3600)
+
+    async def _bring_in_line(self, made: MadeAccount, shut: bool = False) -> None:
+        site = self._fleet.configured.get(made.site_id)
+        if site is None or site.url != made.site_url:
+            raise GatewayError(f"The config no longer has this site at {made.site_url}.", "")
+        async with self._turn(made.member, site) as (member, current):
+            if current is None or (not current.role and _is_settled(current, "")):
+                return
+            # Only a use gives a role to an account that has none.
+            stays_open = current.role and not shut and await self._is_connected(member)
+            role = self._configured_role(member, site.id) if stays_open else ""
+            await self._follow(
+                await self._enrolments.client(site, _SECONDS_PER_ACCOUNT), member, current, role
+            )
+
+    async def _is_connected(self, member: Member) -> bool:
+        return bool(await self._store.read(standing.working_connections, self._fleet.config, member))
+
+    def _configured_role(self, member: Member, site_id: str) -> str:
         config = self._fleet.config
         site = config.sites.get(site_id)
         rules = site and membership.rules_on(membership.rules_of(config, member), site_id, site)
         return rules.role if rules else ""
 
-    def _is_settled(self, made: MadeAccount, member: Member) -> bool:
-        # Only a use gives a role to an account that has none.
-        return made.role in ("", self._wanted_role(member, made.site_id))
+    def _address_of(self, member: Member) -> str:
+        return membership.address_of(membership.rules_of(self._fleet.config, member), member)
 
     @contextlib.asynccontextmanager
     async def _turn(self, member_id: str, site: Site) -> AsyncIterator[tuple[Member, MadeAccount | None]]:
@@ -127,7 +200,7 @@ class Upkeep:
 
     async def _provide(self, member_id: str, site: Site) -> None:
         async with self._providing, self._turn(member_id, site) as (member, made):
-            if not (role := self._wanted_role(member, site.id)):
+            if not (role := self._configured_role(member, site.id)):
                 raise Forbidden("This site is no longer one of this member's.", "Do not retry.")
             rest = await self._enrolments.client(site, _SECONDS_PER_ACCOUNT)
             account = await self._follow(rest, member, made, role) if made else None
@@ -140,28 +213,51 @@ class Upkeep:
         """Gives the account the role, or without one shuts it. None if the site no longer has it."""
         account = await _find(rest, made)
         if account is None:
-            await self._store.write(members.forget_account, made)
+            await self._store.write(_forget_account, made)
             return None
         made = replace(made, user_id=account.id, login=account.login)
+        # In this order, a site that refuses the address keeps no account open and gets none opened.
+        if made.role and role != made.role:
+            made = await self._change_role(rest, member, made, account, role)
+        if not (made.email.endswith(_NO_MAIL) and account.email.endswith(_NO_MAIL)):
+            made = await self._replace_address(rest, member, made)
         if role != made.role:
-            # Recorded first under a name that no role has: calls wait for the outcome, and a lost reply leaves it due.
-            await self._store.write(members.save_account, replace(made, role="?"))
-        if not role:
+            made = await self._change_role(rest, member, made, account, role)
+        await self._store.write(
+            members.save_account, replace(made, problem=None, retry_at=clock.now() + LOOK_SECONDS)
+        )
+        return account
+
+    async def _change_role(
+        self, rest: RestClient, member: Member, made: MadeAccount, account: Account, role: str
+    ) -> MadeAccount:
+        if account.roles != [made.role] and made.role == self._configured_role(member, made.site_id):
+            # The config has not changed, so signing in again must not overrule the site's owner.
+            made = replace(made, owners_roles={made.role: account.roles})
+        # Recorded first under a name that no role has: calls wait for the outcome, and a lost reply leaves it due.
+        await self._store.write(members.save_account, replace(made, role="?"))
+        if role:
+            await accounts.set_roles(rest, account.id, made.owners_roles.get(role, [role]))
+            made = replace(made, owners_roles={})
+        else:
             async with self._revoker.user_lock(rest.site, account.login):
                 await accounts.shut(rest, account.id)
                 await self._store.write(_forget_passwords, made)
-        elif role != made.role:
-            await accounts.set_role(rest, account.id, role)
-            account = replace(account, roles=[role])
-        await self._record(member, replace(made, role=role, problem=None, retry_at=0), role != made.role)
-        return account
+        return await self._record(member, replace(made, role=role), role or "shut")
+
+    async def _replace_address(self, rest: RestClient, member: Member, made: MadeAccount) -> MadeAccount:
+        # Recorded first without an address, so that a failure or a lost reply leaves it due.
+        await self._store.write(members.save_account, replace(made, email=""))
+        site, address = rest.site, _new_address(member)
+        async with self._revoker.user_lock(site, made.login):
+            held = await self._store.read(passwords.of_site, site.id, site.url)
+            await accounts.replace_address(rest, made.user_id or 0, address, {each.uuid for each in held})
+        return await self._record(member, replace(made, email=address), "address_replaced")
 
     async def _make(self, rest: RestClient, member: Member, role: str) -> Account:
-        site, plain = rest.site, _plain_login(member)
-        rules = membership.rules_of(self._fleet.config, member)
-        email = membership.address_of(rules, member) or f"{plain}.{member.id}@staff.invalid"
-        if await accounts.with_address(rest, email):
-            raise CannotMake(f"{email} already has an account on this site.")
+        site, plain, email = rest.site, _plain_login(member), _new_address(member)
+        if (own := self._address_of(member)) and await accounts.with_address(rest, own):
+            raise CannotMake(f"{own} already has an account on this site.")
         made = MadeAccount(member.id, site.id, site.url, email, secrets.token_hex(8), role=role)
         await self._store.write(members.save_account, made)
         # A removal that began before this record existed has not seen it.
@@ -180,7 +276,8 @@ class Upkeep:
         except RestRefused as refusal:
             await self._store.write(members.forget_account, made)
             raise CannotMake(f"The site did not make an account. {refusal.message}") from None
-        await self._record(member, replace(made, user_id=account.id, login=account.login), True)
+        made = replace(made, user_id=account.id, login=account.login, retry_at=clock.now() + LOOK_SECONDS)
+        await self._record(member, made, role)
         return account
 
     async def _add_password(self, rest: RestClient, member: Member, account: Account) -> None:
@@ -208,13 +305,14 @@ class Upkeep:
         if user.id != account.id:
             raise SiteError("cached_identity")
         request = GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ACCOUNT)
-        grant = replace(request.grant(held.id, user, site), member=member.id)
+        # Under the member's own address, by which the audit trail, the commands and the console find it.
+        grant = replace(request.grant(held.id, user, site), member=member.id, email=self._address_of(member))
         await self._store.write(enrolment.keep_instead, grant)
 
-    async def _record(self, member: Member, made: MadeAccount, is_news: bool) -> None:
-        await self._store.write(_save_audited if is_news else members.save_account, made)
-        if is_news:
-            log.info("account_kept", site=made.site_id, user=made.login, member=member.name, role=made.role)
+    async def _record(self, member: Member, made: MadeAccount, outcome: str) -> MadeAccount:
+        await self._store.write(_save_audited, made, self._address_of(member), outcome)
+        log.info("account_kept", site=made.site_id, user=made.login, member=member.name, role=made.role)
+        return made
 
 
 async def _find(rest: RestClient, made: MadeAccount) -> Account | None:
@@ -223,7 +321,15 @@ async def _find(rest: RestClient, made: MadeAccount) -> Account | None:
         return account if account and made.marker in account.nickname else None
     account = await accounts.get(rest, made.user_id)
     # After a restore from a backup, the id may be somebody else's.
-    return account if account and account.login == made.login else None
+    return account if account and (account.login == made.login or made.marker in account.nickname) else None
+
+
+def _is_settled(made: MadeAccount, role: str) -> bool:
+    return made.role in ("", role) and made.email.endswith(_NO_MAIL)
+
+
+def _new_address(member: Member) -> str:
+    return f"{_plain_login(member)}.{secrets.token_hex(4)}{_NO_MAIL}"
 
 
 def _plain_login(member: Member) -> str:
@@ -233,20 +339,27 @@ def _plain_login(member: Member) -> str:
     return re.sub(r"[^a-z0-9]", "", name.partition("@")[0].lower())[:40] or "staff"
 
 
-def _save_audited(connection: Connection, account: MadeAccount) -> None:
+def _save_audited(connection: Connection, account: MadeAccount, address: str, outcome: str) -> None:
     members.save_account(connection, account)
-    entry = audit.Entry.new(
-        "account", account.site_id, account.login, CLIENT_NAME, "", account.role or "shut"
-    )
-    entry.email = account.email
+    entry = audit.Entry.new("account", account.site_id, account.login, CLIENT_NAME, "", outcome)
+    entry.email = address
     audit.save(connection, [entry])
+
+
+def _forget_account(connection: Connection, made: MadeAccount) -> None:
+    members.forget_account(connection, made)
+    _end_grant(connection, made, "account_deleted")
+
+
+def _end_grant(connection: Connection, made: MadeAccount, reason: str) -> None:
+    for grant in grants.of_kind(connection, grants.ACCOUNT, made.member, made.site_id):
+        if grant.user_id == made.user_id:
+            grants.end(connection, grant, reason)
 
 
 def _forget_passwords(connection: Connection, made: MadeAccount) -> None:
     """The site has just shown that the account has none."""
-    for grant in grants.of_kind(connection, grants.ACCOUNT, made.member, made.site_id):
-        if grant.user_id == made.user_id:
-            grants.end(connection, grant, "account_shut")
+    _end_grant(connection, made, "account_shut")
     for held in passwords.queued(connection):
         if (held.site_url, held.user_id) == (made.site_url, made.user_id):
             passwords.remove(connection, held.id)

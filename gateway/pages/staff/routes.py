@@ -71,6 +71,8 @@ class StaffPages:
 
     async def _answer(self, request: web.BaseRequest, route: re.Match[str], language: str) -> web.Response:
         config, name, is_post = self._fleet.config, route["page"], request.method == "POST"
+        if (name, is_post) == ("sign-in", False) and "client_id" in request.query:  # A reloaded consent page.
+            return see_other(f"{self._fleet.hub.path('authorize')}?{request.rel_url.raw_query_string}")
         if (name, is_post) in (("sign-in", False), ("sign-out", False), ("callback", True)):
             return see_other(HOME)
         if name in ("sign-in", "callback"):

@@ -13,13 +13,12 @@ from gateway.access.grant_request import GrantRequest
 from gateway.access.issuers import Issuer
 from gateway.access.sign_in import SignInRefused
 from gateway.access.staff.identity import NotAdmitted
-from gateway.access.staff.provider import Provider, ProviderUnavailable
+from gateway.access.staff.provider import NoOfflineAccess, Provider, ProviderUnavailable
 from gateway.access.staff.services import Staff
 from gateway.common import clock
-from gateway.common.levels import Level
 from gateway.common.text import digest
 from gateway.oauth import attempt as attempts
-from gateway.oauth import codes
+from gateway.oauth import choices, codes
 from gateway.oauth.attempt import Attempt
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.form import TYPED_FIELDS, SignInForm
@@ -36,7 +35,6 @@ from gateway.wordpress.site import Site
 
 HOME = "/staff"
 PAGES_CLIENT = "staff pages"  # No client's id can hold a space.
-_LEVELS = [str(level) for level in reversed(Level)]
 log = structlog.get_logger()
 
 
@@ -74,21 +72,25 @@ class StaffSignIn:
         fields = await read_form(request, TYPED_FIELDS)
         form = await SignInForm.posted(request, self._store.keyring, hub, fields, STAFF)
         if form is None:
-            raise Problem("expired")
+            query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
+            raise Problem("expired", again=choices.start(hub, query, fields) if query else HOME)
+        if form.attempt.redirect_uri:  # Only a client's level is chosen.
+            form = replace(form, attempt=choices.chosen(hub, form.attempt, fields))
         attempt = form.attempt
         if fields.get("decision") == "deny":
             return denial(hub, attempt)
         signs_in_at = (site.id, site.url) if site else ("", "")
         if attempt.expired or (attempt.site_id, attempt.site_url) != signs_in_at:
             raise Problem("expired").with_ways_on(hub, attempt, None)
-        if (access := fields.get("access", attempt.access)) not in _LEVELS:
+        if fields.get("access", attempt.access) not in choices.LEVELS:
             raise Problem("bad_form").with_ways_on(hub, attempt, None)
-        if attempt.redirect_uri:  # Only a client's level is chosen.
-            form = form.changed(access=access)
         try:
-            return await (self._handover.begin(form, site) if site else self._to_provider(form))
+            response = await (self._handover.begin(form, site) if site else self._to_provider(form))
         except Problem as problem:
-            return await self._page(form, site, problem)
+            response = await self._page(form, site, problem)
+        if attempt.redirect_uri:
+            await choices.remember(form.cookies, response, attempt)
+        return response
 
     async def back_from_provider(self, request: web.BaseRequest) -> web.Response:
         hub, provider = self._fleet.hub, self._provider()
@@ -111,25 +113,42 @@ class StaffSignIn:
             who, session = await provider.redeem(query, self._redirect_uri, trip["nonce"], trip["verifier"])
             grant = await self._store.write(self._admission.from_provider, who, session, wanted)
         except NotAdmitted as refusal:
+            if isinstance(refusal, NoOfflineAccess) and trip.get("offline_scope"):
+                return await self._again_without_offline_access(request, attempt)
             log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
             problem = Problem(f"staff_{refusal.reason}", 403, refusal.detail, cause=refusal.detail)
             raise problem.with_ways_on(hub, attempt, None) from None
         except ProviderUnavailable as error:
             raise _unavailable(error).with_ways_on(hub, attempt, None) from None
-        return await self._store.write(self._finish, attempt, grant)
+        return await self._finish(request, attempt, grant)
 
-    async def _to_provider(self, form: SignInForm) -> web.Response:
+    async def _again_without_offline_access(self, request: web.BaseRequest, attempt: Attempt) -> web.Response:
+        """The connection then lasts as long as the person's session at the provider."""
+        log.warning("offline_access_refused")
+        form = await SignInForm.new(request, self._store.keyring, self._fleet.hub, attempt)
+        try:
+            return await self._to_provider(form, offline_scope=False)
+        except Problem as problem:
+            raise problem.with_ways_on(self._fleet.hub, attempt, None) from None
+
+    async def _to_provider(self, form: SignInForm, offline_scope: bool = True) -> web.Response:
         provider, attempt = self._provider(), form.attempt
+        # A browser session needs no refresh token, of which Google keeps only the newest hundred.
+        offline = bool(attempt.redirect_uri)
         state, nonce, verifier = (secrets.token_urlsafe(32) for _ in range(3))
         try:
-            # A browser session needs no refresh token, of which Google keeps only the newest hundred.
             url = await provider.authorization_url(
-                self._redirect_uri, state, nonce, verifier, offline=bool(attempt.redirect_uri)
+                self._redirect_uri, state, nonce, verifier, offline, offline_scope
             )
         except ProviderUnavailable as error:
             raise _unavailable(error) from None
         attempt = replace(attempt, expires_at=clock.now() + attempts.LIFETIME)
-        trip = {"attempt": asdict(attempt), "nonce": nonce, "verifier": verifier}
+        trip = {
+            "attempt": asdict(attempt),
+            "nonce": nonce,
+            "verifier": verifier,
+            "offline_scope": offline and offline_scope,
+        }
         await self._store.write(
             anonymous.add_sign_in, digest(state), digest(form.browser), self._trip_scope(provider), trip
         )
@@ -143,9 +162,19 @@ class StaffSignIn:
         except NotAdmitted as refusal:
             log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
             raise SignInRefused(f"staff_{refusal.reason}") from None
-        return await self._store.write(self._finish, attempt, grant)
+        return await self._finish(request, attempt, grant)
 
-    def _finish(self, transaction: Transaction, attempt: Attempt, grant: StoredGrant) -> web.Response:
+    async def _finish(self, request: web.BaseRequest, attempt: Attempt, grant: StoredGrant) -> web.Response:
+        response = await self._store.write(self._store_grant, attempt, grant)
+        if attempt.ends_earlier:
+            await self._admission.end_earlier(grant)
+        if attempt.redirect_uri:
+            await choices.remember_grant(
+                Cookies(request, self._store.keyring, self._fleet.hub), response, grant
+            )
+        return response
+
+    def _store_grant(self, transaction: Transaction, attempt: Attempt, grant: StoredGrant) -> web.Response:
         log.info("staff_sign_in", outcome="ok", user=grant.login)
         if attempt.redirect_uri:
             return codes.issue(transaction, self._fleet.hub, attempt, grant)
@@ -157,8 +186,18 @@ class StaffSignIn:
     async def _page(self, form: SignInForm, site: Site | None, problem: Problem | None) -> web.Response:
         language = language_of(form.request, self._fleet.usual_language)
         provider = None if site else urlsplit(self._provider().config.issuer).netloc
+        # The client's request goes along in the address, so that even an expired form can start again.
+        query = urlsplit(form.attempt.start).query if form.attempt.redirect_uri else ""
         return await form.page(
-            "staff/sign-in.html", language, site, problem, provider=provider, levels=_LEVELS
+            "staff/sign-in.html",
+            language,
+            site,
+            problem,
+            script="keep-choice.js" if query else "",
+            action=f"{HOME}/sign-in?{query}".removesuffix("?"),
+            provider=provider,
+            levels=choices.LEVELS,
+            earlier=await choices.earlier_grants(self._store, form.cookies, form.attempt),
         )
 
     def _sign_in_site(self) -> Site | None:

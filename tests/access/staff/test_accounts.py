@@ -248,7 +248,7 @@ async def test_enrolment_is_an_administrators_and_is_kept_like_a_grant(staff_hub
     assert (account(site, email)["roles"], account(site, email)["passwords"]) == ([], 0)
 
 
-async def test_a_network_gives_one_account_and_then_a_link(staff_hub, new_wp, email):
+async def test_a_network_gives_an_account_on_each_of_its_sites(staff_hub, new_wp, email):
     network = new_wp(multisite=True)
     shop = SimpleNamespace(url=network.add_site("shop"), add_password=network.add_password)
     hub = await staff_hub({"bakery": network, "shop": shop}, enrolled=False)
@@ -256,6 +256,7 @@ async def test_a_network_gives_one_account_and_then_a_link(staff_hub, new_wp, em
     await enrol(hub, "shop", shop)
     kim = await token_client(hub, email)
     assert await roles_of(kim) == ["editor"]
-    assert await kim.code("lit-guide", site="shop") == "lit_needs_account"
-    assert (await hub.cli("staff", "remove", email)).status == 0
+    assert await roles_of(kim, "shop") == ["editor"]
+    removal = await hub.cli("staff", "remove", email)
+    assert removal.status == 0 and "shut 2 accounts" in removal.out
     assert (account(network, email)["roles"], account(network, email)["passwords"]) == ([], 0)

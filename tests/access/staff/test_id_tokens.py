@@ -1,67 +1,13 @@
 """What a provider on loopback says, and whom that lets in."""
 
-import time
-from types import SimpleNamespace
-
 import pytest
-from aiohttp import web
-from joserfc import jwt
-from joserfc.jwk import ECKey, KeySet, OctKey
-from yarl import URL
+from joserfc.jwk import OctKey
 
+from gateway.access.staff.identity import identity_of
+from gateway.config.models import StaffSignIn
 from gateway.store import grants
 from tests.support.hub import STAFF
-
-KIM = "kim@agency.example"
-
-
-def new_key(kid):
-    return ECKey.generate_key("P-256", {"kid": kid})
-
-
-@pytest.fixture
-async def provider(serve):
-    key = new_key("first")
-    mock = SimpleNamespace(
-        claims={}, userinfo={}, metadata={}, tokens={}, published=key, signs=("ES256", key), down=False
-    )
-
-    async def answer(request):
-        if mock.down:
-            return web.Response(status=503)
-        if request.path == "/keys":
-            return web.json_response(KeySet([mock.published]).as_dict(private=False))
-        if request.path == "/userinfo":
-            return web.json_response({"sub": mock.claims.get("sub", "1001")} | mock.userinfo)
-        if request.path == "/token":
-            now = int(time.time())
-            claims = {
-                "iss": mock.url,
-                "aud": "gateway",
-                "sub": "1001",
-                "iat": now,
-                "exp": now + 3600,
-                "nonce": mock.nonce,
-            }
-            claims |= {"email": KIM, "email_verified": True, "hd": "agency.example"} | mock.claims
-            algorithm, signer = mock.signs
-            id_token = jwt.encode(
-                {"alg": algorithm, "kid": signer.kid},
-                {k: v for k, v in claims.items() if v is not None},
-                signer,
-            )
-            return web.json_response(
-                {"access_token": "a", "refresh_token": "r", "id_token": id_token} | mock.tokens
-            )
-        endpoints = {
-            f"{name}_endpoint": f"{mock.url}/{name}" for name in ("authorization", "token", "userinfo")
-        }
-        return web.json_response(
-            {"issuer": mock.url, "jwks_uri": f"{mock.url}/keys"} | endpoints | mock.metadata
-        )
-
-    mock.url = await serve(answer)
-    return mock
+from tests.support.provider import KIM, callback_url, come_back, connect, new_key
 
 
 @pytest.fixture
@@ -76,24 +22,6 @@ async def hub(new_hub, provider, site):
     return await new_hub(
         {"bakery": {"url": site.url}}, staff={"sign_in": sign_in, "members": members}
     ).start()
-
-
-async def callback_url(hub, provider, flow):
-    asked = (await flow.decide()).location.query
-    assert asked["code_challenge_method"] == "S256"
-    provider.nonce = asked["nonce"]
-    return URL(f"{hub.url}/staff/callback").with_query(state=asked["state"], code="c")
-
-
-async def come_back(hub, provider):
-    flow = await hub.flow(STAFF)
-    return flow, await flow.browser.open(await callback_url(hub, provider, flow))
-
-
-async def connect(hub, provider):
-    flow, back = await come_back(hub, provider)
-    assert back.status == 303, back.text
-    return await flow.redeem(back.location.query["code"])
 
 
 async def assert_refused(hub, provider, words):
@@ -250,3 +178,62 @@ async def test_a_provider_that_says_it_names_itself_has_to(hub, provider, named,
     if named:
         url = url.update_query(iss=provider.url if named == "itself" else named)
     assert (await flow.browser.open(url)).status == status
+
+
+@pytest.mark.parametrize(
+    ("claims", "require", "counts"),
+    [
+        ({"email": KIM}, {}, False),
+        ({"email": KIM, "hd": "other.example"}, {}, False),
+        ({"email": "kim@notgmail.com"}, {}, False),
+        ({"email": KIM, "hd": "agency.example"}, {}, True),
+        ({"email": "kim@gmail.com"}, {}, True),
+        ({"email": "kim@second.example", "hd": "agency.example"}, {"hd": "agency.example"}, True),
+    ],
+)
+def test_google_vouches_only_for_addresses_that_it_hosts(claims, require, counts):
+    config = StaffSignIn(
+        issuer="https://accounts.google.com", client_id="a", client_secret="b", require=require
+    )
+    who = identity_of(config, {"sub": "1001", "email_verified": True} | claims, {})
+    assert (who.name, who.email) == ((claims["email"],) * 2 if counts else ("1001", ""))
+
+
+async def test_a_connection_ends_once_its_address_no_longer_counts(hub, provider, travel):
+    kim = await connect(hub, provider)
+    provider.claims = {"email_verified": False}
+    travel(301)
+    assert await kim.status() == 401
+
+
+@pytest.mark.parametrize("refused_at", ["token", "authorization"])
+async def test_a_person_without_offline_access_connects_without_it(hub, provider, travel, refused_at):
+    provider.metadata = {"scopes_supported": ["openid", "offline_access"]}
+    flow = await hub.flow(STAFF)
+
+    async def answer(to_provider, is_refused):
+        asked = to_provider.location.query
+        provider.nonce = asked["nonce"]
+        provider.refusals = {"/token": (400, "not_allowed")} if is_refused else {}
+        reply = {"error": "invalid_scope"} if is_refused and refused_at == "authorization" else {"code": "c"}
+        return await flow.browser.open(f"{hub.url}/staff/callback", params={"state": asked["state"]} | reply)
+
+    first = await flow.decide(access="read")
+    second = await answer(first, True)
+    assert ["offline_access" in each.location.query["scope"] for each in (first, second)] == [True, False]
+    kim = await flow.redeem((await answer(second, False)).location.query["code"])
+    travel(301)
+    assert await sites_of(kim) == 1
+    assert [grant.access for grant in await hub.gateway.store.read(grants.find)] == ["read"]
+
+    refused_twice = await answer(await answer(await flow.decide(), True), True)
+    assert refused_twice.status == 403 and "did not sign you in" in refused_twice.text
+
+
+async def test_connecting_again_through_a_provider_can_end_the_earlier_connection(hub, provider):
+    flow, back = await come_back(hub, provider)
+    wide = await flow.redeem(back.location.query["code"])
+    assert f"already connected as {KIM} (Read and change)" in (await flow.consent_page()).text
+    back = await flow.browser.open(await callback_url(hub, provider, flow, access="read", end_earlier="1"))
+    narrow = await flow.redeem(back.location.query["code"])
+    assert [await wide.status(), await narrow.status()] == [401, 200]

@@ -140,7 +140,7 @@ async def test_who_may_approve(hub, wp, choir):
     assert (await approve(lee, hub, url)).status == 303
     assert choir.post(post)["post_title"] == "New"
     last_editor = "return get_userdata(current(wp_get_post_revisions($args[0]))->post_author)->user_email;"
-    assert choir.php(last_editor, post) == f"{hub.kim['user']}@site.example"
+    assert choir.php(last_editor, post) == account(choir, f"{hub.kim['user']}@site.example")["email"]
 
     post, url = await ask_to_retitle(client, choir)
     await hub.gateway.staff.roster.remove(hub.kim["user"])
