@@ -64,6 +64,52 @@ def test_divi_4_modules_move_whole():
     assert block_tree.rearranged(DIVI.format(one + two), steps) == DIVI.format(two + one) + DIVI.format(one)
 
 
+def divi(name, *inside):
+    opening = f'<!-- wp:divi/{name} {{"builderVersion":"5"}} '
+    return opening + (f"-->{page(*inside)}<!-- /wp:divi/{name} -->" if inside else "/-->")
+
+
+def in_column(*inside):
+    return divi("placeholder", divi("section", divi("row", divi("column", *inside))))
+
+
+SECTION, ROW = divi("section", divi("row")), divi("row", divi("column"))
+
+
+@pytest.mark.parametrize(
+    ("step", "order"),
+    [
+        ({"add": SECTION}, 1),
+        ({"add": SECTION, "after": "1"}, 1),
+        ({"add": SECTION, "before": "1"}, -1),
+        ({"add": divi("placeholder", SECTION)}, 1),
+    ],
+)
+def test_a_divi_5_section_stays_inside_the_pages_wrapper(step, order):
+    first = divi("section")
+    assert block_tree.rearranged(divi("placeholder", first), [step]) == divi(
+        "placeholder", *[first, SECTION][::order]
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "step", "after"),
+    [
+        (divi("placeholder"), {"add": SECTION}, divi("placeholder", SECTION)),
+        (in_column(), {"add": ROW, "into": "1.1.1.1"}, in_column(ROW)),
+        (in_column(divi("text")), {"add": ROW, "into": "1.1.1.1"}, in_column(divi("text"), ROW)),
+        (in_column(divi("group")), {"add": ROW, "into": "1.1.1.1.1"}, in_column(divi("group", ROW))),
+        (
+            in_column(divi("tabs")),
+            {"add": divi("tab"), "into": "1.1.1.1.1"},
+            in_column(divi("tabs", divi("tab"))),
+        ),
+    ],
+)
+def test_divi_5_containers_take_what_divi_puts_there_even_when_empty(before, step, after):
+    assert block_tree.rearranged(before, [step]) == after
+
+
 @pytest.mark.parametrize(
     ("content", "steps", "problem"),
     [
@@ -77,6 +123,9 @@ def test_divi_4_modules_move_whole():
         (PAGE, [{"remove": "1", "after": "2"}], "needs one of"),
         (DIVI.format(""), [{"add": TEXT}], "et_pb_text cannot stand directly in the page"),
         (DIVI.format(""), [{"add": X}], "would mix"),
+        (in_column(), [{"add": SECTION, "into": "1.1.1.1"}], "cannot stand"),
+        (in_column(), [{"add": divi("tab"), "into": "1.1.1.1"}], "cannot stand"),
+        (in_column(), [{"add": ROW}], "cannot stand"),
         (
             "<!-- wp:divi/section --><!-- /wp:divi/section -->",
             [{"add": "<!-- wp:divi/text /-->", "into": "1"}],
