@@ -1,16 +1,19 @@
 """Exact edits of one item's stored content. Pure; large content belongs in a thread."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from gateway.common.errors import invalid
-from gateway.content.text import escapes, structure
+from gateway.content.text import copies, escapes, structure
 from gateway.content.text.tokens import Kind, Token
 from gateway.content.text.values import Value, values
 
 _MAX_MATCHES = 1000
+_CRLF = escapes.Escaping(re.compile("\r\n"), lambda _: "\n", str)
 _HINTS = {
     "has broken JSON": "Repair that block's comment. Inside its JSON, a quote is written \\u0022.",
     "has broken settings": "Inside a Divi setting, a quote is written %22, and brackets %91 and %93.",
@@ -39,9 +42,9 @@ def check_edit(before: str, after: str) -> None:
 
 def replace_each(content: str, pairs: Iterable[tuple[str, str]]) -> str:
     """In order. Each `old` must match exactly once: as it is stored, or as a block's or module's setting reads."""
-    decode = cache(escapes.Escaping.decode)
+    decode, before = cache(escapes.Escaping.decode), content
     for index, (old, new) in enumerate(pairs):
-        matches = _find(content, old, decode)
+        matches = next(filter(None, (_find(content, each, decode) for each in spellings(old))), [])
         if len(matches) != 1:
             count = len(matches) if len(matches) <= _MAX_MATCHES else f"more than {_MAX_MATCHES}"
             raise invalid(
@@ -52,27 +55,47 @@ def replace_each(content: str, pairs: Iterable[tuple[str, str]]) -> str:
                 else "Copy the text from lit-content-get.",
             )
         start, end, escaping = matches[0]
-        content = content[:start] + escaping.encode(new) + content[end:]
+        text = with_line_breaks_of(escaping.decode(content[start:end]), new)
+        content = content[:start] + escaping.encode(text) + content[end:]
+    copies.check_blocks(before, content)
     return content
 
 
+def spellings(old: str) -> Iterable[str]:
+    """As it was typed, then composed and decomposed, since nobody sees that difference."""
+    return dict.fromkeys((old, unicodedata.normalize("NFC", old), unicodedata.normalize("NFD", old)))
+
+
+def spans(text: str, part: str) -> list[tuple[int, int]]:
+    """Overlapping ones too, up to one past the limit. LF and CRLF match each other."""
+    line_breaks = _CRLF if "\n" in part else escapes.NONE
+    plain, part = line_breaks.decode(text), line_breaks.decode(part)
+    found: list[int] = []
+    while len(found) <= _MAX_MATCHES and (at := plain.find(part, found[-1] + 1 if found else 0)) >= 0:
+        found.append(at)
+    offsets = escapes.Offsets(line_breaks, text if found else "")
+    return [(offsets.stored(at), offsets.stored(at + len(part))) for at in found]
+
+
+def with_line_breaks_of(matched: str, new: str) -> str:
+    return _CRLF.decode(new).replace("\n", "\r\n") if "\r\n" in matched else new
+
+
 def _find(content: str, old: str, decode: _Decode) -> list[_Match]:
-    literal = {at: _Match(at, at + len(old), escapes.NONE) for at in _positions(content, old)}
+    literal = {start: _Match(start, end, escapes.NONE) for start, end in spans(content, old)}
     meant: dict[int, _Match] = {}
     for value in _settings_with(content, old, decode):
         if max(len(literal), len(meant)) > _MAX_MATCHES:
             break
         stored = content[value.start : value.end]
         offsets = escapes.Offsets(value.escaping, stored)
-        for at in _positions(stored, old):
-            if offsets.splits_an_escape(at) or offsets.splits_an_escape(at + len(old)):
-                literal.pop(value.start + at, None)
+        for start, end in spans(stored, old):
+            if offsets.splits_an_escape(start) or offsets.splits_an_escape(end):
+                literal.pop(value.start + start, None)
             elif value.escaping is escapes.DIVI_SHORTCODE:  # Escaping twice does no harm there.
-                literal[value.start + at] = _Match(
-                    value.start + at, value.start + at + len(old), value.escaping
-                )
-        for at in _positions(value.text, old):
-            start, end = (value.start + offsets.stored(each) for each in (at, at + len(old)))
+                literal[value.start + start] = _Match(value.start + start, value.start + end, value.escaping)
+        for span in spans(value.text, old):
+            start, end = (value.start + offsets.stored(each) for each in span)
             meant[start] = _Match(start, end, value.escaping)
     return list((literal | meant).values())
 
@@ -84,13 +107,5 @@ def _settings_with(content: str, old: str, decode: _Decode) -> Iterator[Value]:
     ):
         for each in delimiters:
             stored = content[each.start : each.end]
-            if old in stored or old in decode(escaping, stored):
+            if spans(stored, old) or spans(decode(escaping, stored), old):
                 yield from values(content, Token(kind, each.start, each.end, each.name))
-
-
-def _positions(text: str, part: str) -> list[int]:
-    """Overlapping ones too, up to one past the limit."""
-    found: list[int] = []
-    while len(found) <= _MAX_MATCHES and (at := text.find(part, found[-1] + 1 if found else 0)) >= 0:
-        found.append(at)
-    return found

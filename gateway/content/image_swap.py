@@ -1,4 +1,4 @@
-"""Swaps one picture for another of the library, in an item's content and as its featured image."""
+"""Swaps one picture for another of the library, in an item's content, in Elementor's data and as its featured image."""
 
 import asyncio
 import dataclasses
@@ -6,6 +6,8 @@ import dataclasses
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content import addresses
+from gateway.content.fields.elementor import is_built
+from gateway.content.fields.elementor_text import DATA
 from gateway.content.text import images
 from gateway.content.text.images import File, Image
 from gateway.wordpress.client import SiteClient
@@ -25,9 +27,19 @@ async def plan(
     content = await asyncio.to_thread(images.swapped, before, shown, placed)
     values: Json = {"content": content} if content != before else {}
     warnings = []
+    if is_built(state):
+        data = await asyncio.to_thread(images.swapped_in_builder, state[DATA], shown, placed)
+        values = values | {DATA: data} if data != state[DATA] else {}
+        if values and placed.alt != wanted.alt:
+            raise invalid(
+                "image.alt",
+                "Elementor shows the library's alt text",
+                f"Leave it out, and set it on attachment {new}.",
+            )
     if values and not placed.alt:
-        warnings.append("The new picture has no alt text. Give `image.alt` unless it is decoration.")
-    if content != before and images.has_caption(content, placed):
+        remedy = f"Set it on attachment {new}" if DATA in values else "Give `image.alt`"
+        warnings.append(f"The new picture has no alt text. {remedy} unless it is decoration.")
+    if "content" in values and images.has_caption(content, placed):
         warnings.append("The caption stays as it was. Check that it fits the new picture.")
     if shown.id and state.get("featured_media") == shown.id:
         values["featured_media"] = new

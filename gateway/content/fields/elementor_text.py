@@ -1,14 +1,15 @@
 """The texts in an Elementor page's JSON, and edits to them."""
 
-import contextlib
-import json
 from collections.abc import Sequence
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.content import blocks
+from gateway.content.text import builder_data, copies, matching, reading
+from gateway.content.text.forms import Form
 from gateway.content.text.matching import Edit, edited
 from gateway.content.text.values import Role, Value, builder_strings
+from gateway.content.text.wording import Wording
 
 DATA = "meta._elementor_data"
 
@@ -16,26 +17,48 @@ DATA = "meta._elementor_data"
 def replaced(state: Json, pairs: Sequence[tuple[str, str]]) -> Json:
     data, copy = state[DATA], state.get("content", "")
     for index, (old, new) in enumerate(pairs):
-        data = _replace_once(data, old, new, f"replace.{index}.old")
-        with contextlib.suppress(GatewayError):  # The copy has only some of the texts.
-            changed = blocks.replace_each(copy, [(old, new)])
-            blocks.check_edit(copy, changed)
-            copy = changed
+        value, text = _replace_once(data, old, new, f"replace.{index}.old")
+        data = edited(data, [Edit(value.start, value.end, builder_data.as_php_writes(text)[1:-1])])
+        copy = _in_copy(copy, (old, new), value.text, text)
+    if data != state[DATA]:
+        copies.check_references(builder_data.pictures(state[DATA]), builder_data.references(data))
+    data = builder_data.with_copies_updated(state[DATA], data)
     return {DATA: data} | ({"content": copy} if "content" in state else {})
 
 
 def texts_of(data: str) -> list[Value]:
-    return [each for each in builder_strings(data) if each.role is not Role.OTHER and each.text]
+    return [each for each in builder_strings(data) if each.role not in (Role.OTHER, Role.COPY) and each.text]
 
 
-def _replace_once(data: str, old: str, new: str, argument: str) -> str:
-    found = [each for each in texts_of(data) if old in each.text]
-    if (count := sum(each.text.count(old) for each in found)) != 1:
-        hint = "Add the text around it" if count else "Copy it from lit-content-get"
+def _replace_once(data: str, old: str, new: str, argument: str) -> tuple[Value, str]:
+    """The one value that has `old`, and its new text."""
+    texts = texts_of(data)
+    by_spelling = (
+        [(each, span) for each in texts for span in blocks.spans(each.text, spelling)]
+        for spelling in blocks.spellings(old)
+    )
+    found = next(filter(None, by_spelling), [])
+    if len(found) != 1:
+        hint = "Add the text around it" if found else "Copy it from lit-content-get"
         raise invalid(
             argument,
-            f"matches {count} times in the page's Elementor texts, but must match exactly once",
+            f"matches {len(found)} times in the page's Elementor texts, but must match exactly once",
             f"{hint}, within one text. lit-content-replace changes every match.",
         )
-    as_php_writes_it = json.dumps(found[0].text.replace(old, new))[1:-1].replace("/", "\\/")
-    return edited(data, [Edit(found[0].start, found[0].end, as_php_writes_it)])
+    value, (start, end) = found[0]
+    return value, edited(
+        value.text, [Edit(start, end, blocks.with_line_breaks_of(value.text[start:end], new))]
+    )
+
+
+def _in_copy(copy: str, pair: tuple[str, str], before: str, after: str) -> str:
+    """The copy has only some of the texts, and has them without spans and classes."""
+    try:
+        changed = blocks.replace_each(copy, [pair])
+        blocks.check_edit(copy, changed)
+    except GatewayError:
+        old, new = (reading.lines(each, Form.HTML) for each in (before, after))
+        lines = [Wording(*each) for each in zip(old, new, strict=False) if each[0] != each[1]]
+        changed, matches = matching.replace(copy, Form.HTML, lines)
+        return changed if len(old) == len(new) and len(matches) == len(lines) else copy
+    return changed

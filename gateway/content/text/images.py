@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
-from gateway.content.text import escapes, structure
+from gateway.common.jsonio import Json, dicts_in, dig
+from gateway.content.text import builder_data, copies, escapes, structure, urls
 from gateway.content.text.matching import Edit, edited
 from gateway.content.text.tokens import Kind, Token, scan
+from gateway.content.text.urls import stem as stem
 from gateway.content.text.values import Value, values
 
-_ORIGIN = re.compile(r"\A(?:https?:)?//[^/]*+")
-_SIZE = re.compile(r"(?:-scaled|-rotated)?(?:-\d+x\d+)?(?=\.\w+\Z)")
-_CSS_URL = re.compile(r"""(?<=url\()(["']?)([^"'()]++)""")
 _SIZE_CLASS = re.compile(r"(?<![\w-])size-([\w-]+)")
-_ID_KEYS = {"image": "id", "cover": "id", "media-text": "mediaId"}
-_MAX_DEPTH = 20
+_ID_LISTS = ("ids", "include", "gallery_ids")
 
 
 class File(NamedTuple):
@@ -37,23 +34,39 @@ class Image:
 
     def is_at(self, url: str) -> bool:
         """In any of its sizes. A CDN serves the same path from another host."""
-        return bool(url) and (stem(url) == stem(self.file.url) if self.id else url == self.file.url)
+        if not url or not self.file.url:
+            return False
+        return stem(url) == stem(self.file.url) if self.id else urls.normal(url) == urls.normal(self.file.url)
 
     def sized(self, size: str) -> File:
         return self.sizes.get(size, self.file)
+
+    @property
+    def srcset(self) -> str:
+        """The sizes that are not cropped, the largest first."""
+        full = self.file
+        alike = (
+            each
+            for each in self.sizes.values()
+            if abs(each.height * full.width - each.width * full.height) <= full.width
+        )
+        by_width = {each.width: each.url for each in (*alike, full) if each.width}
+        return ", ".join(f"{url} {width}w" for width, url in sorted(by_width.items(), reverse=True))
 
 
 def swapped(content: str, old: Image, new: Image) -> str:
     return edited(content, _Swap(old, new).edits(content))
 
 
+def swapped_in_builder(data: str, old: Image, new: Image) -> str:
+    before = builder_data.parsed(data)
+    after = _Swap(old, new).in_json(before)
+    return data if after == before else builder_data.as_php_writes(after)
+
+
 def has_caption(content: str, image: Image) -> bool:
     own_class = re.compile(rf"wp-image-{image.id}\b[^<]*+(?:</a>\s*+)?<figcaption")
     return bool(own_class.search(content)) or f'[caption id="attachment_{image.id}"' in content
-
-
-def stem(url: str) -> str:
-    return _SIZE.sub("", unquote(_ORIGIN.sub("", url[:2000]).partition("?")[0]), count=1)
 
 
 @dataclass
@@ -80,37 +93,75 @@ class _Swap:
         if not (before := structure.block_attributes(stored)):
             return
         self.size = str(before.get("sizeSlug") or before.get("mediaSizeSlug") or "full")
-        after = self._in_json(before, 0)
-        key = _ID_KEYS.get(token.name, "")
+        after = self.in_json(before)
+        key = copies.ID_KEYS.get(token.name, "")
         if self.old.id and before.get(key) == self.old.id:
             after[key] = self.new.id
         if token.name == "cover" and after != before and self.new.alt:
             after["alt"] = self.new.alt  # The editor takes it for invalid unless its JSON and HTML agree.
+        if token.name == "gallery" and "ids" in before:
+            after["ids"] = self._ids(before["ids"])
+        if token.name == "divi/image" and after.get("image") != before.get("image"):
+            for each in dicts_in(
+                dig(after, "module", "decoration", "attributes", "desktop", "value", "attributes")
+            ):
+                each |= {"value": self.new.alt} if each.get("name") == "alt" else {}
         if after != before:
             start, end = token.start + stored.index("{"), token.start + stored.rindex("}") + 1
             yield Edit(start, end, escapes.block_json(after))
 
-    def _in_json(self, value: Any, depth: int) -> Any:
-        if depth > _MAX_DEPTH:
-            return value
+    def in_json(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self._in_json(each, depth + 1) for each in value]
+            return [self.in_json(each) for each in value]
         if isinstance(value, str):
-            return swapped(value, self.old, self.new) if "<img" in value else self._address(value, self.size)
+            return (
+                swapped(value, self.old, self.new)
+                if "<img" in value or "[gallery" in value
+                else self._address(value, self.size)
+            )
         if not isinstance(value, dict):
             return value
-        result = {key: self._in_json(each, depth + 1) for key, each in value.items()}
-        if any(isinstance(url := value.get(key), str) and self.old.is_at(url) for key in ("url", "src")):
-            file = self.new.sized(self.size)
-            about = {"id": self.new.id, "alt": self.new.alt}
-            if "src" in value:  # Divi 5 keeps the file's own size here.
-                about |= {"width": file.width, "height": file.height}
-            result |= {
-                key: str(each) if isinstance(value[key], str) else each
-                for key, each in about.items()
-                if key in value
-            }
+        if value.get("$$type") == "image-attachment-id":  # Elementor 4 stores no address beside it.
+            return value | {"value": self._ids(value.get("value"))}
+        result = {
+            key: self._ids(each) if key == "galleryIds" else self.in_json(each) for key, each in value.items()
+        }
+        if isinstance(classes := value.get("className"), str):
+            result["className"] = re.sub(
+                rf"(?<!\S)wp-image-{self.old.id}(?!\S)", f"wp-image-{self.new.id}", classes
+            )
+        for key, id_key in copies.address_keys(value):
+            # Elementor goes by the id, so the address beside it may be that of a file long gone.
+            has_its_id = id_key and self.old.id and str(value[id_key]) == str(self.old.id)
+            if self.old.is_at(value[key]) or (has_its_id and urls.is_picture(value[key])):
+                result |= self._beside(value, key, id_key)
         return result
+
+    def _beside(self, settings: Json, key: str, id_key: str | None) -> Json:
+        """The address, and the settings beside it that describe the same picture."""
+        file, prefix = self.new.sized(self.size), key[:-3]
+        about: Json = {key: file.url, id_key or "": self.new.id}
+        about |= {each: self.new.alt for each in settings if each.lower() == f"{prefix.lower()}alt"}
+        if key == "src":  # Divi 5 keeps the file's own sizes here.
+            sizes = f"(max-width: {file.width}px) 100vw, {file.width}px" if file.width else ""
+            about |= {"width": file.width, "height": file.height, "srcset": self.new.srcset, "sizes": sizes}
+        return {
+            name: str(each) if isinstance(settings[name], str) and settings[name] else each
+            for name, each in about.items()
+            if name in settings
+        }
+
+    def _ids(self, ids: Any) -> Any:
+        """A gallery has them as a list, or as text with commas."""
+        if not self.old.id:
+            return ids
+        if isinstance(ids, list):
+            return [self._ids(each) for each in ids]
+        if isinstance(ids, dict):
+            return {key: self._ids(each) for key, each in ids.items()}
+        if isinstance(ids, str):
+            return re.sub(rf"\b{self.old.id}\b", str(self.new.id), ids)
+        return self.new.id if type(ids) is int and ids == self.old.id else ids
 
     def _address(self, url: str, size: str = "full") -> str:
         if self.old.is_at(url):
@@ -123,7 +174,7 @@ class _Swap:
         classes = present.get("class", "").split()
         wanted: dict[str, str | None] = {name: self._address(text) for name, text in present.items()}
         if "style" in present:
-            wanted["style"] = _CSS_URL.sub(
+            wanted["style"] = urls.CSS_URL.sub(
                 lambda url: url[1] + self._address(url[2], self.size), present["style"]
             )
         if own_class in classes:
@@ -134,6 +185,8 @@ class _Swap:
                 wanted["aria-label"] = self.new.alt
         if token.name == "caption" and present.get("id") == f"attachment_{self.old.id}":
             wanted["id"] = f"attachment_{self.new.id}"
+        if token.kind is Kind.SHORTCODE and token.name in ("gallery", "et_pb_gallery"):
+            wanted |= {name: self._ids(present[name]) for name in _ID_LISTS if name in present}
         shows_it = self.old.is_at(present.get("src", ""))
         if shows_it and token.kind is Kind.SHORTCODE:
             wanted["alt"] = self.new.alt

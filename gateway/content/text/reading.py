@@ -55,7 +55,7 @@ def json_markup(content: str) -> Iterator[str]:
     """Everything that `lines` leaves out of a builder's JSON."""
     position = 0
     for value in builder_strings(content):
-        is_read = value.role in (Role.TEXT, Role.HTML) and value.text
+        is_read = value.role in (Role.TEXT, Role.HTML, Role.COPY) and value.text
         yield content[position : value.start] + "…" if is_read else content[position : value.end]
         yield from markup(value.text, 1) if value.role is Role.HTML else ()
         position = value.end

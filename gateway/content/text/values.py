@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 from gateway.content.text import escapes
@@ -15,13 +16,14 @@ _URL_ATTRIBUTES = frozenset(
 _SETTING = re.compile(r"""\s([\w-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s'"\]]++)""")
 _JSON_PIECE = re.compile(r'"|[{}\[\]]')
 _STRING_PART = re.compile(r'(?:[^"\\]++|\\.){0,5000}+', re.DOTALL)
+_MORE = re.compile(r"<!--more (.+)-->")  # The text of the link to the rest of a post.
 _COLON = re.compile(r"\s*:")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _URL = re.compile(r"(?:https?://|mailto:|tel:|sms:)\S*\Z", re.I)
 _HAS_TAG = re.compile(r"</?[a-zA-Z][^<>]*+>")
 
 # Blocks and shortcodes declare no types in the content, so a setting is judged by the words of its name.
-_URL_WORDS = frozenset("url href src link".split())
+_URL_WORDS = frozenset("url href src srcset link".split())
 _READABLE_WORDS = frozenset(
     "address alt answer author body button caption citation company content description editor email excerpt "
     "heading headline label message phone placeholder prefix price question quote subhead subheading "
@@ -35,6 +37,9 @@ _TECHNICAL_WORDS = frozenset(
 # Where Divi 5 and ACF blocks keep what was typed.
 _CONTENT_KEYS = frozenset({"innerContent", "data"})
 _WIDGET_TEXTS = frozenset("html name paragraph testimonial_job testimonial_name".split())
+_MODULE_TEXTS = re.compile(r"et_pb_team_member (?:name|position)|et_pb_testimonial company_name")
+# Divi 4 and Elementor keep a setting's value for another screen or state under its name with such an ending.
+_VARIANT = re.compile(r"(?<=[a-z0-9])_++(?:tablet|phone|mobile|laptop|widescreen|hover|sticky)(?:_extra)?\Z")
 _SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
 
 
@@ -42,6 +47,7 @@ class Role(Enum):
     TEXT = auto()  # Read by people, as it is.
     HTML = auto()  # Read by people, as markup.
     URL = auto()
+    COPY = auto()  # Derived from another value, and written anew when that changes.
     OTHER = auto()
 
 
@@ -60,7 +66,14 @@ def values(content: str, token: Token) -> Iterator[Value]:
         return _attributes(content, token)
     if token.kind is Kind.BLOCK:
         return json_strings(content, token.start, token.end)
+    if token.kind is Kind.COMMENT and (more := _MORE.fullmatch(content, token.start, token.end)):
+        return iter([Value("more", Role.TEXT, *more.span(1), escapes.TEXT.decode(more[1]), escapes.TEXT)])
     return _settings(content, token) if token.kind is Kind.SHORTCODE else iter(())
+
+
+def unnamed_settings(content: str, token: Token) -> str:
+    """As the address in `[audio https://…]`."""
+    return _SETTING.sub("", content[token.start + 1 + len(token.name) : token.end - 1])
 
 
 def is_url(text: str) -> bool:
@@ -72,12 +85,19 @@ def _attributes(content: str, token: Token) -> Iterator[Value]:
     while match := ATTRIBUTE.match(content, position, token.end):
         position, name = match.end(), match[1].lower()
         start, end, quoted = _unquoted(match) if match[2] is not None else (position, position, False)
-        role = (
-            Role.TEXT if name in _READABLE_ATTRIBUTES else Role.URL if name in _URL_ATTRIBUTES else Role.OTHER
-        )
-        yield Value(
-            name, role, start, end, escapes.ATTRIBUTE.decode(content[start:end]), escapes.ATTRIBUTE, quoted
-        )
+        text = escapes.ATTRIBUTE.decode(content[start:end])
+        yield Value(name, attribute_role(name, text), start, end, text, escapes.ATTRIBUTE, quoted)
+
+
+def attribute_role(name: str, text: str) -> Role:
+    if name in _READABLE_ATTRIBUTES:
+        return Role.TEXT
+    is_address = name in _URL_ATTRIBUTES or (name.startswith("data-") and ("srcset" in name or is_url(text)))
+    return Role.URL if is_address else Role.OTHER
+
+
+def is_technical(name: str) -> bool:
+    return not _TECHNICAL_WORDS.isdisjoint(word.lower() for word in _WORD.findall(name))
 
 
 def _settings(content: str, token: Token) -> Iterator[Value]:
@@ -85,7 +105,9 @@ def _settings(content: str, token: Token) -> Iterator[Value]:
     for match in _SETTING.finditer(content, token.start, token.end):
         start, end, quoted = _unquoted(match)
         text = escaping.decode(content[start:end])
-        yield Value(match[1], _role([match[1]], text), start, end, text, escaping, quoted)
+        is_text = _MODULE_TEXTS.fullmatch(f"{token.name} {_VARIANT.sub('', match[1])}")
+        role = _role(["text" if is_text else match[1]], text)
+        yield Value(match[1], role, start, end, text, escaping, quoted)
 
 
 def _unquoted(match: re.Match[str]) -> tuple[int, int, bool]:
@@ -107,6 +129,7 @@ def _strings(
     content: str, position: int, limit: int, role: Callable[[list[str], str], Role]
 ) -> Iterator[Value]:
     path = [""]
+    attribute = ""  # In Divi 5's list of a module's attributes, each name stands before its value.
     while piece := _JSON_PIECE.search(content, position, limit):
         position = start = piece.end()
         if piece[0] in "{[":
@@ -120,9 +143,12 @@ def _strings(
             text = escapes.BLOCK_JSON.decode(content[start:end])
             if _COLON.match(content, position, limit):
                 path[-1] = text[:100]
+                attribute = attribute if text == "value" else ""
             else:
                 keys = [key for key in path[-20:] if key] or [""]
-                yield Value(keys[-1], role(keys, text), start, end, text, escapes.BLOCK_JSON)
+                found = attribute_role(attribute, text) if attribute else role(keys, text)
+                attribute = text if keys[-2:] == ["attributes", "name"] else ""
+                yield Value(keys[-1], found, start, end, text, escapes.BLOCK_JSON)
         del path[:-100]
 
 
@@ -131,20 +157,29 @@ def _role_in_widget(keys: list[str], text: str) -> Role:
     name = next((key for key in reversed(keys) if key != "value"), "")
     if "settings" not in keys:
         return _role(keys, text)
+    if ("value", "children") in pairwise(keys):
+        return Role.COPY
     if name == "$$type" or any(key.startswith("__") for key in keys):
         return Role.OTHER
-    return Role.HTML if name in _WIDGET_TEXTS else _role([name], text)
+    return Role.HTML if _VARIANT.sub("", name) in _WIDGET_TEXTS else _role([name], text)
 
 
 def _role(keys: list[str], text: str) -> Role:
-    last = [word.lower() for word in _WORD.findall(keys[-1])] or [""]
-    if _URL.match(text) or (last[-1] in _URL_WORDS and text not in _SWITCHES):
+    # Both count, since `contact_phone` is no variant of `contact`.
+    last = {
+        each.lower() for key in (keys[-1], _VARIANT.sub("", keys[-1])) for each in _WORD.findall(key)[-1:]
+    }
+    if _URL.match(text) or (last & _URL_WORDS and text not in _SWITCHES):
         return Role.URL
-    words = {word.lower() for key in keys for word in _WORD.findall(key)}
     if text in _SWITCHES or keys[-1].startswith("_") or text.startswith(("$variable(", "@ET-DC@")):
         return Role.OTHER
-    if words & _TECHNICAL_WORDS or (keys[-1] == "name" and len(keys) == 1 and "/" in text):
+    if "innerContent" in keys:
+        # Divi 5 has the part's name, `innerContent`, a screen, a state, and then perhaps the value's own keys.
+        at = keys.index("innerContent")
+        is_typed = last & _READABLE_WORDS if keys[at + 3 :] else keys[:at] != ["icon"]
+        keys = keys[at:] if is_typed else keys
+    if any(map(is_technical, keys)) or (keys[-1] == "name" and len(keys) == 1 and "/" in text):
         return Role.OTHER
-    if not (last[-1] in _READABLE_WORDS or _CONTENT_KEYS.intersection(keys) or _HAS_TAG.search(text)):
+    if not (last & _READABLE_WORDS or _CONTENT_KEYS.intersection(keys) or _HAS_TAG.search(text)):
         return Role.OTHER
-    return Role.TEXT if last[-1] in ("alt", "placeholder") else Role.HTML
+    return Role.TEXT if last & {"alt", "placeholder"} else Role.HTML

@@ -1,4 +1,4 @@
-"""Finds a wording in plain text, however its spaces, quotes and dashes were typed."""
+"""Finds a wording in plain text, however it was typed or escaped."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from gateway.content.text import urls
 from gateway.content.text.escapes import Escaping, Offsets
 
 _ALIKE = {
@@ -17,12 +18,25 @@ _ALIKE = {
     "--": "-",
     "---": "-",
 }
-_VARIANT = re.compile(
-    rf"\s\s++|[^\S ]|[{''.join(each for each in _ALIKE if len(each) == 1)}]|\.\.\.|---?|[a-zA-Z][\u0300-\u036f]"
+_CHARACTERS = [chr(code) for code in range(0x80, 0x10000)]
+# The digits of other scripts, and the full-width and half-width forms of East Asian keyboards.
+_USUAL_FORMS = {ord(each): str(int(each)) for each in _CHARACTERS if each.isdecimal()} | {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFFA0)
+}
+_SINGLE = "".join(
+    each
+    for each in _CHARACTERS
+    if each in _ALIKE or ord(each) in _USUAL_FORMS or not unicodedata.is_normalized("NFC", each)
 )
+# What can join the character before it: accents, vowel signs, Hangul's vowels and finals, and kana's voicing.
+_JOINING = "\u1161-\u1175\u11a8-\u11c2\uff9e\uff9f" + "".join(
+    {*filter(unicodedata.combining, _CHARACTERS)}
+    | {part for each in _CHARACTERS if each < "\u2000" for part in unicodedata.normalize("NFD", each)[1:]}
+)
+_VARIANT = re.compile(rf"\s\s++|[^\S ]|\S[{_JOINING}]{{1,30}}+|[{_SINGLE}]|\.\.\.|---?")
 _PHONE_NUMBER = re.compile(r"[+(]{0,2}\d(?:[ ()/.-]{0,3}\d){6,17}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([./-]) ?\d\d?\1 ?\d{4}|\d{4} ?[-/] ?\d{4}")
-_ADDRESS = re.compile(r"(?:https?://|mailto:|tel:|sms:|/)\S+|[^\s@]+@[^\s@.]+\.[^\s@]+", re.I)
+_ADDRESS = re.compile(r"(?:https?(?:://|%3A)|mailto:|tel:|sms:|/)\S+|[^\s@]+@[^\s@.]+\.[^\s@]+", re.I)
 _BETWEEN_DIGITS = "[ ()/.-]{0,3}"
 # What stays the same when a number is written with or without its country's and area's codes.
 _LOCAL_DIGITS = 7
@@ -31,7 +45,9 @@ _WINDOW, _OVERLAP = 100_000, 20_000
 
 
 def _usual(variant: str) -> str:
-    return " " if variant.isspace() else _ALIKE.get(variant, unicodedata.normalize("NFC", variant))
+    if variant.isspace():
+        return " "
+    return _ALIKE.get(variant, unicodedata.normalize("NFC", variant.translate(_USUAL_FORMS)))
 
 
 _FOLDING = Escaping(_VARIANT, _usual, str)
@@ -42,6 +58,7 @@ class Likeness(Enum):
     OTHER_CASE = auto()
     IN_A_NUMBER = auto()  # As "5 €" is in "15 €".
     SAME_DIGITS = auto()  # Perhaps the same phone number.
+    OTHER_SPELLING = auto()  # Escaped in another way, or perhaps the same address.
 
 
 class Span(NamedTuple):
@@ -55,10 +72,17 @@ class Wording:
     """What to look for, and perhaps what to put there."""
 
     def __init__(self, old: str, new: str | None = None) -> None:
-        self.old, self.new = old, new
         self.is_address = bool(_ADDRESS.fullmatch(old))
+        # An address that was copied from markup would otherwise be escaped twice.
+        self.old, self.new = old, urls.with_plain_ampersands(new) if new and self.is_address else new
         self._folded = _FOLDING.decode(old)
-        self._lower = _lower(self._folded)
+        # In capitals, ß is SS.
+        self._lower = dict.fromkeys((_lower(self._folded), _lower(self._folded.upper())))
+        self._resembling = None
+        if self.is_address:
+            unescaped = _lower(_FOLDING.decode(urls.ANY_ESCAPE.decode(old)))
+            self._lower[unescaped] = None
+            self._resembling = urls.resembling(unescaped)
         self._phone: tuple[re.Pattern[str], re.Pattern[str]] | None = None
         if _PHONE_NUMBER.fullmatch(self._folded) and not _DATE.fullmatch(self._folded):
             digits = [each for each in self._folded if each.isdigit()][-_LOCAL_DIGITS:]
@@ -77,11 +101,14 @@ class Wording:
             yield from (self._span(folded, *each.span(), Likeness.SAME) for each in spaced.finditer(folded))
             yield from (Span(*each.span(), Likeness.SAME_DIGITS, self) for each in similar.finditer(folded))
             return
-        end = 0
-        while self._lower and (start := lower.find(self._lower, end)) >= 0:
-            end = start + len(self._lower)
-            same = folded.startswith(self._folded, start)
-            yield self._span(folded, start, end, Likeness.SAME if same else Likeness.OTHER_CASE)
+        for wanted in filter(None, self._lower):
+            end = 0
+            while (start := lower.find(wanted, end)) >= 0:
+                end = start + len(wanted)
+                same = folded.startswith(self._folded, start)
+                yield self._span(folded, start, end, Likeness.SAME if same else Likeness.OTHER_CASE)
+        for each in self._resembling.finditer(lower) if self._resembling else ():
+            yield Span(*each.span(), Likeness.OTHER_SPELLING, self)
 
     def _span(self, folded: str, start: int, end: int, likeness: Likeness) -> Span:
         cuts = any(0 < at < len(folded) and folded[at - 1 : at + 1].isdigit() for at in (start, end))
@@ -101,19 +128,57 @@ def spans(text: str, wordings: list[Wording]) -> list[Span]:
 
 
 def _in_window(text: str, wordings: list[Wording]) -> list[Span]:
+    found = _in_folded(text, wordings)
+    if (unescaped := urls.ANY_ESCAPE.decode(text)) != text:
+        found += [
+            span._replace(likeness=Likeness.OTHER_SPELLING) if span.likeness is Likeness.SAME else span
+            for span in _as_stored(_in_folded(unescaped, wordings), urls.ANY_ESCAPE, text)
+        ]
+    if not found:
+        return []
+    taken = bytearray(len(text))
+    chosen = []
+    judged = (_as_address(text, span) if span.wording.is_address else span for span in found)
+    for span in sorted(judged, key=lambda span: _rank(text, span)):
+        if span.start < span.end <= len(text) and taken.find(1, span.start, span.end) < 0:
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            chosen.append(span)
+    return sorted((span for span in chosen if not _is_new(text, span)), key=lambda span: span.start)
+
+
+def _in_folded(text: str, wordings: list[Wording]) -> list[Span]:
     folded = _FOLDING.decode(text)
     lower = _lower(folded)
     found = [span for wording in wordings for span in wording.spans(folded, lower)]
+    return _as_stored(found, _FOLDING, text)
+
+
+def _as_stored(found: list[Span], escaping: Escaping, text: str) -> list[Span]:
     if not found:
         return []
-    taken = bytearray(len(folded))
-    offsets = Offsets(_FOLDING, text)
-    chosen = []
-    for span in sorted(found, key=lambda span: (span.likeness.value, span.start - span.end)):
-        if taken.find(1, span.start, span.end) < 0:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            chosen.append(span._replace(start=offsets.stored(span.start), end=offsets.stored(span.end)))
-    return sorted(chosen, key=lambda span: span.start)
+    offsets = Offsets(escaping, text)
+    return [span._replace(start=offsets.stored(span.start), end=offsets.stored(span.end)) for span in found]
+
+
+def _as_address(text: str, span: Span) -> Span:
+    """Addresses have their own rules: `%7E` is `~`, but `--` is not `-`."""
+    if span.likeness is Likeness.IN_A_NUMBER:
+        return span
+    stored, wanted = urls.normal(text[span.start : span.end]), urls.normal(span.wording.old)
+    if stored == wanted:
+        return span._replace(likeness=Likeness.SAME)
+    in_case_only = stored.lower() == wanted.lower()
+    return span._replace(likeness=Likeness.OTHER_CASE if in_case_only else Likeness.OTHER_SPELLING)
+
+
+def _rank(text: str, span: Span) -> tuple[int, int, bool]:
+    return span.likeness.value, span.start - span.end, text[span.start : span.end] != span.wording.old
+
+
+def _is_new(text: str, span: Span) -> bool:
+    """When http is replaced by https, the links that have it already need no word."""
+    new = (span.wording.new or "").rstrip("/")
+    return span.likeness is Likeness.OTHER_SPELLING and text[span.start : span.end].rstrip("/") == new != ""
 
 
 def _lower(text: str) -> str:
