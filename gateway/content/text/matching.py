@@ -105,15 +105,17 @@ def replace(content: str, form: Form, wordings: list[Wording]) -> tuple[str, lis
     return builder_data.with_copies_updated(content, result) if form is Form.JSON else result, matches
 
 
-def replace_in_copy(content: str, wordings: list[Wording], original: list[Match]) -> tuple[str, list[Match]]:
+def replace_in_copy(content: str, wordings: list[Wording], data: str) -> tuple[str, list[Match]]:
     """For the text that a page builder keeps for search. It changes only where the builder's data does."""
+    matches = find(content, Form.HTML, wordings)
+    original = find(data, Form.JSON, wordings) if any(each.edits for each in matches) else []
     changed = {each.wording for each in original if each.edits}
     left = {(each.wording, each.excerpt) for each in original if each.obstacle in _STUCK}
     matches = [
         _held(each, Obstacle.IN_UNSEEN_COPY)
         if each.edits and (each.wording not in changed or (each.wording, each.excerpt) in left)
         else each
-        for each in find(content, Form.HTML, wordings)
+        for each in matches
     ]
     return edited(content, (edit for match in matches for edit in match.edits)), matches
 

@@ -94,9 +94,8 @@ def test_elementors_picture_is_left_to_image():
     [({"title": "Rye"}, "Oat"), ({"title": "Other"}, "Rye"), ({"title": "A Rye", "unknown": "Rye"}, "Rye")],
 )
 def test_a_builders_copy_for_search_changes_only_with_its_data(settings, expected):
-    wordings = [Wording("Rye", "Oat")]
-    in_data = matching.find(json.dumps([{"settings": settings}]), Form.JSON, wordings)
-    assert matching.replace_in_copy("Rye", wordings, in_data)[0] == expected
+    data = json.dumps([{"settings": settings}])
+    assert matching.replace_in_copy("Rye", [Wording("Rye", "Oat")], data)[0] == expected
 
 
 def test_elementors_values_for_other_screens_change_too():
