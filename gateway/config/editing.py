@@ -77,7 +77,7 @@ def as_written(text: str) -> str:
     """A site chooses its own name, and must not be able to read our environment through it."""
     # As a space, a soft hyphen or a direction mark would split its word.
     seen = "".join(char for char in text if char in JOINERS or unicodedata.category(char) != "Cf")
-    return printable(seen, len(seen)).replace("${", "$ {")
+    return printable(seen, len(seen)).strip().replace("${", "$ {")
 
 
 def _sites_section(source: str) -> tuple[yaml.Node, yaml.Node, list[str], int]:
