@@ -16,6 +16,7 @@ from gateway.common.errors import GatewayError
 from gateway.config import loading
 from gateway.config.models import Config
 from gateway.telemetry import logs
+from gateway.wordpress.failures import SiteError
 
 T = TypeVar("T")
 _REFUSALS = {
@@ -53,4 +54,6 @@ def refusals_explained() -> Iterator[None]:
         yield
     except (SignInRefused, GatewayError) as error:
         say(_REFUSALS[error.reason] if isinstance(error, SignInRefused) else error.message, error=True)
+        if isinstance(error, SiteError):
+            say(error.fix, error=True)
         raise typer.Exit(1) from None

@@ -59,7 +59,8 @@ class Report:
         return any(finding.needs_fix for finding in self.findings)
 
     def add(self, code: str, cause: str, fix: str, needs_fix: bool = True) -> None:
-        self.findings.append(Finding(code, cause, fix, needs_fix))
+        if (finding := Finding(code, cause, fix, needs_fix)) not in self.findings:
+            self.findings.append(finding)
 
     def add_error(self, error: GatewayError) -> None:
         if isinstance(error, SiteError):
@@ -90,20 +91,14 @@ async def _check_anonymously(fleet: Fleet, site: Site, report: Report) -> None:
     except (LoginRefused, RestRefused):
         report.add(
             "rest_locked",
-            "The REST API is closed to visitors, by a plugin or by HTTP authentication.",
-            "Sign-in still works if application passwords pass; test with --user. HTTP Basic authentication "
-            "in front of the site has to be lifted for the gateway.",
+            "The REST API is closed to visitors, probably by a plugin.",
+            "Sign-in still works if application passwords pass; test with --user.",
         )
         report.skipped.append("application passwords and the adapter: the REST index is closed")
         return
     report.facts["name"] = index.name
     if not index.approval_url:
-        report.add(
-            "application_passwords_off",
-            "Application passwords are turned off, or WordPress does not know that it is served over https.",
-            'In Wordfence, clear "Disable WordPress application passwords" under Brute Force Protection. '
-            "Behind a proxy, make WordPress honour X-Forwarded-Proto.",
-        )
+        report.add_error(SiteError("application_passwords_off"))
     elif not fleet.owns(site, index.approval_url):
         cause = f"The site's login is at {printable(index.wordpress_url)}, outside its configured addresses."
         report.add(
@@ -120,10 +115,11 @@ async def _check_endpoint(rest: RestClient, index: facts.Index, report: Report) 
         return  # It is there, and it asks for a login.
     except SiteError as error:
         others = await _mcp_routes(rest, index) if error.cause == "adapter_missing" else []
+        is_chosen = rest.site.config.endpoint != DEFAULT_ENDPOINT
         if others:
             cause = f"There is no MCP server at {rest.site.config.endpoint}, but the site has others."
-            report.add("wrong_endpoint", cause, f"Set `endpoint` to one of: {', '.join(others)}.")
-        elif error.cause == "adapter_missing" and rest.site.config.endpoint == DEFAULT_ENDPOINT:
+            report.add("wrong_endpoint", cause, f"Set `endpoint` to one of: {', '.join(others)}.", is_chosen)
+        elif error.cause == "adapter_missing" and not is_chosen:
             report.add(error.cause, error.message, _ADAPTER_IS_OPTIONAL, needs_fix=False)
         else:
             report.add_error(error)

@@ -6,7 +6,8 @@ from gateway.wordpress.failures import SiteError
 THRESHOLD = 5
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 30.0
-_TRIPPING = frozenset({"dns", "tls", "unreachable", "timeout"})
+# The last is a failed login each time, and too many would get the gateway banned.
+_TRIPPING = frozenset({"dns", "tls", "unreachable", "timeout", "http_authentication"})
 
 
 class Breaker:

@@ -103,7 +103,7 @@ async def get_if_allowed(rest: RestClient, route: str, query: Query) -> Any:
     except (RestRefused, LoginRefused):  # Security plugins answer 401 on routes that they close.
         return None
     except SiteError as error:
-        if error.cause in ("firewall", "not_wordpress"):
+        if error.cause in ("firewall", "not_wordpress", "http_authentication"):
             return None
         raise
 

@@ -38,6 +38,16 @@ CAUSES = {
         "A firewall or bot protection in front of the site blocked the request.",
         "Allow the gateway's address there, or send the firewall's pass with `headers`.",
     ),
+    "http_authentication": (
+        "The site is behind HTTP Basic authentication, which turns application passwords away.",
+        "Lift it for the gateway's address. A request has only one Authorization header, and WordPress needs it.",
+    ),
+    "application_passwords_off": (
+        "Application passwords are turned off, by a plugin such as Wordfence or because WordPress does not "
+        "know that it is served over https.",
+        'In Wordfence, clear "Disable WordPress application passwords" under Brute Force Protection. '
+        "Behind a proxy, make WordPress honour X-Forwarded-Proto.",
+    ),
     "maintenance": (
         "The site is in maintenance mode.",
         "Wait for the update, or delete its .maintenance file.",
@@ -119,6 +129,15 @@ def connection_failure(error: Exception, effect: bool) -> SiteError:
 def is_from_rest(headers: MultiMapping[str]) -> bool:
     """WordPress sends this header once its REST server has taken the request."""
     return "X-WP-Total" in headers.get("Access-Control-Expose-Headers", "")
+
+
+def is_basic_challenge(headers: MultiMapping[str], body: bytes) -> bool:
+    """Whether a 401 is the web server's own. Some plugins send the header too, with a REST error."""
+    return (
+        any(each.lower().startswith("basic") for each in headers.getall("WWW-Authenticate", ()))
+        and not is_from_rest(headers)
+        and not body.lstrip().startswith(b'{"code"')
+    )
 
 
 def reply_failure(

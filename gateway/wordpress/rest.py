@@ -14,12 +14,18 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
 from gateway.common.text import printable
 from gateway.wordpress import php
-from gateway.wordpress.failures import LoginRefused, SiteError, is_from_rest, reply_failure
+from gateway.wordpress.failures import (
+    LoginRefused,
+    SiteError,
+    is_basic_challenge,
+    is_from_rest,
+    reply_failure,
+)
 from gateway.wordpress.site import REST_STYLES, Query, Site
 from gateway.wordpress.transport import Reply
 
 T = TypeVar("T")
-_STYLE_FAULTS = ("redirect", "not_wordpress", "firewall", "empty_reply", "bad_reply")
+_STYLE_FAULTS = ("redirect", "not_wordpress", "firewall", "empty_reply", "bad_reply", "http_authentication")
 _CODES = {403: "lit_forbidden", 404: "lit_not_found", 409: "lit_conflict", 410: "lit_not_found"}
 _HINTS = {
     403: "This WordPress account may not do that. Tell the user; do not retry.",
@@ -30,6 +36,7 @@ _DATABASE_HINT = (
     "that its tables cannot store."
 )
 _MAX_REASONS = 10
+_INDEX_SECONDS = 3
 # WordPress reports these with status 500, although it has refused in an orderly way.
 _REFUSALS = (
     "db_insert_error",
@@ -139,7 +146,8 @@ class RestClient:
                 result = await attempt(style)
             except LoginRefused as refusal:
                 if site.rest_style_proven and style == site.rest_style:
-                    raise  # Each further try would count as a failed login.
+                    failures = [refusal]
+                    break  # Each further try would count as a failed login.
                 failures.insert(0, refusal)
             except SiteError as error:
                 if error.cause not in _STYLE_FAULTS:
@@ -149,7 +157,18 @@ class RestClient:
                 if proves or not site.rest_style_proven:
                     site.rest_style, site.rest_style_proven = style, proves
                 return result
+        if self.login and isinstance(failures[0], LoginRefused) and await self._has_passwords_off():
+            raise SiteError("application_passwords_off")
         raise failures[0]
+
+    async def _has_passwords_off(self) -> bool:
+        """WordPress then answers as it does to a wrong password, and only its public index tells."""
+        visitor = RestClient(self.site, None, _INDEX_SECONDS)
+        try:
+            ways = dig(await visitor.get("", {"_fields": "authentication"}), "authentication")
+        except (GatewayError, LoginRefused):
+            return False
+        return ways is not None and "application-passwords" not in as_dict(ways)
 
 
 def find_json(reply: Reply, effect: bool, rpc: bool = False) -> Any:
@@ -160,6 +179,8 @@ def find_json(reply: Reply, effect: bool, rpc: bool = False) -> Any:
 
 
 def decode(reply: Reply, effect: bool) -> RestReply:
+    if reply.status == 401 and is_basic_challenge(reply.headers, reply.body):
+        raise SiteError("http_authentication")
     value = find_json(reply, effect) if reply.status != 401 else None
     status = reply.status
     code = as_text(dig(value, "code"))

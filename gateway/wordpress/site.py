@@ -16,7 +16,7 @@ from gateway.common.errors import GatewayError
 from gateway.common.network import MIB, TooLarge, read_limited, tls_context
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
-from gateway.wordpress.failures import SiteError, connection_failure
+from gateway.wordpress.failures import SiteError, connection_failure, is_basic_challenge
 from gateway.wordpress.slots import Slots
 from gateway.wordpress.transport import HttpTransport, Reader, Reply
 
@@ -137,8 +137,15 @@ class Site:
             raise failure from None
         finally:
             self.slots.give_back()
-        self._breaker.succeeded()
         self._count(ANSWERED if reply.status < 500 else "server_error")
+        if (
+            reply.status == 401
+            and "Authorization" in headers
+            and is_basic_challenge(reply.headers, reply.body)
+        ):
+            self._breaker.failed(failure := SiteError("http_authentication"))
+            raise failure
+        self._breaker.succeeded()
         return reply
 
     def _count(self, outcome: str) -> None:

@@ -94,7 +94,7 @@ async def test_a_callback_opened_twice_at_once_signs_in_once(pair, site):
 
 async def test_a_suspension_seen_by_one_replica_counts_on_the_other(pair, site):
     client = await pair[0].connect()
-    site.passwords_on = False
+    site.passwords.clear()
     assert await client.status() == 401
     assert (await on_both(pair, client.flow)[1].refresh(client.refresh_token)).json[
         "error"

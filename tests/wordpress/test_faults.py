@@ -9,9 +9,11 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.common import clock
 from gateway.demo.http import Halt
+from gateway.store import passwords
+from gateway.wordpress import breaker, slots
 from gateway.wordpress import php as php_output
-from gateway.wordpress import slots
 from tests.support.lab import calls
 from tests.support.net import certificate, until
 
@@ -310,3 +312,20 @@ async def test_a_read_only_ability_is_sent_again_after_a_dropped_connection(warm
 
     site.intercept = drop_once
     assert await warm.data("lab-read")
+
+
+async def test_basic_authentication_gets_few_failed_logins_and_keeps_a_revoked_password_queued(
+    hub, client, site, monkeypatch
+):
+    async def challenge(*_):
+        return web.Response(status=401, headers={"WWW-Authenticate": 'Basic realm="Preview"'})
+
+    await client.data("lab-read")
+    now, site.intercept = clock.now(), challenge
+    monkeypatch.setattr(clock, "now", lambda: now)
+    site.seen.clear()
+    for _ in range(15):
+        assert "Basic authentication" in (await client.error("lab-read"))["message"]
+    assert len(site.seen) == breaker.THRESHOLD
+    await client.flow.post("revoke", token=client.token)
+    assert [each.refused_since for each in await hub.gateway.store.read(passwords.queued)] == [None]
