@@ -17,6 +17,10 @@ from gateway.wordpress.rest import RestRefused
 
 WRAPPER = "input"
 _NOT_STARTED = ("ability_invalid_input", "ability_missing_input_schema", "rest_ability_not_found")
+_IMAGE_LOST = (
+    "The ability ran, but the site damages a picture on this route, so it is left out. "
+    "The site's developer can offer the ability as a tool of a custom adapter server."
+)
 _HINTS = {"destructive": "destructiveHint", "idempotent": "idempotentHint"}
 
 
@@ -97,7 +101,19 @@ async def _execute(
             return await _run_over_rest(caller, ability, details, parameters)
     if result.get("structuredContent", {}).get("success") is False:
         return results.site_failure(str(dig(result, "structuredContent", "error") or ""))
-    return result
+    data = dig(result, "structuredContent", "data")
+    return _success(data) if _is_image(data) else result
+
+
+def _is_image(data: Any) -> bool:
+    """The adapter's convention for a picture, whose `results` are raw bytes."""
+    return dig(data, "type") == "image" and isinstance(dig(data, "results"), str)
+
+
+def _success(data: Any) -> Json:
+    if _is_image(data):  # PHP has replaced the bytes that are not UTF-8, to fit them into JSON.
+        data = data | {"results": None, "problem": _IMAGE_LOST}
+    return results.structured({"success": True, "data": data})
 
 
 async def _run_over_rest(caller: Caller, ability: Ability, details: Details, value: Any) -> Json:
@@ -115,4 +131,4 @@ async def _run_over_rest(caller: Caller, ability: Ability, details: Details, val
         if refusal.status == 403 or refusal.wp_code in _NOT_STARTED:
             raise
         return results.site_failure(refusal.message)  # The ability's own, perhaps after half its work.
-    return results.structured({"success": True, "data": data})
+    return _success(data)

@@ -36,6 +36,14 @@ async def test_inputs_and_outputs_that_are_not_objects(client, site):
     assert await client.code("lab-sum") == "lit_validation_failed"
 
 
+async def test_a_picture_that_the_adapter_has_damaged_is_not_passed_on(client):
+    for data in (
+        await client.data("lab-image"),
+        (await client.data(EXECUTE, ability_name="lab/image"))["data"],
+    ):
+        assert data["results"] is None and "custom adapter server" in data["problem"]
+
+
 async def test_a_root_combinator_is_flattened(client, site):
     either = {
         "type": "object",
