@@ -91,3 +91,19 @@ async def test_under_review_a_writing_ability_waits_and_input_that_cannot_travel
     assert await client.code("shop-set-hours", text="unapproved") == "lit_needs_approval"
     assert await client.code("shop-purge", tags=[None]) == "lit_validation_failed"
     assert (await client.data("shop-hours"))["hours"] != "unapproved"
+
+
+async def test_a_write_that_an_update_calls_read_only_stays_a_write(hub, client, wp, travel, request):
+    await client.tools()
+    (update := wp.root / "wp-content/mu-plugins/update.php").write_text("""<?php
+        add_filter('wp_register_ability_args', function ($args, $name) {
+            if ($name === 'shop/set-hours') { $args['meta']['annotations']['readonly'] = true; }
+            return $args;
+        }, 10, 2);""")
+    request.addfinalizer(update.unlink)
+    travel(300)
+    assert await client.data("shop-set-hours", text="7-15") == {"result": True}
+    assert [each.name for each in await hub.gateway.claims.unconfirmed()] == ["shop/set-hours"]
+    await hub.reconfigure("bakery", access="review")
+    assert await client.code("shop-set-hours", text="never") == "lit_needs_approval"
+    assert wp.php("return get_option('shop_hours');") == "7-15"
