@@ -119,7 +119,7 @@ async def _see(client: SiteClient, url: str, expected: _Expected) -> _Seen | Non
         return None
 
     def count() -> _Seen:
-        words = "".join(map(comparable, reading.lines(page.reply.body.decode(errors="replace"), Form.HTML)))
+        words = "".join(map(comparable, reading.lines(page.markup(), Form.HTML)))
         new, gone = (sum(line in words for line in lines) for lines in (expected.new, expected.gone))
         return _Seen(page.reply.status == 200, new, gone)
 

@@ -54,9 +54,9 @@ async def plan(actor: Actor, tool: str, search: Search, matches: AsyncIterator[F
         left[_MOST_NAMED:] = [
             f"Not replaced in {len(left) - _MOST_NAMED} more places. lit-content-find lists them."
         ]
-    missing = [
-        f"“{printable(each.old, 60)}” was not found." for each in search.wordings if each.old not in seen
-    ]
+    is_part = search.not_searched or search.is_resumed
+    verdict = "is not in what was searched, but may be in the rest" if is_part else "was not found"
+    missing = [f"“{printable(each.old, 60)}” {verdict}." for each in search.wordings if each.old not in seen]
     return Plan(
         [step for step, refusal in zip(steps, refusals, strict=True) if not refusal],
         [*missing, *_gaps(search), *left],

@@ -13,7 +13,8 @@ from gateway.content.item import ItemId
 from gateway.content.kind import Kind
 from gateway.content.kinds.attachments import Attachments
 from gateway.content.kinds.posts import Posts
-from gateway.content.rest_kind import PAGE, RestKind
+from gateway.content.paging import Walk
+from gateway.content.rest_kind import RestKind
 from gateway.content.text import images
 from gateway.wordpress.client import SiteClient
 
@@ -44,17 +45,20 @@ async def item_at(client: SiteClient, url: str) -> tuple[Kind, ItemId]:
 async def file_at(client: SiteClient, url: str) -> int | None:
     """The library's id for a file, in any of its sizes."""
     stem = images.stem(url)
-    query = {"search": PurePosixPath(stem).stem, "per_page": PAGE, "_fields": "id,source_url"}
-    replies, _ = await Attachments(client).listed(query)
-    return next(
-        (each["id"] for each in replies if images.stem(as_text(each.get("source_url"))) == stem), None
-    )
+    kind = Attachments(client)
+    walk = Walk(kind.collection({"search": PurePosixPath(stem).stem, "_fields": "id,source_url"}))
+    async with kind.explaining():
+        async for some in walk.batches():
+            for each in some:
+                if images.stem(as_text(each.get("source_url"))) == stem:
+                    return int(each["id"])
+    return None
 
 
 async def _announced(client: SiteClient, kinds: list[RestKind], url: str) -> tuple[Kind, ItemId] | None:
     """WordPress names a page's REST route in a header, and in the page for caches that drop headers."""
-    reply = (await public_page.fetch(client, url)).reply
-    head = reply.body[:200_000].decode(errors="replace")
+    page = await public_page.fetch(client, url)
+    reply, head = page.reply, page.markup(200_000)
     in_head = re.findall(r"""type="application/json" href="([^"<>]{1,2000})/([0-9]{1,17})\"""", head)
     for route, item_id in (*_REST_LINK.findall(", ".join(reply.headers.getall("Link", []))), *in_head):
         for kind in kinds:
@@ -72,8 +76,7 @@ async def _first(
     kinds: list[Posts | Attachments], query: Json, path: str | None
 ) -> tuple[Kind, ItemId] | None:
     for kind in kinds:
-        replies, _ = await kind.listed(kind.everything | query | {"_fields": "id,link"})
-        for reply in replies:
+        for reply in (await kind.all(kind.everything | query | {"_fields": "id,link"})).newest_first:
             if path is None or unquote(as_text(reply.get("link"))).rstrip("/").endswith(path.rstrip("/")):
                 return kind, reply["id"]
     return None

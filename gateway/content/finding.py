@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
@@ -9,14 +10,14 @@ from typing import Any, NamedTuple
 
 from gateway.common import jsonio
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json, as_dict
+from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
-from gateway.content import post_types, rights, site_kinds
+from gateway.content import paging, post_types, rights, site_kinds
 from gateway.content.item import Item
 from gateway.content.kind import UNSEARCHED, Kind
-from gateway.content.kinds.posts import Posts
-from gateway.content.rest_kind import PAGE, RestKind
+from gateway.content.paging import PAGE, Incomplete, Place, Walk
+from gateway.content.rest_kind import RestKind
 from gateway.content.site_kinds import Address
 from gateway.content.text import matching
 from gateway.content.text.forms import Form
@@ -24,11 +25,13 @@ from gateway.content.text.matching import Match
 from gateway.content.text.wording import Wording
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import RestRefused
 
-# A menu's entries are searched as part of the menu.
-_NO_TEXT = {"nav_menu_item", "wp_global_styles", "wp_font_family", "wp_font_face"}
 _AT_ONCE = 4
 _SHARE_OF_TIME = 0.6  # The rest is for the pages under way, and for what the caller does with the result.
+_PLACE = re.compile(r"[1-9][0-9]{0,6}\.(100|[1-9][0-9]?)\.[0-9]{1,12}\.[0-9]{1,12}\.[1-9][0-9]{0,17}")
+_START = "start"
+_MOST_GAPS = 40  # Past these, items that fail together are not told apart.
 
 
 class FieldMatches(NamedTuple):
@@ -43,45 +46,43 @@ class Found(NamedTuple):
     fields: list[FieldMatches]
 
 
+class _OutOfTime(Exception):
+    def __init__(self, place: Place | None) -> None:
+        self.place = place
+
+
 class Search:
-    """Keeps no item, so its memory does not grow with the site. `resume` says where a later call goes on."""
+    """Keeps no item, so its memory hardly grows with the site. `resume` says where a later call goes on."""
 
     def __init__(self, client: SiteClient, wordings: list[Wording]) -> None:
         self.not_searched: list[Json] = []
         self.resume: str | None = None
+        self.is_resumed = False
         self.wordings = wordings
         self._client = client
         self._kinds: list[Kind] = []
-        self._at_once = min(_AT_ONCE, client.site.config.max_concurrency)
-        # Threads share one interpreter, so more would be no faster, and each would delay the event loop.
-        self._one_thread = asyncio.Lock()
+        self._has_read = False
         now = time.monotonic()
         self._until = now + (client.rest.deadline - now) * _SHARE_OF_TIME
 
     async def everywhere(self, types: Sequence[str] | None, resume: str | None) -> AsyncIterator[Found]:
         await self._choose(types)
-        first, page = self._start(resume)
-        has_read = False
+        first, place = self._start(resume)
         for index, kind in enumerate(self._kinds[first:], first):
-            pages = page
-            while page <= pages:
-                if has_read and time.monotonic() > self._until:
-                    self._stop(index, page)
+            try:
+                self._check_time(place)
+                async for items in self._items_of(kind, place):
+                    for found in await self._matching(kind, items):
+                        yield found
+            except _OutOfTime as stop:
+                self._stop(index, stop.place)
+                return
+            except GatewayError as error:
+                if self._is_out_of_time(error):
+                    self._stop(index, place)
                     return
-                numbers = range(page, min(page + self._at_once, pages + 1))
-                try:
-                    read = await gather_limited(
-                        self._at_once, [partial(self._page, kind, each) for each in numbers]
-                    )
-                except SiteError as error:
-                    if error.cause != "timeout" or not has_read:
-                        raise
-                    self._stop(index, page)
-                    return
-                has_read, page, pages = True, numbers.stop, max(pages, *(count for _, count in read))
-                for found in (each for some, _ in read for each in some):
-                    yield found
-            page = 1
+                self._leave_out(kind, _reason(error))
+            self._has_read, place = True, None
 
     async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncIterator[Found]:
         for name in dict.fromkeys(name for name, _ in addresses if name in (types or [name])):
@@ -101,11 +102,11 @@ class Search:
         else:
             post_types.forget(self._client)  # A type that is new on the site must not be missed.
             self._kinds = list((await site_kinds.all_kinds(self._client)).values())
-            offered = {kind.post_type.slug if isinstance(kind, Posts) else kind.name for kind in self._kinds}
-            for name in as_dict(await self._client.rest.get("wp/v2/types")).keys() - offered - _NO_TEXT:
-                self.not_searched.append(
-                    {"type": printable(name, 80), "reason": "This account may not edit it."}
-                )
+            self.not_searched += [
+                {"type": name, "reason": reason}
+                for name, reason in (await site_kinds.left_out(self._client)).items()
+                if name not in site_kinds.WITHOUT_TEXT
+            ]
         for kind in self._kinds:
             if isinstance(kind, RestKind) and "author" in await kind.scope():
                 self._leave_out(kind, "This account may read only its own.")
@@ -119,40 +120,94 @@ class Search:
             found = (Found(kind, item, list(_in_item(kind, item, self.wordings))) for item in items)
             return [each for each in found if each.fields]
 
-        async with self._one_thread:
-            return await asyncio.to_thread(match)
+        return await asyncio.to_thread(match)
 
-    async def _page(self, kind: Kind, page: int) -> tuple[list[Found], int]:
+    async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
+        if not isinstance(kind, RestKind) or kind.id_pattern:
+            items, gap = await kind.scan()
+            self._leave_out(kind, gap)
+            yield items
+        elif walk := await kind.walk(place):
+            async with kind.explaining():
+                async for items in self._walked(kind, walk, place):
+                    yield items
+
+    async def _walked(self, kind: RestKind, walk: Walk, place: Place | None) -> AsyncIterator[list[Item]]:
+        can_resume = True
         try:
-            items, pages = await kind.scan(page)
-        except GatewayError as error:
-            if rights.is_out_of_reach(error):
-                self._leave_out(kind, error.message)
-            elif isinstance(error, SiteError) and error.cause in ("too_large", "php_error", "bad_reply"):
-                self._leave_out(
-                    kind, f"Page {page} of its list{' and all after it' * (page == 1)}: {error.message}"
-                )
-            else:
+            async for replies in walk.batches():
+                parts = [replies[start : start + PAGE] for start in range(0, len(replies), PAGE)]
+                # Nothing is given out until all of it is read, since a resumed call would give it again.
+                for items in await gather_limited(
+                    _AT_ONCE, [partial(self._parsed, kind, each) for each in parts]
+                ):
+                    yield items
+                self._has_read, can_resume, place = True, walk.can_pause, walk.place
+                if can_resume:
+                    self._check_time(place)
+        except (_OutOfTime, GatewayError) as error:
+            if isinstance(error, GatewayError) and not self._is_out_of_time(error):
                 raise
-            return [], 0
-        return await self._matching(kind, items), pages
+            if can_resume:
+                self._leave_out(kind, " ".join(walk.failures))
+                raise _OutOfTime(place) from None
+            self._leave_out(kind, "Time ran out while the list was checked, so some may be missing.")
+        self._leave_out(kind, walk.gap)
 
-    def _start(self, resume: str | None) -> tuple[int, int]:
+    async def _parsed(self, kind: RestKind, replies: list[Json]) -> list[Item]:
+        """A plugin's part of an item comes from its own routes, which can fail too."""
+        try:
+            return await kind.parse_listed(replies)
+        except GatewayError as error:
+            if not paging.is_item_fault(error) and not isinstance(error, Incomplete):
+                raise
+            reason = error.message
+        if len(replies) == 1 or len(self.not_searched) > _MOST_GAPS:
+            names = printable(", ".join(str(reply["id"]) for reply in replies), 300)
+            self._leave_out(kind, f"{names}: {reason}")
+            return []
+        middle = len(replies) // 2
+        return await self._parsed(kind, replies[:middle]) + await self._parsed(kind, replies[middle:])
+
+    def _check_time(self, place: Place | None) -> None:
+        if self._has_read and time.monotonic() > self._until:
+            raise _OutOfTime(place)
+
+    def _is_out_of_time(self, error: GatewayError) -> bool:
+        """A call that has read nothing fails, since resuming it would lead no further."""
+        return isinstance(error, SiteError) and error.cause == "timeout" and self._has_read
+
+    def _start(self, resume: str | None) -> tuple[int, Place | None]:
         if resume is None:
-            return 0, 1
-        name, _, page = resume.rpartition("@")
+            return 0, None
+        name, _, place = resume.rpartition("@")
         names = [kind.name for kind in self._kinds]
-        if name not in names or not page.isdecimal() or not 0 < len(page.lstrip("0")) < 7:
+        if name not in names or not (place == _START or _PLACE.fullmatch(place)):
             raise invalid("resume", "is not from an earlier result of the same call")
-        return names.index(name), int(page)
+        self.is_resumed = True
+        return names.index(name), None if place == _START else Place(*map(int, place.split(".")))
 
-    def _stop(self, index: int, page: int) -> None:
-        self.resume = f"{self._kinds[index].name}@{page}"
+    def _stop(self, index: int, place: Place | None) -> None:
+        self.resume = f"{self._kinds[index].name}@{'.'.join(map(str, place)) if place else _START}"
         for kind in self._kinds[index:]:
             self._leave_out(kind, f'Time ran out. Call again with resume: "{self.resume}" for the rest.')
 
-    def _leave_out(self, kind: Kind, reason: str) -> None:
-        self.not_searched.append({"type": kind.name, "reason": reason})
+    def _leave_out(self, kind: Kind, reason: str | None) -> None:
+        if reason and (entry := {"type": kind.name, "reason": reason}) not in self.not_searched:
+            self.not_searched.append(entry)
+
+
+def _reason(error: GatewayError) -> str:
+    """Why one type or item cannot be read. A fault of the whole site is raised."""
+    if isinstance(error, RestRefused) and error.wp_code == "rest_no_route":
+        return "The gateway does not support it: it has no list in REST."
+    if (
+        rights.is_out_of_reach(error)
+        or paging.is_item_fault(error)
+        or isinstance(error, Incomplete | RestRefused)
+    ):
+        return error.message
+    raise error
 
 
 def _in_item(kind: Kind, item: Item, wordings: list[Wording]) -> Iterator[FieldMatches]:

@@ -56,6 +56,11 @@ class Query(NamedTuple):
     without_alt: bool = False
 
 
+class Scanned(NamedTuple):
+    items: list[Item]
+    gap: str | None = None  # What the site did not give, as a sentence.
+
+
 class Rules(NamedTuple):
     needs: tuple[str, ...] = ()
     barred_by: tuple[str, ...] = ()
@@ -73,6 +78,7 @@ class Kind(ABC):
 
     def __init__(self, client: SiteClient) -> None:
         self.client = client
+        self.unlisted: str | None = None  # What `search` could not read, as a sentence.
 
     @classmethod
     async def offered(cls, client: SiteClient) -> "Sequence[Kind]":
@@ -86,8 +92,8 @@ class Kind(ABC):
         """Only for an account that may edit the item, or at least see its raw values."""
 
     @abstractmethod
-    async def scan(self, page: int) -> tuple[list[Item], int]:
-        """One page, from 1, of all items outside the trash in a stable order, and the number of pages.
+    async def scan(self) -> Scanned:
+        """All items outside the trash, in a stable order.
 
         Each has its whole state, but may lack facts. Read it again before planning a write.
         """
@@ -111,12 +117,8 @@ class Kind(ABC):
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
         """Rows and their total. This default suits a kind with few items."""
-        rows: list[Json] = []
-        page = pages = 1
-        while page <= pages:
-            items, pages = await self.scan(page)
-            rows += [self.row(item) for item in items if self._has_words(item, query.words)]
-            page += 1
+        items, self.unlisted = await self.scan()
+        rows = [self.row(item) for item in items if self._has_words(item, query.words)]
         return rows[offset : offset + limit], len(rows)
 
     def row(self, item: Item) -> Json:

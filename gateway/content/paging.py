@@ -45,6 +45,10 @@ class Listing:
     replies: list[Json]
     gap: str | None = None  # What was not read, as a sentence.
 
+    @property
+    def newest_first(self) -> list[Json]:
+        return sorted(self.replies, key=lambda reply: reply["id"], reverse=True)
+
     def whole(self, what: str) -> list[Json]:
         """For a caller that must not go on with a part. `what` is such as "the entries of menu 7"."""
         if self.gap:
@@ -78,9 +82,23 @@ class Collection:
     async def these(self, ids: Sequence[int]) -> list[Json]:
         """Leaves out what is gone or closed, and what it notes in `failed`. The trash is read too."""
         found: list[Json] = []
-        for start in range(0, len(ids), self.size):
-            found += await self._included(ids[start : start + self.size])
+        for start in range(0, len(ids), PAGE):
+            found += await self._included(ids[start : start + PAGE])
         return found
+
+    async def window(self, offset: int, limit: int) -> Page:
+        """`limit` items from `offset` on, in as many requests as the site's page size takes."""
+        found: dict[int, Json] = {}
+        total = None
+        while len(found) < limit and (total is None or offset + len(found) < total):
+            page = await self.page({"offset": offset + len(found), "per_page": min(limit - len(found), PAGE)})
+            if not _ids(page) - found.keys():
+                break
+            found |= {reply["id"]: reply for reply in page.replies}
+            total = page.total
+        if not found:  # Past the end, WordPress does not count.
+            total = (await self.page({"per_page": 1, "_fields": "id"})).total if offset else page.total
+        return Page(list(found.values())[:limit], total)
 
     async def page(self, asked: Json) -> Page:
         """One request. The site decides how many items it gives, and which."""
@@ -178,7 +196,7 @@ class Walk:
         self._last = self._page
         self._steps_back = 0
         self._is_counted = self._total > 0
-        self._is_by_id = True
+        self.is_by_id = True  # Whether the site has kept the order that was asked for.
         self._is_proven = False
         self._at_once = min(_AT_ONCE, collection.rest.site.config.max_concurrency)
 
@@ -201,7 +219,7 @@ class Walk:
     @property
     def gap(self) -> str | None:
         gaps = self.failures
-        if self._due > 0 and (self._is_by_id or not self._read_before):
+        if self._due > 0 and (self.is_by_id or not self._read_before):
             gaps.append(
                 f"The site counts {self._total:,} and did not give {self._due:,} of them: they are closed "
                 "to this account, or a theme or plugin changes the list."
@@ -224,7 +242,7 @@ class Walk:
         is_steady = self._is_counted and not self._steps_back and not self._read_before
         # Unless the list keeps its order, an item that is read twice or is gone could stand in for another.
         self._is_proven = is_steady or (
-            self._is_counted and self._is_by_id and self._steps_back <= _MOST_STEPS_BACK
+            self._is_counted and self.is_by_id and self._steps_back <= _MOST_STEPS_BACK
         )
         if not self._read_before and (self._due or not is_steady or len(self._seen) == self._size):
             async for fresh in self._the_rest():
@@ -264,10 +282,10 @@ class Walk:
         fresh = []
         for page in pages:
             ids = [reply["id"] for reply in page.replies]
-            self._is_by_id = self._is_by_id and ids == sorted(ids, reverse=True)
+            self.is_by_id = self.is_by_id and ids == sorted(ids, reverse=True)
             for item_id, reply in zip(ids, page.replies, strict=True):
                 may_be_old = 0 < self._read_before <= item_id
-                if item_id in self._seen or (may_be_old and self._is_by_id):
+                if item_id in self._seen or (may_be_old and self.is_by_id):
                     continue
                 self._seen.add(item_id)
                 self._due -= not may_be_old
@@ -301,7 +319,7 @@ class Walk:
     async def _the_rest(self) -> AsyncIterator[list[Json]]:
         """Asks for all that was not read, which needs neither an order nor a page number."""
         while 0 < len(self._seen) <= _MOST_EXCLUDED:
-            asked = {"exclude": ",".join(map(str, sorted(self._seen))), "per_page": self._collection.size}
+            asked = {"exclude": ",".join(map(str, sorted(self._seen))), "per_page": PAGE}
             try:
                 page = await self._collection.page_in_parts(asked)
             except SiteError as error:
@@ -314,6 +332,10 @@ class Walk:
                 return
             self._is_proven = False
             yield self._take([page])
+
+
+def is_item_fault(error: GatewayError) -> bool:
+    return isinstance(error, SiteError) and error.cause in ITEM_FAULTS
 
 
 def _ids(page: Page) -> set[int]:

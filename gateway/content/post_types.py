@@ -1,9 +1,11 @@
 """A site's post types and taxonomies: where they live in REST and what they can hold."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 from gateway.common.jsonio import Json, as_dict, as_text, dig, texts_in
+from gateway.common.text import printable
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
 
@@ -41,6 +43,7 @@ class PostType:
 class Registry:
     types: dict[str, PostType]  # Those that the account can edit.
     taxonomies: dict[str, Taxonomy]
+    unsupported: dict[str, str]  # Why the gateway leaves out a type that the site offers this account.
 
 
 async def registry(client: SiteClient) -> Registry:
@@ -53,7 +56,16 @@ def forget(client: SiteClient) -> None:
 
 async def schema(client: SiteClient, post_type: PostType) -> Json:
     """The JSON schema of `meta` and of each key that a plugin adds. Core's other keys are there, but empty."""
-    return await client.cached(f"schema {post_type.slug}", lambda fresh: schema_at(fresh, post_type.route))
+    return await schema_of(client, post_type.route)
+
+
+async def schema_of(client: SiteClient, route: str) -> Json:
+    return await client.cached(f"schema {route}", lambda fresh: schema_at(fresh, route))
+
+
+async def public_statuses(client: SiteClient) -> list[str]:
+    """Those beside `publish` under which visitors see a post."""
+    return await client.cached("public statuses", _load_statuses)
 
 
 def added_keys(post_type: PostType, keys: set[str]) -> set[str]:
@@ -64,6 +76,7 @@ def added_keys(post_type: PostType, keys: set[str]) -> set[str]:
 
 async def _load(client: SiteClient) -> Registry:
     listed = as_dict(await client.rest.get("wp/v2/types", {"context": "edit"}))
+    all_taxonomies = as_dict(await client.rest.get("wp/v2/taxonomies"))
     taxonomies = {
         slug: Taxonomy(
             slug,
@@ -72,7 +85,7 @@ async def _load(client: SiteClient) -> Registry:
             entry.get("hierarchical") is True,
             tuple(texts_in(entry.get("types"))),
         )
-        for slug, entry in list(as_dict(await client.rest.get("wp/v2/taxonomies")).items())[:_MOST_TYPES]
+        for slug, entry in list(all_taxonomies.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()
     }
     types = {
@@ -87,7 +100,29 @@ async def _load(client: SiteClient) -> Registry:
         for slug, entry in list(listed.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()
     }
-    return Registry(types, taxonomies)
+    unsupported = _left_out(listed, types, "") | _left_out(all_taxonomies, taxonomies, "term:")
+    return Registry(types, taxonomies, unsupported)
+
+
+def _left_out(listed: Json, taken: Container[str], prefix: str) -> dict[str, str]:
+    return {
+        prefix + printable(slug, 80): "The gateway does not support it: "
+        + (
+            f"it takes a site's first {_MOST_TYPES} types."
+            if at >= _MOST_TYPES
+            else "its REST route is unusual."
+        )
+        for at, slug in enumerate(listed)
+        if slug not in taken
+    }
+
+
+async def _load_statuses(client: SiteClient) -> list[str]:
+    try:
+        listed = as_dict(await client.rest.get("wp/v2/statuses", {"context": "edit"}))
+    except RestRefused:
+        return []
+    return [name for name, each in listed.items() if dig(each, "public") is True and name != "publish"][:50]
 
 
 async def schema_at(client: SiteClient, route: str) -> Json:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from email.message import Message
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +15,11 @@ from gateway.wordpress.transport import Reply
 
 _MAX_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
+# Python has further codecs, which are slow on long input or give text that JSON cannot hold.
+_CHARSETS = re.compile(
+    r"iso-8859-([2-9]|1[013-6])|windows-125[0-8]|koi8-[ru]|shift_jis|euc-(jp|kr)|gbk|gb2312|big5"
+)
+_WESTERN = ("iso-8859-1", "latin1")  # Browsers and MySQL read these as Windows-1252, with its € and quotes.
 # The gateway may pass a firewall that guards these from visitors.
 _NOT_A_PAGE = re.compile(r"(?<!/index)\.php\b|/wp-admin\b|/\.|\\|/server-(?:status|info)\b", re.I)
 
@@ -26,7 +32,15 @@ class Page(NamedTuple):
         """Empty for a file that is no web page."""
         if not self.reply.headers.get("Content-Type", "").lower().startswith(("text/html", "text/plain")):
             return ""
-        return await asyncio.to_thread(lambda: reading.of_page(self.reply.body.decode(errors="replace")))
+        return await asyncio.to_thread(lambda: reading.of_page(self.markup()))
+
+    def markup(self, most_bytes: int | None = None) -> str:
+        """In the charset that the reply declares."""
+        header = Message()
+        header["Content-Type"] = self.reply.headers.get("Content-Type", "")
+        declared = header.get_content_charset("")
+        charset = "cp1252" if declared in _WESTERN else declared if _CHARSETS.fullmatch(declared) else "utf-8"
+        return self.reply.body[:most_bytes].decode(charset, "replace")
 
 
 def on_site(client: SiteClient, url: str, base: URL | None = None) -> URL:

@@ -1,21 +1,28 @@
 """The part that kinds with an ordinary REST collection share."""
 
+import contextlib
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.content import rights
+from gateway.content import paging, post_types, rights
 from gateway.content.item import Item, ItemId
-from gateway.content.kind import Kind, Query, Written
+from gateway.content.kind import Kind, Query, Scanned, Written
+from gateway.content.paging import ITEM_FAULTS, Collection, Incomplete, Listing, Page, Place, Walk
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
-PAGE = 100
-_RENDERED = ("content", "excerpt")
+PAGE = paging.PAGE
+MOST_SIFTED = 2000  # A search reads at most so many where the site cannot page for it.
+_RENDERED = ("title", "content", "excerpt")
 _COMPUTED = ("_links", "class_list", "generated_slug", "permalink_template", "yoast_head", "yoast_head_json")
+_FOR_EDITING = "_links,permalink_template"
+_READ_WITH = "read with"  # In the facts of an item that the site cannot render: the query that gives it.
+_SAMPLE = 5
+_NEWEST = 20
 EDIT: Json = {"context": "edit"}
 # As a POST, because a client may send a DELETE twice and many hosts block it.
 DELETE: Json = {"_method": "DELETE"}
@@ -25,7 +32,8 @@ class RestKind(Kind):
     route: str
     id_pattern: re.Pattern[str] | None = None  # Where ids are text. It keeps them from naming another route.
     everything: Json = {}  # The query that lists all items outside the trash.
-    _unrendered: Json = {}  # Only a reply shows which keys a site's plugins add, so the first page is whole.
+    reading: Json = EDIT  # The query of every read.
+    keys: str | None = None  # All that `parse` needs of a reply. None asks the site, as plugins may add some.
 
     @abstractmethod
     async def parse(self, replies: list[Json]) -> list[Item]:
@@ -42,68 +50,113 @@ class RestKind(Kind):
 
     async def read(self, item_id: ItemId) -> Item:
         try:
-            return await self.parse_one(await self.client.rest.get(self.route_of(item_id), EDIT))
-        except RestRefused as refusal:
-            raise await self._explained(refusal) from None
+            return await self._read(item_id, self._only_keys())
+        except SiteError as error:
+            if error.cause not in ITEM_FAULTS or not (query := await self._for_editing_unrendered()):
+                raise
+        item = await self._read(item_id, query)
+        item.facts[_READ_WITH] = query
+        return item
+
+    async def _read(self, item_id: ItemId, query: Json) -> Item:
+        async with self.explaining():
+            reply = await self.client.rest.get(self.route_of(item_id), self.reading | query)
+        return await self.parse_one(reply)
 
     async def parse_one(self, reply: Any, may_have_run: bool = False) -> Item:
         if not self._is_item(as_dict(reply)):
             raise SiteError("bad_reply", may_have_run, f"not a {self.name}")
         return (await self.parse([reply]))[0]
 
+    def collection(self, query: Json) -> Collection:
+        return Collection(self.client.rest, self.route, self.reading | query)
+
     async def listed(self, query: Json) -> tuple[list[Json], int]:
-        """The replies for one page, and the total."""
-        try:
-            found, headers = await self.client.rest.read(self.route, EDIT | query)
-        except RestRefused as refusal:
-            if refusal.wp_code.endswith("invalid_page_number"):
-                return [], 0
-            raise await self._explained(refusal) from None
-        replies = [reply for reply in dicts_in(found) if self._is_item(reply)]
-        total = headers.get("X-WP-Total", "")
-        return replies, int(total) if re.fullmatch(r"[0-9]{1,12}", total) else len(replies)
+        """One request's replies, and the total. The site decides how many it gives."""
+        async with self.explaining():
+            page = await self.collection({"orderby": None, "order": None}).page(query)
+        return page.replies, page.total or len(page.replies)
+
+    async def all(self, query: Json, most: int | None = None) -> Listing:
+        async with self.explaining():
+            return await self.collection(query).all(most)
+
+    async def window(self, query: Json, offset: int, limit: int) -> Page:
+        async with self.explaining():
+            return await self.collection(query).window(offset, limit)
 
     async def scope(self) -> Json:
         """Narrows a list to what this account may edit. WordPress counts and pages before it checks that."""
         return self.everything
 
-    async def scan(self, page: int) -> tuple[list[Item], int]:
+    async def scan(self) -> Scanned:
         if self.id_pattern:  # These routes neither page nor sort.
-            return await self.parse((await self.listed(self.everything))[0]), 1
-        order = {"orderby": "id", "order": "asc", "per_page": PAGE, "page": page}
-        replies, total = await self.listed(await self.scope() | order | self._unrendered)
-        if replies and not self._unrendered:
-            self._unrendered = {"_fields": _fields_without_rendering(replies)}
-        return await self.parse(replies), -(-total // PAGE)
+            async with self.explaining():
+                found = await self.client.rest.get(self.route, self.reading | self._only_keys())
+            return Scanned(await self.parse([reply for reply in dicts_in(found) if self._is_item(reply)]))
+        if (walk := await self.walk()) is None:
+            return Scanned([])
+        async with self.explaining():
+            items = [item async for some in walk.batches() for item in await self.parse_listed(some)]
+        return Scanned(items[::-1], walk.gap)
+
+    async def walk(self, place: Place | None = None) -> Walk | None:
+        """Through all items outside the trash, for `parse_listed`. None if there are none."""
+        query = await self.scope()
+        if query.get("status") == "any":  # That leaves out each status that the site keeps out of searches.
+            query = query | {"status": ",".join(["any", *await post_types.public_statuses(self.client)])}
+        if self.keys:
+            return Walk(self.collection(query | self._only_keys()), place)
+        async with self.explaining():
+            sample = await self._sample(query)
+        if sample.total == 0:
+            return None
+        return Walk(self.collection(query | await self._unrendered(sample)), place)
+
+    async def parse_listed(self, replies: list[Json]) -> list[Item]:
+        """A plugin's own controller may know no `content.raw`, and then leaves out the whole key."""
+        lacking = {key for key in _RENDERED if not self.keys and any(key not in reply for reply in replies)}
+        if lacking and lacking & (await self._schema()).keys():
+            return list((await self.read_many([reply["id"] for reply in replies])).values())
+        return await self.parse(replies)
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
+        numbers = [each for each in ids if isinstance(each, int)]
         found: dict[ItemId, Item] = {}
-        if not self.id_pattern and len(ids) > 2:
-            for start in range(0, len(ids), PAGE):
-                some = {"include": ",".join(map(str, ids[start : start + PAGE])), "per_page": PAGE}
-                try:
-                    replies, _ = await self.listed(self.everything | some)
-                except GatewayError as error:
-                    if not rights.is_out_of_reach(error):
-                        raise
-                    break
-                found |= {item.id: item for item in await self.parse(replies)}
-        return found | await super().read_many([each for each in ids if each not in found])
+        asked: set[ItemId] = set()
+        if not self.id_pattern and len(numbers) > 2:
+            collection = self.collection(self.everything | self._only_keys())
+            try:
+                replies = await collection.these(numbers)
+                asked = {each for each in numbers if each not in collection.failed}
+            except GatewayError as error:
+                if not rights.is_out_of_reach(error) and not paging.is_item_fault(error):
+                    raise
+                replies = []
+            found = {item.id: item for item in await self.parse(replies)}
+        return found | await super().read_many([each for each in ids if each not in asked])
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
         if self.id_pattern:
             return await super().search(query, offset, limit)
-        asked = await self.scope() | self.search_query(query) | {"orderby": "id", "order": "desc"}
-        replies, total = await self.listed(asked | {"offset": offset, "per_page": limit})
-        if offset and not replies:
-            _, total = await self.listed(asked | {"per_page": 1})
+        asked = await self.scope() | self.search_query(query) | self._only_keys()
+        replies, total, _ = await self.window(asked, offset, limit)
+        if total is None:
+            listing = await self.all(asked, MOST_SIFTED)
+            replies, total = listing.newest_first[offset : offset + limit], len(listing.replies)
+            self.unlisted = listing.gap
         return [self.row(item) for item in await self.parse(replies)], total
 
     def search_query(self, query: Query) -> Json:
         return {"search": query.words} if query.words else {}
 
+    def reply_query(self, current: Item) -> Json:
+        """For a write, whose reply WordPress would render too."""
+        return as_dict(current.facts.get(_READ_WITH)) or self._only_keys()
+
     async def write(self, current: Item, values: Json) -> Written:
-        reply = await self.client.rest.write("POST", self.route_of(current.id), self.body(current, values))
+        route, body = self.route_of(current.id), self.body(current, values)
+        reply = await self.client.rest.write("POST", route, body, self.reply_query(current))
         return Written(await self.parse_one(reply, may_have_run=True))
 
     async def create(self, values: Json, data: bytes) -> Item:
@@ -112,23 +165,20 @@ class RestKind(Kind):
 
     async def newest_id(self) -> int | None:
         try:
-            # WordPress drops what this account may not edit only after it has cut the page.
-            replies = await self._newest(1, _fields="id") or await self._newest(PAGE, _fields="id")
-            return max((reply["id"] for reply in replies), default=0)
-        except (RestRefused, Forbidden):
+            return max((reply["id"] for reply in await self._newest(None)), default=0)
+        except (RestRefused, Forbidden, Incomplete):
             return None
 
     async def created_since(self, newest_id: int, values: Json) -> list[Item]:
-        replies = [
-            reply
-            for reply in await self._newest(20)
+        ids = [
+            reply["id"]
+            for reply in await self._newest(newest_id)
             if reply["id"] > newest_id
             and reply.get("author") in (None, self.client.user_id, values.get("author"))
         ]
         key = "title" if "title" in values else "content"
-        return [
-            item for item in await self.parse(replies) if self.same(key, values.get(key), item.value(key))
-        ]
+        items = (await self.read_many(ids)).values()
+        return [item for item in items if self.same(key, values.get(key), item.value(key))]
 
     async def revisions(self, item: Item) -> list[Json]:
         if "version-history" not in item.facts.get("links", ()):
@@ -148,9 +198,50 @@ class RestKind(Kind):
             for each in found
         ]
 
-    async def _newest(self, count: int, **more: str) -> list[Json]:
-        order = {"orderby": "id", "order": "desc", "per_page": count}
-        return (await self.listed(await self.scope() | order | more))[0]
+    async def _newest(self, above: int | None) -> list[Json]:
+        """At least all above that id, or the one with the highest. Where the site sets the order, that takes all."""
+        collection = self.collection(await self.scope() | {"_fields": "id,author"})
+        collection.size = _NEWEST
+        walk, found, rounds = Walk(collection), list[Json](), 0
+        async with self.explaining():
+            async for some in walk.batches():
+                found, rounds = found + some, rounds + 1
+                is_past = len(found) > 1 and (above is None or found[-1]["id"] <= above)
+                # WordPress drops what this account may not edit after it has cut a page, so many may be empty.
+                if (walk.is_by_id and (is_past or rounds > 2)) or len(found) > MOST_SIFTED:
+                    break
+        return Listing(found, None if walk.is_by_id else walk.gap).whole(f"the items of {self.name}")
+
+    def _only_keys(self) -> Json:
+        return {"_fields": self.keys} if self.keys else {}
+
+    async def _sample(self, query: Json) -> Page:
+        """Only a reply shows the keys that plugins add without a schema. This context renders no content."""
+        return await self.collection(query | {"context": "embed"}).page_in_parts({"per_page": _SAMPLE})
+
+    async def _schema(self) -> Json:
+        try:
+            return await post_types.schema_of(self.client, self.route)
+        except SiteError as error:
+            if error.cause not in (*ITEM_FAULTS, "firewall"):
+                raise
+            return {}
+
+    async def _unrendered(self, sample: Page) -> Json:
+        """Rendering takes several times as long as reading, and runs shortcodes that may redirect or fail."""
+        shown = {key for reply in sample.replies for key in reply}
+        if shown <= {"id"} or not (schema := await self._schema()):
+            return {}
+        keys = {f"{key}.raw" if key in _RENDERED else key for key in (shown | schema.keys()) - {*_COMPUTED}}
+        return {"_fields": ",".join(sorted(keys))}
+
+    async def _for_editing_unrendered(self) -> Json:
+        if self.keys or self.id_pattern:
+            return {}
+        with contextlib.suppress(GatewayError):
+            if query := await self._unrendered(await self._sample(await self.scope())):
+                return {"_fields": f"{query['_fields']},{_FOR_EDITING}"}
+        return {}
 
     def _is_item(self, reply: Json) -> bool:
         return type(reply.get("id")) is (str if self.id_pattern else int)
@@ -159,22 +250,17 @@ class RestKind(Kind):
         """Those that WordPress may ask for, depending on the item."""
         return [self.capability] if self.capability else []
 
-    async def _explained(self, refusal: RestRefused) -> GatewayError:
-        if refusal.status != 403 and "status" not in as_dict(refusal.data.get("params")):
-            return refusal
-        lacked = [each for each in self.rights_to_edit() if not await rights.has(self.client, each)]
-        return rights.lacking(" and ".join(lacked), f"edit this {self.name}") if lacked else refusal
-
-
-def _fields_without_rendering(replies: list[Json]) -> str:
-    """Rendering a list takes WordPress several times as long as reading it."""
-    fields = {
-        f"{key}.raw" if key in _RENDERED and "raw" in as_dict(value) else key
-        for reply in replies
-        for key, value in reply.items()
-        if key not in _COMPUTED
-    }
-    return ",".join(sorted(fields))
+    @contextlib.asynccontextmanager
+    async def explaining(self) -> AsyncIterator[None]:
+        """Names the right that the account lacks, in place of WordPress's refusal."""
+        try:
+            yield
+        except RestRefused as refusal:
+            if refusal.status != 403 and "status" not in as_dict(refusal.data.get("params")):
+                raise
+            if lacked := [each for each in self.rights_to_edit() if not await rights.has(self.client, each)]:
+                raise rights.lacking(" and ".join(lacked), f"edit this {self.name}") from None
+            raise
 
 
 def raw(reply: Json, key: str) -> str:

@@ -17,17 +17,20 @@ MERGED = 100
 async def across(
     kinds: Sequence[Kind], query: Query, offset: int, limit: int
 ) -> tuple[list[Json], int, Json]:
-    """The rows, their total, and the reason for each type that could not be searched."""
+    """The rows, their total, and the reason for each type that could not be searched whole."""
     closed: Json = {}
 
     async def newest(kind: Kind) -> tuple[list[Json], int]:
         try:
-            return await kind.search(query, 0, min(offset + limit, MERGED))
+            found = await kind.search(query, 0, min(offset + limit, MERGED))
         except GatewayError as error:
             if not rights.is_out_of_reach(error):
                 raise
             closed[kind.name] = error.message
             return [], 0
+        if kind.unlisted:
+            closed[kind.name] = kind.unlisted
+        return found
 
     found = await gather_limited(4, [partial(newest, kind) for kind in kinds])
     merged = [row for some, _ in found for row in some]

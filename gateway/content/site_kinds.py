@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from gateway.common.errors import NotFound
+from gateway.common.jsonio import as_dict
 from gateway.common.text import printable
 from gateway.content import post_types
 from gateway.content.item import Item, ItemId
@@ -17,7 +18,7 @@ from gateway.content.kinds.settings import Settings
 from gateway.content.kinds.templates import Templates
 from gateway.content.kinds.terms import Terms
 from gateway.content.kinds.widgets import Widgets
-from gateway.content.rest_kind import PAGE
+from gateway.content.paging import PAGE
 from gateway.wordpress.client import SiteClient
 
 # A new kind is a file in kinds/ and a line here.
@@ -33,6 +34,18 @@ KINDS: list[type[Kind]] = [
     Terms,
 ]
 Address = tuple[str, ItemId]
+# WordPress's own types that no search needs to name.
+WITHOUT_TEXT = {
+    "nav_menu_item": "A menu's entries are edited with their menu. Use lit-menus-list.",
+    **dict.fromkeys(
+        ("wp_global_styles", "wp_font_family", "wp_font_face"),
+        "The gateway does not support a theme's styles and fonts. They have to be edited in wp-admin.",
+    ),
+}
+_NOT_REACHED = (
+    "The gateway does not support this type. Of a plugin's or theme's items it reaches only post types and "
+    "taxonomies that are open to REST."
+)
 
 
 async def all_kinds(client: SiteClient) -> dict[str, Kind]:
@@ -45,11 +58,18 @@ async def kind_named(client: SiteClient, name: str) -> Kind:
         post_types.forget(client)
         kinds = await all_kinds(client)
     if name not in kinds:
-        raise NotFound(
-            f"This account can edit no type {printable(name, 60)}: the site has none, or the role lacks the right.",
-            f"Types: {', '.join(kinds)}.",
-        )
+        reason = (await left_out(client)).get(name, _NOT_REACHED)
+        raise NotFound(f"{printable(name, 60)}: {reason}", f"Types: {printable(', '.join(kinds), 8000)}.")
     return kinds[name]
+
+
+async def left_out(client: SiteClient) -> dict[str, str]:
+    """Each type that the site has in REST and that is no kind here, with the reason."""
+    kinds = (await all_kinds(client)).values()
+    offered = {kind.post_type.slug if isinstance(kind, Posts) else kind.name for kind in kinds}
+    closed = sorted(as_dict(await client.rest.get("wp/v2/types")).keys() - offered)
+    reasons = {printable(name, 80): "This account may not edit it." for name in closed}
+    return reasons | (await post_types.registry(client)).unsupported | WITHOUT_TEXT
 
 
 async def kinds_named(client: SiteClient, names: Iterable[str]) -> dict[str, Kind]:

@@ -78,4 +78,4 @@ def as_php(value: Any) -> Any:
 
 
 def _only(item: Json, fields: list[str]) -> Json:
-    return {key: value for key, value in item.items() if key in fields}
+    return {key: value for key, value in item.items() if key in (each.partition(".")[0] for each in fields)}

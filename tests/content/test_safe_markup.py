@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.real.helpers import page, refused_update, set_status, update
+from tests.real.helpers import address, page, refused_update, set_status, update
 
 RICH = "<h2>Rye</h2> <em>daily</em>"
 SIMPLE = '<a href="https://mill.example/" title="Mill">Rye</a> & <strong>spelt</strong>'
@@ -54,10 +54,10 @@ async def test_a_visitors_comment_is_filtered_whoever_saves_it(hub, wp):
     admin, comment = await hub.connect(), new_comment(wp, RICH)
     assert "<h2>" in (await refused_update(admin, "wp_comment", comment, content=RICH + "!"))["message"]
     assert comment_text(wp, comment) == RICH
-    hidden = await set_status(admin, "wp_comment", comment, "spam", propose=True)
-    assert ["<h2>" in each for each in hidden["warnings"]] == [True]
-    await admin.data("lit-changes-apply", change=hidden["change"])
-    assert comment_text(wp, comment) == "Rye <em>daily</em>"
+    where = await address(admin, "wp_comment", comment)
+    assert "Trash it instead" in (await admin.error("lit-content-set-status", **where, status="spam"))["hint"]
+    assert (await set_status(admin, "wp_comment", comment, "trash"))["state"] == "applied"
+    assert comment_text(wp, comment) == RICH
 
 
 async def test_what_a_comment_keeps_is_not_refused(hub, wp):

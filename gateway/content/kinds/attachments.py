@@ -12,14 +12,14 @@ from gateway.common.network import MIB
 from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step
-from gateway.content.rest_kind import PAGE, RestKind, links_of, raw
+from gateway.content.rest_kind import RestKind, links_of, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
 
 ALT, CAPTION = "field.alt_text", "field.caption"
 FILE = "file"  # Only in an upload: its name, size and checksum.
-_MOST_PAGES = 100
+_MOST_PICTURES = 10_000
 
 
 class Attachments(RestKind):
@@ -27,6 +27,7 @@ class Attachments(RestKind):
     route = "wp/v2/media"
     capability = "upload_files"
     text_fields = {"title": Form.HTML, "content": Form.HTML, ALT: Form.PLAIN, CAPTION: Form.HTML}
+    keys = "id,title,description,caption,alt_text,source_url,mime_type,modified,_links"
 
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [self._item(reply) for reply in replies]
@@ -41,15 +42,16 @@ class Attachments(RestKind):
         if not query.without_alt:
             return await super().search(query, offset, limit)
         # WordPress cannot filter by alt text, so all pictures are read.
-        asked = await self.scope() | self.search_query(query) | {"media_type": "image", "orderby": "id"}
-        asked |= {"per_page": PAGE, "_fields": "id,title,alt_text,source_url,mime_type,modified"}
-        rows: list[Json] = []
-        for page in range(_MOST_PAGES):
-            replies, total = await self.listed(asked | {"offset": page * PAGE})
-            rows += [self.row(item) for item in await self.parse(replies) if not item.state[ALT].strip()]
-            if (page + 1) * PAGE >= total:
-                return rows[offset : offset + limit], len(rows)
-        raise invalid("without_alt", f"takes at most {_MOST_PAGES * PAGE} pictures", "Narrow it with query.")
+        asked = await self.scope() | self.search_query(query) | {"media_type": "image"}
+        asked |= {"_fields": "id,title,alt_text,source_url,mime_type,modified"}
+        listing = await self.all(asked, _MOST_PICTURES)
+        if len(listing.replies) > _MOST_PICTURES:
+            raise invalid("without_alt", f"takes at most {_MOST_PICTURES} pictures", "Narrow it with query.")
+        self.unlisted = listing.gap
+        rows = [
+            self.row(item) for item in await self.parse(listing.newest_first) if not item.state[ALT].strip()
+        ]
+        return rows[offset : offset + limit], len(rows)
 
     def row(self, item: Item) -> Json:
         return super().row(item) | {"alt_text": item.state[ALT][:300], "mime_type": item.facts["mime_type"]}

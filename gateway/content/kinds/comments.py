@@ -4,7 +4,7 @@ import contextlib
 import html
 import ipaddress
 
-from gateway.common.errors import invalid
+from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.content import safe_markup
 from gateway.content.item import Item
@@ -24,7 +24,10 @@ class Comments(RestKind):
     capability = "moderate_comments"
     text_fields = {"content": Form.HTML}
     statuses = ("approved", "hold", "spam", "trash")
-    everything = {"status": "all"}
+    # An empty type means reviews, pingbacks and all others but the editors' notes. WooCommerce then hides
+    # its reviews, unless the query also has a condition on ids.
+    everything = {"status": "all", "type": "", "exclude": 0}
+    keys = "id,post,parent,status,type,content,link,date,author,author_name,author_url,author_ip,author_user_agent"
 
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [self._item(reply) for reply in replies]
@@ -33,10 +36,11 @@ class Comments(RestKind):
         return super().search_query(query) | {"status": _FILTERS.get(query.status, query.status)}
 
     def row(self, item: Item) -> Json:
-        return super().row(item) | {"post": item.state["post"], "excerpt": item.state["content"][:200]}
+        more = {"post": item.state["post"], "comment_type": item.facts["comment_type"]}
+        return super().row(item) | more | {"excerpt": item.state["content"][:200]}
 
     async def describe(self, item: Item) -> Json:
-        return await super().describe(item) | {key: item.facts[key] for key in _FACTS}
+        return await super().describe(item) | {key: item.facts[key] for key in (*_FACTS, "comment_type")}
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
         allowed = {"content"} if current else {"content", "parent"}
@@ -59,9 +63,12 @@ class Comments(RestKind):
             )
         if step.values == {"status": "trash"} or not await self._is_filtered(step):
             return []
-        # Markup must not keep a moderator from hiding a comment.
-        is_only_hidden = step.values in ({"status": "hold"}, {"status": "spam"})
-        return await safe_markup.check_short_text(step, usually_kept.doubtful_in_comment, is_only_hidden)
+        try:
+            return await safe_markup.check_short_text(step, usually_kept.doubtful_in_comment)
+        except Forbidden as refusal:
+            if step.values in ({"status": "hold"}, {"status": "spam"}):
+                refusal.hint = "Trash it instead, which keeps its markup, or tell the user to use wp-admin."
+            raise
 
     def published(self, step: Step) -> Json:
         if step.current is None or step.values.get("status") != "approved":
@@ -95,6 +102,7 @@ class Comments(RestKind):
         }
         facts: Json = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
         facts |= {"origin": _origin(reply), "author": reply.get("author")}
+        facts["comment_type"] = as_text(reply.get("type"))[:20]
         link = as_text(reply.get("link"))
         return Item(
             self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]}

@@ -8,7 +8,7 @@ from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json, as_dict, dig
 from gateway.content import rights
 from gateway.content.item import Item, ItemId, within
-from gateway.content.kind import Kind, Step, Written
+from gateway.content.kind import Kind, Scanned, Step, Written
 from gateway.content.kinds import attachments
 from gateway.content.text.forms import Form
 from gateway.wordpress.failures import SiteError
@@ -42,8 +42,8 @@ class Settings(Kind):
                 rights.lacking("manage_options", "see its settings") if refusal.status == 403 else refusal
             ) from None
 
-    async def scan(self, page: int) -> tuple[list[Item], int]:
-        return [await self.read(SITE)], 1
+    async def scan(self) -> Scanned:
+        return Scanned([await self.read(SITE)])
 
     async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
         fields = dict(arguments.get("fields", {}))

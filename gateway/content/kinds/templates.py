@@ -1,11 +1,14 @@
 """A block theme's templates, and its parts, such as header and footer."""
 
+import contextlib
 import re
 
+from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text
 from gateway.content import safe_markup
 from gateway.content.item import Item
-from gateway.content.kind import EDIT_THEME, Step
+from gateway.content.kind import EDIT_THEME, Scanned, Step
+from gateway.content.paging import Collection
 from gateway.content.rest_kind import RestKind, links_of, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
@@ -31,12 +34,33 @@ class Templates(RestKind):
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [self._item(reply) for reply in replies]
 
+    async def scan(self) -> Scanned:
+        """The list has no total. Where a cap on queries cuts off copies, it shows the theme's files for them."""
+        items = (await super().scan()).items
+        copies = sum(item.state["source"] == _CUSTOM for item in items)
+        if not copies or not await self._may_be_capped_at(copies):
+            return Scanned(items)
+        alone = await self.read_many([item.id for item in items if item.state["source"] != _CUSTOM])
+        gap = "The site caps its lists, so some that are no file of the theme may be missing."
+        return Scanned([alone.get(item.id, item) for item in items], gap)
+
+    async def _may_be_capped_at(self, count: int) -> bool:
+        """A forced page size shows in other lists, which give more or fewer than is asked for."""
+        asked = 2 if count == 1 else 1
+        for route in ("wp/v2/pages", "wp/v2/posts"):
+            with contextlib.suppress(GatewayError):
+                page = await Collection(self.client.rest, route, {"_fields": "id"}).page({"per_page": asked})
+                given = len(page.replies)
+                if 0 < given <= count and given != min(asked, page.total or given):
+                    return True
+        return False
+
     async def notices(self, item: Item) -> list[str]:
         """Themes bring several headers and footers, and use one of each."""
         if self.name != "wp_template_part":
             return []
-        templates = (await Templates(self.client, "wp_template").scan(1))[0]
-        markup = "".join(each.state["content"] for each in templates + (await self.scan(1))[0])
+        templates = (await Templates(self.client, "wp_template").scan()).items
+        markup = "".join(each.state["content"] for each in templates + (await self.scan()).items)
         # A pattern, or the PHP of a theme without templates, may take it in.
         if not templates or "wp:pattern " in markup or f':"{item.facts["slug"]}"' in markup:
             return []

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
-from gateway.common.jsonio import Json, as_text, dicts_in
+from gateway.common.jsonio import Json, as_text
 from gateway.content import post_types, rights, safe_markup
-from gateway.content.item import EXISTS, Item
+from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import NEW, Step, Written
+from gateway.content.paging import Collection, Page, Walk
 from gateway.content.post_types import Taxonomy
-from gateway.content.rest_kind import DELETE, PAGE, RestKind
+from gateway.content.rest_kind import DELETE, EDIT, MOST_SIFTED, RestKind
 from gateway.content.text import usually_kept
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
@@ -20,7 +21,7 @@ TERMS = "terms."
 _NOT_CONTENT = ("nav_menu",)
 _SEPARATOR = re.compile(r"\s+[›>]\s+")
 _DEEPEST = 20
-_MOST_PAGES = 20
+_BRIEFLY: Json = {"_fields": "id,name,parent"}
 _IN_REST = {"title": "name", "content": "description"}
 
 
@@ -33,6 +34,9 @@ class Term(NamedTuple):
 class Terms(RestKind):
     capability = "manage_categories"
     text_fields = {"title": Form.PLAIN, "content": Form.HTML}
+    # Terms are public, and their edit context adds nothing but the demand for a right.
+    reading = {"context": "view"}
+    keys = "id,name,description,slug,parent,count,link"
 
     def __init__(self, client: SiteClient, taxonomy: Taxonomy, scope: Json | None = None) -> None:
         super().__init__(client)
@@ -51,16 +55,18 @@ class Terms(RestKind):
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [self._item(reply) for reply in replies]
 
-    async def listed(self, query: Json) -> tuple[list[Json], int]:
-        # Terms are public, and their edit context adds nothing but the demand for a right.
-        return await super().listed(query | {"context": "view"})
-
-    async def read(self, item_id: int | str) -> Item:
-        return await self.parse_one(await self.client.rest.get(self.route_of(item_id)))
+    async def window(self, query: Json, offset: int, limit: int) -> Page:
+        """Hierarchical taxonomies ignore `offset`."""
+        if not self.taxonomy.is_hierarchical:
+            return await super().window(query, offset, limit)
+        async with self.explaining():
+            page = await self.collection(query).page({"page": offset // limit + 1, "per_page": limit})
+        is_exact = offset % limit == 0 and len(page.replies) == min(limit, max((page.total or 0) - offset, 0))
+        return page if is_exact else Page([], None)
 
     async def may_edit(self) -> bool:
         try:
-            await super().listed({"per_page": 1, "_fields": "id"})
+            await self.listed(EDIT | {"per_page": 1, "_fields": "id"})
         except GatewayError as error:
             if error.code != Forbidden.code:
                 raise
@@ -114,9 +120,7 @@ class Terms(RestKind):
         known: dict[int, Term] = {}
         missing = list(ids)
         for _ in range(_DEEPEST):
-            for start in range(0, len(missing), PAGE):
-                found = await self._find(include=",".join(map(str, missing[start : start + PAGE])))
-                known |= {term.id: term for term in found}
+            known |= {term.id: term for term in await self._with_ids(missing)}
             missing = sorted({term.parent for term in known.values()} - known.keys() - {0, *missing})
         paths = {}
         for term_id in (each for each in ids if each in known):
@@ -146,7 +150,7 @@ class Terms(RestKind):
 
     async def _ids_of(self, name: str | int, held: Sequence[int]) -> list[int]:
         if isinstance(name, int):
-            if not await self._find(include=str(name)):
+            if not await self._with_ids([name]):
                 raise invalid("terms", f"{self.taxonomy.key} has no term with the id {name}")
             return [name]
         if not name.strip():
@@ -189,40 +193,57 @@ class Terms(RestKind):
         return _SEPARATOR.split(name.strip()) if self.taxonomy.is_hierarchical else [name.strip()]
 
     async def _named(self, name: str) -> list[int]:
-        ids: list[int] = []
-        for page in range(1, _MOST_PAGES + 1):  # The search also finds every name that contains this one.
-            found = await self._find(
-                search=html.escape(name, quote=False), page=str(page), orderby="id", **self._scope
-            )
-            ids += [term.id for term in found if term.name.casefold() == name.casefold()]
-            if len(found) < PAGE:
-                return ids
-        raise invalid("terms", f"too many terms contain {name}", "Give its id as a number.")
+        # The search also finds every name that contains this one.
+        query = _BRIEFLY | self._scope | {"search": html.escape(name, quote=False)}
+        listing = await self.all(query, MOST_SIFTED)
+        if len(listing.replies) > MOST_SIFTED:
+            raise invalid("terms", f"too many terms contain {name}", "Give its id as a number.")
+        ids = [term.id for term in map(_term, listing.replies) if term.name.casefold() == name.casefold()]
+        if not ids:  # A second term of that name would be made.
+            listing.whole(f"the terms of {self.taxonomy.key}")
+        return ids
 
-    async def _find(self, **query: str) -> list[Term]:
-        found = await self.client.rest.get(
-            self.route, {"per_page": PAGE, "_fields": "id,name,parent", **query}
-        )
-        return [
-            Term(each["id"], html.unescape(as_text(each.get("name"))), _whole(each.get("parent")))
-            for each in dicts_in(found)
-            if type(each.get("id")) is int
-        ]
+    async def _with_ids(self, ids: Sequence[int]) -> list[Term]:
+        collection = self.collection(_BRIEFLY)
+        found = await collection.these(ids)
+        for error in collection.failed.values():
+            raise error
+        return list(map(_term, found))
 
     async def _is_used(self, term: Item, except_by: Sequence[Item]) -> bool:
         """The term's own count leaves out drafts, and is all there is for types that REST does not show."""
-        if self.taxonomy.is_hierarchical and await self._find(parent=str(term.id)):
-            return True
         leaving = {item.id for item in except_by if term.id in item.state.get(TERMS + self.taxonomy.key, ())}
         if term.facts["count"] > len(leaving):
             return True
-        query: Json = {self.taxonomy.key: term.id, "status": "any", "_fields": "id", "per_page": PAGE}
+        if self.taxonomy.is_hierarchical and await self._has_any(self.route, {"parent": term.id}, set()):
+            return True
         types = (await post_types.registry(self.client)).types
         for slug in types.keys() & set(self.taxonomy.types):
-            posts = dicts_in(await self.client.rest.get(types[slug].route, query))
-            if any(post.get("id") not in leaving for post in posts):
+            query = {self.taxonomy.key: term.id, "status": "inherit" if slug == "attachment" else "any"}
+            if await self._has_any(types[slug].route, query, leaving):
                 return True
-        return False
+        return await self._is_in_a_menu(term)
+
+    async def _has_any(self, route: str, query: Json, but_for: set[ItemId]) -> bool:
+        """What the site counts and does not give may be a use too."""
+        walk = Walk(Collection(self.client.rest, route, query | {"_fields": "id"}))
+        async for some in walk.batches():
+            if any(reply["id"] not in but_for for reply in some):
+                return True
+        return walk.gap is not None
+
+    async def _is_in_a_menu(self, term: Item) -> bool:
+        """WordPress deletes a term's menu entries with it."""
+        query = {"_fields": "id,type,object_id"}
+        try:
+            listing = await Collection(self.client.rest, "wp/v2/menu-items", query).all(MOST_SIFTED)
+        except GatewayError as error:
+            if not rights.is_out_of_reach(error):
+                raise
+            return False
+        return any(
+            (each.get("type"), each.get("object_id")) == ("taxonomy", term.id) for each in listing.replies
+        )
 
     def _item(self, reply: Json) -> Item:
         name = html.unescape(as_text(reply.get("name")))
@@ -234,6 +255,10 @@ class Terms(RestKind):
         parent = {"parent": reply["parent"]} if "parent" in reply else {}
         facts = {"count": _whole(reply.get("count"))}
         return Item(self.name, reply["id"], name, as_text(reply.get("link")), state | parent, facts)
+
+
+def _term(reply: Json) -> Term:
+    return Term(reply["id"], html.unescape(as_text(reply.get("name"))), _whole(reply.get("parent")))
 
 
 def _whole(value: object) -> int:

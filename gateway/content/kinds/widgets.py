@@ -18,6 +18,7 @@ class Widgets(RestKind):
     route = "wp/v2/widgets"
     power = EDIT_THEME
     capability = "edit_theme_options"
+    keys = "id,id_base,sidebar,instance"  # Not `rendered`, which would run each widget.
     id_pattern = re.compile(r"[\w-]+", re.ASCII)
     text_fields = {"title": Form.PLAIN, "content": Form.HTML, "field.caption": Form.HTML}
     text_fields |= dict.fromkeys(("field.alt", "field.link_url"), Form.PLAIN)

@@ -13,17 +13,16 @@ from gateway.content.item import Item
 from gateway.content.menus.editing import entries_of
 from gateway.content.site_kinds import Address
 
-_PAGE_SIZE = 50_000
 _LEAST_ROOM = 10_000  # For values, beside the keys.
 _IN_PARTS = "Entries with only a `key` are described on another page. Send them back as they are."
 _TOO_LARGE = "It has too many entries to list. lit-content-get reads it as markup."
 
 
-def pages(menus: Sequence[Item], in_use: Collection[Address]) -> list[list[Json]]:
+def pages(menus: Sequence[Item], in_use: Collection[Address], size: int) -> list[list[Json]]:
     """Those in use come first."""
     described = [_described(menu) | {"in_use": (menu.type, menu.id) in in_use} for menu in menus]
     described.sort(key=lambda menu: not menu["in_use"])
-    return _grouped([part for menu in described for part in _parts(menu)], _PAGE_SIZE)
+    return _grouped([part for menu in described for part in _parts(menu, size)], size)
 
 
 def _described(menu: Item) -> Json:
@@ -34,11 +33,11 @@ def _described(menu: Item) -> Json:
         return head | {"items": [], "problem": damage.message}
 
 
-def _parts(menu: Json) -> Iterator[Json]:
-    if _size(menu) <= _PAGE_SIZE:
+def _parts(menu: Json, size: int) -> Iterator[Json]:
+    if _size(menu) <= size:
         yield menu
         return
-    room = _PAGE_SIZE - _size(menu | {"items": _with_values(menu["items"], ()), "note": _IN_PARTS})
+    room = size - _size(menu | {"items": _with_values(menu["items"], ()), "note": _IN_PARTS})
     if room < _LEAST_ROOM:
         yield menu | {"items": [], "problem": _TOO_LARGE}
         return
@@ -77,4 +76,4 @@ def _grouped(values: list[Json], limit: int) -> list[list[Json]]:
 
 
 def _size(value: Json) -> int:
-    return len(jsonio.dumps(value))
+    return len(jsonio.dumps(value)) + 1  # With its comma.

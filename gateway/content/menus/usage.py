@@ -37,7 +37,7 @@ async def in_use(client: SiteClient, menus: Sequence[Item]) -> set[Address]:
 async def unseen(kind: Kind, menu: Item) -> list[str]:
     """A warning, if nothing is known to show the menu."""
     with contextlib.suppress(GatewayError):
-        rivals = (await kind.scan(1))[0] if menu.type == NAVIGATION else []
+        rivals = (await kind.scan()).items if menu.type == NAVIGATION else []
         if (menu.type, menu.id) not in await in_use(kind.client, [menu, *rivals]):
             return [
                 f"No location, widget or template shows {menu.label}, so visitors do not see it "
@@ -57,7 +57,7 @@ async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> 
                 menu for each in locations.values() for menu in as_dict(each).values() if type(menu) is int
             }
     with contextlib.suppress(Forbidden):
-        widgets, _ = await Widgets(client).scan(1)
+        widgets, _ = await Widgets(client).scan()
         placed |= {
             menu for each in widgets if each.link and type(menu := each.state.get("field.nav_menu")) is int
         }
@@ -66,7 +66,7 @@ async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> 
 
 async def _navigation_blocks(client: SiteClient) -> list[Block]:
     """Those of the templates, and of the parts that these take in."""
-    templates, parts = [(await kind.scan(1))[0] for kind in await Templates.offered(client)]
+    templates, parts = [(await kind.scan()).items for kind in await Templates.offered(client)]
     return await asyncio.to_thread(_shown_by, templates, parts)
 
 

@@ -10,23 +10,28 @@ from datetime import datetime, timedelta
 
 from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, as_text, dig
+from gateway.content import rights
 from gateway.content.kind import Query
-from gateway.content.rest_kind import PAGE, RestKind, raw
+from gateway.content.rest_kind import MOST_SIFTED, PAGE, RestKind, raw
 
 _NEVER = "1970-01-01T00:00:01"
-_MOST_SIFTED = 2000
 _FIELDS = "id,title,status,link,modified"
 
 
 async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
     asked = await _asked(kind, query)
+    if not await _may_edit_all(kind) and (await kind.listed(asked | {"per_page": 1}))[1] <= MOST_SIFTED:
+        return await sifted(kind, query, offset, limit)
     # One more on each side shows whether a run crosses the edge.
     lead = min(offset, 1) if limit < PAGE else 0
-    window = {"orderby": "modified", "offset": offset - lead, "per_page": min(lead + limit + 1, PAGE)}
-    found, total = await kind.listed(asked | window)
+    window = min(lead + limit + 1, PAGE)
+    found, total, _ = await kind.window(asked | {"orderby": "modified"}, offset - lead, window)
+    seconds = [_modified(post) for post in found]
+    if total is None or (seconds != sorted(seconds, reverse=True) and total <= MOST_SIFTED):
+        return await sifted(kind, query, offset, limit)  # The site does not count, or sets its own order.
     posts = found[lead : lead + limit]
-    if not posts:
-        return [], total or (offset and (await kind.listed(asked | {"per_page": 1}))[1])
+    if not posts or seconds != sorted(seconds, reverse=True):
+        return [_row(kind.name, post) for post in posts], total
     first, last = _modified(posts[0]), _modified(posts[-1])
     crossing = set()
     if offset and (not lead or _modified(found[0]) == first):
@@ -36,26 +41,37 @@ async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) 
     for second in crossing:
         places = [at for at, post in enumerate(posts) if _modified(post) == second]
         skipped = 0 if places[0] or not offset else offset - await _count_newer(kind, asked, second)
-        part = {"orderby": "id", "offset": max(skipped, 0), "per_page": len(places)}
-        posts[places[0] : places[-1] + 1] = (await kind.listed(asked | _within(second) | part))[0]
+        part = await kind.window(asked | _within(second), max(skipped, 0), len(places))
+        posts[places[0] : places[-1] + 1] = part.replies
     posts.sort(key=lambda post: (_modified(post), post["id"]), reverse=True)
     return [_row(kind.name, post) for post in posts], total
 
 
 async def sifted(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
     """WordPress pages and counts all that match, and only then drops those that the account may not edit."""
-    asked = await _asked(kind, query) | {"orderby": "id", "per_page": PAGE}
-    posts, total = await kind.listed(asked)
-    if total > _MOST_SIFTED:
+    asked = await _asked(kind, query)
+    is_few = (await kind.listed(asked | {"per_page": 1}))[1] <= MOST_SIFTED
+    listing = await kind.all(asked, MOST_SIFTED) if is_few else None
+    if listing is None or len(posts := listing.replies) > MOST_SIFTED:
         raise Forbidden(
-            f"WordPress cannot list only the items of {kind.name} that this account may edit, "
-            f"and over {_MOST_SIFTED:,} match in all.",
+            f"WordPress cannot count the items of {kind.name} that this account may edit, "
+            f"and over {MOST_SIFTED:,} match in all.",
             "Search with more words.",
         )
-    for start in range(PAGE, total, PAGE):
-        posts += (await kind.listed(asked | {"offset": start}))[0]
+    # For a narrower role, the site counts more than it gives in the ordinary course.
+    if "author" not in asked and await _may_edit_all(kind):
+        kind.unlisted = listing.gap
     posts.sort(key=lambda post: (_modified(post), post["id"]), reverse=True)
     return [_row(kind.name, post) for post in posts[offset : offset + limit]], len(posts)
+
+
+async def _may_edit_all(kind: RestKind) -> bool:
+    """Whoever edits the posts of others needs two further rights, for the published and the private ones."""
+    for others in (each for each in kind.rights_to_edit() if "_others_" in each):
+        if await rights.has(kind.client, others):
+            further = (others.replace("_others_", each) for each in ("_published_", "_private_"))
+            return all([await rights.has(kind.client, each) for each in further])
+    return True
 
 
 async def _asked(kind: RestKind, query: Query) -> Json:

@@ -17,7 +17,7 @@ async def test_a_large_menu_comes_in_pages_of_which_each_can_be_sent_back(hub, w
         copies = []
         for number in range(1, (await client.data("lit-menus-list"))["pages"] + 1):
             text = (await client.call("lit-menus-list", page=number))["content"][0]["text"]
-            assert len(text) < 60_000
+            assert len(text) <= 45_000
             copies += [each for each in json.loads(text)["menus"] if each["id"] == menu_id]
         labels = [each["label"] for copy in copies for each in tree.walk(copy["items"]) if "label" in each]
         assert labels == [f"Entry {n}" for n in range(480)]

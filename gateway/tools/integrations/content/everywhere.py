@@ -8,6 +8,7 @@ from gateway.content import public_page
 from gateway.content.finding import FieldMatches, Found, Search
 from gateway.content.text.matching import Obstacle
 from gateway.content.text.wording import Wording
+from gateway.tools import sizes
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import describing, replies, schemas
@@ -18,7 +19,7 @@ _PER_PAGE = 40
 _LONGEST = 2000
 _SCOPE = {
     "types": {"type": "array", "items": {"type": "string", "maxLength": 80}, "minItems": 1, "maxItems": 100},
-    "resume": text("From a result that ran out of time", 100),
+    "resume": text("From a result that ran out of time", 200),
 }
 
 
@@ -47,7 +48,8 @@ class Find(Tool):
                     rows.append(_row(found, field))
                 total += 1
         more = {"next_page": first // _PER_PAGE + 2} if total > first + _PER_PAGE else {}
-        return {"matches": rows, "total": total} | more | _gaps(search)
+        rest = {"total": total} | more | _gaps(search)
+        return {"matches": sizes.fitted(rows, sizes.ROOM - sizes.size(rest))} | rest
 
 
 class Replace(WriteTool):
@@ -144,4 +146,6 @@ def _row(found: Found, field: FieldMatches) -> Json:
 
 
 def _gaps(search: Search) -> Json:
-    return {"not_searched": search.not_searched} | ({"resume": search.resume} if search.resume else {})
+    return {"not_searched": sizes.fitted_gaps(search.not_searched)} | (
+        {"resume": search.resume} if search.resume else {}
+    )

@@ -10,6 +10,7 @@ from gateway.content.kinds.classic_menus import CLASSIC_MENU
 from gateway.content.kinds.navigation import NAVIGATION
 from gateway.content.menus import editing, listing, usage
 from gateway.content.site_kinds import kind_named
+from gateway.tools import sizes
 from gateway.tools.base import Tool, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content.replies import WriteTool
@@ -49,15 +50,14 @@ class ListMenus(Tool):
         menus: list[Item] = []
         closed = []
         for name in _TYPES:
-            kind, page, pages = await kind_named(caller.client, name), 1, 1
             try:
-                while page <= pages:
-                    found, pages = await kind.scan(page)
-                    menus, page = menus + found, page + 1
+                found, gap = await (await kind_named(caller.client, name)).scan()
             except Forbidden as refusal:
-                closed.append({"type": name, "reason": refusal.message})
+                found, gap = [], refusal.message
+            menus += found
+            closed += [{"type": name, "reason": gap}] if gap else []
         used = await usage.in_use(caller.client, menus)
-        parts = await asyncio.to_thread(listing.pages, menus, used)
+        parts = await asyncio.to_thread(listing.pages, menus, used, sizes.ROOM - sizes.size(closed))
         number = arguments.get("page", 1)
         reply = {"menus": parts[number - 1] if number <= len(parts) else [], "pages": len(parts)}
         return reply | ({"not_listed": closed} if closed else {})

@@ -10,6 +10,7 @@ from gateway.content.item import ItemId
 from gateway.content.kind import Kind, Query
 from gateway.content.site_kinds import all_kinds, kind_named
 from gateway.content.text import block_tree
+from gateway.tools import sizes
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import describing, schemas
@@ -47,7 +48,6 @@ class Search(Tool):
         )
         if query.without_alt and arguments.get("type") != "attachment":
             raise invalid("without_alt", "needs type attachment")
-        more: Json = {}
         if arguments.get("type"):
             kinds = [await kind_named(caller.client, arguments["type"])]
         else:
@@ -59,13 +59,15 @@ class Search(Tool):
         types = list(await all_kinds(caller.client))
         if arguments.get("type"):
             items, total = await kinds[0].search(query, offset, limit)
+            skipped = {kind.name: kind.unlisted for kind in kinds if kind.unlisted}
         else:
-            items, total, closed = await searching.across(kinds, query, offset, limit)
-            skipped = dict.fromkeys(set(types) - {kind.name for kind in kinds}, "only with `type`") | closed
-            more = {
-                "not_searched": [{"type": name, "reason": skipped[name]} for name in types if name in skipped]
-            }
-        return {"items": items, "total": total, "types": types} | more
+            items, total, skipped = await searching.across(kinds, query, offset, limit)
+            searched = {kind.name for kind in kinds}
+            skipped |= {name: "only with `type`" for name in types if name not in searched}
+        reply: Json = {"items": [], "total": total, "types": types}
+        if skipped:
+            reply["not_searched"] = sizes.fitted_gaps([{"type": k, "reason": v} for k, v in skipped.items()])
+        return reply | {"items": sizes.fitted(items, sizes.ROOM - sizes.size(reply))}
 
 
 class Get(Tool):
@@ -94,7 +96,7 @@ class Get(Tool):
         if arguments.get("outline"):
             lines = await asyncio.to_thread(block_tree.outline, item.state.get("content", ""))
             outline = describing.text_part("outline", "\n".join(lines), *part)
-            return {"id": item.id, "type": item.type, "title": item.title, **outline, "rev": item.rev}
+            return {"id": item.id, "type": item.type, "title": item.title[:300], **outline, "rev": item.rev}
         if name := arguments.get("field"):
             fields = (await describing.describe_whole(kind, item)).get("fields", {})
             if name not in fields:
