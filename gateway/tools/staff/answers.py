@@ -5,6 +5,7 @@ import heapq
 from gateway.common import jsonio
 from gateway.common.jsonio import Json, as_dict
 
+_CHANGE_ID = 24  # No id of a change is longer.
 _SHORTENED = (
     "The reply is too long for every site's answer, so some have a code or a change only. "
     "Call again for those with lit_too_large, or raise max_chars."
@@ -36,9 +37,14 @@ class Answers:
         return {"results": self.entries} | ({"shortened": shortened, "note": _SHORTENED} if shortened else {})
 
 
+def longest_short(site_id: str) -> Json:
+    """The room that a site needs in a reply, whatever it answers."""
+    return {"site": site_id, **_short({"result": {"state": "proposed", "change": "0" * _CHANGE_ID}})}
+
+
 def _short(outcome: Json) -> Json:
     result = as_dict(outcome.get("result"))
     # A proposal keeps its id, since asking again would make another.
     if result.get("state") == "proposed" and isinstance(change := result.get("change"), str):
-        return {"result": {"change": change[:40], "state": "proposed"}}
+        return {"result": {"change": change[:_CHANGE_ID], "state": "proposed"}}
     return {"error": {"code": as_dict(outcome.get("error")).get("code", "lit_too_large")}}

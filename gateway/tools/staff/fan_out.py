@@ -17,8 +17,8 @@ from gateway.gate import results
 from gateway.gate.call import Call, Request
 from gateway.policy.decision import Effect
 from gateway.tools.base import text, whole
-from gateway.tools.staff.answers import Answers
-from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool
+from gateway.tools.staff.answers import Answers, longest_short
+from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool, page_of
 from gateway.tools.staff.reach import Reach
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
@@ -54,7 +54,7 @@ class FleetCall(FleetTool):
         "tool": text("The tool's name", 100),
         "arguments": {"type": "object", "description": "Its arguments, without site"},
         "timeout": whole("Seconds for each site, if less than its own limit", most=600),
-        "page": whole(f"Which {MAX_SITES} of the sites; 1 if left out", most=1000),
+        "page": whole(f"Of up to {MAX_SITES} sites each; 1 if left out", most=1000),
         "max_chars": CHARS,
     }
     required = ("sites", "tool")
@@ -70,12 +70,14 @@ class FleetCall(FleetTool):
         if "site" in (inner := arguments.get("arguments", {})):
             raise invalid("arguments.site", "must be left out; `sites` chooses them")
         chosen, unmatched = _choose(caller.sites, arguments["sites"])
-        page, room = arguments.get("page", 1), arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
+        room = arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
         held = await self._acting.held(caller.connection)
         request = Request("tools/call", arguments["tool"], inner)
 
-        sites = chosen[(page - 1) * MAX_SITES : page * MAX_SITES]
-        unmatched = unmatched if page == 1 else []
+        by_id = {site.id: site for site in chosen}
+        entries, more = page_of([longest_short(each) for each in (*unmatched, *by_id)], arguments, MAX_SITES)
+        sites = [by_id[each["site"]] for each in entries if each["site"] in by_id]
+        unmatched = [each["site"] for each in entries if each["site"] not in by_id]
         answers = Answers([*(site.id for site in sites), *unmatched], room)
 
         async def ask(position: int, site: Site) -> None:
@@ -85,7 +87,7 @@ class FleetCall(FleetTool):
         await asyncio.gather(*starmap(ask, enumerate(sites)))
         for position, pattern in enumerate(unmatched, len(sites)):
             answers.add(position, {"error": no_such_site(pattern).payload()})
-        return answers.reply() | ({"next_page": page + 1} if len(chosen) > page * MAX_SITES else {})
+        return answers.reply() | more
 
     async def _outcome(
         self, caller: FleetCaller, site: Site, request: Request, held: Held, seconds: float

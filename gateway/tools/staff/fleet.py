@@ -9,10 +9,11 @@ from gateway.access.staff.enrolment import Enrolments
 from gateway.common import jsonio
 from gateway.common.jsonio import Json
 from gateway.gate.tool import Signature
+from gateway.tools import sizes
 from gateway.tools.base import text, whole
 from gateway.wordpress.site import Site
 
-MAX_CHARS = 60_000
+MAX_CHARS = sizes.LONGEST_REPLY
 ROOM_FOR_THE_REST = 1000
 PAGE = whole("Which page; 1 if left out", most=10_000)
 CHARS = whole(f"The longest reply wanted; {MAX_CHARS} if left out", MAX_CHARS, 2_000_000)
@@ -32,18 +33,18 @@ class FleetTool(Signature, ABC):
     async def run(self, caller: FleetCaller, arguments: Json) -> Json: ...
 
 
-def page_of(rows: list[Json], arguments: Json) -> tuple[list[Json], Json]:
+def page_of(rows: list[Json], arguments: Json, most: int | None = None) -> tuple[list[Json], Json]:
     """The rows of the wanted page, and the field that leads to the next. Pages are cut by length."""
     room = arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
-    wanted, number, used = arguments.get("page", 1), 1, 0
+    wanted, number, used, count = arguments.get("page", 1), 1, 0, 0
     found: list[Json] = []
     for row in rows:
         size = len(jsonio.dumps(row)) + 1
-        if used and used + size > room:
-            number, used = number + 1, 0
+        if used and (used + size > room or count == most):
+            number, used, count = number + 1, 0, 0
         if number > wanted:
             return found, {"next_page": number}
-        used += size
+        used, count = used + size, count + 1
         if number == wanted:
             found.append(row)
     return found, {}

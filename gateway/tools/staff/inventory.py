@@ -8,11 +8,13 @@ from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
 from gateway.policy.rules import member_policy
+from gateway.tools import sizes
 from gateway.tools.base import text
 from gateway.tools.staff.fleet import CHARS, PAGE, FleetCaller, FleetTool, page_of
 from gateway.wordpress import versions
 from gateway.wordpress.site import Site
 
+_LONGEST_ROW = 40_000
 _UPDATES = "WordPress's REST API neither shows nor applies updates, and lists no must-use plugins."
 
 
@@ -68,7 +70,7 @@ class FleetInventory(FleetTool):
             ]
             if not sites and not _matching(everything, plugin, None):
                 note = f"No site has a plugin of exactly that folder or name.{_suggestion(everything, plugin)} {note}"
-        rows, more = page_of(unknown + sites, arguments)
+        rows, more = page_of(unknown + [part for site in sites for part in _in_parts(site)], arguments)
         return {
             "sites": [row for row in rows if "reason" not in row],
             "unknown": [row for row in rows if "reason" in row],
@@ -82,6 +84,15 @@ class FleetInventory(FleetTool):
         return not member or member_policy(site.config, [member.rules.role], Level.READ, Level.READ).denies(
             self.name
         )
+
+
+def _in_parts(site: Json) -> list[Json]:
+    """A site whose plugins do not fit into one reply has several rows."""
+    plugins = site["plugins"]
+    if sizes.size(site) <= _LONGEST_ROW or len(plugins) < 2:
+        return [site]
+    halves = plugins[: len(plugins) // 2], plugins[len(plugins) // 2 :]
+    return [part for half in halves for part in _in_parts(site | {"plugins": half})]
 
 
 def _names(plugin: Json) -> tuple[str, ...]:

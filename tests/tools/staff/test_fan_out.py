@@ -73,3 +73,17 @@ async def test_sites_that_send_much_at_once_share_a_limit(staff_hub, front, wp, 
         "lit-fleet-call", sites=["choir"], tool="lit-content-find", arguments={"text": "Hello"}
     )
     assert found["results"][0]["result"]["matches"]
+
+
+async def test_sites_with_long_ids_come_in_pages_that_fit_a_reply(staff_hub, site, email):
+    ids = [f"{'bakery-' * 8}{number}" for number in range(500)]
+    hub = await staff_hub({"bakery": site}, enrolled=False)
+    hub.rules["sites"] = ["bakery-*"]
+    await hub.reconfigure(sites=hub.settings["sites"] | {each: {"url": f"{site.url}/{each}"} for each in ids})
+    client, seen, page = await token_client(hub, email), [], 1
+    while page:
+        reply = await client.call("lit-fleet-call", sites=["*", "none"], tool="lit-guide", page=page)
+        assert len(reply["content"][0]["text"]) <= 45_000
+        seen += [each["site"] for each in reply["structuredContent"]["results"]]
+        page = reply["structuredContent"].get("next_page")
+    assert sorted(seen) == sorted([*ids, "none"])

@@ -61,7 +61,7 @@ async def test_the_list_does_not_grow_with_the_sites(staff_hub, site, email):
 
     # 500 sites that each have something to say.
     reply = await kim.call("lit-fleet-call", sites=["*"], tool="lit-guide")
-    assert len(reply["content"][0]["text"]) <= 60_000 and reply["structuredContent"]["next_page"] == 2
+    assert len(reply["content"][0]["text"]) <= 45_000 and reply["structuredContent"]["next_page"] == 2
     assert [each["error"]["code"] for each in reply["structuredContent"]["results"]] == [
         "lit_needs_account"
     ] * 500

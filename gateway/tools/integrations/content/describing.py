@@ -8,37 +8,47 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.content.item import Item
 from gateway.content.kind import Kind
+from gateway.tools import sizes
+from gateway.tools.integrations.content.replies import CREATION_PART
 from gateway.wordpress.failures import LoginRefused
 
 PART = 30_000
-_ITEM_PART = 48_000  # The rest of a reply is for its change and warnings.
+_ITEM_PART = sizes.ROOM - 5_000  # The rest of a reply is for its warnings and addresses.
+_BESIDE_A_CHANGE = sizes.ROOM - CREATION_PART
+_STAYING = ("content", "fields", "field_types", "warnings", "on_request")
 _FIELDS_PART = 15_000
 _TYPES_PART = 4_000
 
 
 async def describe_whole(kind: Kind, item: Item) -> Json:
-    """A title or excerpt that would not fit into a reply is read in parts, like a long field."""
+    """A long title, excerpt or list of terms is read as a field, and so in pages or parts."""
     described = await kind.describe(item)
-    for key in ("title", "excerpt"):
-        if len(jsonio.dumps(described.get(key))) > _FIELDS_PART:
-            described["fields"] = described.get("fields", {}) | {key: described.pop(key)}
+    lengths = {key: sizes.size(value) for key, value in described.items() if key not in _STAYING}
+    while sum(lengths.values()) > _FIELDS_PART:
+        del lengths[key := max(lengths, key=lengths.__getitem__)]
+        described["fields"] = described.get("fields", {}) | {key: described.pop(key)}
     return described
 
 
 async def describe(
-    kind: Kind, item: Item, offset: int = 0, length: int | None = None, fields_page: int = 1
+    kind: Kind,
+    item: Item,
+    offset: int = 0,
+    length: int | None = None,
+    fields_page: int = 1,
+    room: int = _ITEM_PART,
 ) -> Json:
     described = await describe_whole(kind, item)
     reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
     on_request = described.pop("on_request", ())
     reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request)
     if types := described.get("field_types"):
-        sizes = accumulate(len(name) + len(jsonio.dumps(each)) for name, each in types.items())
+        lengths = accumulate(len(name) + len(jsonio.dumps(each)) for name, each in types.items())
         reply["field_types"] = {
-            name: types[name] for name, size in zip(types, sizes, strict=True) if size < _TYPES_PART
+            name: types[name] for name, size in zip(types, lengths, strict=True) if size < _TYPES_PART
         }
     if "content" in described:
-        room = max(_ITEM_PART - len(jsonio.dumps(reply | {"content": ""})), 1000)
+        room = max(room - len(jsonio.dumps(reply | {"content": ""})), 1000)
         reply |= text_part("content", described["content"] or "", offset, length, room)
     return reply | {"rev": item.rev}
 
@@ -46,9 +56,11 @@ async def describe(
 async def describe_created(kind: Kind, item: Item) -> Json:
     """The item exists by now, so a failure to say more about it must not read as if it did not."""
     try:
-        return await describe(kind, item)
+        described = await describe(kind, item, room=_BESIDE_A_CHANGE)
     except (GatewayError, LoginRefused):
-        return {"type": item.type, "link": item.link}
+        described = {}
+    is_usable = described and sizes.size(described) < _BESIDE_A_CHANGE + 500
+    return described if is_usable else {"type": item.type, "link": item.link}
 
 
 def text_part(name: str, whole: str, offset: int, length: int | None, room: int = _ITEM_PART) -> Json:
@@ -64,7 +76,7 @@ def _fields_part(fields: Json, page: int, on_request: Sequence[str]) -> Json:
     pages: list[Json] = [{}]
     long, room = {}, _FIELDS_PART
     for name, value in fields.items():
-        size = len(name) + len(jsonio.dumps(value))
+        size = sizes.size({name: value})
         if size > _FIELDS_PART or name in on_request:
             long[name] = size
             continue

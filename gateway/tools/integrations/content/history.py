@@ -8,14 +8,13 @@ from gateway.common.jsonio import Json
 from gateway.config import values
 from gateway.content import site_time
 from gateway.content.site_kinds import kind_named
+from gateway.tools import sizes
 from gateway.tools.base import text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import describing, schemas
 from gateway.tools.integrations.content.describing import PART
 from gateway.tools.integrations.content.replies import ITEMS_PER_PAGE, ChangeTool, WriteTool
 from gateway.tools.integrations.content.schemas import ASKING, CHANGE, ID, ITEMS, TYPE
-
-_LIST_PART = 50_000
 
 
 class ListChanges(ChangeTool):
@@ -56,10 +55,11 @@ class ListChanges(ChangeTool):
             caller, wanted, arguments.get("limit", 20), arguments.get("page", 1)
         )
         listed = [await self.change_reply(seen, with_diffs=False) for seen in found]
-        if len(jsonio.dumps(listed)) > _LIST_PART:  # lit-changes-get has the rest.
+        room = sizes.ROOM - sizes.size(more)
+        if sizes.size(listed) > room:  # lit-changes-get has the rest.
             for change in listed:
                 change |= {"items": change["items"][:1], "warnings": [], "reason": change["reason"][:100]}
-        return {"changes": listed, "total": total} | more
+        return {"changes": sizes.fitted(listed, room), "total": total} | more
 
 
 class GetChange(ChangeTool):
@@ -81,8 +81,10 @@ class GetChange(ChangeTool):
         reply, kept = await self.change_reply(seen), seen.change.edits[0].values
         if kept and kept.result and seen.change.login == caller.grant.record.login:
             result = kept.result.get("structuredContent", kept.result)
-            if len(whole_text := jsonio.dumps(result)) > PART:
-                return reply | describing.text_part("result", whole_text, arguments.get("offset", 0), None)
+            room = min(sizes.ROOM - sizes.size(reply), PART)
+            if len(whole_text := jsonio.dumps(result)) > room:
+                offset = arguments.get("offset", 0)
+                return reply | describing.text_part("result", whole_text, offset, None, room)
             return reply | {"result": result}
         return reply
 

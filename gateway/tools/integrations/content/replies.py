@@ -10,22 +10,26 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.content.item import Item
+from gateway.tools import sizes
 from gateway.tools.base import Tool
 from gateway.tools.caller import Caller
 
 ITEMS_PER_PAGE = 40
 _DIFFS_PART = 24_000
 _WARNINGS_PART = 8_000
+# How long a change may be in a reply. The rest is for a new item, a result, or what was not searched.
+CREATION_PART = 18_000
+_CHANGE_PART = 34_000
 
 
 class ChangeTool(Tool):
     def __init__(self, changes: Changes) -> None:
         self.changes = changes
 
-    async def change_reply(self, seen: Seen, with_diffs: bool = True) -> Json:
+    async def change_reply(self, seen: Seen, with_diffs: bool = True, room: int = _CHANGE_PART) -> Json:
         change = seen.change
         limit = min(600, _DIFFS_PART // max(len(seen.items), 1)) if with_diffs else 0
-        reply = {
+        reply: Json = {
             "change": change.id,
             "state": change.state,
             "user": change.login,
@@ -38,7 +42,8 @@ class ChangeTool(Tool):
             "item_count": len(change.edits),
         }
         more = {"undoes": change.undoes, "decided_by": change.decided_by, "comment": change.comment}
-        return reply | {key: value for key, value in more.items() if value}
+        reply |= {key: value for key, value in more.items() if value}
+        return reply | {"items": sizes.fitted(reply["items"], room - sizes.size(reply | {"items": []}))}
 
 
 class WriteTool(ChangeTool):
@@ -57,7 +62,9 @@ class WriteTool(ChangeTool):
         if self.serves_one_item and change.state == "partial" and outcome.error:
             raise _stopped_half_way(change, outcome.error)
         # Whoever made it has just read all of it.
-        reply = await self.change_reply(await self.changes.history.see(None, change, range(ITEMS_PER_PAGE)))
+        seen = await self.changes.history.see(None, change, range(ITEMS_PER_PAGE))
+        is_creation = change.edits[-1].action == "create"
+        reply = await self.change_reply(seen, room=CREATION_PART if is_creation else _CHANGE_PART)
         if change.state == "applying":
             reply["warnings"].append("It is still being applied. Ask lit-changes-get for the outcome.")
         if change.state in ("proposed", "applying"):
@@ -119,7 +126,7 @@ def _item_reply(seen: SeenEdit, limit: int) -> Json:
 
 def bounded(warnings: list[str]) -> list[str]:
     kept = list(warnings)
-    while sum(map(len, kept)) > _WARNINGS_PART:
+    while sizes.size(kept) > _WARNINGS_PART:
         del kept[len(kept) // 2]
     left = len(warnings) - len(kept)
     return [*kept, f"{left} more warnings are on the page at review_url."] if left else kept
