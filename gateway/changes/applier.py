@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from gateway.content.item import Item, ItemId
 from gateway.content.kind import NEW, Kind
 from gateway.content.site_kinds import kind_named
 from gateway.store.database import StoreUnavailable
+from gateway.store.leases import LeaseLost
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
 
@@ -80,7 +82,21 @@ class Applier:
         Until its first item is locked and read, a failure is raised and leaves the change as it was.
         Only then do the audit trail and `started` get it, so that nobody is told of one that does not begin.
         """
-        client, outcome = actor.client, Outcome(change)
+        outcome = Outcome(change)
+        try:
+            await self._apply(actor, outcome, started, held)
+        except LeaseLost as error:
+            if not started.done():
+                raise
+            # The stored record is no longer this process's to overwrite, and its last write may have come late.
+            sent = [edit.position for edit in change.edits if edit.kept.sent_at]
+            looking = self._settler.look_again(change.id, sent[-1:], actor.client)
+            # The task has a context of its own, since the caller's other leases may be lost too.
+            return Outcome(await asyncio.create_task(looking, context=contextvars.Context()), error=error)
+        return outcome
+
+    async def _apply(self, actor: Actor, outcome: Outcome, started: Started, held: Item | None) -> None:
+        client, change = actor.client, outcome.change
         async with (
             self._leases.hold(settling.lease_of(change.id), client.site.config.timeout / 2),
             contextlib.AsyncExitStack() as lock,
@@ -98,12 +114,13 @@ class Applier:
                         if edit is not change.edits[0]:
                             turn = await lock.enter_async_context(self._turn(client, change, edit, held))
                         await self._take(turn, outcome, edit)
+                except LeaseLost:
+                    raise
                 except (GatewayError, LoginRefused) as error:
                     outcome.error = error
                     if edit.state not in WRITTEN:
                         break
             await self._finish(client, outcome)
-        return outcome
 
     async def _begin(self, change: Change) -> None:
         is_stored = change.state in OPEN
@@ -147,8 +164,8 @@ class Applier:
         edit.state, edit.in_doubt = "sending", True
         try:
             await self._records.save(change, [edit])
-        except StoreUnavailable:
-            edit.state, edit.in_doubt = "pending", False
+        except (StoreUnavailable, LeaseLost):
+            edit.state, edit.in_doubt, values.sent_at = "pending", False, 0.0
             raise
         try:
             if current:

@@ -31,7 +31,8 @@ class Records:
 
     async def add(self, change: Change, rows: list[Json] | None = None) -> None:
         rows = rows or await self.pack(change)
-        await self.store.write(changes.add, replace(change, warnings=_bounded(change.warnings)), rows)
+        bounded = replace(change, warnings=_bounded(change.warnings))
+        await self.store.leases.write_as_holder(changes.add, bounded, rows)
 
     async def pack(self, change: Change) -> list[Json]:
         """Also sets the change's size."""
@@ -41,7 +42,8 @@ class Records:
 
     async def save(self, change: Change, edits: Sequence[Edit] = (), only_if: Collection[str] = ()) -> bool:
         rows = await asyncio.to_thread(lambda: [row_of(edit) for edit in edits]) if edits else []
-        return await self.store.write(changes.save, change.id, changing_values(change), rows, only_if)
+        values = changing_values(change)
+        return await self.store.leases.write_as_holder(changes.save, change.id, values, rows, only_if)
 
     async def load(self, change_id: str, values: range = ALL, with_data: bool = False) -> Change | None:
         """With the values of the edits at these positions."""

@@ -67,6 +67,17 @@ class Settler:
                     edit.in_doubt = False
                     await self._records.save(change, [edit])
 
+    async def look_again(self, change_id: str, positions: list[int], client: SiteClient) -> Change:
+        """For writes that may have reached the site after another process had settled their change."""
+        async with self._store.leases.hold(lease_of(change_id), client.site.config.timeout):
+            change = await self._records.load_on(client.site, change_id)
+            late = [change.edits[at] for at in positions if change.edits[at].state in ("failed", "unknown")]
+            for edit in late:
+                edit.in_doubt, change.check_at = True, clock.now()
+            await self._records.save(change, late)
+            await self._settle(change_id, client)
+            return await self._records.load_on(client.site, change_id)
+
     async def _settle(self, change_id: str, client: SiteClient | None) -> Change | None:
         change = await self._records.load(change_id, NONE)
         if change is None or change.check_at is None:
@@ -77,7 +88,7 @@ class Settler:
         doubtful = [edit for edit in change.edits if edit.in_doubt]
         skipped = [edit for edit in change.edits if edit.state == "pending"]
         if change.state == "applying":
-            change.warn("The gateway was stopped while it applied this change.")
+            change.warn("The gateway was stopped or held up while it applied this change.")
         for edit in skipped:
             edit.state = "skipped"
         for edit in doubtful:

@@ -3,9 +3,12 @@
 import asyncio
 import contextlib
 import weakref
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, update
 
 from gateway.common import clock, requestid
 from gateway.common.errors import Busy
@@ -14,6 +17,26 @@ from gateway.store.database import Database, StoreUnavailable, upsert
 from gateway.store.tables import leases
 
 LEASE_SECONDS = 12
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class LeaseLost(Busy):
+    def __init__(self) -> None:
+        super().__init__(
+            "The gateway was held up for so long that another process took this change over.",
+            "lit-changes-list tells what became of it.",
+        )
+
+
+@dataclass
+class _Lease:
+    name: str
+    holder: str = field(default_factory=requestid.unique)
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+_held: ContextVar[tuple[_Lease, ...]] = ContextVar("held leases", default=())
 
 
 class Leases:
@@ -23,42 +46,65 @@ class Leases:
 
     @contextlib.asynccontextmanager
     async def hold(self, subject: str, patience: float) -> AsyncIterator[None]:
-        name, holder = digest(subject), requestid.unique()
+        lease = _Lease(digest(subject))
         async with contextlib.AsyncExitStack() as stack:
             try:
                 async with asyncio.timeout(patience):
-                    await stack.enter_async_context(self._local.setdefault(name, asyncio.Lock()))
-                    stack.push_async_callback(self._release, name, holder)
-                    while not await self._database.write(_claim, name, holder):
+                    await stack.enter_async_context(self._local.setdefault(lease.name, asyncio.Lock()))
+                    stack.push_async_callback(self._release, lease)
+                    while not await self._database.write(_claim, lease.name, lease.holder):
                         await asyncio.sleep(0.1)
             except TimeoutError:
                 raise Busy("Another change to the same thing is still running.", "Try again.") from None
-            released = asyncio.Event()
-            stack.push_async_callback(
-                asyncio.wait, [asyncio.create_task(self._renew(name, holder, released))]
-            )
-            stack.callback(released.set)
+            stack.push_async_callback(asyncio.wait, [asyncio.create_task(self._renew(lease))])
+            stack.callback(lease.released.set)
+            _held.set((*_still_held(), lease))
             yield
 
-    async def _renew(self, name: str, holder: str, released: asyncio.Event) -> None:
-        while not released.is_set():
+    async def write_as_holder(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
+    ) -> T:
+        """One transaction, which raises LeaseLost if any lease that the caller holds has gone to another."""
+        held = _still_held()
+
+        def as_holder(connection: Connection) -> T:
+            for lease in held:
+                if not _extend(connection, lease) and not lease.released.is_set():
+                    raise LeaseLost
+            return query(connection, *args, **kw)
+
+        return await self._database.write(as_holder)
+
+    async def _renew(self, lease: _Lease) -> None:
+        while not lease.released.is_set():
             try:
-                await asyncio.wait_for(released.wait(), LEASE_SECONDS / 3)
+                await asyncio.wait_for(lease.released.wait(), LEASE_SECONDS / 3)
             except TimeoutError:
                 with contextlib.suppress(StoreUnavailable):
-                    await self._database.write(_claim, name, holder)
+                    await self._database.write(_extend, lease)
 
-    async def _release(self, name: str, holder: str) -> None:
+    async def _release(self, lease: _Lease) -> None:
         with contextlib.suppress(StoreUnavailable):  # Then it runs out.
-            await self._database.write(_drop, name, holder)
+            await self._database.write(_drop, lease.name, lease.holder)
+
+
+def _still_held() -> tuple[_Lease, ...]:
+    return tuple(lease for lease in _held.get() if not lease.released.is_set())
+
+
+def _extend(connection: Connection, lease: _Lease) -> bool:
+    """It never claims the lease anew, because another holder may have come and gone meanwhile."""
+    own = update(leases).where(leases.c.name == lease.name, leases.c.holder == lease.holder)
+    return bool(connection.execute(own.values(expires_at=clock.now() + LEASE_SECONDS)).rowcount)
 
 
 def _claim(connection: Connection, name: str, holder: str) -> bool:
     now = clock.now()
     values = {"name": name, "holder": holder, "expires_at": now + LEASE_SECONDS}
-    free = (leases.c.expires_at < now) | (leases.c.holder == holder)
     statement = upsert(connection, leases).values(values)
-    claim = statement.on_conflict_do_update(index_elements=["name"], set_=values, where=free)
+    claim = statement.on_conflict_do_update(
+        index_elements=["name"], set_=values, where=leases.c.expires_at < now
+    )
     return connection.scalar(claim.returning(leases.c.holder)) is not None
 
 

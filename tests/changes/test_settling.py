@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import itertools
 import os
+import signal
 import sys
 
 import pytest
 from aiohttp import web
 
+from gateway.changes import settling
 from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, page, undo, update
 from tests.support.client import Client
@@ -287,3 +289,69 @@ async def test_a_lease_is_renewed_while_a_slow_write_runs(hub_for, relay, wp, mo
     release.set()
     assert (reads, (await first)["warnings"]) == ([], [])
     assert "changed since it was read" in (await second)["message"]
+
+
+@pytest.fixture
+async def replicas(new_hub, relay, new_postgresql_database):
+    """A process that a test can stop, its client, and a function that starts another and gives its client."""
+    sites, database = {"bakery": {"url": relay.url}}, new_postgresql_database()
+    hub = await new_hub(sites, database_url=database).spawn()
+    client = await hub.connect()
+
+    async def take_over():
+        other = await new_hub(sites, public_url=hub.url, database_url=database).start()
+        return Client(hub.http, f"http://127.0.0.1:{other.port}/sites/bakery/mcp", client.token)
+
+    return hub.process, client, take_over
+
+
+@pytest.mark.parametrize("stopped_at", ["POST", "GET"])
+async def test_a_replica_that_was_stopped_writes_nothing_after_another_took_over(
+    replicas, relay, wp, travel, stopped_at
+):
+    (process, first, take_over), pages = replicas, ThreePages(wp)
+    change, is_stopped = await pages.propose(first), asyncio.Event()
+
+    async def stop_at_the_second_page(request, forward):
+        response = await forward()
+        method, route = relay.requests[-1]
+        if method == stopped_at and route.endswith(f"pages/{pages.ids[1]}") and relay.writes:
+            relay.intercept = None
+            process.send_signal(signal.SIGSTOP)
+            is_stopped.set()
+        return response
+
+    relay.intercept = stop_at_the_second_page
+    relay.requests.clear()
+    call = asyncio.create_task(first.data("lit-changes-apply", change=change["change"]))
+    await is_stopped.wait()
+    travel(30)
+    second = await take_over()
+    await check_record_and_undo(second, relay, pages, await settled(second, change))
+    relay.requests.clear()
+    process.send_signal(signal.SIGCONT)
+    assert (await call)["state"] == "undone"
+    assert (relay.writes, pages.held()) == ([], [False] * 3)
+    assert (await second.data("lit-changes-get", change=change["change"]))["state"] == "undone"
+
+
+async def test_a_write_that_arrives_after_another_replica_gave_it_up_is_recorded(replicas, relay, wp, travel):
+    (process, first, take_over), pages = replicas, ThreePages(wp)
+    change, is_stopped, go_on = await pages.propose(first), asyncio.Event(), asyncio.Event()
+
+    async def delay(request, forward):
+        if request.method == "POST" and not is_stopped.is_set():
+            process.send_signal(signal.SIGSTOP)
+            is_stopped.set()
+            await go_on.wait()
+        return await forward()
+
+    relay.intercept = delay
+    call = asyncio.create_task(first.data("lit-changes-apply", change=change["change"]))
+    await is_stopped.wait()
+    travel(settling.WATCH_SECONDS + 30)
+    assert (await settled(await take_over(), change))["state"] == "failed"
+    go_on.set()
+    process.send_signal(signal.SIGCONT)
+    states = [item["state"] for item in (await call)["items"]]
+    assert (states, pages.held()) == (["applied", "skipped", "skipped"], [True, False, False])
