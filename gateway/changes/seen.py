@@ -8,6 +8,8 @@ from gateway.changes import diff, judging
 from gateway.changes.change import ABILITY, Actor, Change, Edit, addresses_of
 from gateway.common.jsonio import Json
 from gateway.content.item import EXISTS, Item, identical
+from gateway.content.kind import Kind
+from gateway.content.rest_kind import RestKind
 from gateway.content.site_kinds import Address, all_kinds, read_all
 from gateway.content.text.forms import Form
 
@@ -64,20 +66,27 @@ def reads_everything(viewer: Actor) -> bool:
     return "administrator" in viewer.grant.roles
 
 
+async def _edits_others(kind: Kind) -> bool:
+    return await kind.may_edit() and not (isinstance(kind, RestKind) and "author" in await kind.scope())
+
+
 @dataclass
 class Readable:
     """What a viewer's own WordPress account can read now, of the items that were looked at."""
 
     login: str = ""
     items: dict[Address, Item] | None = None  # None where there is no limit.
-    types: Sequence[str] = ()
+    types: Sequence[str] = ()  # Those of which the viewer could read a new item of somebody else's.
 
     @classmethod
     async def of(cls, viewer: Actor | None, edits: Sequence[Edit]) -> "Readable":
         if viewer is None or reads_everything(viewer):
             return cls()
         items = await read_all(viewer.client, addresses_of(edits))
-        return cls(viewer.grant.record.login, items, list(await all_kinds(viewer.client)))
+        kinds = await all_kinds(viewer.client)
+        created = {edit.type for edit in edits if edit.id is None} & kinds.keys()
+        types = [name for name in created if await _edits_others(kinds[name])]
+        return cls(viewer.grant.record.login, items, types)
 
     def limits(self, change: Change) -> bool:
         """Whether the change may hold something that the viewer has never seen."""
@@ -85,7 +94,7 @@ class Readable:
 
     def see(self, change: Change, edits: Sequence[Edit]) -> Seen:
         seen = Seen(change, [self._see(edit, change.login == self.login) for edit in edits])
-        has_values = not change.size or all(edit.values for edit in edits)
+        has_values = change.is_run or all(edit.values for edit in edits)
         is_all_checked = len(edits) == len(change.edits) and has_values
         if not seen.is_whole or (self.limits(change) and not is_all_checked):
             seen.change = without_free_text(change)

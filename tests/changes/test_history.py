@@ -1,5 +1,7 @@
 """Who may see which change, and which parts of it, on real WordPress."""
 
+from gateway.common import clock
+from gateway.store import changes
 from tests.real.helpers import page, update
 
 ROLES = ["administrator", "editor", "author"]
@@ -51,6 +53,9 @@ async def test_the_reason_goes_with_a_hidden_field(hub_for, new_wp, tmp_path):
     (listed,) = (await editor.data("lit-changes-list", type="page", id=page_id))["changes"]
     read = await editor.data("lit-changes-get", change=edit["change"])
     assert (listed["reason"], read["reason"], read["items"][0]["diff"]) == ("", "", "")
+    # Once the values are gone, nothing tells any more which fields the reason speaks of.
+    await hub.gateway.store.write(changes.forget, clock.now() + 1, 0)
+    assert (await editor.data("lit-changes-get", change=edit["change"]))["reason"] == ""
 
 
 async def test_people_see_their_own_changes_and_no_values_that_their_role_cannot_read(hub, wp):
@@ -87,3 +92,20 @@ async def test_another_sites_change_is_neither_shown_nor_undone(new_hub, wp):
     for tool in ("lit-content-undo", "lit-changes-get", "lit-changes-apply"):
         assert await other.code(tool, change=edit["change"]) == "lit_not_found"
     assert (await other.data("lit-changes-list"))["total"] == 0 and wp.post(page_id)["post_title"] == "New"
+
+
+async def test_anothers_proposed_post_is_hidden_from_a_reviewer_who_reads_only_their_own(hub_for, wp):
+    hub = await hub_for(wp, allowed_roles=ROLES, reviewers=ROLES)
+    proposal = await (await hub.connect()).data(
+        "lit-content-create",
+        type="post",
+        title="Layoffs",
+        content="<p>Who</p>",
+        reason="Secret",
+        propose=True,
+    )
+    for role, is_shown in (("author", False), ("editor", True)):
+        reviewer = await hub.connect(user=wp.add_user(role))
+        read = await reviewer.data("lit-changes-get", change=proposal["change"])
+        seen = str([read, await reviewer.data("lit-changes-list")])
+        assert [word in seen for word in ("Layoffs", "Who", "Secret")] == [is_shown] * 3
