@@ -46,7 +46,10 @@ async def unmoved(kind: Kind, edit: Edit) -> Item | None:
 
 
 def _has_other_rev(edit: Edit, now: Item) -> bool:
-    return now.rev != edit.kept.rev
+    """A field that the item has gained since, as by an upgrade, counts only if the edit publishes it."""
+    if now.rev == edit.kept.rev:
+        return False
+    return bool(edit.kept.published) or not marks_of(now.state).items() >= edit.kept.marks.items()
 
 
 def _has_other_fields(edit: Edit, now: Item) -> bool:
