@@ -130,12 +130,12 @@ async def test_a_refused_password_stays_queued_unless_a_sibling_proves_it_gone(h
 
 async def test_a_sites_401_suspends_the_grant_and_destroys_nothing(client, site):
     await client.data("lab-read")
-    site.passwords_on = False
+    kept, site.passwords = site.passwords, []
     refused = await client.send("tools/call", {"name": "lab-read"})
     assert refused.status == 401 and 'error="invalid_token"' in refused.headers["WWW-Authenticate"]
     assert await client.status() == 401
     assert (await client.flow.refresh(client.refresh_token)).json["error"] == "invalid_grant"
-    site.passwords_on = True
+    site.passwords = kept
     assert (await client.flow.refresh(client.refresh_token)).status == 200
     assert await client.status() == 200
 
@@ -212,13 +212,13 @@ async def test_grants_survive_kill_and_no_secret_is_logged_or_stored(new_hub, si
 
 async def test_a_looping_client_causes_few_failed_logins(client, site, travel):
     await client.data("lab-read")
-    site.passwords_on = False
+    kept, site.passwords = site.passwords, []
     site.seen.clear()
     for _ in range(15):
         assert (await client.send("tools/call", {"name": "lab-read"})).status == 401
         assert (await client.flow.refresh(client.refresh_token)).status == 400
-    assert len(site.seen) <= 7
-    site.passwords_on = True
+    assert sum("Authorization" in seen.headers for seen in site.seen) <= 7
+    site.passwords = kept
     travel(60)
     assert await client.status() == 200
 
