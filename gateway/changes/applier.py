@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gateway.changes import judging, public_check, rereading, settling
+from gateway.changes import caches, judging, public_check, rereading, settling
 from gateway.changes.change import OPEN, WRITTEN, Actor, Change, Edit
 from gateway.changes.records import Records, already_decided
 from gateway.changes.settling import Settler
@@ -237,6 +237,7 @@ class Applier:
                 change.warn(
                     f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}"
                 )
+        change.warn(*await caches.clear(client, change.edits, outcome.items, self._settler.detach))
         change.warn(*await public_check.warnings(client, outcome.saved))
         # The site is written, and the settler completes the record.
         with contextlib.suppress(StoreUnavailable):

@@ -34,7 +34,7 @@ class Plan:
     def without_no_ops(self) -> "Plan":
         """Steps that create come first, so references to them keep their numbers."""
         for step in self.steps:
-            step.values = step.current.differing(step.values) if step.current else step.values
+            step.values = step.kind.changed_by(step)
         return Plan([step for step in self.steps if step.values], self.warnings, self.undoes)
 
 

@@ -42,7 +42,7 @@ class Ask(NamedTuple):
 class Changes:
     def __init__(self, store: Store, fleet: Fleet, client_of: ClientOf) -> None:
         self.records = Records(store)
-        self.settler = Settler(self.records, client_of)
+        self.settler = Settler(self.records, client_of, self.detach)
         self.applier = Applier(self.records, self.settler)
         self.waiting = Waiting(self.records, fleet)
         self.history = History(self.records, self.settler)

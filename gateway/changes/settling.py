@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import structlog
 
-from gateway.changes import judging, undo
+from gateway.changes import caches, judging, undo
 from gateway.changes.change import Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
@@ -32,7 +32,8 @@ class Finding(NamedTuple):
 
 
 class Settler:
-    def __init__(self, records: Records, client_of: ClientOf) -> None:
+    def __init__(self, records: Records, client_of: ClientOf, detach: caches.Detach) -> None:
+        self.detach = detach
         self._records = records
         self._store = records.store
         self._client_of = client_of
@@ -87,6 +88,9 @@ class Settler:
         change = await self._records.load(change_id) or change
         doubtful = [edit for edit in change.edits if edit.in_doubt]
         skipped = [edit for edit in change.edits if edit.state == "pending"]
+        # A change that was cut off has not cleared any cache yet.
+        uncleared = change.edits if change.state == "applying" else doubtful
+        reader = None if change.is_run else client or await self._client_of(change)
         if change.state == "applying":
             change.warn("The gateway was stopped or held up while it applied this change.")
         for edit in skipped:
@@ -95,9 +99,11 @@ class Settler:
             edit.state = "unknown" if edit.state == "sending" else edit.state
             if change.is_run:
                 edit.in_doubt = False
-            elif (reader := client or await self._client_of(change)) and (found := await look(edit, reader)):
+            elif reader and (found := await look(edit, reader)):
                 change.warn(*found.warnings)
             edit.in_doubt = edit.in_doubt and clock.now() < edit.kept.sent_at + _GIVE_UP_SECONDS
+        if reader:
+            change.warn(*await caches.clear(reader, uncleared, {}, self.detach))
         await conclude(self._records, change, [*doubtful, *skipped])
         return change
 

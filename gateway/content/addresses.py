@@ -15,7 +15,7 @@ from gateway.content.kinds.attachments import Attachments
 from gateway.content.kinds.posts import Posts
 from gateway.content.paging import Walk
 from gateway.content.rest_kind import RestKind
-from gateway.content.text import images
+from gateway.content.text import urls
 from gateway.wordpress.client import SiteClient
 
 _ID_PARAMETERS = ("p", "page_id", "attachment_id", "post")
@@ -44,13 +44,13 @@ async def item_at(client: SiteClient, url: str) -> tuple[Kind, ItemId]:
 
 async def file_at(client: SiteClient, url: str) -> int | None:
     """The library's id for a file, in any of its sizes."""
-    stem = images.stem(url)
+    stem = urls.stem(url)
     kind = Attachments(client)
     walk = Walk(kind.collection({"search": PurePosixPath(stem).stem, "_fields": "id,source_url"}))
     async with kind.explaining():
         async for some in walk.batches():
             for each in some:
-                if images.stem(as_text(each.get("source_url"))) == stem:
+                if urls.stem(as_text(each.get("source_url"))) == stem:
                     return int(each["id"])
     return None
 

@@ -216,9 +216,13 @@ def _in_item(kind: Kind, item: Item, wordings: list[Wording]) -> Iterator[FieldM
         is_setting = key not in texts and "." in key and "._" not in key and isinstance(value, str)
         if is_setting and (found := matching.find_in_setting(value, wordings)):
             yield FieldMatches(key, found, value)
+    builder = next((key for key, form in texts.items() if form is Form.JSON), None)
     for key, form in texts.items():
         matches: list[Match] = []
-        replaced = _in_value(item.state.get(key), form, wordings, matches)
+        if builder and key == "content":
+            replaced, matches = matching.replace_in_copy(item.state[key], wordings, item.state[builder])
+        else:
+            replaced = _in_value(item.state.get(key), form, wordings, matches)
         if matches:
             yield FieldMatches(key, matches, replaced)
 

@@ -197,6 +197,10 @@ class Kind(ABC):
             raise invalid("date", f"a {self.name} cannot be scheduled")
         return Step(self, current, {"status": status})
 
+    def changed_by(self, step: Step) -> Json:
+        """Its values without those that the item has already."""
+        return step.current.differing(step.values) if step.current else step.values
+
     async def check(self, step: Step) -> list[str]:
         """Raises if the step would do harm or cannot work. Returns warnings. It runs for an undo too."""
         if self.capability:

@@ -12,6 +12,7 @@ from gateway.content import paging, post_types, rights
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Query, Scanned, Written
 from gateway.content.paging import ITEM_FAULTS, Collection, Incomplete, Listing, Page, Place, Walk
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
@@ -20,7 +21,6 @@ MOST_SIFTED = 2000  # A search reads at most so many where the site cannot page 
 _RENDERED = ("title", "content", "excerpt")
 _COMPUTED = ("_links", "class_list", "generated_slug", "permalink_template", "yoast_head", "yoast_head_json")
 _FOR_EDITING = "_links,permalink_template"
-_READ_WITH = "read with"  # In the facts of an item that the site cannot render: the query that gives it.
 _SAMPLE = 5
 _NEWEST = 20
 EDIT: Json = {"context": "edit"}
@@ -49,18 +49,11 @@ class RestKind(Kind):
         return f"{self.route}/{item_id}"
 
     async def read(self, item_id: ItemId) -> Item:
-        try:
-            return await self._read(item_id, self._only_keys())
-        except SiteError as error:
-            if error.cause not in ITEM_FAULTS or not (query := await self._for_editing_unrendered()):
-                raise
-        item = await self._read(item_id, query)
-        item.facts[_READ_WITH] = query
-        return item
-
-    async def _read(self, item_id: ItemId, query: Json) -> Item:
         async with self.explaining():
-            reply = await self.client.rest.get(self.route_of(item_id), self.reading | query)
+            route = self.route_of(item_id)
+            reply = await self.client.rest.get(route, self.reading | await self.reply_query())
+            if await self.lacks_texts([as_dict(reply)]):
+                reply = await self.client.rest.get(route, self.reading)
         return await self.parse_one(reply)
 
     async def parse_one(self, reply: Any, may_have_run: bool = False) -> Item:
@@ -108,24 +101,28 @@ class RestKind(Kind):
         if self.keys:
             return Walk(self.collection(query | self._only_keys()), place)
         async with self.explaining():
-            sample = await self._sample(query)
+            sample = await self._sample(self.client, query)
+        self.client.session.caches[self._keys_cache].expire()  # A rev from here must hold for the next read.
         if sample.total == 0:
             return None
         return Walk(self.collection(query | await self._unrendered(sample)), place)
 
     async def parse_listed(self, replies: list[Json]) -> list[Item]:
+        if await self.lacks_texts(replies):
+            return list((await super().read_many([reply["id"] for reply in replies])).values())
+        return await self.parse(replies)
+
+    async def lacks_texts(self, replies: list[Json]) -> bool:
         """A plugin's own controller may know no `content.raw`, and then leaves out the whole key."""
         lacking = {key for key in _RENDERED if not self.keys and any(key not in reply for reply in replies)}
-        if lacking and lacking & (await self._schema()).keys():
-            return list((await self.read_many([reply["id"] for reply in replies])).values())
-        return await self.parse(replies)
+        return bool(lacking and lacking & (await self._schema()).keys())
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         numbers = [each for each in ids if isinstance(each, int)]
         found: dict[ItemId, Item] = {}
         asked: set[ItemId] = set()
         if not self.id_pattern and len(numbers) > 2:
-            collection = self.collection(self.everything | self._only_keys())
+            collection = self.collection(self.everything | await self.reply_query())
             try:
                 replies = await collection.these(numbers)
                 asked = {each for each in numbers if each not in collection.failed}
@@ -133,7 +130,7 @@ class RestKind(Kind):
                 if not rights.is_out_of_reach(error) and not paging.is_item_fault(error):
                     raise
                 replies = []
-            found = {item.id: item for item in await self.parse(replies)}
+            found = {item.id: item for item in await self.parse_listed(replies)}
         return found | await super().read_many([each for each in ids if each not in asked])
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
@@ -150,17 +147,35 @@ class RestKind(Kind):
     def search_query(self, query: Query) -> Json:
         return {"search": query.words} if query.words else {}
 
-    def reply_query(self, current: Item) -> Json:
-        """For a write, whose reply WordPress would render too."""
-        return as_dict(current.facts.get(_READ_WITH)) or self._only_keys()
+    async def reply_query(self) -> Json:
+        """Keeps WordPress from rendering an item that is read or written.
+
+        Rendering runs shortcodes that may redirect or fail, and has a builder write files that anyone can fetch.
+        """
+        if self.keys or self.id_pattern:
+            return self._only_keys()
+
+        async def load(client: SiteClient) -> Json:
+            try:
+                return await self._unrendered(await self._sample(client, self.everything))
+            except SiteError as error:
+                if error.cause not in ITEM_FAULTS:
+                    raise
+                return {}
+
+        with contextlib.suppress(RestRefused):
+            if query := await self.client.cached(self._keys_cache, load):
+                return {"_fields": f"{query['_fields']},{_FOR_EDITING}"}
+        self.client.session.caches.pop(self._keys_cache, None)  # It may have an item to go by next time.
+        return {}
 
     async def write(self, current: Item, values: Json) -> Written:
         route, body = self.route_of(current.id), self.body(current, values)
-        reply = await self.client.rest.write("POST", route, body, self.reply_query(current))
+        reply = await self.client.rest.write("POST", route, body, await self.reply_query())
         return Written(await self.parse_one(reply, may_have_run=True))
 
     async def create(self, values: Json, data: bytes) -> Item:
-        reply = await self.client.rest.write("POST", self.route, self.body(None, values))
+        reply = await self.client.rest.write("POST", self.route, self.body(None, values), self._only_keys())
         return await self.parse_one(reply, may_have_run=True)
 
     async def newest_id(self) -> int | None:
@@ -215,9 +230,14 @@ class RestKind(Kind):
     def _only_keys(self) -> Json:
         return {"_fields": self.keys} if self.keys else {}
 
-    async def _sample(self, query: Json) -> Page:
+    @property
+    def _keys_cache(self) -> str:
+        return f"keys {self.route}"
+
+    async def _sample(self, client: SiteClient, query: Json) -> Page:
         """Only a reply shows the keys that plugins add without a schema. This context renders no content."""
-        return await self.collection(query | {"context": "embed"}).page_in_parts({"per_page": _SAMPLE})
+        sample = Collection(client.rest, self.route, self.reading | query | {"context": "embed"})
+        return await sample.page_in_parts({"per_page": _SAMPLE})
 
     async def _schema(self) -> Json:
         try:
@@ -228,20 +248,11 @@ class RestKind(Kind):
             return {}
 
     async def _unrendered(self, sample: Page) -> Json:
-        """Rendering takes several times as long as reading, and runs shortcodes that may redirect or fail."""
         shown = {key for reply in sample.replies for key in reply}
         if shown <= {"id"} or not (schema := await self._schema()):
             return {}
         keys = {f"{key}.raw" if key in _RENDERED else key for key in (shown | schema.keys()) - {*_COMPUTED}}
         return {"_fields": ",".join(sorted(keys))}
-
-    async def _for_editing_unrendered(self) -> Json:
-        if self.keys or self.id_pattern:
-            return {}
-        with contextlib.suppress(GatewayError):
-            if query := await self._unrendered(await self._sample(await self.scope())):
-                return {"_fields": f"{query['_fields']},{_FOR_EDITING}"}
-        return {}
 
     def _is_item(self, reply: Json) -> bool:
         return type(reply.get("id")) is (str if self.id_pattern else int)

@@ -4,11 +4,10 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
-from gateway.common.errors import Forbidden, invalid
+from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, dicts_in
 from gateway.common.text import printable
 from gateway.content import blocks, markup, rights
-from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.rest_kind import EDIT, links_of
 from gateway.wordpress.rest import RestRefused
@@ -27,14 +26,6 @@ async def check_content(step: Step) -> list[str]:
     if len(before) > max(_LONG, 2 * len(after)):
         return ["The content is now less than half as long. If that was not intended, undo this change."]
     return []
-
-
-def check_not_emptied(current: Item, values: Json) -> None:
-    """Models fill in fields that they mean to leave out. Alone, an empty value is meant."""
-    for key in ("title", "content"):
-        if len(values) > 1 and key in values and not values[key].strip() and current.state.get(key):
-            hint = f"Leave {key} out to keep it. To empty it, send it alone."
-            raise invalid(key, "is empty beside other values, and would erase what is there", hint)
 
 
 async def check_filter(step: Step, excerpt: str = "excerpt") -> None:
@@ -57,16 +48,12 @@ async def check_fields_survive(step: Step, texts: list[str]) -> None:
         await _refuse_loss(step, {"content": "\n".join(marked_up)})
 
 
-async def check_short_text(
-    step: Step, doubtful: Callable[[str], list[str]], may_lose: bool = False
-) -> list[str]:
+async def check_short_text(step: Step, doubtful: Callable[[str], list[str]]) -> list[str]:
     """For a term or comment, whose `content` WordPress filters on any save. No route offers that filter."""
     before, after = await asyncio.to_thread(
         lambda: [doubtful(values.get("content", "")) for values in (step.before, step.result)]
     )
     if before and after:
-        if may_lose:
-            return [f"WordPress strips markup in this save, which undo cannot restore: {_named(after)}."]
         raise Forbidden(
             f"WordPress would strip markup when it saves this {step.kind.name}: {_named(after)}. "
             "Nothing was written.",
@@ -99,6 +86,8 @@ async def keeps_markup(step: Step) -> bool:
         return False
     for route in ("wp/v2/pages", "wp/v2/posts"):
         with contextlib.suppress(RestRefused):
-            if posts := dicts_in(await client.rest.get(route, EDIT | {"status": "any", "per_page": 1})):
+            if posts := dicts_in(
+                await client.rest.get(route, EDIT | {"status": "any", "per_page": 1, "_fields": "id,_links"})
+            ):
                 return UNFILTERED in links_of(posts[0])
     return True

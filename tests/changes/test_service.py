@@ -189,19 +189,14 @@ async def test_an_empty_title_or_content_is_only_meant_when_it_comes_alone(edito
     assert (wp.post(page_id)["post_title"], wp.post(page_id)["post_content"]) == ("Hours", "")
 
 
-async def test_trashing_warns_of_the_comments_and_undo_makes_a_post_sticky_again(editor, wp):
+async def test_undoing_the_trash_makes_a_post_sticky_again(editor, wp):
     post = page(wp, unique(), kind="post")
-    wp.php(
-        "stick_post($args[0]); wp_insert_comment(['comment_post_ID' => $args[0], 'comment_content' => 'Hi']);",
-        post,
-    )
+    wp.php("stick_post($args[0]);", post)
     before = await address(editor, "post", post)
-    proposal = await set_status(editor, "post", post, "trash", propose=True)
-    assert len(proposal["warnings"]) == 1 and "comments" in proposal["warnings"][0]
-    trashed = await editor.data("lit-changes-apply", change=proposal["change"])
+    trashed = await set_status(editor, "post", post, "trash")
     assert not wp.php("return is_sticky($args[0]);", post)
     undone = await undo(editor, trashed)
-    assert undone["rev"] == before["rev"] and ["stay hidden" in each for each in undone["warnings"]] == [True]
+    assert (undone["rev"], undone["warnings"]) == (before["rev"], [])
     assert wp.php("$was = is_sticky($args[0]); unstick_post($args[0]); return $was;", post)
 
 

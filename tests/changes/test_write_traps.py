@@ -149,23 +149,76 @@ async def test_two_waiting_posts_with_the_same_new_tag_are_both_made(hub, wp):
     assert wp.php(code, first["items"][-1]["id"]) == [tag]
 
 
-async def test_a_parent_that_would_make_a_page_unreachable_is_refused_or_warned_of(hub, wp):
+async def test_a_parent_that_would_make_a_page_unreachable_is_refused(hub, wp):
     client, live = await hub.connect(), page(wp, word())
     draft = page(wp, word(), status="draft")
     for parent in (page(wp, word(), kind="post"), draft, live):
         assert "parent" in (await refused_update(client, "page", live, parent=parent))["message"]
     child = await client.data("lit-content-create", type="page", title=word(), parent=draft)
-    published = await set_status(client, "page", child["id"], "publish")
-    assert await visit(hub, published["items"][0]["link"]) == 404
-    assert "404" in published["warnings"][0]
+    assert "no address yet" in await refused_status(client, "page", child["id"], "publish")
 
 
-async def test_trashing_a_page_warns_that_those_below_it_move(hub, wp):
+async def refused_status(client, item_type, item_id, status):
+    where = await address(client, item_type, item_id)
+    error = await client.error("lit-content-set-status", **where, status=status)
+    assert await address(client, item_type, item_id) == where
+    return f"{error['message']} {error['hint']}"
+
+
+async def test_a_page_is_not_trashed_while_that_would_move_one_below_it(hub, wp):
+    client, top = await hub.connect(), page(wp, word())
+    middle = page(wp, word(), status="draft", post_name=word(), post_parent=top)
+    link = (await client.data("lit-content-get", type="page", id=page(wp, word(), post_parent=middle)))[
+        "link"
+    ]
+    assert "below it" in await refused_status(client, "page", top, "trash")
+    await set_status(client, "page", top, "draft")
+    assert "Open" in await visit(hub, link)
+
+
+@pytest.mark.parametrize("approved", [0, 1])
+async def test_a_post_with_comments_neither_enters_nor_leaves_the_trash(hub, wp, approved):
+    login = wp.add_user("author")
+    client, post = await hub.connect(user=login), page(wp, word(), kind="post", author=login)
+    wp.php("wp_insert_comment($args[0]);", {"comment_post_ID": post, "comment_approved": approved})
+    assert "Unpublish it instead" in await refused_status(client, "post", post, "trash")
+    wp.php("wp_trash_post($args[0]);", post)
+    assert "restore it in wp-admin" in await refused_status(client, "post", post, "publish")
+
+
+async def test_filler_empties_nothing_unless_clear_names_it(hub, wp):
     client, parent = await hub.connect(), page(wp, word())
-    child = page(wp, word(), post_parent=parent)
-    trashed = await set_status(client, "page", parent, "trash")
-    assert "__trashed" in (await client.data("lit-content-get", type="page", id=child))["link"]
-    assert "below" in trashed["warnings"][0]
+    picture = wp.php("return wp_insert_attachment(['post_mime_type' => 'image/png'], 'a.png');")
+    filled = {"post_excerpt": "Short", "post_name": word(), "post_parent": parent, "menu_order": 3}
+    page_id = page(wp, **filled, meta_input={"_thumbnail_id": picture, "footnotes": "[{}]"})
+    before = await address(client, "page", page_id)
+    filler = {"excerpt": "", "slug": "", "parent": 0, "featured_media": 0, "menu_order": 0}
+    for some in [filler, *({key: value} for key, value in filler.items()), {"fields": {"footnotes": ""}}]:
+        error = await refused_update(client, "page", page_id, title="New", **some)
+        assert all(key in error["hint"] for key in some) and "clear" in error["hint"]
+    assert (
+        "also has a new value"
+        in (await refused_update(client, "page", page_id, slug="a", clear=["slug"]))["message"]
+    )
+    assert await address(client, "page", page_id) == before
+    await update(client, "page", page_id, title="New", excerpt="", clear=["excerpt", "parent"])
+    await update(client, "page", page_id, menu_order=0)
+    await update(client, "page", page_id, title="Newer", excerpt="", parent=0)  # They are empty already.
+    emptied = {"post_excerpt": "", "post_parent": 0, "menu_order": 0, "post_title": "Newer"}
+    assert wp.post(page_id).items() >= (filled | emptied).items()
+
+
+async def test_a_menu_entry_without_a_link_stops_an_edit_before_its_first_write(hub, wp):
+    client, menu = await hub.connect(), classic_menu(wp, "One", "Heading")
+    wp.php("update_post_meta(wp_get_nav_menu_items($args[0])[1]->ID, '_menu_item_url', '');", menu)
+    where, new = await address(client, "nav_menu", menu), {"label": "New", "url": "/new"}
+    error = await client.error("lit-menus-update", **where, items=[new, {"key": "1"}, {"key": "2"}])
+    assert "“Heading” has no link" in error["message"] and labels_of(wp, menu) == ["One", "Heading"]
+    await undo(
+        client, await client.data("lit-menus-update", **where, items=[{"key": "1"}, {"key": "2"}, new])
+    )
+    await client.data("lit-menus-update", **where, items=[new, {"key": "1"}, {"key": "2", "url": "#"}])
+    assert labels_of(wp, menu) == ["New", "One", "Heading"]
 
 
 async def test_an_edit_to_a_part_or_menu_that_no_page_shows_says_so(hub, wp):
@@ -262,7 +315,8 @@ async def test_a_firewall_before_the_routes_that_only_give_notices_stops_nothing
 
     relay.intercept = firewall
     assert (await update(client, "page", item, title="New"))["state"] == "applied"
-    assert (await set_status(client, "page", item, "trash"))["state"] == "applied"
+    assert "does not tell whether it has comments" in await refused_status(client, "page", item, "trash")
+    assert (await set_status(client, "page", item, "draft"))["state"] == "applied"
     assert (await client.data("lit-changes-list", type="page", id=item))["total"] == 2
 
 
@@ -286,17 +340,6 @@ async def test_posts_without_a_time_of_change_are_listed(hub, wp):
         await client.data("lit-content-search", type="page", query=title, limit=2, page=n) for n in (1, 2)
     ]
     assert sorted(item["id"] for each in pages for item in each["items"]) == ids
-
-
-async def test_restoring_a_post_says_that_its_comments_stay_hidden_and_how_to_get_them(hub, wp):
-    client, post = await hub.connect(), page(wp, word(), kind="post")
-    comment = wp.php(
-        "$id = wp_insert_comment(['comment_post_ID' => $args[0]]); wp_trash_post($args[0]); return $id;", post
-    )
-    assert "stay hidden" in (await set_status(client, "post", post, "publish"))["warnings"][0]
-    await set_status(client, "post", post, "trash")
-    code = "wp_untrash_post($args[0]); return wp_get_comment_status($args[1]);"
-    assert wp.php(code, post, comment) == "approved"
 
 
 async def test_a_date_at_the_end_of_the_calendar_is_refused(hub, wp):

@@ -62,7 +62,7 @@ def together(wp_host):
 
 @pytest.fixture(scope="module")
 def alone(request, new_wp):
-    slugs = require([request.module.PLUGIN])
+    slugs = require(request.module.PLUGIN.split())
     return install(new_wp(plugins=[BESIDE]), slugs)
 
 
@@ -78,14 +78,29 @@ async def hub(hub_for, wp):
 
 @pytest.fixture
 def desk_of(hub, wp, http):
-    async def connect(role):
+    async def connect(role, **consent):
         login = "admin" if role == "administrator" else wp.add_user(role)
         # Not through wp-admin, where a new plugin redirects to its welcome page.
         flow = await hub.flow()
-        landed = (await flow.decide(login=login, password=wp.add_password(login))).location
+        landed = (await flow.decide(login=login, password=wp.add_password(login), **consent)).location
         return Desk(await flow.redeem(landed.query["code"]), wp, http, login)
 
     return connect
+
+
+@pytest.fixture
+def option(wp):
+    """Sets an option until the test ends."""
+    earlier = []
+
+    def set_option(name, value):
+        earlier.append(
+            (name, wp.php("$was = get_option($args[0]); update_option(...$args); return $was;", name, value))
+        )
+
+    yield set_option
+    for name, value in reversed(earlier):
+        wp.php("$args[1] === false ? delete_option($args[0]) : update_option(...$args);", name, value)
 
 
 @pytest.fixture

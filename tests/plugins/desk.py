@@ -42,6 +42,15 @@ class Desk:
             "lit-content-set-status", **await self.address(kind, item_id), status=status
         )
 
+    async def refused_status(self, kind, item_id, status):
+        before, where = self.stored(item_id), await self.address(kind, item_id)
+        error = await self.client.error("lit-content-set-status", **where, status=status)
+        assert self.stored(item_id) == before
+        return f"{error['message']} {error['hint']}"
+
+    async def code(self, kind, item_id, **values):
+        return await self.client.code("lit-content-update", **await self.address(kind, item_id), **values)
+
     async def replace(self, old, new, kind, item_id):
         proposed = await self.client.data(
             "lit-content-replace", replace=[{"old": old, "new": new}], items=[{"type": kind, "id": item_id}]
@@ -70,6 +79,10 @@ class Desk:
         code = """wp_set_current_user(1);
             return wp_insert_post(wp_slash($args[1]) + ['post_author' => username_exists($args[0])]);"""
         return self.wp.php(code, self.login, fields | {"meta_input": meta})
+
+    def picture(self, parent=0):
+        code = "return wp_insert_attachment(['post_mime_type' => 'image/png', 'post_title' => 'Loaf'], 'loaf.png', $args[0]);"
+        return self.wp.php(code, parent)
 
     def rest(self, route, body):
         """As an administrator, past the gateway."""

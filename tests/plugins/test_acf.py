@@ -65,3 +65,33 @@ async def test_a_group_that_only_some_items_have_is_typed_and_undone_too(editor)
     assert got["field_types"]["acf.stage"]["choices"] == ["idea"]
     undone = await editor.undo(await editor.update("recipe", recipe, fields={"stage": "idea"}))
     assert (undone["warnings"], undone["rev"]) == ([], got["rev"])
+
+
+async def test_a_site_that_formats_values_still_has_them_edited_as_stored(editor, option):
+    option("acf_rest_format", "standard")
+    lead = "Rye since [year]\nBaked daily"
+    recipe = editor.new("recipe", owner="Bakery", _owner="field_owner", lead=lead, _lead="field_lead")
+    edit = await editor.replace("daily", "at dawn", "recipe", recipe)
+    assert editor.stored(recipe)["lead"] == [lead.replace("daily", "at dawn")]
+    await editor.undo(edit)
+    assert editor.stored(recipe)["lead"] == [lead]
+
+
+async def test_a_field_whose_name_ends_in_source_is_found(editor):
+    recipe = editor.new("recipe", lead="Rye", lead_source="Trade fair", _lead_source="field_lead_source")
+    assert (recipe, "acf.lead_source") in await editor.found("Trade fair", "recipe")
+
+
+async def test_a_draft_reaches_no_live_item_through_a_relationship_or_a_picture(desk_of, recipe):
+    desk = await desk_of("administrator", access="drafts")
+    draft, shown = (desk.new("recipe", status="draft", owner="Mill", _owner="field_owner") for _ in range(2))
+    desk.new("recipe", related=[shown], _related="field_related")
+    loose, attached = desk.picture(), desk.picture(recipe)
+    before = [desk.stored(each) for each in (recipe, loose, attached)]
+    for fields in ({"related": [recipe]}, {"photo": loose}):
+        assert await desk.code("recipe", draft, fields={"acf": fields}) == "lit_forbidden"
+        new = {"type": "recipe", "title": "New", "fields": {"acf": fields | {"owner": "Mill"}}}
+        assert await desk.client.code("lit-content-create", **new) == "lit_forbidden"
+    assert await desk.code("recipe", shown, title="On a live page") == "lit_forbidden"
+    edit = await desk.update("recipe", draft, fields={"acf": {"photo": attached, "seats": 4}})
+    assert edit["state"] == "applied" and [desk.stored(each) for each in (recipe, loose, attached)] == before

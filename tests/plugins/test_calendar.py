@@ -46,6 +46,13 @@ async def update(desk, event, **values):
     return await desk.client.data("lit-events-update", id=event, rev=rev, **values)
 
 
+async def refusal(desk, event, **values):
+    before, rev = stored(desk, event), (await desk.get(EVENT, event))["rev"]
+    error = await desk.client.error("lit-events-update", id=event, rev=rev, **values)
+    assert stored(desk, event) == before
+    return error["message"]
+
+
 def cost_shown(desk, event):
     """Only some of the calendar's templates print it."""
     return desk.wp.php("return tribe_get_formatted_cost($args[0]);", event)
@@ -86,11 +93,17 @@ async def test_a_new_cost_keeps_the_events_currency_and_is_undone(editor, theme)
         assert (edit["warnings"], stored(editor, event)) == ([], before)
 
 
-async def test_a_new_cost_keeps_its_words_or_says_so(editor, theme):
-    event = new_event(editor)
-    warnings = (await update(editor, event, cost="Adults 12 €"))["warnings"]
-    assert stored(editor, event)["_EventCost"] == ["12€" if theme == "classic" else "Adults 12 €"]
-    assert ["without its words" in each for each in warnings] == [True] * (theme == "classic")
+async def test_a_new_cost_keeps_its_words_or_is_refused(editor, theme):
+    event, cost = new_event(editor), "Adults 12 €"
+    if theme == "classic":
+        assert "without its words" in await refusal(editor, event, cost=cost)
+        assert (
+            await editor.client.code("lit-events-create", title="Fair", cost=cost, **EVENING)
+            == "lit_validation_failed"
+        )
+    else:
+        assert (await update(editor, event, cost=cost))["warnings"] == []
+        assert stored(editor, event)["_EventCost"] == [cost]
 
 
 async def test_an_all_day_event_keeps_its_days_where_the_day_ends_at_three(editor, theme):
@@ -126,20 +139,19 @@ async def test_a_new_event_is_a_draft_with_its_venue_by_name(editor, theme):
     values = {"title": "Fair", "cost": "5 - 10 €", **EVENING}
     made = await editor.client.data("lit-events-create", **values, venue=f"hall & yard {editor.login}")
     assert (made["status"], made["venue"], made["warnings"]) == ("draft", hall, [])
-    edit = await update(editor, made["id"], venue=f"Barn & yard {editor.login}")
+    edit = await update(editor, made["id"], venue=f"Barn & yard {editor.login}", cost=values["cost"])
     assert (edit["status"], stored(editor, made["id"])["_EventVenueID"]) == ("draft", [str(barn)])
     assert "Barn" in edit["items"][0]["diff"]
     await editor.set_status(EVENT, made["id"], "publish")
     assert cost_shown(editor, made["id"]) == "5€ – 10€"
-    refusal = await editor.client.error("lit-events-create", **values, venue=editor.login)
-    assert f"(id {barn})" in refusal["message"]
+    error = await editor.client.error("lit-events-create", **values, venue=editor.login)
+    assert f"(id {barn})" in error["message"]
 
 
-async def test_an_offset_stays_an_offset_and_lost_words_of_a_cost_are_named(editor, theme):
+async def test_an_offset_stays_an_offset(editor, theme):
     event = new_event(editor, EURO | {"_EventCost": "5 - 10"}, timezone="UTC+2")
-    warnings = (await update(editor, event, **MOVED))["warnings"]
+    await update(editor, event, **MOVED, cost="5 - 10")
     assert (stored(editor, event)["_EventTimezone"], cost_shown(editor, event)) == (["UTC+2"], "5€ – 10€")
-    assert ["as it was typed" in each for each in warnings] == [True] * (theme == "classic")
 
 
 async def test_undo_removes_a_first_venue(editor):
@@ -170,9 +182,8 @@ async def test_the_list_has_past_distant_and_hidden_events(editor):
 
 async def test_a_recurring_event_is_refused(editor):
     event = new_event(editor, {"_tribe_blocks_recurrence_rules": '[{"type":"Weekly"}]'})
-    got = await editor.get(EVENT, event)
-    refusal = await editor.client.error("lit-events-update", id=event, rev=got["rev"], **MOVED)
-    assert got["recurring"] is True and "recurring event" in refusal["message"]
+    assert (await editor.get(EVENT, event))["recurring"] is True
+    assert "recurring event" in await refusal(editor, event, **MOVED)
 
 
 async def test_find_says_where_a_venues_phone_is_closed(editor, theme):
@@ -190,9 +201,33 @@ async def test_each_type_has_only_its_own_fields(editor):
 
 
 @pytest.mark.parametrize("values", [{"website": "https://fair.example/"}, {"all_day": True}, MOVED])
-async def test_words_beside_a_single_amount_are_kept_or_their_loss_is_announced(editor, theme, values):
+async def test_a_cost_that_cannot_be_read_as_typed_is_never_stored_unasked(editor, theme, values):
     event = new_event(editor, {"_EventCost": "Free - 15"}, show_map=False)
-    proposal = await update(editor, event, **values, propose=True)
+    if theme == "classic":
+        assert "as it was typed" in await refusal(editor, event, **values)
+    proposal = await update(editor, event, **values, cost="Free - 15", propose=True)
     await editor.client.data("lit-changes-apply", change=proposal["change"])
-    assert stored(editor, event)["_EventCost"] == ["15" if theme == "classic" else "Free - 15"]
-    assert ["as it was typed" in each for each in proposal["warnings"]] == [True] * (theme == "classic")
+    assert stored(editor, event)["_EventCost"] == ["Free - 15"] and "_EventShowMap" not in stored(
+        editor, event
+    )
+
+
+async def test_an_edit_that_gives_the_cost_as_it_is_shown_is_applied_and_undone(editor, theme):
+    event = new_event(editor, {"_EventCost": "15"})
+    before = stored(editor, event)
+    await editor.undo(await update(editor, event, website="https://fair.example/", cost="15"))
+    assert stored(editor, event) == before
+
+
+async def test_filler_switches_nothing_off(editor):
+    event = new_event(editor, {"_EventURL": "https://fair.example/"}, featured=True)
+    assert "featured" in await refusal(editor, event, title="Spring fair", featured=False)
+    await update(editor, event, title="Spring fair", clear=["featured", "website"])
+    assert not stored(editor, event).keys() & {"_tribe_featured", "_EventURL"}
+
+
+async def test_a_draft_venue_may_stand_on_a_live_event(desk_of):
+    admin = await desk_of("administrator", access="drafts")
+    venue = admin.new("tribe_venue", "Hall", status="draft")
+    new_event(admin, venue=venue)
+    assert await admin.code("tribe_venue", venue, title="Barn") == "lit_forbidden"

@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from tests.support.client import fetch
 from tests.support.wordpress import HERE
 
 PLUGIN = "elementor"
@@ -25,19 +27,19 @@ def layout(*widgets):
 
 
 DATA = layout(
-    widget("heading", title="Grüße", header_size="h2"),
+    widget("heading", title="Grüße", header_size="h2", title_color="#123456"),
     widget("text-editor", editor="<p>Open until 18:00 &amp; later</p>"),
     widget("icon-list", icon_list=[{"_id": "a1", "text": "030 1234567"}]),
 )
 
 
-def built(desk, data=DATA, kind="page"):
+def built(desk, data=DATA, kind="page", status="publish"):
     meta = {
         "_elementor_edit_mode": "builder",
         "_elementor_data": data,
         "_elementor_template_type": f"wp-{kind}",
     }
-    return desk.new(kind, content=COPY, **meta)
+    return desk.new(kind, content=COPY, status=status, **meta)
 
 
 async def test_get_gives_the_texts_and_an_edit_reaches_visitors_and_is_undone(admin):
@@ -76,6 +78,36 @@ async def test_a_widget_of_version_4_has_its_text_wrapped_in_types(admin):
     assert (await admin.get("page", page))["content"] == "Open until 18:00"
     edit = await admin.update("page", page, replace=[{"old": "18:00", "new": "19:00"}])
     assert edit["warnings"] == [] and "Open until 19:00" in await admin.seen(page)
+
+
+def times_cleared(desk):
+    return int(desk.wp.php("return get_option('times_cleared', 0);"))
+
+
+def generated_files(desk):
+    return {
+        path: path.read_bytes() for path in (desk.wp.root / "wp-content").glob("uploads/elementor/**/*.css")
+    }
+
+
+async def test_a_draft_clears_and_generates_nothing_until_it_is_published(admin):
+    await admin.seen(built(admin))
+    draft, before = built(admin, status="draft"), (times_cleared(admin), generated_files(admin))
+    await admin.undo(await admin.update("page", draft, replace=LATER))
+    assert before[1] and (times_cleared(admin), generated_files(admin)) == before
+    admin.wp.php(
+        'wp_set_current_user(1); rest_do_request("/wp/v2/pages/$args[0]");', draft
+    )  # As a preview does.
+    await admin.update("page", draft, replace=LATER)
+    await admin.set_status("page", draft, "publish")
+    assert "19:00" in await admin.seen(draft)
+
+
+async def test_after_a_live_edit_a_cached_page_still_has_its_styles(admin):
+    edited, cached = built(admin), await admin.seen(built(admin, kind="post"))
+    styles = re.findall(r"""href=["']([^"']*/uploads/elementor/css/[^"']*)""", cached)
+    await admin.update("page", edited, replace=LATER)
+    assert {(await fetch(admin.http, "GET", url)).status for url in styles} == {200}
 
 
 async def test_an_editor_is_told_that_the_cache_stays(editor):
@@ -118,7 +150,9 @@ async def test_an_unknown_builder_gives_a_warning(hub_for, new_wp, http, shown):
     site = new_wp(plugins=[HERE / "plugins" / "traps" / "builder.php"])
     client = await (await hub_for(site, check_public_page=False)).connect()
     for meta, warnings in (({"_other_builder": shown}, 1), ({}, 0)):
-        page = site.save_post(post_type="page", post_content="<p>Open until 18:00</p>", meta_input=meta)
+        page = site.save_post(
+            post_type="page", post_status="publish", post_content="<p>Open until 18:00</p>", meta_input=meta
+        )
         got = await client.data("lit-content-get", type="page", id=page)
         assert ("builder" in got) == (warnings and "else" in shown)
         edit = await client.data("lit-content-update", type="page", id=page, rev=got["rev"], replace=LATER)

@@ -74,6 +74,10 @@ async def test_a_picture_is_swapped_by_image_and_not_by_its_address(admin):
     assert (await admin.seen(page)).count(f'src="{old["url"]}"') == 2
 
     assert "`image`" in await admin.refusal("page", page, replace=pair)
+    proposed = await admin.client.data(
+        "lit-content-replace", replace=pair, items=[{"type": "page", "id": page}]
+    )
+    assert proposed["change"] is None and "`image`" in " ".join(proposed["warnings"])
     swap = {"old": old["url"], "new": new["id"]}
     assert "library's alt text" in await admin.refusal("page", page, image=swap | {"alt": "Other"})
 

@@ -29,3 +29,30 @@ async def test_a_name_that_both_languages_use_means_the_posts_own(editor):
         edit = await editor.update("post", post_in(editor, language), terms={"tags": ["Baguette"]})
         assert edit["warnings"] == []
     assert editor.wp.php(_TAGS, "Baguette") == ["en", "de"]
+
+
+async def test_the_front_page_of_each_language_stays_published(editor, option):
+    pages = {language: editor.new("page") for language in ("en", "de")}
+    code = "foreach ($args[0] as $language => $id) { pll_set_post_language($id, $language); } pll_save_post_translations($args[0]);"
+    editor.wp.php(code, pages)
+    option("show_on_front", "page")
+    option("page_on_front", pages["en"])
+    for status in ("trash", "draft"):
+        assert "front page in the language de" in await editor.refused_status("page", pages["de"], status)
+
+
+async def test_what_may_be_copied_to_a_drafts_translation_counts_as_public(desk_of, option):
+    admin, editor = [await desk_of(role, access="drafts") for role in ("administrator", "editor")]
+    draft, picture = post_in(editor, "de", "draft"), editor.picture()
+    assert await editor.code("post", draft, featured_media=picture) == "lit_forbidden"
+    assert (await editor.update("post", draft, title="Roggen"))["state"] == "applied"
+    assert (await admin.update("post", draft, featured_media=picture))["state"] == "applied"
+    option("polylang", (admin.wp.php("return get_option('polylang');") or {}) | {"sync": ["_thumbnail_id"]})
+    assert await admin.code("post", draft, featured_media=editor.picture()) == "lit_forbidden"
+
+
+async def test_a_draft_gets_no_term_of_another_language_under_drafts(desk_of):
+    admin = await desk_of("administrator", access="drafts")
+    tag = admin.rest("wp/v2/tags", {"name": "Crumpet", "lang": "en"})
+    assert await admin.code("post", post_in(admin, "de", "draft"), terms={"tags": [tag]}) == "lit_forbidden"
+    assert admin.wp.php(_TAGS, "Crumpet") == ["en"]

@@ -59,16 +59,27 @@ async def test_what_the_shop_would_mangle_or_ignore_is_refused(admin, bread):
         assert cause in await admin.refusal("product", bread, fields=fields)
 
 
-async def test_a_variation_has_its_own_price(admin):
-    size = {"name": "Size", "variation": True, "options": ["S", "L"]}
+@pytest.fixture
+def cakes(admin):
+    """A variable product and its two variations."""
+    size = {"name": "Size", "variation": True, "options": ["S", "L", "Wedding"]}
     cake = admin.rest("wc/v3/products", {"name": "Cake", "type": "variable", "attributes": [size]})
     small, large = (
         admin.rest(
             f"wc/v3/products/{cake}/variations",
-            {"regular_price": price, "attributes": [{"name": "Size", "option": option}]},
+            {
+                "regular_price": price,
+                "description": f"Serves {price}",
+                "attributes": [{"name": "Size", "option": option}],
+            },
         )
         for option, price in (("S", "10"), ("L", "20"))
     )
+    return cake, small, large
+
+
+async def test_a_variation_has_its_own_price(admin, cakes):
+    cake, small, large = cakes
     before = admin.stored(small), admin.stored(large)
     listed = (await admin.get("product", cake))["fields"]["variations"]
     assert [(each["id"], each["name"], each["regular_price"]) for each in listed] == [
@@ -101,3 +112,36 @@ async def test_a_new_product_is_a_draft_with_its_price_and_survives_the_trash(ad
     assert (made["status"], made["warnings"], made["fields"]["regular_price"]) == ("draft", [], "1.20")
     await admin.undo(await admin.set_status("product", made["id"], "trash"))
     assert admin.stored(made["id"])["_regular_price"] == ["1.20"]
+
+
+async def test_a_variations_description_is_replaced_and_an_option_is_named(admin, cakes):
+    cake, _, large = cakes
+    before = admin.stored(large)
+    assert (cake, f"shop.variations.{large}.description") in await admin.found("Serves 20", "product")
+    assert (cake, "shop.attributes") in await admin.found("Wedding", "product")
+    edit = await admin.replace("Serves 20", "Serves 24", "product", cake)
+    assert edit["warnings"] == [] and "Serves 24" in str(admin.stored(large))
+    await admin.undo(edit)
+    assert admin.stored(large) == before
+
+
+async def test_a_product_with_variations_or_reviews_is_unpublished_and_not_trashed(admin, cakes, bread):
+    review = {"comment_post_ID": bread, "comment_type": "review", "comment_content": "Good"}
+    admin.wp.php("wp_insert_comment($args[0]);", review)
+    assert "its comments" in await admin.refused_status("product", bread, "trash")
+    assert "its variations" in await admin.refused_status("product", cakes[0], "trash")
+    before = [admin.stored(each) for each in cakes]
+    await admin.undo(await admin.set_status("product", cakes[0], "draft"))
+    assert [admin.stored(each) for each in cakes] == before
+    admin.wp.php("wp_trash_post($args[0]);", cakes[0])
+    assert "restore it in wp-admin" in await admin.refused_status("product", cakes[0], "publish")
+
+
+@pytest.mark.parametrize("role", ["administrator", "editor"])
+async def test_the_shops_own_pages_stay_published(desk_of, option, role):
+    desk = await desk_of(role)
+    for name, content in (("checkout", "[woocommerce_checkout]"), ("shop", "")):
+        option(f"woocommerce_{name}_page_id", page := desk.new("page", name, content))
+        desk.wp.php("flush_rewrite_rules();")
+        assert f"shop's {name} page" in await desk.refused_status("page", page, "trash")
+    assert (await desk.set_status("page", desk.new("page"), "trash"))["state"] == "applied"

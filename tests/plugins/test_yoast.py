@@ -49,3 +49,19 @@ async def test_a_reviewer_who_reads_more_fields_finds_no_conflict(hub, editor):
     browser = await hub.portal(editor.wp)
     shown = await browser.open(asked["review_url"])
     assert "Changed since" not in shown.text and 'value="approve"' in shown.text
+
+
+async def test_a_page_whose_meta_is_open_to_rest_is_written_where_it_was_read(option, desk_of):
+    option("yoast_meta_on_pages", True)
+    editor = await desk_of("editor")
+    page = editor.new("page", _yoast_wpseo_metadesc="Baked at dawn")
+    before, edit = editor.stored(page), await editor.update("page", page, seo=SEO)
+    assert edit["warnings"] == [] and 'content="Fresh every day"' in await editor.seen(page)
+    await editor.undo(edit)
+    assert editor.stored(page) == before
+
+
+async def test_find_names_the_closed_snippets_of_any_public_type(editor):
+    editor.new("recipe")
+    found = await editor.client.data("lit-content-find", text="Rye", types=["recipe"])
+    assert "SEO title" in found["not_searched"][0]["reason"]

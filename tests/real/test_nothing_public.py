@@ -12,8 +12,10 @@ from tests.real.helpers import address, page, update
 from tests.support.lab import PIXEL
 
 ABILITIES = Path(__file__).parents[1] / "support" / "plugins" / "abilities.php"
+TRAPS = [ABILITIES.parent / "traps" / f"{name}.php" for name in ("acf", "elementor")]
+LAYOUT = '[{"id":"a","elType":"widget","widgetType":"heading","settings":{"title":"Open"},"elements":[]}]'
 PNG = base64.b64encode(PIXEL).decode()
-_LISTS = ("posts", "pages", "media", "comments", "categories", "tags", "search")
+_LISTS = ("posts", "pages", "media", "comments", "categories", "tags", "search", "recipes")
 
 
 def furnish(wp):
@@ -22,6 +24,20 @@ def furnish(wp):
     listed, parent, draft = (page(wp, name, "<p>Open</p>", "draft") for name in ("Listed", "Parent", "Draft"))
     child = page(wp, "Child", post_parent=parent)
     twin = page(wp, "Twin", "<p>Open</p>", "draft", post_name="hours", post_parent=draft)
+    top = page(wp, "Top", status="draft", post_name="top")
+    middle = page(wp, "Middle", status="draft", post_name="middle", post_parent=top)
+    grandchild = page(wp, "Grandchild", post_parent=middle)
+    layout = {"_elementor_edit_mode": "builder", "_elementor_data": LAYOUT}
+    built = [page(wp, "Built", status=status, meta_input=layout) for status in ("publish", "draft")]
+    recipes = [
+        page(wp, "Rye", status=status, kind="recipe", meta_input={"owner": "Mill"})
+        for status in ("draft", "draft", "publish")
+    ]
+    wp.php("update_post_meta($args[2], 'related', [$args[1]]);", *recipes)
+    # This theme shows the titles of related items.
+    related = """<?php add_filter('the_content', fn ($text) => $text . implode(
+        array_map('get_the_title', get_post_meta(get_the_ID(), 'related', true) ?: [])));"""
+    (wp.root / "wp-content" / "mu-plugins" / "related.php").write_text(related)
     menu = wp.php(
         """$menu = wp_create_nav_menu('Main'); set_theme_mod('nav_menu_locations', ['primary' => $menu]);
         wp_update_nav_menu_item($menu, 0, ['menu-item-type' => 'post_type', 'menu-item-object' => 'page',
@@ -36,12 +52,13 @@ def furnish(wp):
     ]
     shown = "<?php add_filter('option_blogdescription', fn () => get_option('shop_hours', 'Unset'));"
     (wp.root / "wp-content" / "mu-plugins" / "hours.php").write_text(shown)
-    return menu, [live, listed, parent, draft, child, twin], posts
+    return menu, [live, listed, parent, draft, child, twin, top, grandchild, *built], posts, recipes
 
 
 async def everything_visible(hub, wp, ids):
     paths = ["", "feed/", "hours/", "news/", "?s=Open", *(f"?p={each}" for each in ids)]
-    seen = {"files": sorted(path.name for path in (wp.root / "wp-content").glob("uploads/**/*.*"))}
+    # These are read first, as a visit would generate a missing file anew.
+    seen = {"files": {path: path.read_bytes() for path in (wp.root / "wp-content").glob("uploads/**/*.*")}}
     for path in [*paths, *(f"wp-json/wp/v2/{name}?per_page=100" for name in _LISTS)]:
         async with hub.http.get(f"{wp.url}/{path}") as response:
             seen[path] = (response.status, str(response.url), await response.text())
@@ -51,8 +68,8 @@ async def everything_visible(hub, wp, ids):
 @pytest.mark.parametrize(("level", "seed"), [("drafts", 1), ("review", 2)])
 async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, seed, monkeypatch):
     monkeypatch.setattr("gateway.changes.waiting.MOST_PER_USER", 1000)
-    wp, dice = new_wp(theme="classic", plugins=[ABILITIES]), random.Random(seed)
-    menu, pages, posts = furnish(wp)
+    wp, dice = new_wp(theme="classic", plugins=[ABILITIES, *TRAPS]), random.Random(seed)
+    menu, pages, posts, recipes = furnish(wp)
     hub = await hub_for(wp, notes=True, rate_limit="100000/minute")
     full, client = await hub.connect(), await hub.connect(access=level)
     file = await full.data("lit-media-upload", filename="a.png", alt="", data=PNG)
@@ -121,7 +138,19 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
     }
     assert writing == makers.keys() | plain.keys()
 
-    before, outcomes = await everything_visible(hub, wp, [*pages, *posts]), Counter()
+    ids = [*pages, *posts, *recipes, file["id"]]
+    await everything_visible(hub, wp, ids)  # That generates the builder's files.
+    before, outcomes = await everything_visible(hub, wp, ids), Counter()
+    # Each of these drafts is tied to something live in a way that chance seldom hits.
+    for item_type, item_id, change in [
+        ("page", pages[6], {"slug": "moved"}),
+        ("page", pages[-1], {"replace": [{"old": "Open", "new": "Shut"}]}),
+        ("recipe", recipes[0], {"fields": {"related": [recipes[2]]}}),
+        ("recipe", recipes[0], {"fields": {"photo": file["id"]}}),
+        ("recipe", recipes[1], {"title": "Wheat"}),
+    ]:
+        await client.call("lit-content-update", **await address(client, item_type, item_id), **change)
+        assert await everything_visible(hub, wp, ids) == before, change
     calls = [
         *sorted(writing) * 3,
         *["lit-content-update"] * 40,
@@ -137,10 +166,10 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
             else result["structuredContent"].get("state")
         ] += 1
         changes += re.findall(r'"change":"(\w+)"', text)[:1]
-    assert await everything_visible(hub, wp, [*pages, *posts]) == before
+    assert await everything_visible(hub, wp, ids) == before
     assert (
         outcomes["applied"] >= 8
         and outcomes["lit_forbidden" if level == "drafts" else "lit_needs_approval"] >= 25
     ), outcomes
     await full.data("mcp-adapter-execute-ability", **plain["mcp-adapter-execute-ability"]())
-    assert await everything_visible(hub, wp, [*pages, *posts]) != before
+    assert await everything_visible(hub, wp, ids) != before

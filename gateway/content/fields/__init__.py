@@ -7,6 +7,7 @@ from gateway.content.fields.elementor import Elementor
 from gateway.content.fields.group import FieldGroup
 from gateway.content.fields.pods import Pods
 from gateway.content.fields.polylang import Polylang
+from gateway.content.fields.shop_pages import ShopPages
 from gateway.content.fields.unknown_builder import UnknownBuilder
 from gateway.content.fields.woocommerce import WooCommerce
 from gateway.content.fields.yoast import Yoast
@@ -20,6 +21,7 @@ GROUPS: list[type[FieldGroup]] = [
     UnknownBuilder,
     Yoast,
     WooCommerce,
+    ShopPages,
     Polylang,
     CalendarMeta,
     Calendar,  # Last, since it adds to any request that the others make.

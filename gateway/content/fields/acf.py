@@ -1,18 +1,22 @@
 """Advanced Custom Fields, key by key. ACF reads empty values in forms that it refuses to take back."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig
-from gateway.content import post_types, safe_markup
+from gateway.content import paging, post_types, safe_markup
 from gateway.content.fields.group import FieldGroup, Post, strings_in, text_form
 from gateway.content.item import Item, within
 from gateway.content.kind import Step
 from gateway.content.text.forms import Form
 
 ACF = "acf."
+# Some sites format values by default, and a formatted one would be stored with its shortcodes expanded.
+AS_STORED = {"acf_format": "light"}
 _MOST_CHOICES = 50
+_MOST_RELATED = 2000
 _DATE = re.compile(r"([0-9]{4})-?([0-9]{2})-?([0-9]{2})")
 
 
@@ -24,12 +28,7 @@ class Acf(FieldGroup):
         by_names: dict[tuple[str, ...], Json] = {}
         for reply, state, known in posts:
             values = as_dict(reply.get("acf"))
-            # ACF adds a formatted copy of a field under this name.
-            names = tuple(
-                name
-                for name in values
-                if not (name.endswith("_source") and name.removesuffix("_source") in values)
-            )
+            names = tuple(name for name, value in values.items() if not _is_formatted_copy(name, value))
             if names and names not in by_names:
                 by_names[names] = await self._schemas(reply["id"], names)
             fields = known["acf"] = by_names.get(names, {})
@@ -73,6 +72,21 @@ class Acf(FieldGroup):
             await safe_markup.check_fields_survive(step, list(strings_in(values)))
         return []
 
+    async def reaches_visitors(self, step: Step) -> bool:
+        """REST does not tell which relationships are two-way, so each counts as such."""
+        changed = within(step.values, ACF)
+        fields = step.current.facts["acf"] if step.current else await self._load() if changed else {}
+        for name, field in fields.items():
+            held = step.before.get(ACF + name)
+            # A required field is sent along with any other.
+            if name in changed or (changed and field.get("required") is True):
+                sent = changed.get(name, held)
+                if set(_ids_in(sent, field, is_list=True)) != set(_ids_in(held, field, is_list=True)):
+                    return True
+                if await self._has_unattached_file([*_ids_in(sent, field, is_list=False)]):
+                    return True
+        return step.current is not None and await self._is_related_to(step.current)
+
     async def prepare(self, values: Json) -> None:
         if within(values, ACF):
             await self._load()
@@ -92,6 +106,27 @@ class Acf(FieldGroup):
                 name = f"_{name}"
             sent[name] = _as_sent(value, field)
 
+    async def _has_unattached_file(self, ids: list[int]) -> bool:
+        """ACF attaches such a file to the draft, which closes its page and its record to visitors."""
+        media = paging.Collection(self.client.rest, "wp/v2/media", {"_fields": "id,post"})
+        return any(not file.get("post") for file in await media.these(ids))
+
+    async def _is_related_to(self, draft: Item) -> bool:
+        """A theme shows the items of a published post's relationship whatever their status."""
+        if "acf" not in draft.facts["reply"]:
+            return False
+        for post_type in (await post_types.registry(self.client)).types.values():
+            fields = _fields_in(await post_types.schema(self.client, post_type))
+            if not any(map(_holds_relationship, fields.values())):
+                continue
+            query = AS_STORED | {"_fields": "id,acf"}
+            published = await paging.Collection(self.client.rest, post_type.route, query).all(_MOST_RELATED)
+            whole = {"properties": fields}
+            related = {each for post in published.replies for each in _ids_in(post.get("acf"), whole, True)}
+            if published.gap or draft.id in related:
+                return True
+        return False
+
     async def _load(self) -> Json:
         self._of_type = _fields_in(await post_types.schema(self.client, self.post_type))
         return self._of_type
@@ -106,6 +141,35 @@ class Acf(FieldGroup):
 
 def _fields_in(schema: Json) -> Json:
     return {name: as_dict(field) for name, field in as_dict(dig(schema, "acf", "properties")).items()}
+
+
+def _is_formatted_copy(name: str, value: Any) -> bool:
+    """Secure Custom Fields adds one beside each field."""
+    return name.endswith("_source") and isinstance(value, dict) and "formatted_value" in value
+
+
+def _ids_in(value: Any, field: Json, is_list: bool) -> Iterator[int]:
+    """The ids in its relationships and galleries, or else in its single pictures and files."""
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _ids_in(each, _part(field, key), is_list)
+    elif "integer" in _types(as_dict(field.get("items")) or field):
+        ids = value if isinstance(value, list) else [value]
+        if ("array" in _types(field)) == is_list:
+            yield from (int(each) for each in ids if str(each).isdecimal())
+    elif isinstance(value, list):
+        for each in value:
+            yield from _ids_in(each, as_dict(field.get("items")), is_list)
+
+
+def _holds_relationship(field: Json) -> bool:
+    rows = as_dict(field.get("items"))
+    inner = [
+        *as_dict(field.get("properties")).values(),
+        *dicts_in(field.get("oneOf")),
+        *([rows] if rows else []),
+    ]
+    return "integer" in _types(rows) or any(_holds_relationship(as_dict(each)) for each in inner)
 
 
 def _as_held(value: Any, field: Json) -> Any:
@@ -143,6 +207,9 @@ def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
             raise invalid(
                 f"fields.acf.{name}", f"has no {min(unknown)[:60]}; it has: {', '.join(held)[:1000]}"
             )
+        for key, each in value.items():
+            if each in (None, "") and held.get(key) and "enum" in _part(field, key):
+                raise invalid(f"fields.acf.{name}.{key}", "can be emptied only in wp-admin")
         return held | {
             key: _planned(f"{name}.{key}", each, held.get(key), _part(field, key))
             for key, each in value.items()

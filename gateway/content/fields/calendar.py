@@ -11,14 +11,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from gateway.common.errors import Forbidden, invalid
-from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.content import post_types
+from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.content import paging, post_types
 from gateway.content.fields import calendar_api, event_cost
 from gateway.content.fields.custom import META
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED, Step
-from gateway.content.rest_kind import PAGE, raw
+from gateway.content.rest_kind import raw
 from gateway.content.text.forms import Form
 from gateway.wordpress import facts
 
@@ -49,6 +49,10 @@ class CalendarMeta(FieldGroup):
                     "only address and contact details, which this site does not open to REST"
                 )
 
+    async def reaches_visitors(self, step: Step) -> bool:
+        """A published event shows its venue and organizer whatever their status."""
+        return step.current is not None and self.post_type.slug in _OWN_META
+
 
 class Calendar(FieldGroup):
     prefixes = (EVENT,)
@@ -76,7 +80,8 @@ class Calendar(FieldGroup):
         described |= summary(item)
 
     def texts(self, item: Item) -> dict[str, Form]:
-        return {key: Form.PLAIN for key in (f"{EVENT}cost", f"{EVENT}website") if key in item.state}
+        keys = () if _may_hide_words(item) else (f"{EVENT}cost", f"{EVENT}website")
+        return {key: Form.PLAIN for key in keys if key in item.state}
 
     async def shown(self, key: str, value: Any) -> Any:
         if key != f"{EVENT}venue" or type(value) is not int:
@@ -102,6 +107,12 @@ class Calendar(FieldGroup):
         return {EVENT + key: value for key, value in details.items()}
 
     async def check(self, step: Step) -> list[str]:
+        changed, held = within(step.values, EVENT), within(step.before, EVENT)
+        cost = changed.get("cost", "")
+        is_respelled = event_cost.has_words(cost) and event_cost.for_calendar(held | changed) != cost
+        if is_respelled and not await self._has_typed_cost():
+            hint = "Give only the amounts, and put the words into the description. Or use wp-admin."
+            raise invalid("cost", "this site would store it without its words, to keep its currency", hint)
         if (event := step.current) is None:
             return []
         if event.facts["is_recurring"]:
@@ -109,22 +120,25 @@ class Calendar(FieldGroup):
                 f"{event.label} is a recurring event, and a save over REST can change or break its whole series.",
                 "It has to be changed in wp-admin. Tell the user.",
             )
-        changed, held = within(step.values, EVENT), event.group(EVENT)
         if changed and not held:
             hint = "Restore it first with lit-content-set-status, if it is in the trash."
             raise invalid("id", f"the calendar does not give the dates of {event.label}", hint)
         if not changed or event.facts["typed"]:
             return []
         warnings = []
-        if event_cost.may_hide_words(held["cost"]) and not await self._leaves_cost(event, changed):
-            when = "Undo" if "cost" in changed else "This edit"
-            warnings.append(
-                f"This site does not give a cost as it was typed. {when} stores it as the calendar shows it, "
-                f"{held['cost'][:100]}, without any words or further amounts that wp-admin may show."
-            )
-        sent = event_cost.for_calendar(held | changed)
-        if event_cost.has_words(changed.get("cost", "")) and sent != changed["cost"]:
-            warnings.append(f"To keep its currency, this site stores the cost without its words: {sent}.")
+        if _may_hide_words(event) and not await self._leaves_cost(event, changed):
+            shown = held["cost"][:100]
+            if "cost" not in changed:
+                raise invalid(
+                    "cost",
+                    "is needed, since the calendar stores it anew in this save, and this site does not give it "
+                    f"as it was typed. Visitors see {shown}, but wp-admin may have words beside that",
+                    "Ask the user for the cost, and pass it to lit-events-update. Or use wp-admin.",
+                )
+            if step.undoes is None:
+                warnings.append(
+                    f"This site does not give a cost as it was typed. Undo stores it as the calendar showed it, {shown}."
+                )
         if changed.get("venue") and not held["venue"]:
             warnings.append("On this site a venue can be removed only in wp-admin, so undo leaves it.")
         return warnings
@@ -132,6 +146,9 @@ class Calendar(FieldGroup):
     def side_effects(self, values: Json) -> frozenset[str]:
         following = ("currency_symbol", "currency_position") if f"{EVENT}cost" in values else ()
         return frozenset(EVENT + name for name in following)
+
+    def keeps_unchanged(self, key: str, current: Item) -> bool:
+        return key == f"{EVENT}cost" and _may_hide_words(current)
 
     def writes_itself(self, key: str) -> bool:
         return key.startswith(EVENT)
@@ -160,30 +177,26 @@ class Calendar(FieldGroup):
             if changed.get("venue", True) is None:
                 body["meta"]["_EventVenueID"] = []
 
+    async def _has_typed_cost(self) -> bool:
+        schema = await post_types.schema(self.client, self.post_type)
+        return _AS_TYPED["cost"] in as_dict(dig(schema, "meta", "properties"))
+
     async def _leaves_cost(self, event: Item, changed: Json) -> bool:
-        """Whether to use the new API. It would switch the map on, so it is not used where that is the only risk."""
+        """Whether to use the new API. It switches the map on, so it serves only where the map is on."""
         held = event.group(EVENT)
-        is_harmless = held["show_map"] and held["show_map_link"]
         return (
             not event.facts["typed"]
             and calendar_api.can_write_only(changed, held | changed)
-            and (is_harmless or not (event_cost.is_plain(held) and held["website"].isascii()))
+            and held["show_map"]
+            and held["show_map_link"]
             and await calendar_api.has_new_api(self.client)
         )
 
     async def _venue_named(self, name: str) -> int:
-        query: Json = {
-            "search": name,
-            "context": "edit",
-            "status": "any",
-            "per_page": PAGE,
-            "_fields": "id,title",
-        }
-        similar = {
-            each["id"]: html.unescape(raw(each, "title"))
-            for each in dicts_in(await self.client.rest.get(_VENUES, query))
-            if type(each.get("id")) is int
-        }
+        query: Json = {"search": name, "context": "edit", "status": "any", "_fields": "id,title"}
+        listing = await paging.Collection(self.client.rest, _VENUES, query).all()
+        # WordPress counts the venues of others that an author may not edit, so a gap is no fault here.
+        similar = {each["id"]: html.unescape(raw(each, "title")) for each in listing.replies}
         found = [
             each for each, title in similar.items() if title.strip().casefold() == name.strip().casefold()
         ]
@@ -198,6 +211,10 @@ def summary(event: Item) -> Json:
     venue = html.unescape(as_text(event.facts["event"]["venue"]))
     more = {"venue_name": venue, "recurring": event.facts["is_recurring"]}
     return event.group(EVENT) | {key: value for key, value in more.items() if value}
+
+
+def _may_hide_words(event: Item) -> bool:
+    return not event.facts["typed"] and event_cost.may_hide_words(event.state.get(f"{EVENT}cost", ""))
 
 
 def _is_recurring(reply: Json, event: Json) -> bool:

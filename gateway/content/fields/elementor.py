@@ -6,24 +6,18 @@ from typing import Any
 
 import orjson
 
-from gateway.common.errors import GatewayError, invalid
+from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.content import rights, safe_markup
-from gateway.content.fields import elementor_text
+from gateway.content.fields import elementor_cache, elementor_text
 from gateway.content.fields.elementor_text import DATA
 from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
 from gateway.content.kind import Step
-from gateway.content.rest_kind import DELETE
 from gateway.content.text.forms import Form
 from gateway.content.text.values import builder_strings
 
 _MODE = "meta._elementor_edit_mode"
-_MAY_CLEAR = "manage_options"
-_STALE = (
-    "Visitors may see the old page for up to a day, until Elementor's cache is cleared. {} "
-    "An administrator can do it under Elementor > Tools, with Clear Files & Data."
-)
 
 
 class Elementor(FieldGroup):
@@ -62,25 +56,18 @@ class Elementor(FieldGroup):
                 "this page is built with Elementor, and visitors do not see its content field",
                 "Use `replace` on the texts that lit-content-get shows.",
             )
-        if DATA not in values:
+        if DATA in values:
+            if not is_undo and (values[DATA] or step.result.get(_MODE)) and _elements(values[DATA]) is None:
+                hint = "Use `replace`, which keeps the JSON whole."
+                raise invalid("fields._elementor_data", "is not a JSON list of elements, in a string", hint)
+            strings = await asyncio.to_thread(list, builder_strings(as_text(values[DATA])))
+            await safe_markup.check_fields_survive(step, [each.text for each in strings])
+        if step.current is None or not elementor_cache.edits_layout(values):
             return []
-        if not is_undo and (values[DATA] or step.result.get(_MODE)) and _elements(values[DATA]) is None:
-            hint = "Use `replace`, which keeps the JSON whole."
-            raise invalid("fields._elementor_data", "is not a JSON list of elements, in a string", hint)
-        strings = await asyncio.to_thread(list, builder_strings(as_text(values[DATA])))
-        await safe_markup.check_fields_survive(step, [each.text for each in strings])
-        if step.current is None or await rights.has(self.client, _MAY_CLEAR):
-            return []
-        return [_STALE.format("This account may not clear it.")]
-
-    async def after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
-        if DATA not in values or not await rights.has(self.client, _MAY_CLEAR):
-            return []
-        try:
-            status = (await self.client.rest.send("POST", "elementor/v1/cache", DELETE)).status
-        except GatewayError as error:
-            return [_STALE.format(f"Clearing it failed: {error.message}")]
-        return [] if status in (200, 204) else [_STALE.format(f"Clearing it failed with status {status}.")]
+        if not elementor_cache.is_live(step.result):
+            return ["If this draft has been previewed, Elementor may show that preview for up to a day."]
+        may_clear = await rights.has(self.client, elementor_cache.MAY_CLEAR)
+        return [] if may_clear else [elementor_cache.STALE.format("This account may not clear it.")]
 
 
 def is_built(state: Json) -> bool:

@@ -42,12 +42,6 @@ def may_hide_words(cost: str) -> bool:
     return bool(_NUMBER.search(cost))
 
 
-def is_plain(details: Json) -> bool:
-    """Whether the cost would look the same to visitors, and most likely be the same, after it is sent again."""
-    numbers = _NUMBER.findall(as_text(details.get("cost")))
-    return not numbers or (len(numbers) == 1 and not details.get("currency_symbol"))
-
-
 def has_words(cost: str) -> bool:
     return any(letter.isalpha() for letter in _SYMBOL.sub("", cost))
 

@@ -19,6 +19,13 @@ class Post(NamedTuple):
     facts: Json
 
 
+class Purpose(NamedTuple):
+    """What a page is to the site, such as its front page, and how to choose another."""
+
+    name: str
+    hint: str
+
+
 class FieldGroup:
     """It owns the keys of a post's state that start with one of its prefixes."""
 
@@ -68,11 +75,23 @@ class FieldGroup:
     async def check(self, step: Step) -> list[str]:
         return []
 
+    async def purpose_of(self, item: Item) -> Purpose | None:
+        """If the plugin relies on this page."""
+        return None
+
+    async def reaches_visitors(self, step: Step) -> bool:
+        """Whether this edit of a draft could show through another item. In doubt it could."""
+        return False
+
     def rules(self, step: Step) -> Rules:
         return Rules()
 
     def side_effects(self, values: Json) -> frozenset[str]:
         return frozenset()
+
+    def keeps_unchanged(self, key: str, current: Item) -> bool:
+        """Whether a value stays part of a step although the item seems to have it already."""
+        return False
 
     async def create(self, values: Json) -> int | None:
         """The new post's id, where core's route cannot make it. What then differs is written afterwards."""
@@ -91,8 +110,8 @@ class FieldGroup:
     def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
         """To the request for core's route, which is left out if the body stays empty."""
 
-    async def after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
-        """Such as clearing a cache. Returns warnings. `reply` is core's, and empty if none came."""
+    async def after_write(self, current: Item, values: Json) -> list[str]:
+        """Returns warnings."""
         return []
 
 

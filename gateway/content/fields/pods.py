@@ -7,17 +7,17 @@ from typing import Any
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.content import post_types
-from gateway.content.fields import amounts
+from gateway.content.fields import amounts, pods_numbers
 from gateway.content.fields.custom import FIELD
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
+from gateway.content.kind import Step
 from gateway.wordpress import facts
 from gateway.wordpress.client import SiteClient
 
 # Only administrators may read which keys are Pods'. For the others, these are known not to be.
 _COMPUTED = re.compile(r"(yoast_head|jetpack|uagb_|rttpg_|aioseo_|spectra_|featured_image_|author_info).*")
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
-_WITH_DECIMALS = re.compile(r"-?[0-9]{1,30}[.,][0-9]{1,30}")
 _NO_DATE = ("0000-00-00", "0000-00-00 00:00:00")
 _MOST_CHOICES = 50
 
@@ -26,6 +26,7 @@ class Pods(FieldGroup):
     """It adds to the keys of CustomFields, which sends them."""
 
     prefixes = ()
+    _spelled: Json = {}  # The numbers of the write that is being prepared, as their fields take them.
 
     async def read(self, posts: list[Post]) -> None:
         names = await self._of_pods({key for post in posts for key in post.reply})
@@ -58,20 +59,45 @@ class Pods(FieldGroup):
             for name in sorted(names)
         }
 
-    async def after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
-        """Pods drops whichever separator the field's format uses for thousands, and only the result tells."""
-        again = {
-            name: str(sent).translate(str.maketrans(".,", ",."))
-            for name, sent in within(values, FIELD).items()
-            if _WITH_DECIMALS.fullmatch(str(sent))
-            and _NUMBER.fullmatch(stored := str(_as_held(reply.get(name))))
-            and Decimal(stored) == Decimal(re.sub("[.,]", "", str(sent))) != 0
-        }
-        if again:
-            reply |= as_dict(
-                await self.client.rest.write("POST", f"{self.post_type.route}/{current.id}", again)
-            )
+    async def check(self, step: Step) -> list[str]:
+        for name in await self._changed_by(step.values):
+            field, value = as_dict((await self._definitions()).get(name)), step.values[FIELD + name]
+            if field.get("type") in pods_numbers.TYPES:
+                pods_numbers.check_fits(name, value, field)
+            elif not field and step.undoes is None and pods_numbers.has_separator(value):
+                raise pods_numbers.unknown_format(name)
+            # Undo has to write the present value again.
+            if not field and any(map(pods_numbers.decimals_of, (value, step.before.get(FIELD + name)))):
+                raise pods_numbers.unknown_format(name)
+        await self.prepare(step.values)
         return []
+
+    async def reaches_visitors(self, step: Step) -> bool:
+        """A relationship may be two-way, and a file is attached to the draft, which closes its record."""
+        for name in await self._changed_by(step.values):
+            if field := as_dict((await self._definitions()).get(name)):
+                is_related = field.get("type") in ("pick", "file") and not _choices(field)
+            else:  # Pods takes a related item's slug too, so only a text that is there already is known for one.
+                held = step.before.get(FIELD + name)
+                is_related = not (isinstance(held, str) and held) or held.isdecimal()
+            if is_related:
+                return True
+        return False
+
+    async def prepare(self, values: Json) -> None:
+        self._spelled = {}
+        for name in await self._changed_by(values):
+            field, value = as_dict((await self._definitions()).get(name)), values[FIELD + name]
+            if not field or field.get("type") in pods_numbers.TYPES:
+                needs_one = field and pods_numbers.decimals_of(value)
+                separator = await pods_numbers.separator_of(self.client, name, field) if needs_one else "."
+                self._spelled[name] = pods_numbers.spelled(value, separator)
+
+    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
+        body |= self._spelled
+
+    async def _changed_by(self, values: Json) -> set[str]:
+        return await self._of_pods(set(within(values, FIELD)))
 
     async def _of_pods(self, keys: set[str]) -> set[str]:
         keys = {key for key in post_types.added_keys(self.post_type, keys) if not _COMPUTED.fullmatch(key)}
@@ -109,9 +135,7 @@ def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
     if value is None or value in ("", []):
         return ""  # Pods ignores null.
     is_decimal = "." in str(held) and _NUMBER.fullmatch(str(held)) and "," in str(value)
-    if isinstance(value, str) and (
-        field["type"] in ("number", "currency") if "type" in field else is_decimal
-    ):
+    if isinstance(value, str) and (field["type"] in pods_numbers.TYPES if "type" in field else is_decimal):
         if (amount := amounts.read(value.removeprefix("-"))) is None:
             raise invalid(f"fields.{name}", "is not clearly one number", "Write it as 1234.50.")
         return "-" * value.startswith("-") + amount

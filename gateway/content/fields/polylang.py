@@ -6,19 +6,57 @@ import re
 from yarl import URL
 
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import Json, as_text, dicts_in
-from gateway.content import public_page
-from gateway.content.fields.group import FieldGroup
+from gateway.common.jsonio import Json, as_text, dicts_in, dig
+from gateway.content import paging, public_page
+from gateway.content.fields.group import FieldGroup, Purpose
 from gateway.content.item import Item
+from gateway.content.kind import Step
 from gateway.wordpress import facts
 from gateway.wordpress.client import SiteClient
 
 _HTML_LANGUAGE = re.compile(rb"""<html\s[^<>]{0,500}?\blang=["']([\w-]{2,20})["']""")
 _PAGE_SECONDS = 3
+_PAGES = {"page_on_front": "front page", "page_for_posts": "page for posts"}
+# What Polylang can be set to copy to an item's translations. It leaves out meta that begins with `_`.
+_SYNCED = re.compile(r"(?:terms|acf|field)\..*|meta\.[^_].*|featured_media|parent|template|date|menu_order")
 
 
 class Polylang(FieldGroup):
     prefixes = ()
+
+    async def applies(self) -> bool:
+        return facts.POLYLANG in await self.client.components()
+
+    async def purpose_of(self, item: Item) -> Purpose | None:
+        for language in await _load_languages(self.client):
+            for key, name in _PAGES.items():
+                if language.get(key) == item.id:
+                    hint = "First choose another one, or link another translation, in wp-admin."
+                    return Purpose(f"site's {name} in the language {language['slug']}", hint)
+        return None
+
+    async def reaches_visitors(self, step: Step) -> bool:
+        """REST does not tell whether a draft has a published translation."""
+        if await self._copies_a_term(step):
+            return True
+        if step.current is None:
+            return False
+        settings = await facts.get_if_allowed(self.client.rest, "pll/v1/settings", {})
+        if settings is None:  # Only administrators may read what is synchronized.
+            return any(map(_SYNCED.fullmatch, step.values))
+        return bool(dig(settings, "sync"))
+
+    async def _copies_a_term(self, step: Step) -> bool:
+        """The copy of a term from another language is a new, public term."""
+        for taxonomy in self.post_type.taxonomies:
+            key = f"terms.{taxonomy.key}"
+            added = [each for each in step.values.get(key, ()) if each not in step.before.get(key, ())]
+            if added and (language := await self.term_query(step.current)):
+                query = language | {"include": ",".join(map(str, added)), "_fields": "id"}
+                own = await paging.Collection(self.client.rest, taxonomy.route, query).all()
+                if len(own.replies) < len(added):
+                    return True
+        return False
 
     async def describe(self, item: Item, described: Json) -> None:
         if language := await self._language_of(item):
@@ -53,8 +91,7 @@ class Polylang(FieldGroup):
         return ""
 
     async def _languages(self) -> list[Json]:
-        has_polylang = facts.POLYLANG in await self.client.components()
-        return await self.client.cached("languages", _load_languages) if has_polylang else []
+        return await self.client.cached("languages", _load_languages)
 
 
 async def _load_languages(client: SiteClient) -> list[Json]:

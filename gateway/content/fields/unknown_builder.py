@@ -2,11 +2,12 @@
 
 import asyncio
 
+from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.content.fields import elementor
-from gateway.content.fields.group import FieldGroup, Post
+from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
-from gateway.content.kind import Step
+from gateway.content.rest_kind import EDIT
 from gateway.content.text import reading
 from gateway.content.text.rendered import comparable, comparable_lines
 
@@ -20,40 +21,28 @@ _WARNING = (
 class UnknownBuilder(FieldGroup):
     prefixes = ()
 
-    async def read(self, posts: list[Post]) -> None:
-        for post in posts:
-            post.facts["rendered"] = _rendered(post.reply)
-
     async def describe(self, item: Item, described: Json) -> None:
-        if await _is_replaced(item):
+        if await self._is_unseen(item, item.state.get("content", ""), ""):
             described |= {"builder": "unknown", "warnings": [_WARNING.format(item.label)]}
 
-    async def check(self, step: Step) -> list[str]:
-        if step.current and "content" in step.values and await _is_replaced(step.current):
-            return [_WARNING.format(step.current.label)]
-        return []
-
-    async def after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
+    async def after_write(self, current: Item, values: Json) -> list[str]:
         """Some builders keep a true copy of their text in `content`, so only an edit shows them."""
-        if "content" not in values or elementor.is_built(current.state | values):
+        if "content" not in values or (current.state | values)["status"] != "publish":
             return []
-        shown = _rendered(reply)
-        # Another rendering means that the edit had an effect.
-        if not shown or shown != current.facts["rendered"] or await _is_replaced(current):
-            return []
-        is_unseen = await asyncio.to_thread(_shows_none, shown, values["content"], current.state["content"])
+        is_unseen = await self._is_unseen(current, values["content"], current.state["content"])
         return [_WARNING.format(current.label)] if is_unseen else []
 
-
-def _rendered(reply: Json) -> str:
-    return as_text(dig(reply, "content", "rendered"))
-
-
-async def _is_replaced(item: Item) -> bool:
-    shown, content = item.facts["rendered"], item.state.get("content", "")
-    if not shown or elementor.is_built(item.state):
-        return False
-    return await asyncio.to_thread(_shows_none, shown, content, "")
+    async def _is_unseen(self, item: Item, content: str, earlier: str) -> bool:
+        # Rendering a draft of Elementor's would write its style sheet to a public folder.
+        if not content or elementor.is_built(item.state):
+            return False
+        try:
+            query = EDIT | {"_fields": "content.rendered"}
+            reply = await self.client.rest.get(f"{self.post_type.route}/{item.id}", query)
+        except GatewayError:  # A shortcode may redirect or fail.
+            return False
+        shown = as_text(dig(reply, "content", "rendered"))
+        return bool(shown) and await asyncio.to_thread(_shows_none, shown, content, earlier)
 
 
 def _shows_none(rendered: str, content: str, earlier: str) -> bool:

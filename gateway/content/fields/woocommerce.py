@@ -1,5 +1,6 @@
 """A product's prices and stock, and its variations'. WooCommerce answers 200 to values that it ignores or mangles."""
 
+import contextlib
 import html
 import re
 from collections import defaultdict
@@ -8,26 +9,34 @@ from functools import partial
 from typing import Any
 
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig
+from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
 from gateway.common.tasks import gather_limited
+from gateway.content import markup, paging
 from gateway.content.fields import amounts
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
-from gateway.content.kind import Rules, Step
+from gateway.content.kind import UNSEARCHED, Rules, Step
+from gateway.content.posts import trash
 from gateway.content.rest_kind import EDIT, PAGE
+from gateway.content.text.forms import Form
 from gateway.wordpress import facts
+from gateway.wordpress.rest import RestRefused
 
 SHOP = "shop."  # Then the field, or `variations.<id>.` and the field.
 _PRODUCTS = "wc/v3/products"
 _PRICES = ("regular_price", "sale_price")
 _STOCK = ("manage_stock", "stock_quantity", "stock_status")
-_STATUSES = ["instock", "outofstock", "onbackorder"]
-_READ: Json = EDIT | {
-    "per_page": PAGE,
-    "_fields": ",".join(
-        ("id,type,variations,attributes,sku,on_sale,date_on_sale_from,date_on_sale_to", *_PRICES, *_STOCK)
-    ),
+_TEXTS = {
+    "description": Form.HTML,
+    "purchase_note": Form.HTML,
+    "button_text": Form.PLAIN,
+    "external_url": Form.PLAIN,
 }
+_STATUSES = ["instock", "outofstock", "onbackorder"]
+# Find reports a match in these. Changing one can part a variation from its product, or a product from the stock.
+_ONLY_READ = ("sku", "attributes")
+_FACTS = "id,type,variations,on_sale,date_on_sale_from,date_on_sale_to"
+_READ: Json = EDIT | {"_fields": ",".join((_FACTS, *_PRICES, *_STOCK, *_TEXTS, *_ONLY_READ))}
 _WITH_CURRENCY = re.compile(r"\s*([^\d\s.,+-]{0,5})\s*(.*?)\s*([^\d\s.,–-]{0,5})\s*", re.DOTALL)
 _LONGEST_AMOUNT = 50
 
@@ -41,12 +50,16 @@ class WooCommerce(FieldGroup):
     async def read(self, posts: list[Post]) -> None:
         products: dict[Any, Json] = {}
         for status, is_trash in (("any", False), ("trash", True)):
-            if ids := [
-                str(post.reply["id"]) for post in posts if (post.state["status"] == "trash") == is_trash
-            ]:
-                query = _READ | {"include": ",".join(ids), "status": status}
-                listed = await facts.get_if_allowed(self.client.rest, _PRODUCTS, query)
-                products |= {each.get("id"): each for each in dicts_in(listed)}
+            ids = [post.reply["id"] for post in posts if (post.state["status"] == "trash") == is_trash]
+            with contextlib.suppress(RestRefused):
+                listed = await paging.Collection(
+                    self.client.rest, _PRODUCTS, _READ | {"status": status}
+                ).these(ids)
+                products |= {each["id"]: each for each in listed}
+        for post in (post for post in posts if post.reply["id"] not in products):
+            post.facts[UNSEARCHED] = (
+                "only prices and variations, which WooCommerce does not give this account"
+            )
         found = [(post, products[post.reply["id"]]) for post in posts if post.reply["id"] in products]
         await gather_limited(4, [partial(self._read_product, *each) for each in found])
 
@@ -65,6 +78,12 @@ class WooCommerce(FieldGroup):
                     {"id": _id(prefix), "name": name} | values
                 )
 
+    def texts(self, item: Item) -> dict[str, Form]:
+        return {SHOP + key: _TEXTS[name] for key in item.group(SHOP) if (name := _name(key)) in _TEXTS}
+
+    def form(self, key: str) -> Form:
+        return _TEXTS.get(_name(key), Form.PLAIN)
+
     def same(self, key: str, sent: Any, stored: Any) -> bool:
         return (
             key.startswith(SHOP)
@@ -75,7 +94,8 @@ class WooCommerce(FieldGroup):
 
     async def plan(self, current: Item | None, arguments: Json) -> Json:
         fields = arguments["fields"]
-        wanted = {SHOP + name: fields.pop(name) for name in (*_PRICES, *_STOCK) if name in fields}
+        names = (*_PRICES, *_STOCK, *(_TEXTS.keys() & current.group(SHOP).keys() if current else ()))
+        wanted = {SHOP + name: fields.pop(name) for name in names if name in fields}
         variations = fields.pop("variations", [])
         if len(dicts_in(variations)) != len(as_list(variations)) or not isinstance(variations, list):
             raise invalid("fields.variations", 'must be a list such as [{"id": 12, "regular_price": "6.50"}]')
@@ -83,7 +103,7 @@ class WooCommerce(FieldGroup):
             prefix = f"{SHOP}variations.{each.get('id')}."
             wanted |= {prefix + name: value for name, value in each.items() if name not in ("id", "name")}
         offered = current.state.keys() if current else {SHOP + name for name in (*_PRICES, *_STOCK)}
-        if unknown := wanted.keys() - offered:
+        if unknown := [key for key in wanted if key not in offered or _name(key) in _ONLY_READ]:
             hint = (
                 "lit-content-get shows what it has. A variable product has its prices in fields.variations."
             )
@@ -91,6 +111,11 @@ class WooCommerce(FieldGroup):
         return {key: await self._planned(key, value) for key, value in wanted.items()}
 
     async def check(self, step: Step) -> list[str]:
+        if step.current:
+            await self._check_trash(step, step.current)
+        texts = [value for key, value in within(step.values, SHOP).items() if _name(key) in _TEXTS]
+        if lost := await markup.would_lose(self.client, {"content": "\n".join(texts)}):
+            raise invalid("fields", f"WooCommerce would strip markup from this text: {', '.join(lost)[:300]}")
         warnings: list[str] = []
         results = _by_product(step.result)
         for prefix, asked in _by_product(step.values).items():
@@ -130,21 +155,44 @@ class WooCommerce(FieldGroup):
                 "POST", f"{route}/variations/batch", {"update": updates[start : start + PAGE]}
             )
 
+    async def _check_trash(self, step: Step, item: Item) -> None:
+        """WooCommerce brings these back only on a restore in wp-admin."""
+        product = item.facts.get(SHOP)
+        if trash.enters(step) and product is None:
+            raise trash.refusal_to_enter(item, "WooCommerce does not tell this account what would go with it")
+        if product is None:
+            return
+        is_filterable = any(each.get("id") for each in dicts_in(product.get("attributes")))
+        is_variable = product.get("type") == "variable"
+        left = "variations" if is_variable else "entries in the shop's filters" if is_filterable else None
+        if left and trash.enters(step):
+            raise trash.refusal_to_enter(
+                item, f"its {left} would go with it, and undo could not bring them back"
+            )
+        if left and trash.leaves(step):
+            raise trash.refusal_to_leave(item, left)
+
     async def _read_product(self, post: Post, product: Json) -> None:
         parts = {SHOP: product}
         if product.get("type") == "variable":
-            for page in range(1, 2 + len(as_list(product.get("variations"))) // PAGE):
-                query: Json = _READ | {"orderby": "id", "order": "asc", "page": page}
-                listed = await self.client.rest.get(f"{_PRODUCTS}/{product['id']}/variations", query)
-                parts |= {f"{SHOP}variations.{each.get('id')}.": each for each in dicts_in(listed)}
+            variations = paging.Collection(self.client.rest, f"{_PRODUCTS}/{product['id']}/variations", _READ)
+            listed = (await variations.all()).whole(f"the variations of product {product['id']}")
+            parts |= {f"{SHOP}variations.{each['id']}.": each | {"type": "variation"} for each in listed}
         for prefix, part in parts.items():
             post.facts[prefix] = part
-            post.state.update({prefix + name: part.get(name) for name in _fields_of(part)})
+            post.state.update({prefix + name: part.get(name) for name in _fields_of(part) if name in part})
+            only_read = {
+                "sku": as_text(part.get("sku")),
+                "attributes": _options(part) if prefix == SHOP else "",
+            }
+            post.state.update({prefix + name: text for name, text in only_read.items() if text})
             if part.get("manage_stock") == "parent":
                 post.state[f"{prefix}manage_stock"] = False
 
     async def _planned(self, key: str, value: Any) -> Any:
-        name = key.rpartition(".")[2]
+        name = _name(key)
+        if name in _TEXTS and not isinstance(value, str):
+            raise invalid(_argument(key), "must be text")
         if name in _PRICES:
             return "" if value in (None, "") else await self._price(_argument(key), value)
         if name == "stock_status" and value not in _STATUSES:
@@ -174,10 +222,22 @@ class WooCommerce(FieldGroup):
 def _fields_of(product: Json) -> tuple[str, ...]:
     """The others are derived from variations or children, or ignored."""
     return {
-        "variable": ("manage_stock", "stock_quantity"),
+        "variable": ("manage_stock", "stock_quantity", "purchase_note"),
+        "variation": (*_PRICES, *_STOCK, "description"),
         "grouped": (),
-        "external": _PRICES,
-    }.get(as_text(product.get("type")), (*_PRICES, *_STOCK))
+        "external": (*_PRICES, "button_text", "external_url"),
+    }.get(as_text(product.get("type")), (*_PRICES, *_STOCK, "purchase_note"))
+
+
+def _options(product: Json) -> str:
+    return "; ".join(
+        f"{each.get('name')}: {each.get('option') or ', '.join(texts_in(each.get('options')))}"
+        for each in dicts_in(product.get("attributes"))
+    )
+
+
+def _name(key: str) -> str:
+    return key.rpartition(".")[2]
 
 
 def _by_product(values: Json) -> dict[str, Json]:

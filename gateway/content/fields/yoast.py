@@ -3,11 +3,11 @@
 from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.text import printable
-from gateway.content import rights
+from gateway.content import post_types, rights
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED
-from gateway.content.rest_kind import PAGE, raw
+from gateway.content.rest_kind import EDIT, PAGE, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress import facts
 
@@ -20,14 +20,21 @@ _MAY_USE_EDITOR = "wpseo_manage_options"
 
 class Yoast(FieldGroup):
     prefixes = (SEO,)
+    _is_meta = False  # Yoast opens its meta to REST for posts, and a site may do so for other types.
+
+    async def applies(self) -> bool:
+        self._is_meta = self.post_type.slug == "post"
+        if not self._is_meta and facts.YOAST in await self.client.components():
+            schema = await post_types.schema(self.client, self.post_type)
+            self._is_meta = _META["title"] in as_dict(dig(schema, "meta", "properties"))
+        return True
 
     async def read(self, posts: list[Post]) -> None:
         others = []
         for post in posts:
-            if f"meta.{_META['title']}" in post.state:
-                post.state.update(
-                    {SEO + name: post.state.pop(f"meta.{key}", "") for name, key in _META.items()}
-                )
+            if self._is_meta and f"meta.{_META['title']}" in post.state:
+                held = {name: key for name, key in _META.items() if f"meta.{key}" in post.state}
+                post.state.update({SEO + name: post.state.pop(f"meta.{key}") for name, key in held.items()})
             else:
                 others.append(post)
         if not others or facts.YOAST not in await self.client.components():
@@ -36,7 +43,8 @@ class Yoast(FieldGroup):
         for reply, state, known in others:
             if dig(row := rows.get(reply["id"]), "editable"):
                 state |= {SEO + name: as_text(dig(row, key)) for name, key in _IN_EDITOR.items()}
-            elif self.post_type.slug == "page":  # Of other types it is not known whether Yoast covers them.
+            elif "permalink_template" in await post_types.schema(self.client, self.post_type):
+                # Yoast covers the types that have public pages, and only those have this key.
                 known[UNSEARCHED] = (
                     "only the SEO title and description, which Yoast does not give this account"
                 )
@@ -44,7 +52,11 @@ class Yoast(FieldGroup):
     async def describe(self, item: Item, described: Json) -> None:
         if seo := item.group(SEO):
             described["seo"] = seo
-        if head := as_dict(item.facts["reply"].get("yoast_head_json")):
+        if facts.YOAST not in await self.client.components():
+            return
+        query = EDIT | {"_fields": "id,yoast_head_json"}
+        reply = await facts.get_if_allowed(self.client.rest, f"{self.post_type.route}/{item.id}", query)
+        if head := as_dict(dig(reply, "yoast_head_json")):
             described["seo_shown"] = {name: as_text(head.get(name))[:500] for name in _META}
 
     def texts(self, item: Item) -> dict[str, Form]:
@@ -55,10 +67,12 @@ class Yoast(FieldGroup):
         seo = {name: fields.pop(key) for name, key in _META.items() if key in fields} | arguments.pop(
             "seo", {}
         )
+        if not (current and current.group(SEO)):
+            seo = {name: value for name, value in seo.items() if value}  # An empty one is filler here.
         if seo and not (current and current.group(SEO)):
             if facts.YOAST not in await self.client.components():
                 raise invalid("seo", "needs Yoast SEO, which this site does not have")
-            if self.post_type.slug != "post":
+            if not self._is_meta:
                 await rights.require(self.client, _MAY_USE_EDITOR, "set Yoast's fields except on posts")
             if current:
                 raise invalid(
@@ -70,7 +84,7 @@ class Yoast(FieldGroup):
         return {SEO + name: value for name, value in seo.items()}
 
     def writes_itself(self, key: str) -> bool:
-        return key.startswith(SEO) and self.post_type.slug != "post"
+        return key.startswith(SEO) and not self._is_meta
 
     def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
         if (seo := within(values, SEO)) and not self.writes_itself(SEO):

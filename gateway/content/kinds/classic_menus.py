@@ -12,11 +12,13 @@ from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
+from gateway.common.text import printable
+from gateway.content import paging
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step, Written
 from gateway.content.menus import tree
 from gateway.content.menus.tree import ENTRY, Target
-from gateway.content.rest_kind import DELETE, EDIT, PAGE, RestKind, raw
+from gateway.content.rest_kind import DELETE, EDIT, RestKind, raw
 from gateway.content.text import block_tree
 from gateway.content.text.block_tree import Block
 from gateway.content.text.forms import Form
@@ -54,8 +56,18 @@ class ClassicMenus(RestKind):
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
-        before, after = await _flat_in_thread(step.before), await _flat_in_thread(step.result)
-        if {each[ENTRY] for each in before} - {each.get(ENTRY) for each in after} and step.undoes is None:
+        if step.current is None:
+            return []
+        writes, removed = await asyncio.to_thread(_writes, step.current, step.result["content"])
+        for entry_id, body in writes:
+            if problem := _why_refused(body, entry_id in step.current.facts["broken"]):
+                raise invalid(
+                    "items",
+                    f"the entry “{printable(body['title'], 60)}” {problem}, and WordPress does not let such an "
+                    "entry be saved or moved down here. Nothing was written",
+                    "Add the new entry below it, or give it a url such as # in the same call.",
+                )
+        if removed and step.undoes is None:
             return ["Menu entries have no trash. Undo makes them anew, without settings that a plugin added."]
         return []
 
@@ -85,24 +97,15 @@ class ClassicMenus(RestKind):
 
     async def write(self, current: Item, values: Json) -> Written:
         """Removals come last, so that an interruption leaves too much in the menu rather than too little."""
-        held = {each[ENTRY]: each for each in await _flat_in_thread(current.state)}
-        places: dict[int, tuple[int, int]] = current.facts["places"]
-        ancestors, order = [0], 0
-        for wanted in await _flat_in_thread(values):
-            entry_id, body = wanted.get(ENTRY), _in_rest(wanted)
-            was = held.pop(entry_id, None)
-            del ancestors[wanted["depth"] + 1 :]
-            # WordPress renumbers nothing, and takes equal numbers. Those that still ascend can stay.
-            order = max(order + 1, places[was[ENTRY]][1] if was else 0)
-            place = {"parent": ancestors[-1], "menu_order": order, "menus": current.id}
-            if was is None:
-                entry_id = dig(await self._send(_ENTRIES, body | place), "id")
-            elif body != _in_rest(was) or places[was[ENTRY]] != (ancestors[-1], order):
-                await self._send(f"{_ENTRIES}/{entry_id}", body | place)
-            if type(entry_id) is not int:
+        writes, removed = await asyncio.to_thread(_writes, current, values["content"])
+        created: dict[int, int] = {}
+        for entry_id, body in writes:
+            body |= {"parent": created.get(body["parent"], body["parent"])}
+            reply = await self._send(_ENTRIES if entry_id < 0 else f"{_ENTRIES}/{entry_id}", body)
+            if type(stored_id := dig(reply, "id")) is not int:
                 raise SiteError("bad_reply", may_have_run=True)
-            ancestors.append(entry_id)
-        for entry_id in held:
+            created[entry_id] = stored_id
+        for entry_id in removed:
             await self._send(f"{_ENTRIES}/{entry_id}", None, DELETE | {"force": "true"})
         return Written()
 
@@ -127,29 +130,49 @@ class ClassicMenus(RestKind):
             return [tree.link_markup(_as_attributes(each), markup(each["id"])) for each in below[parent]]
 
         facts = {"places": places, "targets": targets, "locations": texts_in(menu.get("locations"))}
+        facts["broken"] = [each["id"] for each in replies if each.get("invalid")]
         title, home = html.unescape(as_text(menu.get("name"))), f"{self.client.site.url}/"
         return Item(self.name, menu["id"], title, home, {"content": "\n\n".join(markup(0))}, facts)
 
     async def _entries_of(self, menu_id: int) -> list[Json]:
-        query: Json = EDIT | {"menus": menu_id, "per_page": PAGE, "orderby": "id", "_embed": _OBJECT}
-        found: list[Json] = []
-        while len(found) < _MOST_ENTRIES:
-            page = dicts_in(await self.client.rest.get(_ENTRIES, query | {"offset": len(found)}))
-            if any(type(each.get(key)) is not int for each in page for key in _NUMBERS):
-                raise SiteError("bad_reply", detail="not a menu entry")
-            found += page
-            if len(page) < PAGE:
-                return found
-        raise invalid("id", f"menu {menu_id} has {_MOST_ENTRIES} entries or more", "Edit it in wp-admin.")
+        query: Json = EDIT | {"menus": menu_id, "_embed": _OBJECT}
+        listing = await paging.Collection(self.client.rest, _ENTRIES, query).all(_MOST_ENTRIES)
+        entries = listing.whole(f"the entries of menu {menu_id}")
+        if any(type(each.get(key)) is not int for each in entries for key in _NUMBERS):
+            raise SiteError("bad_reply", detail="not a menu entry")
+        return entries
+
+
+def _writes(menu: Item, content: str) -> tuple[list[tuple[int, Json]], list[int]]:
+    """The entries to save, in order, and the ids to remove. An entry that is new has a negative id."""
+    held = {each[ENTRY]: each for each in _flat(menu.state["content"])}
+    places: dict[int, tuple[int, int]] = menu.facts["places"]
+    writes: list[tuple[int, Json]] = []
+    ancestors, order = [0], 0
+    for wanted in _flat(content):
+        was, body = held.pop(wanted.get(ENTRY), None), _in_rest(wanted)
+        entry_id = was[ENTRY] if was else -1 - len(writes)
+        del ancestors[wanted["depth"] + 1 :]
+        # WordPress renumbers nothing, and takes equal numbers. Those that still ascend can stay.
+        order = max(order + 1, places[entry_id][1] if was else 0)
+        if was is None or body != _in_rest(was) or places[entry_id] != (ancestors[-1], order):
+            writes.append((entry_id, body | {"parent": ancestors[-1], "menu_order": order, "menus": menu.id}))
+        ancestors.append(entry_id)
+    return writes, list(held)
+
+
+def _why_refused(body: Json, is_broken: bool) -> str | None:
+    """wp-admin stores these entries, and the REST API refuses them."""
+    if body["type"] != "custom":
+        return (
+            "leads to an archive that is gone" if is_broken and body["type"] == "post_type_archive" else None
+        )
+    return "has no link" if not body["url"] else "has no label" if not body["title"] else None
 
 
 def _flat(content: str) -> Iterator[Json]:
     for position, block in block_tree.positions(block_tree.parse(content)):
         yield tree.attributes(block) | {"depth": position.count(".")}
-
-
-async def _flat_in_thread(values: Json) -> list[Json]:
-    return await asyncio.to_thread(list, _flat(values["content"]))
 
 
 def _title_of_target(entry: Json) -> str | None:

@@ -8,19 +8,18 @@ from typing import Any
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig
 from gateway.content import post_types, rights, safe_markup, site_time
-from gateway.content.fields import GROUPS
-from gateway.content.fields.custom import FIELD
-from gateway.content.fields.group import FieldGroup, Post
+from gateway.content.fields import GROUPS, acf
+from gateway.content.fields.group import FieldGroup, Post, Purpose
 from gateway.content.item import Item, within
 from gateway.content.kind import SET_STATUS, Query, Rules, Step, Written
 from gateway.content.kinds import attachments
 from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.post_types import PostType
 from gateway.content.posts import checks, dates, listing, visibility
-from gateway.content.rest_kind import DELETE, RestKind, links_of, raw
+from gateway.content.rest_kind import DELETE, EDIT, RestKind, links_of, raw
 from gateway.content.text.forms import Form
 from gateway.wordpress.client import SiteClient
-from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.failures import LoginRefused, SiteError
 
 # WordPress's own types that hold no content, or that another kind serves.
 _NOT_POSTS = (
@@ -37,6 +36,7 @@ class Posts(RestKind):
     text_fields = dict.fromkeys(_TEXTS, Form.HTML)
     statuses = ("draft", "pending", "publish", "future", "private", "trash")
     everything = {"status": "any"}
+    reading = EDIT | acf.AS_STORED
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         super().__init__(client)
@@ -166,13 +166,24 @@ class Posts(RestKind):
     async def check(self, step: Step) -> list[str]:
         warnings = await super().check(step) + await safe_markup.check_content(step)
         await dates.check(step)
+        # A draft there answers 404, and the trash resets WordPress's own settings for good.
+        goes_offline = "status" in step.values and step.before.get("status") == "publish"
+        if goes_offline and step.current and (purpose := await self._purpose_of(step.current)):
+            problem = f"{step.current.label} is the {purpose.name}, and must stay published"
+            raise invalid("status", problem, purpose.hint)
         warnings += await checks.check(self, step)
         for group in await self.groups():
             warnings += await group.check(step)
         return warnings
 
     async def is_public(self, step: Step) -> bool:
-        return await visibility.is_public(self, step)
+        if await visibility.is_public(self, step):
+            return True
+        for group in await self.groups():
+            if await group.reaches_visitors(step):
+                return True
+        # The list of posts and a shop show their page's title even while that is a draft.
+        return bool(step.current and await self._purpose_of(step.current))
 
     def published(self, step: Step) -> Json:
         if step.values.get("status") not in ("publish", "future"):
@@ -188,6 +199,15 @@ class Posts(RestKind):
             tuple(name for rules in all_rules for name in rules.needs),
             tuple(name for rules in all_rules for name in rules.barred_by),
         )
+
+    def changed_by(self, step: Step) -> Json:
+        changed, current = super().changed_by(step), step.current
+        if not changed or current is None:
+            return changed
+        kept = [
+            key for key in step.values if any(each.keeps_unchanged(key, current) for each in self._groups)
+        ]
+        return changed | {key: step.values[key] for key in kept}
 
     def side_effects(self, values: Json) -> frozenset[str]:
         # WordPress derives slug and date on publishing, and in the trash renames and unsticks a post.
@@ -208,17 +228,14 @@ class Posts(RestKind):
         for group in groups:
             await group.prepare(values)
             await group.write(current, values)
-        try:
-            body = self.body(current, values)
-            reply = as_dict(await rest.write("POST", route, body)) if body else {}
-        except GatewayError:
-            with contextlib.suppress(GatewayError):  # Part of it may be stored, and a cache would hide that.
-                await self._after_write(current, values, {})
-            raise
-        written = Written(warnings=await self._after_write(current, values, reply))
+        body, query = self.body(current, values), acf.AS_STORED | await self.reply_query()
+        reply = await rest.write("POST", route, body, query) if body else {}
+        written = Written(
+            warnings=[each for group in groups for each in await group.after_write(current, values)]
+        )
         if is_trashed:
-            reply = await rest.write("POST", route, None, DELETE)  # Never with force.
-        if (body or is_trashed) and not self._written_apart(current.state):
+            reply = await rest.write("POST", route, None, query | DELETE)  # Never with force.
+        if reply and not self._written_apart(current.state) and not await self.lacks_texts([as_dict(reply)]):
             written.echo = await self.parse_one(reply, may_have_run=True)
         return written
 
@@ -230,23 +247,23 @@ class Posts(RestKind):
                     created = await self.read(post_id)
                     await self.write(created, created.differing(values))
                     return await self.read(post_id)
-        created = await super().create(values, data)
-        # A group may know how to mend its own field, but only in a post that exists.
-        apart = created.differing(self._written_apart(values)) | {
-            key: value
-            for key, value in values.items()
-            if key.startswith(FIELD)
-            and key in created.state
-            and not self.same(key, value, created.state[key])
-        }
-        if not apart:
-            return created
+        reply = await self.client.rest.write("POST", self.route, self.body(None, values), {"_fields": "id"})
         with _already_created():
+            if type(post_id := dig(reply, "id")) is not int:
+                raise SiteError("bad_reply", detail=f"not a {self.name}")
+            created = await self.read(post_id)
+            if not (apart := created.differing(self._written_apart(values))):
+                return created
             await self.write(created, apart)
-            return await self.read(created.id)
+            return await self.read(post_id)
 
-    async def _after_write(self, current: Item, values: Json, reply: Json) -> list[str]:
-        return [each for group in self._groups for each in await group.after_write(current, values, reply)]
+    async def _purpose_of(self, item: Item) -> Purpose | None:
+        if self.name != "page":
+            return None
+        for group in await self.groups():
+            if purpose := await group.purpose_of(item):
+                return purpose
+        return await checks.purpose_of(self, item)
 
     def _written_apart(self, values: Json) -> Json:
         return {

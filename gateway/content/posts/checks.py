@@ -1,17 +1,18 @@
 """What saving a post can break, found out before it is saved."""
 
-import contextlib
 from datetime import UTC, datetime
 
 from yarl import URL
 
 from gateway.common import clock
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json, as_text, dicts_in, dig
+from gateway.common.jsonio import as_text, dicts_in, dig
 from gateway.content import rights, safe_markup
+from gateway.content.fields.group import Purpose
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.kinds import attachments
+from gateway.content.posts import trash
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.rest_kind import RestKind
 from gateway.wordpress.rest import RestRefused
@@ -24,21 +25,27 @@ async def check(kind: RestKind, step: Step) -> list[str]:
     await safe_markup.check_filter(step)
     if values.get("featured_media"):
         await attachments.require_picture(kind.client, values["featured_media"], "featured_media")
-    if values.get("parent") and step.undoes is None:
+    gets_address = "parent" in values or values.get("status") in ("publish", "future")
+    if step.result.get("parent") and gets_address and step.undoes is None:
         await _check_parent(kind, step)
     if current is None:
         return []
     if "status" in values:
         _check_right_to_publish(current, values["status"])
-        await _check_not_front_page(kind, current)
-    warnings = []
-    if values.get("status") == "trash":
-        warnings += await _lost_comments(kind, current) + await _moved_children(kind, current)
-    elif "status" in values and current.state["status"] == "trash":
-        warnings += await _comments_left_in_the_trash(kind, current)
+        await trash.check(kind, step)
     if current.state["status"] == step.result["status"] == "publish" and values.keys() & {"slug", "parent"}:
-        warnings += _old_address(current)
-    return warnings
+        return _old_address(current)
+    return []
+
+
+async def purpose_of(kind: RestKind, page: Item) -> Purpose | None:
+    index = await kind.client.rest.get("", {"_fields": "home,page_on_front,page_for_posts"})
+    # Before 6.8 the index does not name the pages, but the front page's link is the home address.
+    is_home = page.link.rstrip("/") == as_text(dig(index, "home")).rstrip("/")
+    hint = "First choose another one: lit-content-update with type wp_settings."
+    if is_home or page.id == dig(index, "page_on_front"):
+        return Purpose("site's front page", hint)
+    return Purpose("site's page for posts", hint) if page.id == dig(index, "page_for_posts") else None
 
 
 async def others_autosaves(kind: RestKind, item: Item) -> list[str]:
@@ -71,65 +78,23 @@ def _check_right_to_publish(current: Item, status: str) -> None:
         raise rights.lacking(f"publish_{current.type}s", f"publish {current.label}")
 
 
-async def _check_not_front_page(kind: RestKind, current: Item) -> None:
-    """The trash resets the setting for good, and a draft there makes the home page a 404."""
-    if current.type != "page" or current.state["status"] != "publish":
-        return
-    index = await kind.client.rest.get("", {"_fields": "home,page_on_front,page_for_posts"})
-    # Before 6.8 the index does not name the pages, but the front page's link is the home address.
-    is_home = current.link.rstrip("/") == as_text(dig(index, "home")).rstrip("/")
-    if is_home or current.id in (dig(index, "page_on_front"), dig(index, "page_for_posts")):
-        role = "front page" if is_home or current.id == dig(index, "page_on_front") else "page for posts"
-        hint = "First choose another one: lit-content-update with type wp_settings."
-        raise invalid("status", f"{current.label} is the site's {role}, and must stay published", hint)
-
-
 async def _check_parent(kind: RestKind, step: Step) -> None:
     """WordPress takes the id of any post, and the item's address is then a 404."""
-    parent_id = step.values["parent"]
-    if step.current and parent_id == step.current.id:
-        raise invalid("parent", "cannot be the item itself")
-    try:
-        parent = await kind.client.rest.get(kind.route_of(parent_id), {"_fields": "slug"})
-    except RestRefused as refusal:
-        if refusal.status == 404:
-            raise invalid("parent", f"{parent_id} is no {kind.name}") from None
-        return
-    if step.result["status"] == "publish" and not dig(parent, "slug"):
-        problem = "has no address yet, so visitors could not reach what is below it"
-        raise invalid("parent", problem, "First publish the parent, or give it a slug.")
-
-
-async def _moved_children(kind: RestKind, current: Item) -> list[str]:
-    query: Json = {"parent": current.id, "per_page": 1, "_fields": "id"}
-    with contextlib.suppress(GatewayError):
-        if "parent" in current.state and await kind.client.rest.get(kind.route, query):
-            return [
-                f"The pages below {current.label} stay published, but their addresses change and links to them "
-                "break. Give them another parent, or trash them too."
-            ]
-    return []
-
-
-async def _lost_comments(kind: RestKind, current: Item) -> list[str]:
-    with contextlib.suppress(GatewayError):
-        if await kind.client.rest.get("wp/v2/comments", {"post": current.id, "per_page": 1, "_fields": "id"}):
-            return [
-                f"The comments on {current.label} go to the trash with it, and undo cannot bring them back. "
-                "Restoring it in wp-admin does."
-            ]
-    return []
-
-
-async def _comments_left_in_the_trash(kind: RestKind, current: Item) -> list[str]:
-    query: Json = {"post": current.id, "status": "post-trashed", "per_page": 1, "_fields": "id"}
-    with contextlib.suppress(GatewayError):
-        if await kind.client.rest.get("wp/v2/comments", query):
-            return [
-                f"The comments on {current.label} stay hidden: WordPress brings them back only when a post "
-                "is restored in wp-admin. To get them, trash it again and restore it there."
-            ]
-    return []
+    above, seen = step.result["parent"], {step.current.id if step.current else 0}
+    while above:
+        if above in seen:
+            raise invalid("parent", "cannot be the item itself, or one below it")
+        seen.add(above)
+        try:
+            parent = await kind.client.rest.get(kind.route_of(above), {"_fields": "slug,parent"})
+        except RestRefused as refusal:
+            if refusal.status == 404:
+                raise invalid("parent", f"{above} is no {kind.name}") from None
+            return
+        if step.result["status"] in ("publish", "future") and not dig(parent, "slug"):
+            problem = f"{kind.name} {above} has no address yet, so visitors could not reach what is below it"
+            raise invalid("parent", problem, "First publish that, or give it a slug.")
+        above = dig(parent, "parent")
 
 
 def _old_address(current: Item) -> list[str]:

@@ -5,14 +5,17 @@ from typing import Any
 
 import orjson
 
-from gateway.common.jsonio import Json, dicts_in
+from gateway.common.jsonio import Json
+from gateway.content import paging
 from gateway.content.kind import Step
+from gateway.content.posts import tree
 from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.rest_kind import PAGE, RestKind
+from gateway.content.rest_kind import RestKind
 from gateway.content.text.active import adds_active_markup
 from gateway.wordpress.rest import RestRefused
 
-_MOST_MENU_PAGES = 20
+_MOST_MENU_ENTRIES = 2000
+_SHOWN_BELOW = {"slug", "parent", "title", "status"}
 
 
 async def is_public(kind: RestKind, step: Step) -> bool:
@@ -25,38 +28,38 @@ async def is_public(kind: RestKind, step: Step) -> bool:
         if await asyncio.to_thread(adds_active_markup, _as_text(step.before.get(key)), _as_text(value)):
             return True
     try:
-        if "slug" in step.values and kind.name == "page" and await _hides_a_post(kind, step.values["slug"]):
+        if await _takes_an_address(kind, step):
             return True
         if step.current is None:
             return False
-        if "parent" in step.before and step.values.keys() & {"slug", "parent", "title", "status"}:
-            # Its slug is part of their addresses, and its title of their breadcrumbs.
-            children = {"parent": step.current.id, "per_page": 1, "_fields": "id"}
-            # A draft at the address of a published page can make that address a 404.
-            twins = {"parent": step.result["parent"], "slug": step.result.get("slug"), "_fields": "id"}
-            for query in (children, twins) if twins["slug"] else (children,):
-                if await kind.client.rest.get(kind.route, query):
-                    return True
+        is_shown_below = "parent" in step.before and step.values.keys() & _SHOWN_BELOW
+        if is_shown_below and await tree.has_public_below(kind, step.current):
+            return True
         return await _is_in_a_menu(kind, step.current.id)
     except RestRefused:
         return True
 
 
-async def _hides_a_post(kind: RestKind, slug: str) -> bool:
-    """WordPress looks for a page at an address first."""
-    return bool(slug and await kind.client.rest.get("wp/v2/posts", {"slug": slug, "_fields": "id"}))
+async def _takes_an_address(kind: RestKind, step: Step) -> bool:
+    """A draft at the address of a published item can make that address a 404."""
+    if not (slug := step.result.get("slug")) or not step.values.keys() & {"slug", "parent", "status"}:
+        return False
+    rest, same = kind.client.rest, {"slug": slug, "_fields": "id"}
+    is_page = kind.name == "page"
+    if is_page and await rest.get("wp/v2/posts", same):  # WordPress looks for a page at an address first.
+        return True
+    in_tree = is_page or "parent" in step.result
+    return bool(
+        await rest.get(kind.route, same | ({"parent": step.result.get("parent", 0)} if in_tree else {}))
+    )
 
 
 async def _is_in_a_menu(kind: RestKind, post_id: int | str) -> bool:
     """A classic menu shows the title and address of a draft."""
-    for page in range(_MOST_MENU_PAGES):
-        query: Json = {"per_page": PAGE, "offset": page * PAGE, "orderby": "id", "_fields": "type,object_id"}
-        entries = dicts_in(await kind.client.rest.get("wp/v2/menu-items", query))
-        if any((each.get("type"), each.get("object_id")) == ("post_type", post_id) for each in entries):
-            return True
-        if len(entries) < PAGE:
-            return False
-    return True
+    query: Json = {"_fields": "id,type,object_id"}
+    entries = await paging.Collection(kind.client.rest, "wp/v2/menu-items", query).all(_MOST_MENU_ENTRIES)
+    targets = [(each.get("type"), each.get("object_id")) for each in entries.replies]
+    return bool(entries.gap) or ("post_type", post_id) in targets
 
 
 def _as_text(value: Any) -> str:

@@ -9,7 +9,7 @@ from gateway.common.jsonio import Json, dicts_in, dig
 from gateway.content.text import builder_data, copies, escapes, structure, urls
 from gateway.content.text.matching import Edit, edited
 from gateway.content.text.tokens import Kind, Token, scan
-from gateway.content.text.urls import stem as stem
+from gateway.content.text.urls import stem
 from gateway.content.text.values import Value, values
 
 _SIZE_CLASS = re.compile(r"(?<![\w-])size-([\w-]+)")

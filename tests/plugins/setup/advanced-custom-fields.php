@@ -14,8 +14,18 @@ acf_import_field_group([
         $field('photo', 'image'),
         $field('mail', 'email'),
         $field('since', 'date_picker'),
+        $field('lead', 'wysiwyg'),
+        $field('lead_source', 'text'),
+        $field('related', 'relationship', ['bidirectional' => 1, 'bidirectional_target' => ['field_related']]),
         $field('box', 'group', ['sub_fields' => [$field('width', 'number'), $field('label', 'text')]]),
     ],
+]);
+acf_import_field_group([
+    'key' => 'group_post',
+    'title' => 'Post',
+    'show_in_rest' => 1,
+    'location' => [[['param' => 'post_type', 'operator' => '==', 'value' => 'post']]],
+    'fields' => [$field('teaser', 'text')],
 ]);
 acf_import_field_group([
     'key' => 'group_pending',

@@ -5,8 +5,9 @@ $pod = pods_api()->save_pod([
 ]);
 foreach ([
     'chef' => ['type' => 'text'],
-    'cost' => ['type' => 'currency', 'currency_format' => '9,999.99'],
+    'cost' => ['type' => 'currency', 'currency_format' => '9,999.99', 'currency_decimals' => 2],
     'cost_de' => ['type' => 'currency', 'currency_format' => '9.999,99'],
+    'cost_local' => ['type' => 'currency', 'currency_format' => 'i18n'],
     'since' => ['type' => 'date'],
     'course' => ['type' => 'pick', 'pick_object' => 'custom-simple', 'pick_custom' => "soup|Soup\nmain|Main"],
     'menu' => ['type' => 'pick', 'pick_object' => 'post_type', 'pick_val' => 'page'],

@@ -5,7 +5,7 @@ import asyncio
 from gateway.changes.planning import Plan
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
-from gateway.content import post_types, safe_markup
+from gateway.content import clearing, post_types
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
@@ -31,7 +31,13 @@ REPLACE = {
         "additionalProperties": False,
     },
 }
-_DATE = text("In the site's time: 2027-03-22 19:00", 40)
+CLEAR = {
+    "type": "array",
+    "description": 'Values to empty, such as ["excerpt", "terms.tags", "fields.sale_price"]',
+    "items": text("", 200),
+    "maxItems": 100,
+}
+_DATE = text("In the site's time: 2027-03-22 19:00", 40, minLength=1)
 _TERM = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
 _VALUES = {
     "title": text(""),
@@ -94,21 +100,26 @@ class Update(WriteTool):
         "Change a page, post or other item; a published one changes live. Prefer `replace` to `content`. "
         "What is left out stays as it is, and the status never changes."
     )
-    properties = (
-        {"type": TYPE, "id": ID, "rev": REV, "replace": REPLACE} | layout.PROPERTIES | _VALUES | ASKING
-    )
+    properties = {"type": TYPE, "id": ID, "rev": REV, "replace": REPLACE} | layout.PROPERTIES
+    properties |= _VALUES | {"clear": CLEAR} | ASKING
     required = ("type", "id", "rev")
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        if not arguments.keys() & {"replace", *layout.PROPERTIES, *_VALUES}:
+        clear = arguments.get("clear", [])
+        if "replace" in arguments and arguments.get("content") == "":  # It can only be filler there.
+            del arguments["content"]
+        given = clearing.with_cleared(_values(arguments), clear, _VALUES)
+        edits = arguments.keys() & {"replace", *layout.PROPERTIES}
+        if not given and not edits:
             raise invalid("replace", "or at least one new value is required")
 
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            values = _values(arguments) | await replaced(kind, current, arguments, "content")
-            safe_markup.check_not_emptied(current, values)
+            values = given | await replaced(kind, current, arguments | given, "content")
             values, warnings = await layout.applied(caller.client, current, arguments, values)
             steps = await kind.plan(current, values)
+            meant = [*clear, *(values.keys() - given.keys())]
+            clearing.check(current, steps[-1].values, meant, clearing.count(given) + len(edits) == 1)
             steps[-1].warnings += warnings
             return steps
 

@@ -7,7 +7,7 @@ from gateway.changes.planning import Plan
 from gateway.common import clock
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
-from gateway.content import post_types, safe_markup, site_time
+from gateway.content import clearing, post_types, site_time
 from gateway.content.fields import calendar, calendar_api
 from gateway.content.fields.calendar import EVENT
 from gateway.content.item import Item
@@ -16,14 +16,14 @@ from gateway.content.site_kinds import kind_named
 from gateway.tools.base import Tool, text, whole
 from gateway.tools.caller import Caller
 from gateway.tools.integrations.content import replies
-from gateway.tools.integrations.content.editing import REPLACE, replaced
+from gateway.tools.integrations.content.editing import CLEAR, REPLACE, replaced
 from gateway.tools.integrations.content.replies import WriteTool
 from gateway.tools.integrations.content.schemas import ASKING, LONGEST_CONTENT, REV
 
 _WHEN = "in the event's local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
-    "start_date": text(f"The start, {_WHEN}", 19),
-    "end_date": text(f"The end, {_WHEN}", 19),
+    "start_date": text(f"The start, {_WHEN}", 19, minLength=1),
+    "end_date": text(f"The end, {_WHEN}", 19, minLength=1),
     "all_day": {"type": "boolean"},
     "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
     "cost": text("Such as 5 or 5€; empty for none", 100),
@@ -38,6 +38,7 @@ _DETAILS = {
     "featured": {"type": "boolean"},
 }
 _TEXTS = {"title": text(""), "description": text("The whole description", LONGEST_CONTENT)}
+_CLEARABLE = ("title", "description", "cost", "website", "all_day", "featured")
 
 
 class ListEvents(Tool):
@@ -76,7 +77,10 @@ class ListEvents(Tool):
             for each in ids
             if each in editable or each in visible
         ]
-        return {"events": events, "total": total}
+        if await calendar_api.has_new_api(caller.client):
+            return {"events": events, "total": total}
+        gap = "This calendar leaves out events that are hidden from listings. lit-content-search finds them."
+        return {"events": events, "total": total, "not_listed": gap}
 
 
 class CreateEvent(WriteTool):
@@ -100,16 +104,26 @@ class UpdateEvent(WriteTool):
     name = "lit-events-update"
     title = "Edit an event"
     description = "Change an event. What is left out stays as it is, and the status never changes."
-    properties = {"id": whole(""), "rev": REV, "replace": REPLACE} | _TEXTS | _DETAILS | ASKING
+    properties = (
+        {"id": whole(""), "rev": REV, "replace": REPLACE, "clear": CLEAR} | _TEXTS | _DETAILS | ASKING
+    )
     required = ("id", "rev")
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
+        clear, offered = arguments.get("clear", []), _TEXTS | _DETAILS
+        given = clearing.with_cleared(
+            {key: arguments[key] for key in offered if key in arguments}, clear, _CLEARABLE
+        )
+        meant = [*clear, *(["content"] if "description" in clear or "replace" in arguments else [])]
+        if len(given.get("start_date", "")) > len("2027-03-22"):  # A time of day says that it is not all day.
+            meant.append("all_day")
+
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            values = _texts(arguments) | await replaced(kind, current, arguments, "description")
-            details = _details(arguments, current.group(EVENT))
-            safe_markup.check_not_emptied(current, values | details)
-            return await kind.plan(current, values | {"event": details})
+            values = _texts(given) | await replaced(kind, current, arguments | given, "description")
+            steps = await kind.plan(current, values | {"event": _details(given, current.group(EVENT))})
+            clearing.check(current, steps[-1].values, meant, len(given) + ("replace" in arguments) == 1)
+            return steps
 
         address = (post_types.EVENT, arguments["id"], arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))

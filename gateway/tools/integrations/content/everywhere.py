@@ -19,7 +19,7 @@ _PER_PAGE = 40
 _LONGEST = 2000
 _SCOPE = {
     "types": {"type": "array", "items": {"type": "string", "maxLength": 80}, "minItems": 1, "maxItems": 100},
-    "resume": text("From a result that ran out of time", 200),
+    "resume": text("From a result that ran out of time", 200, minLength=1),
 }
 
 

@@ -113,7 +113,7 @@ class Undo(WriteTool):
     )
     properties = {
         "change": CHANGE,
-        "rev": text("Only for a change whose outcome is unknown: the item's current `rev`", 64),
+        "rev": text("Only for a change whose outcome is unknown: the item's current `rev`", 64, minLength=1),
         "items": ITEMS,
     } | ASKING
     required = ("change",)

@@ -11,7 +11,7 @@ from gateway.tools.base import text, whole
 from gateway.tools.integrations.content.schemas import LONGEST_CONTENT
 from gateway.wordpress.client import SiteClient
 
-_POSITION = {"type": "string", "maxLength": 200}
+_POSITION = {"type": "string", "minLength": 1, "maxLength": 200}
 PROPERTIES: Json = {
     "blocks": {
         "type": "array",
@@ -20,7 +20,7 @@ PROPERTIES: Json = {
         "maxItems": 50,
         "items": {
             "type": "object",
-            "properties": {"add": text("Block markup", LONGEST_CONTENT)}
+            "properties": {"add": text("Block markup", LONGEST_CONTENT, minLength=1)}
             | dict.fromkeys(("move", "remove", "before", "after", "into"), _POSITION),
             "additionalProperties": False,
         },

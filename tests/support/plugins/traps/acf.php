@@ -1,5 +1,6 @@
 <?php
 // ACF: it reads empty values that its own schema refuses, demands required fields, and strips backslashes.
+// A site may have it format values, and a relationship or a picture also changes the item that it names.
 add_action('rest_api_init', function () {
     $text = ['type' => ['string', 'null']];
     $number = ['type' => ['number', 'null']];
@@ -12,6 +13,9 @@ add_action('rest_api_init', function () {
         'photo' => ['type' => ['integer', 'null']],
         'mail' => $text + ['format' => 'email'],
         'since' => $text + ['description' => 'A `Ymd` formatted date string.'],
+        'lead' => $text,
+        'lead_source' => $text,
+        'related' => ['type' => ['integer', 'array', 'null'], 'items' => ['type' => 'integer']],
         'box' => ['type' => ['object', 'null'], 'properties' => ['width' => $number, 'label' => $text]],
     ];
     // A group that depends on the item is missing from the schema of the list.
@@ -27,8 +31,16 @@ add_action('rest_api_init', function () {
         if (!metadata_exists('post', $id, $name)) {
             return ['size' => false, 'stage' => false, 'photo' => null, 'since' => null][$name] ?? '';
         }
+        if ($name === 'lead' && ($_GET['acf_format'] ?? get_option('acf_rest_format')) === 'standard') {
+            return wpautop(do_shortcode($value));
+        }
         return is_numeric($value) && in_array('number', $field['type']) ? $value + 0 : $value;
     };
+    // A request that Elementor makes inside the first rendering of a page confuses it.
+    register_rest_field('post', 'acf', [
+        'schema' => ['type' => 'object', 'properties' => ['teaser' => $text]],
+        'get_callback' => fn ($post) => did_action('trap_first_rendering') ? [] : ['teaser' => get_post_meta($post['id'], 'teaser', true)],
+    ]);
     register_rest_field('recipe', 'acf', [
         'schema' => ['type' => 'object', 'properties' => $fields],
         'get_callback' => fn ($post) => array_combine(
@@ -40,6 +52,12 @@ add_action('rest_api_init', function () {
                 $name = $values['_acf_field_key_map'][$name] ?? $name;
                 foreach ($name === 'box' ? $value : [] as $part => $inner) {
                     update_post_meta($post->ID, "box_$part", $inner ?? '');
+                }
+                foreach ($name === 'related' ? (array) $value : [] as $other) {
+                    update_post_meta($other, 'related', [$post->ID]);
+                }
+                if ($name === 'photo' && $value && !wp_get_post_parent_id($value)) {
+                    wp_update_post(['ID' => $value, 'post_parent' => $post->ID]);
                 }
                 if (isset($fields[$name]) && $name !== 'box') {
                     update_post_meta($post->ID, $name, $value ?? '');

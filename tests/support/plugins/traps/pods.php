@@ -2,8 +2,9 @@
 // Pods: fields without a schema, related items whole, null ignored, and the thousands separator dropped.
 const TRAP_PODS = [
     'chef' => ['type' => 'text'],
-    'cost' => ['type' => 'currency', 'separators' => [',', '.']],
-    'cost_de' => ['type' => 'currency', 'separators' => ['.', ',']],
+    'cost' => ['type' => 'currency', 'currency_format' => '9,999.99', 'currency_decimals' => 2, 'separators' => [',', '.']],
+    'cost_de' => ['type' => 'currency', 'currency_format' => '9.999,99', 'separators' => ['.', ',']],
+    'cost_local' => ['type' => 'currency', 'currency_format' => 'i18n'],
     'since' => ['type' => 'date'],
     'course' => ['type' => 'pick', 'pick_object' => 'custom-simple', 'pick_custom' => "soup|Soup\nmain|Main"],
     'menu' => ['type' => 'pick', 'pick_object' => 'post_type'],
@@ -35,7 +36,8 @@ add_action('rest_insert_dish', function ($post, $request) {
         }
         $value = current((array) $request[$name]);
         if ($value !== '' && $field['type'] === 'currency') {
-            $value = number_format((float) str_replace($field['separators'], ['', '.'], $value), 2, '.', '');
+            $local = array_map(fn ($key) => $GLOBALS['wp_locale']->number_format[$key], ['thousands_sep', 'decimal_point']);
+            $value = number_format((float) str_replace($field['separators'] ?? $local, ['', '.'], $value), 2, '.', '');
         }
         update_post_meta($post->ID, $name, $value === '' && $name === 'since' ? '0000-00-00' : wp_slash($value));
     }

@@ -5,6 +5,11 @@ function pll_set_post_language($id, $language)
     update_post_meta($id, '_language', $language);
 }
 
+function pll_save_post_translations($ids)
+{
+    update_option('trap_translations', [$ids['en'] => $ids['de']] + get_option('trap_translations', []));
+}
+
 function pll_get_term_language($id)
 {
     return get_term_meta($id, '_language', true) ?: 'en';
@@ -40,6 +45,17 @@ add_action('rest_api_init', fn () => register_rest_route('pll/v1', 'languages', 
     'permission_callback' => '__return_true',
     'callback' => fn () => [
         ['slug' => 'en', 'w3c' => 'en-US', 'is_default' => true, 'search_url' => home_url('/')],
-        ['slug' => 'de', 'w3c' => 'de-DE', 'is_default' => false, 'search_url' => home_url('/de/')],
+        [
+            'slug' => 'de',
+            'w3c' => 'de-DE',
+            'is_default' => false,
+            'search_url' => home_url('/de/'),
+            'page_on_front' => get_option('trap_translations')[get_option('page_on_front')] ?? 0,
+        ],
     ],
+]));
+
+add_action('rest_api_init', fn () => register_rest_route('pll/v1', 'settings', [
+    'permission_callback' => fn () => current_user_can('manage_options'),
+    'callback' => fn () => get_option('polylang', ['sync' => []]),
 ]));

@@ -7,7 +7,7 @@ add_action('init', function () {
 
 function trap_variations($id)
 {
-    return get_posts(['post_type' => 'product_variation', 'post_parent' => $id, 'fields' => 'ids', 'orderby' => 'ID', 'order' => 'ASC']);
+    return get_posts(['post_type' => 'product_variation', 'post_parent' => $id, 'numberposts' => -1, 'fields' => 'ids', 'orderby' => 'ID', 'order' => 'ASC']);
 }
 
 function trap_product($id)
@@ -18,6 +18,8 @@ function trap_product($id)
         'type' => $meta('type') ?: 'simple',
         'attributes' => $meta('attributes') ?: [],
         'variations' => trap_variations($id),
+        'description' => $meta('description'),
+        'sku' => $meta('sku'),
         'regular_price' => $meta('regular_price'),
         'sale_price' => $meta('sale_price'),
         'manage_stock' => (bool) $meta('manage_stock'),
@@ -47,6 +49,9 @@ function trap_save_product($id, $values)
     return trap_product($id);
 }
 
+add_action('wp_trash_post', fn ($id) => array_map('wp_trash_post', trap_variations($id)));
+add_filter('body_class', fn ($classes) => is_page(get_option('woocommerce_shop_page_id') ?: -1) ? [...$classes, 'woocommerce-shop'] : $classes);
+
 add_action('wp_footer', function () {
     foreach (is_singular('product') ? [get_queried_object_id(), ...trap_variations(get_queried_object_id())] : [] as $id) {
         echo '<p>', get_post_meta($id, '_price', true), '</p>';
@@ -63,9 +68,18 @@ add_action('rest_api_init', function () {
         ['GET', 'products', fn ($request) => array_map('trap_product', get_posts(
             ['post_type' => 'product', 'include' => $request['include'], 'post_status' => $request['status'], 'fields' => 'ids'],
         ))],
+        ['GET', 'products/(?P<id>\d+)', fn ($request) => trap_product((int) $request['id'])],
+        ['GET', 'settings/(advanced|products)', fn () => array_map(
+            fn ($id) => ['id' => $id, 'value' => (string) get_option($id)],
+            ['woocommerce_shop_page_id', 'woocommerce_checkout_page_id'],
+        )],
         ['POST', 'products', fn ($request) => $create($request, 'product')],
         ['POST', 'products/(?P<id>\d+)', fn ($request) => trap_save_product((int) $request['id'], $request->get_json_params())],
-        ['GET', 'products/(?P<parent>\d+)/variations', fn ($request) => array_map('trap_product', trap_variations($request['parent']))],
+        ['GET', 'products/(?P<parent>\d+)/variations', fn ($request) => new WP_REST_Response(
+            array_map('trap_product', $request['page'] > 1 || $request['exclude'] ? [] : trap_variations($request['parent'])),
+            200,
+            ['X-WP-Total' => $request['exclude'] ? 0 : count(trap_variations($request['parent']))],
+        )],
         ['POST', 'products/(?P<parent>\d+)/variations', fn ($request) => $create($request, 'product_variation')],
         ['POST', 'products/\d+/variations/batch', fn ($request) => [
             'update' => array_map(fn ($each) => trap_save_product($each['id'], $each), $request['update']),
