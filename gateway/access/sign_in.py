@@ -80,7 +80,7 @@ class SignIn:
     async def with_approved(
         self, site: Site, login: Login, first: StoredPassword, request: GrantRequest
     ) -> StoredGrant:
-        """The password has been in a URL, so it is replaced where the site allows that."""
+        """The password has been in a URL, and so in the browser's history. It is replaced at once."""
         user = await self._identify(site, login)
         await self._store.write(passwords.change, first.id, user_id=user.id)
         await self._admit(site, user, request)
@@ -90,6 +90,8 @@ class SignIn:
             own = await self._create_own(site, login, user, name)
         except SignInRefused:
             log.warning("password_swap_refused", site=site.id, user=user.login)
+            if not site.config.keep_url_password:
+                raise
             return request.grant(first.id, user, site)
         await self._store.write(passwords.change, first.id, stray_name=None)
         return request.grant(own.id, user, site)

@@ -161,6 +161,7 @@ class SiteDefaults(Section):
     endpoint: Route = DEFAULT_ENDPOINT
     allowed_roles: Annotated[Names, Field(min_length=1)] = ("administrator",)
     role_ttl: Duration = 60
+    keep_url_password: bool = False
     read_only: bool = False
     access: Access = Level.FULL
     roles: dict[Lowered, RoleRules] = {}

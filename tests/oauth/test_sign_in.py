@@ -45,13 +45,19 @@ async def test_the_password_from_the_url_is_swapped_for_another(hub, site):
     }
 
 
-async def test_the_first_password_is_kept_where_the_site_forbids_a_second(hub, site, capsys):
+async def test_the_password_from_the_url_is_kept_only_on_the_operators_word(hub, site, capsys):
     async def forbid(request, php):
         if request.method == "POST" and "application-passwords" in request.query.get("rest_route", ""):
             return RestError(403, "rest_cannot_create_application_passwords", "No.").response
         return await php()
 
     site.intercept = forbid
+    flow = await hub.flow()
+    refusal = await flow.browser.open(await flow.callback_url())
+    assert refusal.status == 403 and "a password of its own" in refusal.text and "was deleted" in refusal.text
+    assert site.passwords == []
+
+    await hub.reconfigure("bakery", keep_url_password=True)
     client = await hub.connect()
     assert await client.status() == 200
     assert "password_swap_refused" in capsys.readouterr().err

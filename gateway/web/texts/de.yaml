@@ -65,7 +65,7 @@ problem:
     womöglich den Authorization-Header; sagen Sie es dem Betreiber des Gateways.
   role: "Ihr Konto hat auf {site} die Rolle {roles}. Verbinden dürfen sich nur: {allowed}. Wenden Sie sich an die Administration der Website."
   blocked: Ihr Konto ist auf diesem Gateway gesperrt. Wenden Sie sich an den Betreiber.
-  cannot_create: Die Website lässt das Gateway kein eigenes Passwort anlegen. Wählen Sie stattdessen „Weiter zu WordPress“.
+  cannot_create: Die Website lässt das Gateway kein eigenes Passwort anlegen, vielleicht wegen einer Firewall oder eines Sicherheits-Plugins. Wenden Sie sich an den Betreiber.
   passwords_off: >-
     Anwendungspasswörter sind auf dieser Website abgeschaltet. Entfernen Sie in Wordfence unter Brute Force Protection
     den Haken bei „Disable WordPress application passwords“.

@@ -64,7 +64,7 @@ problem:
     host may be dropping the Authorization header; tell whoever runs this gateway.
   role: "Your account's role on {site} is {roles}. Only these roles may connect: {allowed}. Ask the website's administrator."
   blocked: Your account has been blocked on this gateway. Ask whoever runs it.
-  cannot_create: The website does not let the gateway create a password of its own. Use Continue to WordPress instead.
+  cannot_create: The website does not let the gateway create a password of its own, perhaps because of a firewall or security plugin. Tell whoever runs this gateway.
   passwords_off: >-
     Application passwords are turned off on this website. In Wordfence, clear "Disable WordPress application
     passwords" under Brute Force Protection.
