@@ -152,3 +152,20 @@ async def test_the_list_of_own_tools_stays_under_24000_characters(hub_for, stand
     own = [tool for tool in (await client.result("tools/list"))["tools"] if tool["name"].startswith("lit-")]
     assert {"lit-events-list", "lit-notes-get", "lit-menus-update"} <= {tool["name"] for tool in own}
     assert len(json.dumps(own, ensure_ascii=False)) < 24_000
+
+
+async def test_long_notes_and_guides_come_in_parts(hub_for, site, tmp_path):
+    (tmp_path / "guides").mkdir()
+    (tmp_path / "guides" / "style.md").write_text(text := '"Rye"\n' * 8000)
+    client = await (await hub_for(site, guides="guides")).connect()
+    for _ in range(50):
+        tags = [f"{number:050}" for number in range(20)]
+        note = await client.data("lit-notes-create", title="x" * 200, content=text, tags=tags)
+    assert len((await client.call("lit-notes-list", limit=50))["content"][0]["text"]) <= 45_000
+    for name, which in (("lit-notes-get", {"id": note["id"]}), ("lit-guide", {"topic": "style"})):
+        read, offset = "", 0
+        while offset is not None:
+            reply = (await client.call(name, **which, offset=offset))["content"][0]["text"]
+            assert len(reply) <= 45_000
+            read, offset = read + json.loads(reply)["content"], json.loads(reply)["next_offset"]
+        assert read == text

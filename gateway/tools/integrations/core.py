@@ -7,9 +7,10 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import level_texts
-from gateway.tools import guides
-from gateway.tools.base import Integration, Tool
+from gateway.tools import guides, sizes
+from gateway.tools.base import Integration, Tool, whole
 from gateway.tools.caller import Caller
+from gateway.tools.integrations.content.describing import text_part
 from gateway.wordpress import abilities, facts
 from gateway.wordpress.adapter import RpcError
 from gateway.wordpress.failures import SiteError
@@ -24,7 +25,10 @@ class Guide(Tool):
     description = (
         "How to work on this site. Call it first, without a topic; the answer lists the other topics."
     )
-    properties = {"topic": {"type": "string", "description": "A topic from the list; overview if left out"}}
+    properties = {
+        "topic": {"type": "string", "description": "A topic from the list; overview if left out"},
+        "offset": whole("From `next_offset`", least=0),
+    }
     is_read = True
     essential = True
 
@@ -38,7 +42,7 @@ class Guide(Tool):
         return {
             "topic": topic,
             "topics": topics,
-            "content": guides.read(files[topic]),
+            **text_part("content", guides.read(files[topic]), arguments.get("offset", 0), None),
             "access": level_texts.summary(caller),
         }
 
@@ -80,7 +84,7 @@ class SiteStatus(Tool):
             "access": level_texts.summary(caller),
             "allowed_roles": list(site.config.allowed_roles),
             "components": [asdict(component) for component in survey.components],
-            "plugins": survey.plugins,
+            "plugins": survey.plugins and sizes.fitted(survey.plugins, sizes.ROOM - 4000, ("name", "plugin")),
             "adapter": {"available": problem is None, "hint": problem and f"{problem.message} {advice}"},
         }
 

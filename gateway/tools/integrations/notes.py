@@ -7,8 +7,10 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.store import notes
 from gateway.store.store import Store
+from gateway.tools import sizes
 from gateway.tools.base import Integration, StoreTool, text, whole
 from gateway.tools.caller import Caller
+from gateway.tools.integrations.content.describing import text_part
 
 
 class CreateNote(StoreTool):
@@ -50,18 +52,19 @@ class ListNotes(StoreTool):
         found = await self.store.read(
             notes.search, _site(caller), arguments.get("search", ""), arguments.get("limit", 10)
         )
-        return {
-            "notes": [
-                {"id": n.id, "title": n.title, "tags": n.tags, "preview": printable(n.content)} for n in found
-            ]
-        }
+        rows = [
+            {"id": n.id, "title": n.title, "tags": n.tags, "preview": printable(n.content)} for n in found
+        ]
+        if sizes.size(rows) > sizes.ROOM:  # lit-notes-get has the rest.
+            rows = [row | {"tags": row["tags"][:3]} for row in list[Json](rows)]
+        return {"notes": sizes.fitted(rows, sizes.ROOM, ("title", "preview"))}
 
 
 class GetNote(StoreTool):
     name = "lit-notes-get"
     title = "Read a note"
-    description = "One note in full."
-    properties = {"id": whole("The note's id")}
+    description = "One note."
+    properties = {"id": whole("The note's id"), "offset": whole("From `next_offset`", least=0)}
     required = ("id",)
     is_read = True
 
@@ -70,7 +73,7 @@ class GetNote(StoreTool):
         return {
             "id": note.id,
             "title": note.title,
-            "content": note.content,
+            **text_part("content", note.content, arguments.get("offset", 0), None),
             "tags": note.tags,
             "created": clock.iso(note.created_at),
             "author": note.author,
