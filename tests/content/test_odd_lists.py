@@ -137,9 +137,8 @@ async def test_a_post_that_is_trashed_during_a_search_hides_no_other(admin, wp):
 
 
 @pytest.mark.parametrize("how", ["fatal", "redirect"])
-async def test_a_page_that_cannot_be_rendered_is_found_read_and_planned(admin, wp, how):
+async def test_a_page_that_cannot_be_rendered_is_found_replaced_and_undone(admin, wp, how):
     ids = add(wp, ["rye", "rye", "rye", f"rye [fails {how}]"], "page")
-    wp.php("add_post_meta($args[0], 'motto', 'Best rye');", ids[-1])
     found = await admin.data("lit-content-find", text="rye", types=["page"])
     assert (found["total"], found["not_searched"]) == (4, [])
     read = await admin.data("lit-content-get", type="page", id=ids[-1])
@@ -148,6 +147,10 @@ async def test_a_page_that_cannot_be_rendered_is_found_read_and_planned(admin, w
         "lit-content-replace", replace=[{"old": "rye", "new": "spelt"}], types=["page"]
     )
     assert (proposed["item_count"], proposed["warnings"]) == (4, [])
+    applied = await admin.data("lit-changes-apply", change=proposed["change"])
+    assert (applied["state"], wp.post(ids[-1])["post_content"]) == ("applied", f"spelt [fails {how}]")
+    await undo(admin, applied)
+    assert wp.post(ids[-1])["post_content"] == f"rye [fails {how}]"
 
 
 async def test_a_widget_whose_shortcode_fails_is_found_and_edited(hub_for, new_wp):

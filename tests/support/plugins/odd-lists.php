@@ -38,10 +38,7 @@ add_filter('rest_prepare_post', function ($response, $post, $request) {
     return $response;
 }, 10, 3);
 
-// A key without a schema, as Pods adds them.
-add_action('rest_api_init', fn () => register_rest_field('page', 'motto', [
-    'get_callback' => fn ($page) => get_post_meta($page['id'], 'motto', true),
-]));
+// A status that visitors see, and that `status=any` leaves out.
 add_action('init', fn () => register_post_status('archived', ['public' => true, 'exclude_from_search' => true]));
 
 // Before the nth list of posts, one is trashed or the request fails.
