@@ -46,8 +46,6 @@ def _staff_warnings(config: Config) -> Iterator[str]:
     if config.staff is None:
         return
     sign_in = config.staff.sign_in
-    if sign_in.issuer == "https://accounts.google.com" and "hd" not in sign_in.require:
-        yield "staff.sign_in: a private Google account can carry a company address. Add require: {hd: your domain}."
     if sign_in.site and not config.sites[sign_in.site].enabled:
         yield f"staff.sign_in: {sign_in.site} is not enabled, so no member can sign in."
     for pattern in dict.fromkeys(each for rules in config.staff.members for each in rules.sites):
