@@ -190,7 +190,8 @@ async def test_find_says_where_a_venues_phone_is_closed(editor, theme):
     venue = editor.new("tribe_venue", "Hall", _VenuePhone="030 5550100")
     found = await editor.client.data("lit-content-find", text="030 5550100", types=["tribe_venue"])
     is_found = venue in [each["id"] for each in found["matches"]]
-    assert (is_found, bool(found["not_searched"])) == (theme != "classic", theme == "classic")
+    is_named = any("contact details" in each["reason"] for each in found["not_searched"])
+    assert (is_found, is_named) == (theme != "classic", theme == "classic")
 
 
 async def test_each_type_has_only_its_own_fields(editor):

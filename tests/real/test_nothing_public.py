@@ -61,7 +61,7 @@ async def everything_visible(hub, wp, ids):
     seen = {"files": {path: path.read_bytes() for path in (wp.root / "wp-content").glob("uploads/**/*.*")}}
     for path in [*paths, *(f"wp-json/wp/v2/{name}?per_page=100" for name in _LISTS)]:
         async with hub.http.get(f"{wp.url}/{path}") as response:
-            seen[path] = (response.status, str(response.url), await response.text())
+            seen[path] = (response.status, str(response.url), await response.read())
     return seen
 
 

@@ -157,7 +157,7 @@ async def test_the_list_of_own_tools_stays_under_24000_characters(hub_for, stand
 async def test_long_notes_and_guides_come_in_parts(hub_for, site, tmp_path):
     (tmp_path / "guides").mkdir()
     (tmp_path / "guides" / "style.md").write_text(text := '"Rye"\n' * 8000)
-    client = await (await hub_for(site, guides="guides")).connect()
+    client = await (await hub_for(site, guides="guides", notes=True)).connect()
     for _ in range(50):
         tags = [f"{number:050}" for number in range(20)]
         note = await client.data("lit-notes-create", title="x" * 200, content=text, tags=tags)

@@ -123,6 +123,8 @@ causes:
   retired: Die Website wurde vom Gateway genommen.
   redirect: Die Website leitet auf eine andere Adresse um.
   firewall: Eine Firewall vor der Website hat die Anfrage abgewiesen.
+  http_authentication: Die Website liegt hinter einer HTTP-Anmeldung, die Anwendungspasswörter abweist.
+  application_passwords_off: Anwendungspasswörter sind auf dieser Website abgeschaltet.
   maintenance: Die Website wird gerade gewartet.
   php_error: Der PHP-Code der Website ist mit einem Fehler abgebrochen.
   database: WordPress erreicht seine Datenbank nicht.
