@@ -5,12 +5,11 @@ import gc
 import time
 
 from gateway.changes import diff
-from gateway.content import blocks
 from gateway.content.item import fingerprint
-from gateway.content.text import block_tree, matching
-from gateway.content.text.forms import Form
-from gateway.content.text.meaning import same_markup
-from gateway.content.text.wording import Wording
+from gateway.markup import block_tree, exact_edits, matching
+from gateway.markup.forms import Form
+from gateway.markup.meaning import same_markup
+from gateway.markup.wording import Wording
 
 MEGABYTE = 1_000_000
 SENTENCE = "Our bread is baked each morning from flour, water &amp; salt. "
@@ -31,11 +30,11 @@ PAGES = {
 }
 PAIRS = [(f"Loaf {number * 20}.", f"Roll {number}.") for number in range(50)]
 JOBS = {
-    "50 exact replacements": lambda page, _: blocks.replace_each(page, PAIRS),
+    "50 exact replacements": lambda page, _: exact_edits.replace_each(page, PAIRS),
     "find and replace": lambda page, _: matching.replace(
         page, Form.HTML, [Wording(*each) for each in PAIRS[:3]]
     ),
-    "check": blocks.check_edit,
+    "check": exact_edits.check_edit,
     "outline": lambda page, _: block_tree.outline(page),
     "comparison": same_markup,
     "diff": lambda page, changed: (

@@ -66,7 +66,7 @@ from gateway.store.database import StoreUnavailable
 from gateway.store.store import Store
 from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
-from gateway.tools.integrations import all_integrations
+from gateway.tools.groups import all_integrations
 from gateway.tools.staff.connector import StaffConnector
 from gateway.web.server import Listener
 from gateway.wordpress.client import SiteClient

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from gateway import app
 from gateway.config import loading
-from gateway.tools.integrations.content.editing import Update
+from gateway.tools.content.editing import Update
 from tests.support import ROOT, manual, wordpress
 from tests.support.commands import COMMAND, run
 from tests.support.manual import defined_tests, samples

@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from gateway.changes.alignment import differences
-from gateway.content.text import reading
-from gateway.content.text.forms import Form
-from gateway.content.text.unseen import Sort, things
+from gateway.markup import reading
+from gateway.markup.forms import Form
+from gateway.markup.unseen import Sort, things
 
 _WORD = re.compile(r"\w{1,200}\s{0,200}|\s{1,200}|.\s{0,200}", re.DOTALL)
 _SENTENCE_END = re.compile(r"[.!?。]\s+|\n")

@@ -14,9 +14,9 @@ from gateway.content import public_page
 from gateway.content.item import Item
 from gateway.content.kind import Kind
 from gateway.content.kinds.posts import Posts
-from gateway.content.text import reading
-from gateway.content.text.forms import Form
-from gateway.content.text.rendered import comparable, comparable_lines
+from gateway.markup import reading
+from gateway.markup.forms import Form
+from gateway.markup.rendered import comparable, comparable_lines
 from gateway.wordpress.client import SiteClient
 
 _SECONDS = 5

@@ -11,7 +11,7 @@ from gateway.content.item import EXISTS, Item, identical
 from gateway.content.kind import Kind
 from gateway.content.rest_kind import RestKind
 from gateway.content.site_kinds import Address, all_kinds, read_all
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 
 _IN_NO_STATE = (EXISTS, "file")
 

@@ -15,7 +15,7 @@ from gateway.content.kinds.attachments import Attachments
 from gateway.content.kinds.posts import Posts
 from gateway.content.paging import Walk
 from gateway.content.rest_kind import RestKind
-from gateway.content.text import urls
+from gateway.markup import urls
 from gateway.wordpress.client import SiteClient
 
 _ID_PARAMETERS = ("p", "page_id", "attachment_id", "post")

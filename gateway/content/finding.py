@@ -19,10 +19,10 @@ from gateway.content.kind import UNSEARCHED, Kind
 from gateway.content.paging import PAGE, Incomplete, Place, Walk
 from gateway.content.rest_kind import RestKind
 from gateway.content.site_kinds import Address
-from gateway.content.text import matching
-from gateway.content.text.forms import Form
-from gateway.content.text.matching import Match
-from gateway.content.text.wording import Wording
+from gateway.markup import matching
+from gateway.markup.forms import Form
+from gateway.markup.matching import Match
+from gateway.markup.wording import Wording
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused

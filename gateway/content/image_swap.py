@@ -8,8 +8,8 @@ from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content import addresses
 from gateway.content.fields.elementor import is_built
 from gateway.content.fields.elementor_text import DATA
-from gateway.content.text import images
-from gateway.content.text.images import File, Image
+from gateway.markup import images
+from gateway.markup.images import File, Image
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
 

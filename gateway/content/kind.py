@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
-from gateway.content import blocks, rights
+from gateway.content import rights
 from gateway.content.item import Item, ItemId, identical
-from gateway.content.text.forms import Form
-from gateway.content.text.meaning import same_markup
+from gateway.markup import exact_edits
+from gateway.markup.forms import Form
+from gateway.markup.meaning import same_markup
 from gateway.wordpress.client import SiteClient
 
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
@@ -188,7 +189,7 @@ class Kind(ABC):
 
     def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json:
         """The values after exact edits of the item's text. It runs in a thread."""
-        return {"content": blocks.replace_each(current.state.get("content", ""), pairs)}
+        return {"content": exact_edits.replace_each(current.state.get("content", ""), pairs)}
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
         if status not in self.statuses:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from yarl import URL
 
 from gateway.common.errors import GatewayError, invalid
-from gateway.content.text import reading
+from gateway.markup import reading
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.transport import Reply
 

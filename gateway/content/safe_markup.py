@@ -7,9 +7,10 @@ from collections.abc import Callable
 from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, dicts_in
 from gateway.common.text import printable
-from gateway.content import blocks, markup, rights
+from gateway.content import markup_filter, rights
 from gateway.content.kind import Step
 from gateway.content.rest_kind import EDIT, links_of
+from gateway.markup import exact_edits
 from gateway.wordpress.rest import RestRefused
 
 UNFILTERED = "wp:action-unfiltered-html"
@@ -22,7 +23,7 @@ async def check_content(step: Step) -> list[str]:
     if "content" not in step.values or step.undoes is not None:
         return []
     before, after = step.before.get("content", ""), step.values["content"]
-    await asyncio.to_thread(blocks.check_edit, before, after)
+    await asyncio.to_thread(exact_edits.check_edit, before, after)
     if len(before) > max(_LONG, 2 * len(after)):
         return ["The content is now less than half as long. If that was not intended, undo this change."]
     return []
@@ -70,7 +71,7 @@ def _named(lost: list[str]) -> str:
 
 
 async def _refuse_loss(step: Step, texts: Json) -> None:
-    if lost := await markup.would_lose(step.kind.client, texts):
+    if lost := await markup_filter.would_lose(step.kind.client, texts):
         raise Forbidden(
             f"WordPress would strip markup when this account saves: {_named(lost)}. Nothing was written.",
             "Someone with the right unfiltered_html, usually an editor, has to make this change.",

@@ -8,7 +8,7 @@ from gateway.changes.change import ABILITY, Edit
 from gateway.changes.diff import Passage, Piece, Unseen
 from gateway.changes.seen import Field, Seen
 from gateway.common.jsonio import as_text
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.web.change_view import FieldView, items_of
 
 _LONGEST_PIECE = 300

@@ -9,7 +9,7 @@ from gateway.changes.change import Edit
 from gateway.changes.diff import Passage, Piece, Unseen
 from gateway.changes.seen import Field, Seen, SeenEdit
 from gateway.common.jsonio import as_dict, as_text, dig
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.web.menu_view import MenuView, menu_view
 
 _FIRST = ("status", "title", "content", "featured_media")

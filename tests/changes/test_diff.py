@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gateway.changes.alignment import differences
 from gateway.changes.diff import passages, summary, unseen
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 
 pieces = st.sampled_from(
     ["a", "b ", " ", "\n", "<b>", "</b>", "<p>", "&amp;", "&", "<!-- ", "-->", "[a_b]", "<i"]

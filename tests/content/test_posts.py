@@ -10,7 +10,7 @@ import pytest
 from aiohttp import web
 
 from gateway.common.outbound import PublicFetcher
-from gateway.content.text import usually_kept
+from gateway.markup import usually_kept
 from tests.support import block_markup
 from tests.support.lab import PIXEL
 from tests.support.net import certificate

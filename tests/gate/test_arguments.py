@@ -5,7 +5,7 @@ import pytest
 from gateway.common.errors import ValidationFailed
 from gateway.demo import posts
 from gateway.gate.arguments import as_meant
-from gateway.tools.integrations.content.editing import Update
+from gateway.tools.content.editing import Update
 from tests.support.client import EXECUTE
 
 ROWS = {"type": "array", "items": {"type": "object", "properties": {"n": {"type": "integer"}}}}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from gateway.changes.change import Edit
 from gateway.changes.seen import Field, Seen, SeenEdit
 from gateway.content.menus import tree
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.web import change_brief, change_view
 
 SITE = "https://bakery.example"

@@ -10,7 +10,7 @@ from gateway.content import paging, post_types, safe_markup
 from gateway.content.fields.group import FieldGroup, Post, strings_in, text_form
 from gateway.content.item import Item, within
 from gateway.content.kind import Step
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 
 ACF = "acf."
 # Some sites format values by default, and a formatted one would be stored with its shortcodes expanded.

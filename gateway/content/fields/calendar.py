@@ -19,7 +19,7 @@ from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED, Step
 from gateway.content.rest_kind import raw
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress import facts
 
 EVENT = "event."

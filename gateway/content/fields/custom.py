@@ -5,7 +5,7 @@ from gateway.common.jsonio import Json, as_dict, dig
 from gateway.content import post_types
 from gateway.content.fields.group import FieldGroup, Post, text_form
 from gateway.content.item import Item, within
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 
 META, FIELD = "meta.", "field."
 _BOOKKEEPING = ("_acf_changed",)

@@ -14,8 +14,8 @@ from gateway.content.fields.elementor_text import DATA
 from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
 from gateway.content.kind import Step
-from gateway.content.text.forms import Form
-from gateway.content.text.values import builder_strings
+from gateway.markup.forms import Form
+from gateway.markup.values import builder_strings
 
 _MODE = "meta._elementor_edit_mode"
 

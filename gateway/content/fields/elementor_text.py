@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
-from gateway.content import blocks
-from gateway.content.text import builder_data, copies, matching, reading
-from gateway.content.text.forms import Form
-from gateway.content.text.matching import Edit, edited
-from gateway.content.text.values import Role, Value, builder_strings
-from gateway.content.text.wording import Wording
+from gateway.markup import builder_data, copies, exact_edits, matching, reading
+from gateway.markup.forms import Form
+from gateway.markup.matching import Edit, edited
+from gateway.markup.values import Role, Value, builder_strings
+from gateway.markup.wording import Wording
 
 DATA = "meta._elementor_data"
 
@@ -34,8 +33,8 @@ def _replace_once(data: str, old: str, new: str, argument: str) -> tuple[Value, 
     """The one value that has `old`, and its new text."""
     texts = texts_of(data)
     by_spelling = (
-        [(each, span) for each in texts for span in blocks.spans(each.text, spelling)]
-        for spelling in blocks.spellings(old)
+        [(each, span) for each in texts for span in exact_edits.spans(each.text, spelling)]
+        for spelling in exact_edits.spellings(old)
     )
     found = next(filter(None, by_spelling), [])
     if len(found) != 1:
@@ -47,15 +46,15 @@ def _replace_once(data: str, old: str, new: str, argument: str) -> tuple[Value, 
         )
     value, (start, end) = found[0]
     return value, edited(
-        value.text, [Edit(start, end, blocks.with_line_breaks_of(value.text[start:end], new))]
+        value.text, [Edit(start, end, exact_edits.with_line_breaks_of(value.text[start:end], new))]
     )
 
 
 def _in_copy(copy: str, pair: tuple[str, str], before: str, after: str) -> str:
     """The copy has only some of the texts, and has them without spans and classes."""
     try:
-        changed = blocks.replace_each(copy, [pair])
-        blocks.check_edit(copy, changed)
+        changed = exact_edits.replace_each(copy, [pair])
+        exact_edits.check_edit(copy, changed)
     except GatewayError:
         old, new = (reading.lines(each, Form.HTML) for each in (before, after))
         lines = [Wording(*each) for each in zip(old, new, strict=False) if each[0] != each[1]]

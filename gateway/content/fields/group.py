@@ -7,7 +7,7 @@ from gateway.common.jsonio import Json
 from gateway.content.item import Item
 from gateway.content.kind import Rules, Step
 from gateway.content.post_types import PostType
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 
 

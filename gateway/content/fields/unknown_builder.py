@@ -8,8 +8,8 @@ from gateway.content.fields import elementor
 from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
 from gateway.content.rest_kind import EDIT
-from gateway.content.text import reading
-from gateway.content.text.rendered import comparable, comparable_lines
+from gateway.markup import reading
+from gateway.markup.rendered import comparable, comparable_lines
 
 _MOST_LINES = 50
 _WARNING = (

@@ -11,14 +11,14 @@ from typing import Any
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
 from gateway.common.tasks import gather_limited
-from gateway.content import markup, paging
+from gateway.content import markup_filter, paging
 from gateway.content.fields import amounts
 from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED, Rules, Step
 from gateway.content.posts import trash
 from gateway.content.rest_kind import EDIT, PAGE
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress import facts
 from gateway.wordpress.rest import RestRefused
 
@@ -114,7 +114,7 @@ class WooCommerce(FieldGroup):
         if step.current:
             await self._check_trash(step, step.current)
         texts = [value for key, value in within(step.values, SHOP).items() if _name(key) in _TEXTS]
-        if lost := await markup.would_lose(self.client, {"content": "\n".join(texts)}):
+        if lost := await markup_filter.would_lose(self.client, {"content": "\n".join(texts)}):
             raise invalid("fields", f"WooCommerce would strip markup from this text: {', '.join(lost)[:300]}")
         warnings: list[str] = []
         results = _by_product(step.result)

@@ -8,7 +8,7 @@ from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED
 from gateway.content.rest_kind import EDIT, PAGE, raw
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress import facts
 
 SEO = "seo."

@@ -13,7 +13,7 @@ from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step
 from gateway.content.rest_kind import RestKind, links_of, raw
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
 

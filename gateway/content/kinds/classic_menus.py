@@ -19,9 +19,9 @@ from gateway.content.kind import EDIT_THEME, Step, Written
 from gateway.content.menus import tree
 from gateway.content.menus.tree import ENTRY, Target
 from gateway.content.rest_kind import DELETE, EDIT, RestKind, raw
-from gateway.content.text import block_tree
-from gateway.content.text.block_tree import Block
-from gateway.content.text.forms import Form
+from gateway.markup import block_tree
+from gateway.markup.block_tree import Block
+from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 

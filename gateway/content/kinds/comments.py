@@ -10,8 +10,8 @@ from gateway.content import safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step, Written
 from gateway.content.rest_kind import DELETE, RestKind, raw
-from gateway.content.text import usually_kept
-from gateway.content.text.forms import Form
+from gateway.markup import usually_kept
+from gateway.markup.forms import Form
 
 _FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing under its own word `approved`.
 _FACTS = ("author_name", "author_url", "date")

@@ -17,7 +17,7 @@ from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.post_types import PostType
 from gateway.content.posts import checks, dates, listing, visibility
 from gateway.content.rest_kind import DELETE, EDIT, RestKind, links_of, raw
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
 

@@ -10,7 +10,7 @@ from gateway.content import rights
 from gateway.content.item import Item, ItemId, within
 from gateway.content.kind import Kind, Scanned, Step, Written
 from gateway.content.kinds import attachments
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 

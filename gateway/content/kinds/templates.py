@@ -10,7 +10,7 @@ from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Scanned, Step
 from gateway.content.paging import Collection
 from gateway.content.rest_kind import RestKind, links_of, raw
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 
 _ROUTES = {"wp_template": "wp/v2/templates", "wp_template_part": "wp/v2/template-parts"}

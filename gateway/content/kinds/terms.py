@@ -13,8 +13,8 @@ from gateway.content.kind import NEW, Step, Written
 from gateway.content.paging import Collection, Page, Walk
 from gateway.content.post_types import Taxonomy
 from gateway.content.rest_kind import DELETE, EDIT, MOST_SIFTED, RestKind
-from gateway.content.text import usually_kept
-from gateway.content.text.forms import Form
+from gateway.markup import usually_kept
+from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 
 TERMS = "terms."

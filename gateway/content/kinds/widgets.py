@@ -8,7 +8,7 @@ from gateway.content import safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, UNSEARCHED, Step
 from gateway.content.rest_kind import RestKind
-from gateway.content.text.forms import Form
+from gateway.markup.forms import Form
 
 _INACTIVE = "wp_inactive_widgets"
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text
-from gateway.content.text import block_tree, reading
-from gateway.content.text.block_tree import Block
-from gateway.content.text.escapes import block_json
-from gateway.content.text.forms import Form
+from gateway.markup import block_tree, reading
+from gateway.markup.block_tree import Block
+from gateway.markup.escapes import block_json
+from gateway.markup.forms import Form
 
 LINK, SUBMENU = "navigation-link", "navigation-submenu"
 ENTRY = "entry"  # The attribute that holds the id of a classic menu's entry.

@@ -14,8 +14,8 @@ from gateway.content.kinds.templates import Templates
 from gateway.content.kinds.widgets import Widgets
 from gateway.content.menus import tree
 from gateway.content.site_kinds import Address
-from gateway.content.text import block_tree
-from gateway.content.text.block_tree import Block
+from gateway.markup import block_tree
+from gateway.markup.block_tree import Block
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
 

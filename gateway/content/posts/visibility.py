@@ -11,7 +11,7 @@ from gateway.content.kind import Step
 from gateway.content.posts import tree
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.rest_kind import RestKind
-from gateway.content.text.active import adds_active_markup
+from gateway.markup.active import adds_active_markup
 from gateway.wordpress.rest import RestRefused
 
 _MOST_MENU_ENTRIES = 2000

@@ -1,0 +1,180 @@
+"""Whether an edit adds markup that does something when an administrator previews it.
+
+Only what is known to be inert passes: an unknown tag, URL scheme or shortcode counts as active.
+"""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from gateway.common import jsonio
+from gateway.markup import escapes, structure
+from gateway.markup.tokens import ATTRIBUTE, Kind, Token, scan
+from gateway.markup.values import Role, Value, attribute_role, json_strings, values
+
+INERT_TAGS = frozenset(
+    "a abbr acronym address area article aside audio b bdi bdo big blockquote br button caption center "
+    "cite code col colgroup data dd del details dfn div dl dt em figcaption figure font footer h1 h2 h3 "
+    "h4 h5 h6 header hgroup hr i img ins kbd label li main map mark nav ol p picture pre q rp rt ruby s "
+    "samp section small source span strike strong sub summary sup table tbody td tfoot th thead time tr "
+    "track tt u ul var video wbr".split()
+)
+# Event handlers, and the attributes by which a form or a page's own scripts run what markup tells them.
+_ACTIVE_ATTRIBUTE = re.compile(r"on|form|srcdoc|ping|is\Z|[@:]|(?:data-)?(?:wp-|x-|v-|ng-|hx-)")
+_INERT_SCHEMES = frozenset({"http", "https", "mailto", "tel", "sms", "ftp", "webcal"})
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*+):")
+_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif)[;,]")
+_SCRIPT_URL = re.compile(r"(?:javascript|vbscript):|data:[a-z]+/")
+_ACTIVE_CSS = re.compile(r"\\|expression\(|javascript:|behavior:|-moz-binding|@import")
+_IGNORED_IN_URLS = bytes(range(33))
+_INERT_SHORTCODE = re.compile(r"et_pb_\w+|caption|gallery|audio|video|playlist")
+_RUNS_ITS_CONTENT = re.compile(
+    r"(?:^|[/_-])(?:code|raw|script|php|js|embed|iframe|form|signup|login)(?:$|[/_-])"
+)
+_BREAKS_OUT = re.compile(r"""["'][\s/]*+on[a-z]++\s*+=""", re.I)
+_JSON_START = re.compile(r'\s*+(?:\[\s*+)*+\{\s*+"|\s*+\[\s*+"')
+_NAME_KEYS = ("name", "key", "attribute", "attr")
+_HANDLER = re.compile(r"on[a-z]++|srcdoc")
+_NAME = re.compile(r"[\w@:-]++")
+_TAG_SETTING = re.compile(r"(?:tag|tag_?name|element_?type)\Z", re.I)
+_ACTIVE_TAGS = frozenset("base embed form iframe link meta object script style".split())
+_MAX_DEPTH = 4
+
+
+def adds_active_markup(before: str, after: str) -> bool:
+    if before == after:
+        return False
+    present = Counter(active_markup(before))
+    for each in active_markup(after):
+        present[each] -= 1
+        if present[each] < 0:
+            return True
+    return False
+
+
+def active_markup(content: str) -> Iterator[str]:
+    """Each active piece, whole, so that a changed script differs from the one before."""
+    if _SCRIPT_URL.match(_squeezed(content)):
+        yield content
+    if _JSON_START.match(content):
+        try:
+            yield from _in_settings(jsonio.loads(content))
+        except ValueError:  # PHP reads some JSON that this parser does not.
+            yield content
+        for value in json_strings(content, 0, len(content)):
+            yield from _in_value(value, 0)
+    yield from _in_markup(content, 0)
+
+
+def _in_markup(content: str, depth: int) -> Iterator[str]:
+    if depth > _MAX_DEPTH:
+        yield content
+        return
+    running: Token | None = None
+    for token in scan(content):
+        if token.kind is Kind.TEXT:
+            continue
+        stored = content[token.start : token.end]
+        if token.kind in (Kind.CODE, Kind.BROKEN):
+            yield stored
+        elif token.kind is Kind.TAG:
+            if token.name not in INERT_TAGS or any(map(_is_active_attribute, values(content, token))):
+                yield stored
+        else:
+            if token.kind is Kind.BLOCK:
+                settings = structure.block_attributes(stored)
+                yield from [stored] if settings is None else _in_settings(settings)
+            if token.kind is Kind.SHORTCODE and not _INERT_SHORTCODE.fullmatch(token.name):
+                yield f"[{token.name}]"
+            if token.name not in ("", "code") and _RUNS_ITS_CONTENT.search(token.name):
+                yield content[running.start : token.end] if running and token.closes else stored
+                running = None if token.closes else token
+            # A browser knows no shortcodes, and inside <textarea> or <svg> it may see no comment either.
+            if "<" in stored[1:]:
+                yield from (f"{token.kind.name} {each}" for each in _in_markup(stored[1:], depth + 1))
+                if token.kind is Kind.SHORTCODE and any(each.kind is Kind.BROKEN for each in scan(stored)):
+                    yield content[token.start :]
+                    return
+        for value in values(content, token):
+            yield from _in_value(value, depth)
+
+
+def _is_active_attribute(value: Value) -> bool:
+    return bool(
+        _ACTIVE_ATTRIBUTE.match(value.name)
+        or (value.name == "style" and _ACTIVE_CSS.search(_squeezed(value.text)))
+    )
+
+
+def _in_settings(settings: Any) -> Iterator[str]:
+    """Builders print attributes that their JSON holds as `{name, value}` pairs or as a mapping."""
+    pending = [(settings, False)]
+    while pending:
+        node, in_attributes = pending.pop()
+        if isinstance(node, list):
+            pending += [(each, in_attributes) for each in node]
+        elif isinstance(node, dict):
+            pending += [(each, in_attributes or "attribute" in key.lower()) for key, each in node.items()]
+            for name in (_unwrapped(node[key]) for key in _NAME_KEYS if key in node):
+                if isinstance(name, str) and (
+                    in_attributes or ("value" in node and _HANDLER.fullmatch(name))
+                ):
+                    yield from _as_attribute(name, str(_unwrapped(node.get("value", ""))))
+            for key, each in node.items():
+                if not isinstance(text := _unwrapped(each), str):
+                    continue
+                if in_attributes:
+                    yield from _as_attribute(key, text)
+                if _TAG_SETTING.search(key) and text.strip().lower() in _ACTIVE_TAGS:
+                    yield f"{key} in {node}"
+
+
+def _unwrapped(value: Any) -> Any:
+    """Elementor 4 wraps each value with its type."""
+    return value.get("value") if isinstance(value, dict) and "$$type" in value else value
+
+
+def _in_attribute_list(text: str) -> Iterator[str]:
+    """Elementor has `name|value`, divided by commas or lines. Others take them as HTML writes them."""
+    written = [(each[1], (each[2] or "").strip("\"'")) for each in ATTRIBUTE.finditer(text) if each[2]]
+    listed = [each.partition("|")[::2] for each in re.split(r"[,\n]", text) if "|" in each]
+    if any(any(_as_attribute(name, value)) for name, value in (*written, *listed)):
+        yield text
+
+
+def _as_attribute(name: str, text: str) -> Iterator[str]:
+    """A name that is printed unescaped can hold several."""
+    for each in _NAME.findall(name.lower()):
+        value = Value(each, attribute_role(each, text), 0, 0, text, escapes.NONE)
+        if _is_active_attribute(value) or _is_active_address(value.role, text):
+            yield f"{name}={text}"
+
+
+def _is_active_address(role: Role, text: str) -> bool:
+    start = _squeezed(text)
+    scheme = _SCHEME.match(start) if role is Role.URL else None
+    unknown = scheme and scheme[1] not in _INERT_SCHEMES
+    return bool(unknown or _SCRIPT_URL.match(start)) and not _PICTURE.match(start)
+
+
+def _in_value(value: Value, depth: int) -> Iterator[str]:
+    """Plugins decode their settings in many ways, so a value is also judged with its escapes undone."""
+    if "attribute" in value.name.lower():
+        yield from _in_attribute_list(value.text)
+    if not any(character in value.text for character in ":<&%[\"'"):
+        return
+    for text in dict.fromkeys((value.text, html.unescape(unquote(value.text)))):
+        if _is_active_address(value.role, text):
+            yield f"{value.name}={text}"
+        # A plugin that prints the value into an attribute unescaped would gain a handler.
+        if _BREAKS_OUT.search(text):
+            yield f"{value.name}={text}"
+        yield from (f"{value.name} {each}" for each in _in_markup(text, depth + 1))
+
+
+def _squeezed(url: str) -> str:
+    """Browsers skip control characters in a URL (URL standard, 4.4)."""
+    return url.encode("ascii", "replace").translate(None, _IGNORED_IN_URLS).decode().lower()

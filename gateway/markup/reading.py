@@ -1,0 +1,93 @@
+"""What a reader gets from stored content: its lines of words, and apart from them its markup."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from gateway.markup import escapes
+from gateway.markup.forms import Form
+from gateway.markup.tokens import Kind, Token, scan
+from gateway.markup.values import Role, Value, builder_strings, values
+
+INLINE_TAGS = frozenset(
+    "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark q s samp small span "
+    "strike strong sub sup time tt u var wbr".split()
+)
+# Values hold markup, whose values hold markup in turn. Real content stops at two levels.
+MAX_DEPTH = 3
+_SOURCE_SPACE = re.compile(r"[\r\n]")
+
+
+def is_inline(token: Token) -> bool:
+    """Whether the words on its two sides read as one."""
+    return token.kind is Kind.COMMENT or (token.kind is Kind.TAG and token.name in INLINE_TAGS)
+
+
+def lines(content: str, form: Form) -> list[str]:
+    found: Iterable[str] = [content]
+    if form is Form.HTML:
+        found = _paragraphs(content, 0)
+    elif form is Form.JSON:
+        found = _in_values(builder_strings(content), 0)
+    return [line for each in found for part in each.split("\n") if (line := part.strip())]
+
+
+def _paragraphs(content: str, depth: int) -> Iterator[str]:
+    words: list[str] = []
+    for token in scan(content):
+        if token.kind is Kind.TEXT:
+            words.append(escapes.TEXT.decode(content[token.start : token.end]))
+        elif not is_inline(token):
+            yield "".join(words)
+            words.clear()
+            yield from _in_values(values(content, token), depth)
+    yield "".join(words)
+
+
+def _in_values(found: Iterable[Value], depth: int) -> Iterator[str]:
+    for value in found:
+        if value.role is Role.HTML and depth < MAX_DEPTH:
+            yield from _paragraphs(value.text, depth + 1)
+        elif value.role is Role.TEXT:
+            yield value.text
+
+
+def json_markup(content: str) -> Iterator[str]:
+    """Everything that `lines` leaves out of a builder's JSON."""
+    position = 0
+    for value in builder_strings(content):
+        is_read = value.role in (Role.TEXT, Role.HTML, Role.COPY) and value.text
+        yield content[position : value.start] + "…" if is_read else content[position : value.end]
+        yield from markup(value.text, 1) if value.role is Role.HTML else ()
+        position = value.end
+    yield content[position:]
+
+
+def markup(content: str, depth: int = 0) -> Iterator[str]:
+    """Everything that `lines` leaves out. An ellipsis stands for a value that `lines` has."""
+    for token in scan(content):
+        if token.kind is Kind.TEXT:
+            continue
+        parts: list[str] = []
+        inner: list[str] = []
+        position = token.start
+        for value in () if is_inline(token) or depth >= MAX_DEPTH else values(content, token):
+            if value.role in (Role.TEXT, Role.HTML) and value.text:
+                parts += [content[position : value.start], "…"]
+                position = value.end
+                inner += markup(value.text, depth + 1) if value.role is Role.HTML else []
+        yield "".join(parts) + content[position : token.end]
+        yield from inner
+
+
+def of_page(page: str) -> str:
+    """The words of a whole web page, a paragraph to a line. Style sheets may hide some of them."""
+    words: list[str] = []
+    unshown = 0
+    for token in scan(page, shortcodes=False):
+        if token.kind is Kind.TEXT and not unshown:
+            words.append(_SOURCE_SPACE.sub(" ", escapes.TEXT.decode(page[token.start : token.end])))
+        elif token.kind is Kind.TAG and token.name in ("template", "svg", "noscript"):
+            unshown = max(unshown - 1, 0) if token.closes else unshown + (page[token.end - 2] != "/")
+        elif not is_inline(token):
+            words.append("\n")
+    return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(words).split("\n"))))

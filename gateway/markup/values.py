@@ -1,0 +1,185 @@
+"""The values inside a piece of markup: a tag's attributes, a block's JSON strings, a shortcode's settings."""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from gateway.markup import escapes
+from gateway.markup.tokens import ATTRIBUTE, Kind, Token
+
+_READABLE_ATTRIBUTES = frozenset({"alt", "title", "aria-label", "placeholder", "label", "abbr"})
+_URL_ATTRIBUTES = frozenset(
+    "href src srcset action formaction poster cite data background ping xlink:href".split()
+)
+_SETTING = re.compile(r"""\s([\w-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s'"\]]++)""")
+_JSON_PIECE = re.compile(r'"|[{}\[\]]')
+_STRING_PART = re.compile(r'(?:[^"\\]++|\\.){0,5000}+', re.DOTALL)
+_MORE = re.compile(r"<!--more (.+)-->")  # The text of the link to the rest of a post.
+_COLON = re.compile(r"\s*:")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_URL = re.compile(r"(?:https?://|mailto:|tel:|sms:)\S*\Z", re.I)
+_HAS_TAG = re.compile(r"</?[a-zA-Z][^<>]*+>")
+
+# Blocks and shortcodes declare no types in the content, so a setting is judged by the words of its name.
+_URL_WORDS = frozenset("url href src srcset link".split())
+_READABLE_WORDS = frozenset(
+    "address alt answer author body button caption citation company content description editor email excerpt "
+    "heading headline label message phone placeholder prefix price question quote subhead subheading "
+    "subtitle suffix summary text title".split()
+)
+_TECHNICAL_WORDS = frozenset(
+    "admin align alignment anchor animation attrs bindings class classes classname color css decoration "
+    "font gradient icon id ids layout level margin metadata orientation padding position preset query ref "
+    "rel shadow size slug style tag target transform type use version width".split()
+)
+# Where Divi 5 and ACF blocks keep what was typed.
+_CONTENT_KEYS = frozenset({"innerContent", "data"})
+_WIDGET_TEXTS = frozenset("html name paragraph testimonial_job testimonial_name".split())
+_MODULE_TEXTS = re.compile(r"et_pb_team_member (?:name|position)|et_pb_testimonial company_name")
+# Divi 4 and Elementor keep a setting's value for another screen or state under its name with such an ending.
+_VARIANT = re.compile(r"(?<=[a-z0-9])_++(?:tablet|phone|mobile|laptop|widescreen|hover|sticky)(?:_extra)?\Z")
+_SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
+
+
+class Role(Enum):
+    TEXT = auto()  # Read by people, as it is.
+    HTML = auto()  # Read by people, as markup.
+    URL = auto()
+    COPY = auto()  # Derived from another value, and written anew when that changes.
+    OTHER = auto()
+
+
+class Value(NamedTuple):
+    name: str
+    role: Role
+    start: int
+    end: int
+    text: str
+    escaping: escapes.Escaping
+    quoted: bool = True
+
+
+def values(content: str, token: Token) -> Iterator[Value]:
+    if token.kind is Kind.TAG:
+        return _attributes(content, token)
+    if token.kind is Kind.BLOCK:
+        return json_strings(content, token.start, token.end)
+    if token.kind is Kind.COMMENT and (more := _MORE.fullmatch(content, token.start, token.end)):
+        return iter([Value("more", Role.TEXT, *more.span(1), escapes.TEXT.decode(more[1]), escapes.TEXT)])
+    return _settings(content, token) if token.kind is Kind.SHORTCODE else iter(())
+
+
+def unnamed_settings(content: str, token: Token) -> str:
+    """As the address in `[audio https://…]`."""
+    return _SETTING.sub("", content[token.start + 1 + len(token.name) : token.end - 1])
+
+
+def is_url(text: str) -> bool:
+    return bool(_URL.match(text))
+
+
+def _attributes(content: str, token: Token) -> Iterator[Value]:
+    position = token.start + 1 + token.closes + len(token.name)
+    while match := ATTRIBUTE.match(content, position, token.end):
+        position, name = match.end(), match[1].lower()
+        start, end, quoted = _unquoted(match) if match[2] is not None else (position, position, False)
+        text = escapes.ATTRIBUTE.decode(content[start:end])
+        yield Value(name, attribute_role(name, text), start, end, text, escapes.ATTRIBUTE, quoted)
+
+
+def attribute_role(name: str, text: str) -> Role:
+    if name in _READABLE_ATTRIBUTES:
+        return Role.TEXT
+    is_address = name in _URL_ATTRIBUTES or (name.startswith("data-") and ("srcset" in name or is_url(text)))
+    return Role.URL if is_address else Role.OTHER
+
+
+def is_technical(name: str) -> bool:
+    return not _TECHNICAL_WORDS.isdisjoint(word.lower() for word in _WORD.findall(name))
+
+
+def _settings(content: str, token: Token) -> Iterator[Value]:
+    escaping = escapes.DIVI_SHORTCODE if token.name.startswith("et_pb_") else escapes.SHORTCODE
+    for match in _SETTING.finditer(content, token.start, token.end):
+        start, end, quoted = _unquoted(match)
+        text = escaping.decode(content[start:end])
+        is_text = _MODULE_TEXTS.fullmatch(f"{token.name} {_VARIANT.sub('', match[1])}")
+        role = _role(["text" if is_text else match[1]], text)
+        yield Value(match[1], role, start, end, text, escaping, quoted)
+
+
+def _unquoted(match: re.Match[str]) -> tuple[int, int, bool]:
+    quoted = match[2].startswith(('"', "'"))
+    return match.start(2) + quoted, match.end(2) - quoted, quoted
+
+
+def builder_strings(content: str) -> Iterator[Value]:
+    """The strings of a page builder's JSON."""
+    return _strings(content, 0, len(content), _role_in_widget)
+
+
+def json_strings(content: str, position: int, limit: int) -> Iterator[Value]:
+    """The strings of the JSON between two positions, without its keys."""
+    return _strings(content, position, limit, _role)
+
+
+def _strings(
+    content: str, position: int, limit: int, role: Callable[[list[str], str], Role]
+) -> Iterator[Value]:
+    path = [""]
+    attribute = ""  # In Divi 5's list of a module's attributes, each name stands before its value.
+    while piece := _JSON_PIECE.search(content, position, limit):
+        position = start = piece.end()
+        if piece[0] in "{[":
+            path.append("")
+        elif piece[0] != '"':
+            path = path[:-1] or [""]
+        else:
+            while (part := _STRING_PART.match(content, position, limit)) and part.end() > position:
+                position = part.end()
+            end, position = position, position + 1
+            text = escapes.BLOCK_JSON.decode(content[start:end])
+            if _COLON.match(content, position, limit):
+                path[-1] = text[:100]
+                attribute = attribute if text == "value" else ""
+            else:
+                keys = [key for key in path[-20:] if key] or [""]
+                found = attribute_role(attribute, text) if attribute else role(keys, text)
+                attribute = text if keys[-2:] == ["attributes", "name"] else ""
+                yield Value(keys[-1], found, start, end, text, escapes.BLOCK_JSON)
+        del path[:-100]
+
+
+def _role_in_widget(keys: list[str], text: str) -> Role:
+    """Only a setting's own name counts: the list around it may be called `icon_list`. Version 4 wraps it in `value`."""
+    name = next((key for key in reversed(keys) if key != "value"), "")
+    if "settings" not in keys:
+        return _role(keys, text)
+    if ("value", "children") in pairwise(keys):
+        return Role.COPY
+    if name == "$$type" or any(key.startswith("__") for key in keys):
+        return Role.OTHER
+    return Role.HTML if _VARIANT.sub("", name) in _WIDGET_TEXTS else _role([name], text)
+
+
+def _role(keys: list[str], text: str) -> Role:
+    # Both count, since `contact_phone` is no variant of `contact`.
+    last = {
+        each.lower() for key in (keys[-1], _VARIANT.sub("", keys[-1])) for each in _WORD.findall(key)[-1:]
+    }
+    if _URL.match(text) or (last & _URL_WORDS and text not in _SWITCHES):
+        return Role.URL
+    if text in _SWITCHES or keys[-1].startswith("_") or text.startswith(("$variable(", "@ET-DC@")):
+        return Role.OTHER
+    if "innerContent" in keys:
+        # Divi 5 has the part's name, `innerContent`, a screen, a state, and then perhaps the value's own keys.
+        at = keys.index("innerContent")
+        is_typed = last & _READABLE_WORDS if keys[at + 3 :] else keys[:at] != ["icon"]
+        keys = keys[at:] if is_typed else keys
+    if any(map(is_technical, keys)) or (keys[-1] == "name" and len(keys) == 1 and "/" in text):
+        return Role.OTHER
+    if not (last & _READABLE_WORDS or _CONTENT_KEYS.intersection(keys) or _HAS_TAG.search(text)):
+        return Role.OTHER
+    return Role.TEXT if last & {"alt", "placeholder"} else Role.HTML

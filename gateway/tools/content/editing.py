@@ -1,0 +1,173 @@
+"""Create, update and set-status."""
+
+import asyncio
+
+from gateway.changes.planning import Plan
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json
+from gateway.content import clearing, post_types
+from gateway.content.item import Item
+from gateway.content.kind import Kind, Step
+from gateway.content.site_kinds import kind_named
+from gateway.tools.base import text, whole
+from gateway.tools.caller import Caller
+from gateway.tools.content import describing, layout, replies, schemas
+from gateway.tools.content.reading import STATUSES
+from gateway.tools.content.replies import WriteTool
+from gateway.tools.content.schemas import ASKING, ID, LONGEST_CONTENT, REV, TYPE
+
+REPLACE = {
+    "type": "array",
+    "description": "Edits in place, applied in order. Each `old` must match exactly once.",
+    "minItems": 1,
+    "maxItems": 50,
+    "items": {
+        "type": "object",
+        "properties": {
+            "old": text("", 100_000, minLength=1),
+            "new": text("", LONGEST_CONTENT),
+        },
+        "required": ["old", "new"],
+        "additionalProperties": False,
+    },
+}
+CLEAR = {
+    "type": "array",
+    "description": 'Values to empty, such as ["excerpt", "terms.tags", "fields.sale_price"]',
+    "items": text("", 200),
+    "maxItems": 100,
+}
+_DATE = text("In the site's time: 2027-03-22 19:00", 40, minLength=1)
+_TERM = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
+_VALUES = {
+    "title": text(""),
+    "content": text("The whole content, as block markup", LONGEST_CONTENT),
+    "excerpt": text("", 10_000),
+    "slug": text("The last part of its address", 200),
+    "parent": whole("The parent's id; 0 for none", least=0),
+    "featured_media": whole("A picture's id; 0 for none", least=0),
+    "date": _DATE,
+    "template": text("A page template's name", 200),
+    "author": whole("A user's id"),
+    "menu_order": {"type": "integer"},
+    "terms": {
+        "type": "object",
+        "description": 'Names, paths or ids by taxonomy: {"categories": ["Men › Shoes"]}. Each list replaces the old.',
+        "additionalProperties": {"type": "array", "items": _TERM, "maxItems": 100},
+    },
+    "seo": {
+        "type": "object",
+        "description": "Yoast's; empty for the default",
+        "properties": {name: {"type": "string", "maxLength": 1000} for name in ("title", "description")},
+        "additionalProperties": False,
+    },
+    "fields": {
+        "type": "object",
+        "description": "Other fields, as lit-content-get shows them",
+        "additionalProperties": True,
+    },
+}
+
+
+class Create(WriteTool):
+    name = "lit-content-create"
+    title = "Create a draft"
+    description = (
+        "Create a page, post or other item. It is always a draft. "
+        "Only a term, and a reply to the wp_comment `parent`, are public at once."
+    )
+    properties = {"type": TYPE} | _VALUES | ASKING
+    required = ("type",)
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        kind = await kind_named(caller.client, _not_an_event(arguments["type"]))
+        if "title" not in arguments and "title" in kind.text_fields:
+            raise invalid("title", "is required")
+        outcome = await self.changes.make(
+            self.ask(caller, arguments), Plan(await kind.plan(None, _values(arguments)))
+        )
+        reply = await self.reply(outcome)
+        if created := replies.written_item(outcome):
+            reader = await kind_named(caller.client.renewed(), kind.name)
+            return await describing.describe_created(reader, created) | reply
+        return reply
+
+
+class Update(WriteTool):
+    name = "lit-content-update"
+    title = "Edit content"
+    description = (
+        "Change a page, post or other item; a published one changes live. Prefer `replace` to `content`. "
+        "What is left out stays as it is, and the status never changes."
+    )
+    properties = {"type": TYPE, "id": ID, "rev": REV, "replace": REPLACE} | layout.PROPERTIES
+    properties |= _VALUES | {"clear": CLEAR} | ASKING
+    required = ("type", "id", "rev")
+    destructive = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        clear = arguments.get("clear", [])
+        if "replace" in arguments and arguments.get("content") == "":  # It can only be filler there.
+            del arguments["content"]
+        given = clearing.with_cleared(_values(arguments), clear, _VALUES)
+        edits = arguments.keys() & {"replace", *layout.PROPERTIES}
+        if not given and not edits:
+            raise invalid("replace", "or at least one new value is required")
+
+        async def plan(kind: Kind, current: Item) -> list[Step]:
+            values = given | await replaced(kind, current, arguments | given, "content")
+            values, warnings = await layout.applied(caller.client, current, arguments, values)
+            steps = await kind.plan(current, values)
+            meant = [*clear, *(values.keys() - given.keys())]
+            clearing.check(current, steps[-1].values, meant, clearing.count(given) + len(edits) == 1)
+            steps[-1].warnings += warnings
+            return steps
+
+        address = (_not_an_event(arguments["type"]), schemas.id_of(arguments["id"]), arguments["rev"])
+        return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
+
+
+class SetStatus(WriteTool):
+    name = "lit-content-set-status"
+    title = "Publish, schedule, unpublish or trash"
+    description = (
+        "Change the status of an item, event or comment; future needs `date`. "
+        "Use it only when the user asks for exactly that."
+    )
+    properties = {
+        "type": TYPE,
+        "id": ID,
+        "rev": REV,
+        "status": {"type": "string", "enum": STATUSES},
+        "date": _DATE,
+    }
+    properties |= ASKING
+    required = ("type", "id", "rev", "status")
+    destructive = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        async def plan(kind: Kind, current: Item) -> list[Step]:
+            return [await kind.plan_status(current, arguments["status"], arguments.get("date"))]
+
+        address = (arguments["type"], schemas.id_of(arguments["id"]), arguments["rev"])
+        return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
+
+
+async def replaced(kind: Kind, current: Item, arguments: Json, whole_text: str) -> Json:
+    if "replace" not in arguments:
+        return {}
+    if whole_text in arguments:
+        raise invalid("replace", f"cannot be combined with {whole_text}")
+    pairs = [(edit["old"], edit["new"]) for edit in arguments["replace"]]
+    return await asyncio.to_thread(kind.replaced, current, pairs)
+
+
+def _values(arguments: Json) -> Json:
+    return {key: arguments[key] for key in _VALUES if key in arguments}
+
+
+def _not_an_event(name: str) -> str:
+    if name == post_types.EVENT:
+        hint = "Use lit-events-create or lit-events-update."
+        raise invalid("type", "the calendar would not find such an event", hint)
+    return name

@@ -1,0 +1,179 @@
+"""The events tools."""
+
+import html
+from datetime import datetime
+
+from gateway.changes.planning import Plan
+from gateway.common import clock
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json, as_text
+from gateway.content import clearing, post_types, site_time
+from gateway.content.fields import calendar, calendar_api
+from gateway.content.fields.calendar import EVENT
+from gateway.content.item import Item
+from gateway.content.kind import Kind, Step
+from gateway.content.site_kinds import kind_named
+from gateway.tools.base import Tool, text, whole
+from gateway.tools.caller import Caller
+from gateway.tools.content import replies
+from gateway.tools.content.editing import CLEAR, REPLACE, replaced
+from gateway.tools.content.replies import WriteTool
+from gateway.tools.content.schemas import ASKING, LONGEST_CONTENT, REV
+
+_WHEN = "in the event's local time: 2027-03-22 19:00, or 2027-03-22"
+_DETAILS = {
+    "start_date": text(f"The start, {_WHEN}", 19, minLength=1),
+    "end_date": text(f"The end, {_WHEN}", 19, minLength=1),
+    "all_day": {"type": "boolean"},
+    "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
+    "cost": text("Such as 5 or 5€; empty for none", 100),
+    "website": text("The event's own web address; empty for none"),
+    "venue": {
+        "type": ["integer", "string"],
+        "description": "A tribe_venue's name or id",
+        "minimum": 1,
+        "minLength": 1,
+        "maxLength": 200,
+    },
+    "featured": {"type": "boolean"},
+}
+_TEXTS = {"title": text(""), "description": text("The whole description", LONGEST_CONTENT)}
+_CLEARABLE = ("title", "description", "cost", "website", "all_day", "featured")
+
+
+class ListEvents(Tool):
+    name = "lit-events-list"
+    title = "List events"
+    description = (
+        "Events by start date, drafts included, each with its `rev`. Without dates, the upcoming ones. "
+        "lit-content-get with type tribe_events reads a description."
+    )
+    properties = {
+        "query": text("Words in the title or description", 200),
+        "start_date": text("From this day", 19),
+        "end_date": text("Up to this day", 19),
+        "limit": whole("Events per page; 10 if left out", most=50),
+        "page": whole("From 1"),
+    }
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        query: Json = {
+            "per_page": arguments.get("limit", 10),
+            "page": arguments.get("page", 1),
+            **_dates(arguments),
+        }
+        if not arguments.keys() & {"start_date", "end_date"}:
+            query["start_date"] = (
+                f"{datetime.fromtimestamp(clock.now(), await site_time.zone(caller.client)).date()} 00:00:00"
+            )
+        query |= {"search": arguments["query"]} if arguments.get("query") else {}
+        ids, total = await calendar_api.find(caller.client, query)
+        kind = await kind_named(caller.client, post_types.EVENT)
+        editable = await kind.read_many(ids)
+        visible = await calendar_api.read(caller.client, [each for each in ids if each not in editable])
+        events = [
+            _summary(editable[each]) if each in editable else _visible(visible[each])
+            for each in ids
+            if each in editable or each in visible
+        ]
+        if await calendar_api.has_new_api(caller.client):
+            return {"events": events, "total": total}
+        gap = "This calendar leaves out events that are hidden from listings. lit-content-search finds them."
+        return {"events": events, "total": total, "not_listed": gap}
+
+
+class CreateEvent(WriteTool):
+    name = "lit-events-create"
+    title = "Create a draft event"
+    description = (
+        "Create an event in the calendar. It is always a draft; lit-content-set-status publishes it."
+    )
+    properties = _TEXTS | _DETAILS | ASKING
+    required = ("title", "start_date", "end_date")
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        kind = await kind_named(caller.client, post_types.EVENT)
+        steps = await kind.plan(None, _texts(arguments) | {"event": _details(arguments, {})})
+        outcome = await self.changes.make(self.ask(caller, arguments), Plan(steps))
+        reply, event = await self.reply(outcome), replies.written_item(outcome)
+        return _summary(event) | reply if event else reply
+
+
+class UpdateEvent(WriteTool):
+    name = "lit-events-update"
+    title = "Edit an event"
+    description = "Change an event. What is left out stays as it is, and the status never changes."
+    properties = (
+        {"id": whole(""), "rev": REV, "replace": REPLACE, "clear": CLEAR} | _TEXTS | _DETAILS | ASKING
+    )
+    required = ("id", "rev")
+    destructive = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        clear, offered = arguments.get("clear", []), _TEXTS | _DETAILS
+        given = clearing.with_cleared(
+            {key: arguments[key] for key in offered if key in arguments}, clear, _CLEARABLE
+        )
+        meant = [*clear, *(["content"] if "description" in clear or "replace" in arguments else [])]
+        if len(given.get("start_date", "")) > len("2027-03-22"):  # A time of day says that it is not all day.
+            meant.append("all_day")
+
+        async def plan(kind: Kind, current: Item) -> list[Step]:
+            values = _texts(given) | await replaced(kind, current, arguments | given, "description")
+            steps = await kind.plan(current, values | {"event": _details(given, current.group(EVENT))})
+            clearing.check(current, steps[-1].values, meant, len(given) + ("replace" in arguments) == 1)
+            return steps
+
+        address = (post_types.EVENT, arguments["id"], arguments["rev"])
+        return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
+
+
+def _visible(event: Json) -> Json:
+    """One that this account can see, but not edit."""
+    shown = {
+        "title": html.unescape(as_text(event.get("title"))),
+        "status": event.get("status"),
+        "link": event.get("url"),
+    }
+    return {"id": event["id"], **shown, **calendar_api.details_of(event), "rev": None}
+
+
+def _summary(event: Item) -> Json:
+    shown = {"title": event.state.get("title"), "status": event.state["status"], "link": event.link}
+    return {"id": event.id, **shown, **calendar.summary(event), "rev": event.rev}
+
+
+def _texts(arguments: Json) -> Json:
+    return {
+        key: arguments[name]
+        for name, key in (("title", "title"), ("description", "content"))
+        if name in arguments
+    }
+
+
+def _dates(arguments: Json) -> Json:
+    dates = {}
+    for key in arguments.keys() & {"start_date", "end_date"}:
+        given = arguments[key] + (" 23:59:59" if key == "end_date" and len(arguments[key]) == 10 else "")
+        try:
+            moment = datetime.fromisoformat(given)
+        except ValueError:
+            moment = None
+        if moment is None or moment.tzinfo:
+            raise invalid(key, f"must be {_WHEN}")
+        dates[key] = moment.isoformat(" ", "seconds")
+    return dates
+
+
+def _details(arguments: Json, current: Json) -> Json:
+    details = {key: arguments[key] for key in _DETAILS if key in arguments} | _dates(arguments)
+    if details.keys() & {"start_date", "end_date", "all_day"}:
+        merged = current | details
+        start, end = as_text(merged.get("start_date")), as_text(merged.get("end_date"))
+        if merged.get("all_day"):
+            start, end = f"{start[:10]} 00:00:00", f"{end[:10]} 23:59:59"
+        if end < start:
+            raise invalid("end_date", f"is before the start, {start}")
+        details |= {"start_date": start, "end_date": end}
+    return details

@@ -1,0 +1,151 @@
+"""Find, replace and view: the whole site as its visitors read it."""
+
+from gateway.changes import replacing
+from gateway.changes.judging import field_name
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json
+from gateway.content import public_page
+from gateway.content.finding import FieldMatches, Found, Search
+from gateway.markup.matching import Obstacle
+from gateway.markup.wording import Wording
+from gateway.tools import sizes
+from gateway.tools.base import Tool, text, whole
+from gateway.tools.caller import Caller
+from gateway.tools.content import describing, replies, schemas
+from gateway.tools.content.replies import WriteTool
+from gateway.tools.content.schemas import ITEMS, REASON, URL
+
+_PER_PAGE = 40
+_LONGEST = 2000
+_SCOPE = {
+    "types": {"type": "array", "items": {"type": "string", "maxLength": 80}, "minItems": 1, "maxItems": 100},
+    "resume": text("From a result that ran out of time", 200, minLength=1),
+}
+
+
+class Find(Tool):
+    name = "lit-content-find"
+    title = "Find text everywhere"
+    description = (
+        "Where a text stands as visitors read it: in pages, fields, the theme's parts, menus, widgets and "
+        "settings, but not in theme files or plugin options. Tell the user of `not_searched`."
+    )
+    properties = {
+        "text": text("Plain text", _LONGEST, minLength=1),
+        "page": whole("From 1", most=100_000),
+    } | _SCOPE
+    required = ("text",)
+    needs = ("lit/content-get",)
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        search = Search(caller.client, [_wording("text", arguments["text"])])
+        first = (arguments.get("page", 1) - 1) * _PER_PAGE
+        rows, total = [], 0
+        async for found in search.everywhere(arguments.get("types"), arguments.get("resume")):
+            for field in found.fields:
+                if first <= total < first + _PER_PAGE:
+                    rows.append(_row(found, field))
+                total += 1
+        more = {"next_page": first // _PER_PAGE + 2} if total > first + _PER_PAGE else {}
+        rest = {"total": total} | more | _gaps(search)
+        return {"matches": sizes.fitted(rows, sizes.ROOM - sizes.size(rest))} | rest
+
+
+class Replace(WriteTool):
+    name = "lit-content-replace"
+    title = "Replace text everywhere"
+    description = (
+        "Propose one change that replaces plain text wherever lit-content-find finds it. It writes nothing: "
+        "read the diffs and `warnings`, then call lit-changes-apply."
+    )
+    properties = (
+        {
+            "replace": {
+                "type": "array",
+                "minItems": 1,
+                "maxItems": 20,
+                "items": {
+                    "type": "object",
+                    "properties": {
+                        "old": text("Plain text, or a link's whole address", _LONGEST, minLength=1),
+                        "new": text("Plain text", _LONGEST),
+                    },
+                    "required": ["old", "new"],
+                    "additionalProperties": False,
+                },
+            },
+            "items": ITEMS,
+        }
+        | _SCOPE
+        | REASON
+    )
+    required = ("replace",)
+    needs = ("lit/content-get",)
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        pairs = enumerate(arguments["replace"])
+        search = Search(
+            caller.client, [_wording(f"replace.{at}.old", each["old"], each["new"]) for at, each in pairs]
+        )
+        types = arguments.get("types")
+        chosen = schemas.addresses(arguments) or await replacing.addresses(
+            search.everywhere(types, arguments.get("resume"))
+        )
+        plan = await replacing.plan(caller, self.name, search, search.among(chosen, types))
+        if not plan.steps:
+            return {"change": None, "items": [], "warnings": replies.bounded(plan.warnings)} | _gaps(search)
+        outcome = await self.changes.make(self.ask(caller, arguments | {"propose": True}), plan)
+        return await self.reply(outcome) | _gaps(search)
+
+
+class View(Tool):
+    name = "lit-content-view"
+    title = "View a public page"
+    description = "The text of a page on this site, as a visitor who is not signed in gets it."
+    properties = {"url": URL, "offset": whole("Where in the text to start", least=0)}
+    required = ("url",)
+    needs = ("lit/content-get",)
+    is_read = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        page = await public_page.fetch(caller.client, arguments["url"])
+        reply: Json = {"status": page.reply.status, "url": str(page.url)[:2000]}
+        if location := page.reply.headers.get("Location"):
+            reply["redirects_to"] = location[:2000]
+        return reply | describing.text_part("text", await page.text(), arguments.get("offset", 0), None)
+
+
+def _wording(field: str, old: str, new: str | None = None) -> Wording:
+    wording = Wording(old, new)
+    if wording.is_blank:
+        raise invalid(field, "must hold more than spaces")
+    return wording
+
+
+def _row(found: Found, field: FieldMatches) -> Json:
+    item = found.item
+    same = [each for each in field.matches if each.obstacle is not Obstacle.SAME_DIGITS]
+    similar = [each.excerpt[:120] for each in field.matches if each.obstacle is Obstacle.SAME_DIGITS]
+    best = min(
+        field.matches, key=lambda each: (each.obstacle is not None, each.obstacle is Obstacle.SAME_DIGITS)
+    )
+    row = {
+        "type": item.type,
+        "id": item.id,
+        "title": item.title[:100],
+        "link": item.link[:300],
+        "field": field_name(field.key)[:100],
+        "count": len(same) or len(similar),
+        "excerpt": best.excerpt,
+        "rev": item.rev,
+    }
+    if item.state.get("status") not in (None, "publish", "approved"):
+        row["status"] = item.state["status"]
+    return row | ({"same_digits": list(dict.fromkeys(similar))[:3]} if similar else {})
+
+
+def _gaps(search: Search) -> Json:
+    return {"not_searched": sizes.fitted_gaps(search.not_searched)} | (
+        {"resume": search.resume} if search.resume else {}
+    )

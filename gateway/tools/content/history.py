@@ -1,0 +1,133 @@
+"""The history of changes, applying a proposal, and undo."""
+
+from gateway.changes.change import STATES
+from gateway.changes.history import Filter
+from gateway.common import jsonio
+from gateway.common.errors import invalid
+from gateway.common.jsonio import Json
+from gateway.config import values
+from gateway.content import site_time
+from gateway.content.site_kinds import kind_named
+from gateway.tools import sizes
+from gateway.tools.base import text, whole
+from gateway.tools.caller import Caller
+from gateway.tools.content import describing, schemas
+from gateway.tools.content.describing import PART
+from gateway.tools.content.replies import ITEMS_PER_PAGE, ChangeTool, WriteTool
+from gateway.tools.content.schemas import ASKING, CHANGE, ID, ITEMS, TYPE
+
+
+class ListChanges(ChangeTool):
+    name = "lit-changes-list"
+    title = "List changes"
+    description = (
+        "What was changed through the gateway, newest first. "
+        "With `type` and `id`: that item's history, and WordPress's own `revisions`."
+    )
+    properties = {
+        "type": TYPE,
+        "id": ID,
+        "state": {"type": "string", "enum": list(STATES)},
+        "since": text("A day or time on the site, such as 2027-03-22, or a span, such as 2d", 40),
+        "limit": whole("Changes per page; 20 if left out", most=50),
+        "page": whole("From 1", most=1_000_000),
+    }
+    is_read = True
+    needs = ("lit/content-get",)
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        if "id" in arguments and "type" not in arguments:
+            raise invalid("id", "needs `type`")
+        more: Json = {}
+        item_id = None
+        if "id" in arguments:
+            kind = await kind_named(caller.client, arguments["type"])
+            item = await kind.read_if_open(schemas.id_of(arguments["id"]))
+            item_id = str(item.id if item else arguments["id"])
+            more["revisions"] = await kind.revisions(item) if item else []
+        wanted = Filter(
+            type=arguments.get("type"),
+            item_id=item_id,
+            states=[arguments["state"]] if "state" in arguments else (),
+            since=await _moment(caller, arguments["since"]) if "since" in arguments else None,
+        )
+        found, total = await self.changes.history.list(
+            caller, wanted, arguments.get("limit", 20), arguments.get("page", 1)
+        )
+        listed = [await self.change_reply(seen, with_diffs=False) for seen in found]
+        room = sizes.ROOM - sizes.size(more)
+        if sizes.size(listed) > room:  # lit-changes-get has the rest.
+            for change in listed:
+                change |= {"items": change["items"][:1], "warnings": [], "reason": change["reason"][:100]}
+        return {"changes": sizes.fitted(listed, room), "total": total} | more
+
+
+class GetChange(ChangeTool):
+    name = "lit-changes-get"
+    title = "Read a change"
+    description = "One change with its state and diffs. It also tells what became of one that waited."
+    properties = {
+        "change": CHANGE,
+        "page": whole(f"Of its items, {ITEMS_PER_PAGE} at a time", most=1000),
+        "offset": whole("Where in a long `result` to start", least=0),
+    }
+    required = ("change",)
+    is_read = True
+    needs = ("lit/content-get",)
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        end = ITEMS_PER_PAGE * arguments.get("page", 1)
+        seen = await self.changes.history.get(caller, arguments["change"], range(end - ITEMS_PER_PAGE, end))
+        reply, kept = await self.change_reply(seen), seen.change.edits[0].values
+        if kept and kept.result and seen.change.login == caller.grant.record.login:
+            result = kept.result.get("structuredContent", kept.result)
+            room = min(sizes.ROOM - sizes.size(reply), PART)
+            if len(whole_text := jsonio.dumps(result)) > room:
+                offset = arguments.get("offset", 0)
+                return reply | describing.text_part("result", whole_text, offset, None, room)
+            return reply | {"result": result}
+        return reply
+
+
+class ApplyChange(WriteTool):
+    name = "lit-changes-apply"
+    title = "Apply a proposed change"
+    description = "Write a change that you proposed. If an item has been edited since, nothing is written."
+    properties = {"change": CHANGE, "items": ITEMS}
+    required = ("change",)
+    serves_one_item = False
+    destructive = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        return await self.reply(
+            await self.changes.apply(caller, arguments["change"], schemas.addresses(arguments))
+        )
+
+
+class Undo(WriteTool):
+    name = "lit-content-undo"
+    title = "Undo a change"
+    description = (
+        "Restore the fields that a change touched, or trash what it created. "
+        "It refuses if one of those fields has been edited since."
+    )
+    properties = {
+        "change": CHANGE,
+        "rev": text("Only for a change whose outcome is unknown: the item's current `rev`", 64, minLength=1),
+        "items": ITEMS,
+    } | ASKING
+    required = ("change",)
+    serves_one_item = False
+    destructive = True
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        which = (arguments["change"], arguments.get("rev"), schemas.addresses(arguments))
+        return await self.reply(await self.changes.undo(self.ask(caller, arguments), *which))
+
+
+async def _moment(caller: Caller, given: str) -> float:
+    try:
+        moment = values.moment(given)
+    except ValueError:
+        raise invalid("since", "must be a day, such as 2027-03-22, or a span, such as 2d") from None
+    return moment.replace(tzinfo=moment.tzinfo or await site_time.zone(caller.client)).timestamp()
