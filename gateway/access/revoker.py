@@ -21,6 +21,7 @@ from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 GIVE_UP_AFTER = 30 * 86400
 _SECONDS_PER_PASSWORD = 20
@@ -78,9 +79,8 @@ class PasswordRevoker:
     async def delete_unstored(self, record: StoredPassword) -> Fate:
         """The last resort while the store fails, and so without the user's lock."""
         try:
-            await _delete_itself(
-                RestClient(self._site(record), self._login(record), _SECONDS_PER_PASSWORD), record
-            )
+            async with within(_SECONDS_PER_PASSWORD):
+                await _delete_itself(RestClient(self._site(record), self._login(record)), record)
         except (GatewayError, LoginRefused):
             return Fate.LEFT
         return Fate.DELETED
@@ -133,7 +133,8 @@ class PasswordRevoker:
             if current is None or current.delete_at is None:
                 return
             try:
-                await _delete_itself(RestClient(site, login, _SECONDS_PER_PASSWORD), current)
+                async with within(_SECONDS_PER_PASSWORD):
+                    await _delete_itself(RestClient(site, login), current)
             except LoginRefused:
                 if not await self._delete_through_sibling(site, current):
                     raise
@@ -146,9 +147,10 @@ class PasswordRevoker:
             (await self._store.read(passwords.in_use_by_same_user, record))[:2] if record.uuid else []
         ):
             with contextlib.suppress(LoginRefused, Unsealable):
-                rest = RestClient(site, self._login(sibling), _SECONDS_PER_PASSWORD)
-                if record.uuid and record.uuid in await users.password_names(rest):
-                    await users.delete_password(rest, record.uuid)
+                rest = RestClient(site, self._login(sibling))
+                async with within(_SECONDS_PER_PASSWORD):
+                    if record.uuid and record.uuid in await users.password_names(rest):
+                        await users.delete_password(rest, record.uuid)
                 return True
         return False
 

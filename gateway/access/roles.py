@@ -19,6 +19,7 @@ from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 PATIENCE = 5.0  # How long an answer that needs no site waits for one.
 # Each is a failed login on the site, and a looping client must not get the gateway banned there.
@@ -58,13 +59,13 @@ class RoleGate:
     async def admit_offline(self, grant: Grant, site: Site) -> GatewayError | None:
         """For answers that need no site. If it cannot be asked, the last known role counts; returns why."""
         try:
-            async with asyncio.timeout(PATIENCE):
+            async with within(PATIENCE):
                 await self.admit(grant, site)
-        except (SiteError, TimeoutError) as error:
+        except SiteError as error:
             if grant.suspended:
                 raise Unauthorized from None
             _judge(grant, site)
-            return error if isinstance(error, SiteError) else SiteError("timeout")
+            return error
         return None
 
     async def refresh(self, grant: Grant, site: Site) -> None:

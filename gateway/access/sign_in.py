@@ -27,6 +27,7 @@ from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 from gateway.wordpress.users import User
 
 _LEVEL_NAMES = {
@@ -105,7 +106,8 @@ class SignIn:
             return request.grant((await self._create_own(site, login, user, name)).id, user, site)
         except GatewayError:
             with contextlib.suppress(GatewayError, LoginRefused):
-                await users.delete_passwords_named(RestClient(site, login, 5), name)
+                async with within(5):
+                    await users.delete_passwords_named(RestClient(site, login), name)
             raise
 
     async def _identify(self, site: Site, login: Login) -> User:

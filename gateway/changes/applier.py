@@ -21,6 +21,7 @@ from gateway.store.database import StoreUnavailable
 from gateway.store.leases import LeaseLost
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.timeouts import within
 
 Started = asyncio.Future[Change]
 _READ_BACK_SECONDS = 10
@@ -136,10 +137,10 @@ class Applier:
         self, client: SiteClient, change: Change, edit: Edit, held: Item | None
     ) -> AsyncIterator[_Turn]:
         if held and (held.type, held.id) == (edit.type, edit.id):
-            yield _Turn(await kind_named(client.renewed(), edit.type), held)
+            yield _Turn(await kind_named(client, edit.type), held)
             return
         async with self.locked(client, edit.type, edit.id, change.login):
-            kind = await kind_named(client.renewed(), edit.type)
+            kind = await kind_named(client, edit.type)
             yield _Turn(kind, await rereading.unmoved(kind, edit))
 
     async def _take(self, turn: _Turn, outcome: Outcome, edit: Edit) -> None:
@@ -186,9 +187,8 @@ class Applier:
         written = await kind.write(current, sent)
         outcome.change.warn(*written.warnings)
         try:
-            now = await settling.read_back(
-                await kind_named(kind.client.renewed(_READ_BACK_SECONDS), edit.type), edit, current.id
-            )
+            async with within(_READ_BACK_SECONDS):
+                now = await settling.read_back(await kind_named(kind.client, edit.type), edit, current.id)
             # With a rev that includes somebody else's text, the next write could erase that text unseen.
             is_overtaken = written.echo and written.echo.value("content") != now.value("content")
             outcome.items[edit.position] = written.echo if written.echo and is_overtaken else now
@@ -213,7 +213,7 @@ class Applier:
         edit.state = "unknown"
         found, is_refused = None, isinstance(error, LoginRefused)
         if not is_refused:
-            found = await settling.look(edit, kind.client.renewed(_READ_BACK_SECONDS), not may_have_run)
+            found = await settling.look(edit, kind.client, not may_have_run)
             outcome.change.warn(*found.warnings if found else ())
         if not may_have_run and (found is not None or not kind.is_written_in_parts):
             edit.state = edit.state if edit.state in WRITTEN else "failed"

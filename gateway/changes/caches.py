@@ -27,7 +27,7 @@ async def clear(
         read = await read_all(client, addresses_of(each for each in edits if each.position not in known))
         items = ((known.get(each.position) or read.get((each.type, each.id or "")), each) for each in edits)
         is_stale = any(item and elementor_cache.is_stale(item, each.kept.after) for item, each in items)
-        if not is_stale or not await elementor_cache.clear(client.renewed()):
+        if not is_stale or not await elementor_cache.clear(client):
             return []
     except (GatewayError, LoginRefused) as error:
         is_known = any(elementor_cache.edits_layout(each.kept.after) for each in edits)

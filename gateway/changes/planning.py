@@ -58,7 +58,7 @@ async def warnings_of(steps: Sequence[Step]) -> list[str]:
     """Runs each kind's checks, which raise on a step that must not be taken."""
 
     async def check(step: Step) -> list[str]:
-        kind = await _renewed(step.kind) if len(steps) > 1 else step.kind
+        kind = await kind_named(step.kind.client, step.kind.name) if len(steps) > 1 else step.kind
         warnings = step.warnings + await kind.check(replace(step, kind=kind))
         if step.current and len(steps) <= _MOST_WITH_NOTICES:
             warnings += await kind.notices(step.current)
@@ -119,8 +119,3 @@ async def _any_public(steps: Sequence[Step]) -> bool:
         if await step.kind.is_public(step):
             return True
     return False
-
-
-async def _renewed(kind: Kind) -> Kind:
-    """A change of many items outlasts the deadline of one call."""
-    return await kind_named(kind.client.renewed(), kind.name)

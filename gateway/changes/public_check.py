@@ -18,6 +18,7 @@ from gateway.markup import reading
 from gateway.markup.forms import Form
 from gateway.markup.rendered import comparable, comparable_lines
 from gateway.wordpress.client import SiteClient
+from gateway.wordpress.timeouts import within
 
 _SECONDS = 5
 _MAX_PAGES = 3
@@ -49,7 +50,6 @@ async def warnings(client: SiteClient, saved: Sequence[Saved]) -> list[str]:
     """For at most three pages, within five seconds. A page that cannot be had gives no warning."""
     if not client.site.config.check_public_page:
         return []
-    client = client.renewed(_SECONDS)
     pages: dict[str, _Expected] = {}
     for each in saved:
         if len(pages) < _MAX_PAGES and (
@@ -88,12 +88,13 @@ def _lines(value: object, form: Form) -> dict[str, None]:
 
 async def _look(client: SiteClient, expected: _Expected) -> str | None:
     with contextlib.suppress(GatewayError, ValueError):
-        seen = await _see(client, expected.url, expected)
-        if seen is None or seen == (expected.is_online, len(expected.new), 0):
-            return None
-        uncached = await _see(
-            client, str(URL(expected.url).update_query(_lit=secrets.token_hex(8))), expected
-        )
+        async with within(_SECONDS):
+            seen = await _see(client, expected.url, expected)
+            if seen is None or seen == (expected.is_online, len(expected.new), 0):
+                return None
+            uncached = await _see(
+                client, str(URL(expected.url).update_query(_lit=secrets.token_hex(8))), expected
+            )
         where = printable(expected.url, 200)
         if uncached and uncached != seen:
             return (

@@ -87,7 +87,7 @@ async def _refusal(actor: Actor, tool: str, step: Step) -> GatewayError | None:
     try:
         operation = await planning.operation_of(actor, tool, [step])
         decide(actor.policy, dataclasses.replace(operation, effect=Effect.READ))
-        kind = await kind_named(actor.client.renewed(), step.kind.name)
+        kind = await kind_named(actor.client, step.kind.name)
         await kind.check(Step(kind, step.current, step.values))
     except GatewayError as error:
         if error.code not in (Forbidden.code, ValidationFailed.code):

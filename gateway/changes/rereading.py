@@ -16,7 +16,7 @@ async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
     """Raises if any item has changed."""
     items = await read_all(client, addresses_of(edits))
     await asyncio.to_thread(_refuse_moved, edits, items, _has_other_rev)
-    kinds = await kinds_named(client.renewed(), (edit.type for edit in edits))
+    kinds = await kinds_named(client, (edit.type for edit in edits))
     return [
         Step(
             kinds[edit.type],

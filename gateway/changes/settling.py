@@ -126,7 +126,7 @@ async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -
     values, now = edit.kept, clock.now()
     is_sure, held = now >= values.sure_at, None
     try:
-        kind = await kind_named(client.renewed(), edit.type)
+        kind = await kind_named(client, edit.type)
         if edit.id is not None:
             held = await read_back(kind, edit, edit.id)
             warnings = await asyncio.to_thread(

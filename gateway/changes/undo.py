@@ -16,7 +16,7 @@ from gateway.wordpress.client import SiteClient
 
 async def plan(client: SiteClient, change: Change, edits: list[Edit], rev: str | None) -> Plan:
     items = await read_all(client, addresses_of(edits))
-    kinds = await kinds_named(client.renewed(), (edit.type for edit in edits))
+    kinds = await kinds_named(client, (edit.type for edit in edits))
     undo, conflicts = Plan([], undoes=change.id), []
     for edit in reversed(edits):
         kind = kinds[edit.type]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import structlog
 
+from gateway.common import time_limit
 from gateway.common.errors import GatewayError
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class SingleFlight:
     def start(self, key: Hashable, job: Callable[[], Coroutine[Any, Any, T]]) -> asyncio.Task[T]:
         task = self._running.get(key)
         if task is None or task.done():
-            task = self._running[key] = asyncio.create_task(job())
+            task = self._running[key] = asyncio.create_task(job(), context=time_limit.lifted())
             task.add_done_callback(lambda done: self._forget(key, done))
         return task
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from gateway.common import jsonio
+from gateway.common import jsonio, time_limit
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
@@ -26,9 +26,11 @@ from gateway.markup.wording import Wording
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
+from gateway.wordpress.timeouts import within
 
 _AT_ONCE = 4
 _SHARE_OF_TIME = 0.6  # The rest is for the pages under way, and for what the caller does with the result.
+_SHARE_FOR_READING = 0.9  # Then the pages under way are given up.
 _PLACE = re.compile(r"[1-9][0-9]{0,6}\.(100|[1-9][0-9]?)\.[0-9]{1,12}\.[0-9]{1,12}\.[1-9][0-9]{0,17}")
 _START = "start"
 _MOST_GAPS = 40  # Past these, items that fail together are not told apart.
@@ -62,8 +64,8 @@ class Search:
         self._client = client
         self._kinds: list[Kind] = []
         self._has_read = False
-        now = time.monotonic()
-        self._until = now + (client.rest.deadline - now) * _SHARE_OF_TIME
+        now, seconds = time.monotonic(), time_limit.seconds_left(client.site.config.timeout)
+        self._until, self._deadline = now + seconds * _SHARE_OF_TIME, now + seconds * _SHARE_FOR_READING
 
     async def everywhere(self, types: Sequence[str] | None, resume: str | None) -> AsyncIterator[Found]:
         await self._choose(types)
@@ -86,10 +88,9 @@ class Search:
 
     async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncIterator[Found]:
         for name in dict.fromkeys(name for name, _ in addresses if name in (types or [name])):
-            kind = await site_kinds.kind_named(self._client.renewed(), name)
+            kind = await site_kinds.kind_named(self._client, name)
             ids = list(dict.fromkeys(each for of_type, each in addresses if of_type == name))
             for some in (ids[start : start + PAGE] for start in range(0, len(ids), PAGE)):
-                kind = await site_kinds.kind_named(self._client.renewed(), name)
                 items = await kind.read_many(some)
                 if missing := ", ".join(str(each) for each in some if each not in items):
                     self._leave_out(kind, f"Gone, or closed to this account: {printable(missing, 300)}.")
@@ -124,23 +125,31 @@ class Search:
 
     async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
         if not isinstance(kind, RestKind) or kind.id_pattern:
-            items, gap = await kind.scan()
+            async with self._in_time():
+                items, gap = await kind.scan()
             self._leave_out(kind, gap)
             yield items
-        elif walk := await kind.walk(place):
+            return
+        async with self._in_time():
+            walk = await kind.walk(place)
+        if walk:
             async with kind.explaining():
                 async for items in self._walked(kind, walk, place):
                     yield items
 
     async def _walked(self, kind: RestKind, walk: Walk, place: Place | None) -> AsyncIterator[list[Item]]:
-        can_resume = True
+        can_resume, batches = True, walk.batches()
         try:
-            async for replies in walk.batches():
-                parts = [replies[start : start + PAGE] for start in range(0, len(replies), PAGE)]
+            while True:
                 # Nothing is given out until all of it is read, since a resumed call would give it again.
-                for items in await gather_limited(
-                    _AT_ONCE, [partial(self._parsed, kind, each) for each in parts]
-                ):
+                async with self._in_time():
+                    if (replies := await anext(batches, None)) is None:
+                        break
+                    parts = [replies[start : start + PAGE] for start in range(0, len(replies), PAGE)]
+                    read = await gather_limited(
+                        _AT_ONCE, [partial(self._parsed, kind, each) for each in parts]
+                    )
+                for items in read:
                     yield items
                 self._has_read, can_resume, place = True, walk.can_pause, walk.place
                 if can_resume:
@@ -168,6 +177,9 @@ class Search:
             return []
         middle = len(replies) // 2
         return await self._parsed(kind, replies[:middle]) + await self._parsed(kind, replies[middle:])
+
+    def _in_time(self) -> contextlib.AbstractAsyncContextManager[None]:
+        return within(self._deadline - time.monotonic())
 
     def _check_time(self, place: Place | None) -> None:
         if self._has_read and time.monotonic() > self._until:

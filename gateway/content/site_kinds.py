@@ -90,8 +90,8 @@ async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Add
         by_type[item_type].append(item_id)
     found: dict[Address, Item] = {}
     for item_type, ids in by_type.items():
-        for start in range(0, len(ids), PAGE):  # Each part has the time of one call.
-            if kind := (await all_kinds(client.renewed())).get(item_type):
+        for start in range(0, len(ids), PAGE):
+            if kind := (await all_kinds(client)).get(item_type):
                 some = await kind.read_many(ids[start : start + PAGE])
                 found |= {(item_type, each): item for each, item in some.items()}
     return found

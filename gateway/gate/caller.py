@@ -39,7 +39,7 @@ class Caller:
 
     @property
     def visit(self) -> RestClient:
-        """The site's REST API as this user, within the call's deadline."""
+        """The site's REST API as this user."""
         return self.client.rest
 
     @contextlib.asynccontextmanager

@@ -167,7 +167,7 @@ class Catalog:
             return {}
         params = {"name": self.meta_tools[meta_tool], "arguments": arguments}
         try:
-            result = await caller.client.renewed().rpc("tools/call", params)
+            result = await caller.client.rpc("tools/call", params)
         except RpcError:
             return {}
         return {} if result.get("isError") else results.data_of(result)
@@ -176,9 +176,7 @@ class Catalog:
 async def load(caller: Caller, reserved: Collection[str], claims: Claims) -> Catalog:
     catalog, previous = Catalog(claims), caller.client.session.caches["catalog"].value
     try:
-        listed = await caller.client.session.adapter.list_all(
-            caller.client.renewed().rest, "tools/list", "tools"
-        )
+        listed = await caller.client.session.adapter.list_all(caller.client.rest, "tools/list", "tools")
     except (SiteError, Forbidden) as error:
         if isinstance(error, SiteError) and error.cause != "adapter_missing":
             raise
@@ -220,7 +218,7 @@ async def _find_namespaces(caller: Caller, catalog: Catalog) -> None:
     """The tool `shop-admin-refund` may be `shop/admin-refund` or `shop-admin/refund`, so the site is asked."""
     known = {each.site_name for each in catalog.abilities.values()}
     if catalog.tools and any("/" in each for each in caller.site.config.abilities.allow):
-        known |= {each["name"] for each in await abilities.shown_in_rest(caller.client.renewed().rest)}
+        known |= {each["name"] for each in await abilities.shown_in_rest(caller.client.rest)}
     readings = defaultdict(list)
     for name in known:
         readings[name.replace("/", "-")].append(name)
@@ -232,7 +230,7 @@ async def _find_namespaces(caller: Caller, catalog: Catalog) -> None:
 async def _load_over_rest(
     caller: Caller, reserved: Collection[str], claims: Claims, problem: SiteError
 ) -> Catalog:
-    described = {each["name"]: each for each in await abilities.public_for_mcp(caller.client.renewed().rest)}
+    described = {each["name"]: each for each in await abilities.public_for_mcp(caller.client.rest)}
     catalog = Catalog(claims, problem=problem, over_rest=True)
     _add_abilities(catalog, list(described.values()), reserved, {*reserved, *META_TOOLS})
     await catalog.take_in(

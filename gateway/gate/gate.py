@@ -1,6 +1,8 @@
 """The one way in. After the token and the role, a call is resolved, decided, recorded and run."""
 
+import time
 from collections.abc import Awaitable
+from functools import partial
 from typing import NoReturn
 
 from gateway.access.grants import Grant
@@ -12,6 +14,7 @@ from gateway.gate import instructions, level_texts, prompts, resources
 from gateway.gate.call import Call, Request, Screen
 from gateway.gate.caller import Caller
 from gateway.gate.recording import Recording
+from gateway.gate.tool import OwnCall
 from gateway.gate.toolbox import Target, Toolbox
 from gateway.gate.writes import Writes
 from gateway.policy.decision import Effect, Verdict, decide
@@ -23,6 +26,7 @@ from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 LISTINGS = {each.method: each for each in (resources.RESOURCES, resources.TEMPLATES, prompts.PROMPTS)}
 
@@ -104,7 +108,9 @@ class Gate:
         with recording as entry:
             entry.change = approved_change
             try:
-                call = await self._resolve(caller, request, entry)
+                deadline = time.monotonic() + caller.site.config.timeout
+                async with within(caller.site.config.timeout):
+                    call = await self._resolve(caller, request, entry)
                 operation = call.operation
                 is_write = entry.writes = operation is not None and operation.effect is not Effect.READ
                 verdict = decide(caller.policy, operation) if operation else Verdict.RUN
@@ -117,12 +123,15 @@ class Gate:
                     screen(call)
                 if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
                     entry.arguments = entry.arguments or _field_names(call.arguments)
+                # A write of the gateway's own has the site's time-out anew for each request.
+                has_steps = is_write and isinstance(call, OwnCall)
+                run = partial(call.run, caller) if has_steps else partial(_run_until, deadline, call, caller)
                 if is_write and not call.plans_changes and not approved_change:
-                    result = await self._writes.run(caller, entry, request, call, verdict)
+                    result = await self._writes.run(caller, entry, request, call, verdict, run)
                 else:
                     if is_write:
                         await self._audit.record_now(entry)
-                    result = await call.run(caller)
+                    result = await run()
             except LoginRefused:
                 raise await self._roles.explain_refusal(caller.grant, caller.site) from None
             entry.outcome = "tool_error" if result.get("isError") else "ok"
@@ -141,6 +150,11 @@ class Gate:
         if method == "prompts/get":
             return await prompts.resolve(caller, name, arguments)
         return await resources.resolve(caller, name)
+
+
+async def _run_until(deadline: float, call: Call, caller: Caller) -> Json:
+    async with within(deadline - time.monotonic()):
+        return await call.run(caller)
 
 
 def _target(request: Request, entry: Entry) -> Target:

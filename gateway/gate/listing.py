@@ -30,9 +30,7 @@ class Listing:
 
     async def _load(self, caller: Caller) -> list[Json]:
         try:
-            items = await caller.client.session.adapter.list_all(
-                caller.client.renewed().rest, self.method, self.key
-            )
+            items = await caller.client.session.adapter.list_all(caller.client.rest, self.method, self.key)
         except SiteError as error:
             if error.cause != "adapter_missing":
                 raise

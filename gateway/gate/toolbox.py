@@ -1,6 +1,5 @@
 """Which tools a caller sees, and what a name resolves to. Lists and calls ask the same policy."""
 
-import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable, Sequence
@@ -18,6 +17,7 @@ from gateway.gate.claims import Claims
 from gateway.gate.site_tools import SiteToolCall
 from gateway.gate.tool import Integration, OwnCall, Tool
 from gateway.policy.decision import decide, is_offered
+from gateway.wordpress.timeouts import within
 
 LIST_PATIENCE = 20.0
 
@@ -132,13 +132,13 @@ class Toolbox:
         waiting = [each for _, _, each in sorted(entry for entry in ranked if entry[0] is not None)]
         promoted: list[Json] = []
         may_load = not caller.client.offline
-        deadline = caller.site.deadline(LIST_PATIENCE)
+        deadline = time.monotonic() + min(caller.site.config.timeout, LIST_PATIENCE)
         while waiting and (room := policy.max_direct - len(promoted)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
             if may_load:
                 may_load = False
-                with contextlib.suppress(GatewayError, TimeoutError):  # Then what is loaded is listed.
-                    async with asyncio.timeout(deadline - time.monotonic()):
+                with contextlib.suppress(GatewayError):  # Then what is loaded is listed.
+                    async with within(deadline - time.monotonic()):
                         await offered.load_details(caller, batch)
                     may_load = True
             for ability in batch:

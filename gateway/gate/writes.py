@@ -4,6 +4,7 @@ Those are a site's abilities, tools and prompts, the notes, and an operator's in
 """
 
 import asyncio
+from collections.abc import Awaitable, Callable
 
 from gateway.changes import runs
 from gateway.changes.runs import Runs
@@ -22,13 +23,21 @@ class Writes:
         self._audit = audit
         self.runs = Runs(changes.records, audit)
 
-    async def run(self, caller: Caller, entry: Entry, request: Request, call: Call, verdict: Verdict) -> Json:
+    async def run(
+        self,
+        caller: Caller,
+        entry: Entry,
+        request: Request,
+        call: Call,
+        verdict: Verdict,
+        run: Callable[[], Awaitable[Json]],
+    ) -> Json:
         """The call has passed policy. Nothing happens before its audit entry is stored."""
         if verdict is Verdict.RUN and call.operation and call.operation.effect is Effect.PUBLIC:
-            run = self.runs.run_at_once(caller, entry, call.label, lambda: call.run(caller))
-            return await asyncio.shield(self._changes.detach(run))
+            recorded = self.runs.run_at_once(caller, entry, call.label, run)
+            return await asyncio.shield(self._changes.detach(recorded))
         await self._audit.record_now(entry)
         if verdict is Verdict.RUN:
-            return await call.run(caller)
+            return await run()
         change = runs.for_review(caller, call.name, call.label, request._asdict(), call.arguments)
         raise await self._changes.waiting.ask(caller, change)

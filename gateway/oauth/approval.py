@@ -9,6 +9,7 @@ from gateway.wordpress import facts
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.rest import RestClient, RestRefused
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 from gateway.wordpress.users import APP_ID
 
 _SCREEN = "/wp-admin/authorize-application.php"
@@ -18,7 +19,8 @@ _INDEX_SECONDS = 15
 async def locate(fleet: Fleet, site: Site) -> tuple[str, URL]:
     """The site's WordPress address and its approval screen. Both are the site's word, so both are checked."""
     try:
-        index = await facts.read_index(RestClient(site, None, _INDEX_SECONDS))
+        async with within(_INDEX_SECONDS):
+            index = await facts.read_index(RestClient(site, None))
     except (LoginRefused, RestRefused):  # REST is for logged-in users only.
         address = site.config.wordpress_url or site.url
         return address, URL(address + _SCREEN, encoded=True)

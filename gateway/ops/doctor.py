@@ -18,6 +18,7 @@ from gateway.wordpress.adapter import Adapter
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 SECONDS = 20
 MOST_AT_ONCE = 400  # Each check holds a socket, and many systems allow a process 1,024.
@@ -73,9 +74,11 @@ async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Repor
     report = Report(site.id)
     site.end_pause()  # A check is for the cause as it is now, which only the site can tell.
     try:
-        await _check_anonymously(fleet, site, report)
+        async with within(SECONDS):
+            await _check_anonymously(fleet, site, report)
         if login:
-            await _check_as_user(fleet, site, login, report)
+            async with within(2 * SECONDS):  # Who the user is, and then what the site offers.
+                await _check_as_user(fleet, site, login, report)
         else:
             report.skipped.append(NEEDS_USER)
     except GatewayError as error:
@@ -85,7 +88,7 @@ async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Repor
 
 
 async def _check_anonymously(fleet: Fleet, site: Site, report: Report) -> None:
-    rest = RestClient(site, None, SECONDS)
+    rest = RestClient(site, None)
     try:
         index = await facts.read_index(rest)
     except (LoginRefused, RestRefused):
@@ -147,7 +150,7 @@ async def _mcp_routes(rest: RestClient, index: facts.Index) -> list[str]:
 
 async def _check_as_user(fleet: Fleet, site: Site, login: Login, report: Report) -> None:
     try:
-        user = await users.whoami(RestClient(site, login, SECONDS))
+        user = await users.whoami(RestClient(site, login))
     except LoginRefused:
         await _explain_refusal(site, login, report)
         report.skipped.append("role, tools, abilities, latency: the site refused the password")
@@ -160,7 +163,7 @@ async def _check_as_user(fleet: Fleet, site: Site, login: Login, report: Report)
         report.add(
             "user_blocked", f"{user.login} is in `blocked_users`.", "Remove the entry to let this person in."
         )
-    rest, adapter = RestClient(site, login, SECONDS), Adapter()
+    rest, adapter = RestClient(site, login), Adapter()
     try:
         started = time.perf_counter()
         await users.whoami(rest)
@@ -186,7 +189,7 @@ async def _explain_refusal(site: Site, login: Login, report: Report) -> None:
     if re.fullmatch(r"[A-Za-z0-9]{24}", login.password.replace(" ", "")):
         call = xmlrpc.client.dumps((login.name, login.password), "wp.getUsersBlogs").encode()
         headers = {"Content-Type": "text/xml"}
-        reply = await site.send("POST", "/xmlrpc.php", headers, call, site.deadline(SECONDS))
+        reply = await site.send("POST", "/xmlrpc.php", headers, call)
         accepted = reply.status == 200 and b"<name>blogid</name>" in reply.body
     if accepted:
         report.add(

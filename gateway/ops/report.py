@@ -16,6 +16,7 @@ from gateway.web.change_brief import BriefItem, briefs
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 MOST_DETAILED = 2000  # Items. Later ones are named without their diffs.
 _STATES = (*WRITTEN, "undone", "unknown")
@@ -76,7 +77,7 @@ class Reports:
 
     async def make(self, site: Site, month: date | None, viewer: Actor | None = None) -> Report:
         """Without a month, the running one. A viewer gets what the history would show them."""
-        zone = await _zone_of(viewer.client.rest if viewer else RestClient(site, None, _ZONE_SECONDS))
+        zone = await _zone_of(viewer.client.rest if viewer else RestClient(site, None))
         report = Report(site, month or datetime.fromtimestamp(clock.now(), zone).date().replace(day=1), zone)
         year, number = report.month.year, report.month.month
         since = datetime(year, number, 1, tzinfo=zone).timestamp()
@@ -129,6 +130,7 @@ def _took_effect(change: Change) -> float:
 
 async def _zone_of(rest: RestClient) -> tzinfo:
     try:
-        return await site_time.ask(rest)
+        async with within(_ZONE_SECONDS):
+            return await site_time.ask(rest)
     except (GatewayError, LoginRefused):
         return UTC  # The report names its zone.

@@ -89,7 +89,6 @@ class ChangePages:
         self, viewer: Viewer, change_id: str, problem: Problem | None = None, comment: str = ""
     ) -> web.Response:
         caller = viewer.caller
-        caller.client = caller.client.renewed()
         seen = await self._history.get(caller, change_id)
         change = seen.change
         items = await asyncio.to_thread(change_view.items_of, seen, caller.site.url)

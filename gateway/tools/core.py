@@ -14,6 +14,7 @@ from gateway.tools.integrations.content.describing import text_part
 from gateway.wordpress import abilities, facts
 from gateway.wordpress.adapter import RpcError
 from gateway.wordpress.failures import SiteError
+from gateway.wordpress.timeouts import within
 
 _STATUS_SECONDS = 15
 _WITHOUT_ADAPTER = "The lit tools and public abilities work without it. Resources and prompts need it."
@@ -64,7 +65,8 @@ class SiteStatus(Tool):
         problem = caller.client.offline
         if problem is None:
             try:
-                survey = await facts.survey(caller.client.renewed(_STATUS_SECONDS).rest)
+                async with within(_STATUS_SECONDS):
+                    survey = await facts.survey(caller.client.rest)
                 await _check_adapter(caller)
             except GatewayError as error:
                 problem = error
@@ -91,7 +93,8 @@ class SiteStatus(Tool):
 
 async def _check_adapter(caller: Caller) -> None:
     try:
-        await caller.client.session.adapter.request(caller.client.renewed(_STATUS_SECONDS).rest, "ping", {})
+        async with within(_STATUS_SECONDS):
+            await caller.client.rpc("ping", {})
     except RpcError:
         return  # A hand-written server may not know ping, but it has answered.
 

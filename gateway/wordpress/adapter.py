@@ -15,6 +15,7 @@ from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
 from gateway.wordpress.rest import RestClient, find_json
 from gateway.wordpress.sse import read_rpc_reply
+from gateway.wordpress.timeouts import within
 from gateway.wordpress.transport import Reply
 
 PROPOSED_REVISION = "2025-11-25"
@@ -108,13 +109,12 @@ class Adapter:
         if session and "Mcp-Session-Id" in session.headers:
             with contextlib.suppress(SiteError):
                 site = rest.site
-                await site.send(
-                    "DELETE", site.endpoint_path, rest.headers(session.headers), b"", rest.deadline
-                )
+                await site.send("DELETE", site.endpoint_path, rest.headers(session.headers), b"")
 
     async def _open(self, rest: RestClient) -> _Session:
         # One at a time: WordPress keeps a user's sessions in one value, and parallel writes lose some.
-        return await self._single_flight.join("initialize", lambda: self._initialize(rest), LoginRefused)
+        async with within(rest.site.config.timeout):
+            return await self._single_flight.join("initialize", lambda: self._initialize(rest), LoginRefused)
 
     async def _initialize(self, rest: RestClient) -> _Session:
         try:
@@ -128,7 +128,7 @@ class Adapter:
         headers = _HEADERS | {"MCP-Protocol-Version": PROPOSED_REVISION}
         headers |= {name: value for name, value in offered.items() if _HEADER_VALUE.fullmatch(value)}
         body = b'{"jsonrpc":"2.0","method":"notifications/initialized"}'
-        await rest.site.send("POST", rest.site.endpoint_path, rest.headers(headers), body, rest.deadline)
+        await rest.site.send("POST", rest.site.endpoint_path, rest.headers(headers), body)
         self._session = _Session(headers, dict.fromkeys(as_dict(result.get("capabilities"))))
         return self._session
 
@@ -139,9 +139,7 @@ async def _exchange(
     site = rest.site
     request_id = next(_request_ids)
     body = orjson.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
-    reply = await site.send(
-        "POST", site.endpoint_path, rest.headers(headers), body, rest.deadline, effect, read_rpc_reply
-    )
+    reply = await site.send("POST", site.endpoint_path, rest.headers(headers), body, effect, read_rpc_reply)
     if reply.status == 401:
         raise LoginRefused
     message = as_dict(find_json(reply, effect, rpc=True))

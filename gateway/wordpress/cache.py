@@ -1,13 +1,13 @@
 """A value from a site: loaded once however many ask, refreshed in the background, kept through outages."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
-from gateway.common import clock
+from gateway.common import clock, time_limit
 from gateway.common.tasks import SingleFlight
-from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.timeouts import within
 
 T = TypeVar("T")
 
@@ -30,19 +30,17 @@ class RefreshingCache(Generic[T]):
     def is_fresh(self) -> bool:
         return clock.now() - self._loaded_at < REFRESH_AFTER
 
-    async def get(self, load: Callable[[], Awaitable[T]], deadline: float) -> T:
+    async def get(self, load: Callable[[], Awaitable[T]], seconds: float) -> T:
+        """Waits that long for a first value. The load goes on afterwards."""
         if self.value is None:
-            try:
-                async with asyncio.timeout(deadline - time.monotonic()):
-                    return await self._single_flight.join(None, lambda: self._refresh(load), LoginRefused)
-            except TimeoutError:
-                raise SiteError("timeout") from None
+            async with within(seconds):
+                return await self._single_flight.join(None, lambda: self._refresh(load), LoginRefused)
         now = clock.now()
         age = now - self._loaded_at
         if not self.is_fresh and now >= self._retry_at:
             refresh = self._single_flight.start(None, lambda: self._refresh(load))
             if age >= MAX_AGE:
-                await asyncio.wait([refresh], timeout=PATIENCE)
+                await asyncio.wait([refresh], timeout=time_limit.seconds_left(PATIENCE))
         return self.value
 
     def expire(self) -> None:

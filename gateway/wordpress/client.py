@@ -1,6 +1,7 @@
-"""A site as one user has it: requests within one deadline, and what is cached for that user."""
+"""A site as one user has it: requests, and what is cached for that user."""
 
 import contextlib
+import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -20,19 +21,13 @@ class SiteClient:
 
     __slots__ = ("login", "offline", "rest", "session", "site", "user_id")
 
-    def __init__(
-        self, site: Site, login: Login, user_id: int, session: UserSession, at_most: float | None = None
-    ) -> None:
+    def __init__(self, site: Site, login: Login, user_id: int, session: UserSession) -> None:
         self.site = site
         self.login = login
         self.user_id = user_id
         self.session = session
-        self.rest = RestClient(site, login, at_most)
+        self.rest = RestClient(site, login)
         self.offline: GatewayError | None = None  # Why the site cannot be asked now.
-
-    def renewed(self, at_most: float | None = None) -> "SiteClient":
-        """With a deadline of its own, for work that outlives this call or that others wait for too."""
-        return SiteClient(self.site, self.login, self.user_id, self.session, at_most)
 
     def rpc(self, method: str, params: Json, effect: bool = False) -> Awaitable[Json]:
         """A request to the site's MCP server."""
@@ -48,8 +43,7 @@ class SiteClient:
             if cache.value is None:
                 raise self.offline
             return cache.value
-        deadline = min(self.rest.deadline, self.site.deadline(at_most)) if at_most else self.rest.deadline
-        return await cache.get(lambda: load(self.renewed()), deadline)
+        return await cache.get(lambda: load(self), min(self.site.config.timeout, at_most or math.inf))
 
     async def site_facts(self) -> tuple[str, frozenset[str]]:
         """The site's name and active components, as far as they can be had quickly."""

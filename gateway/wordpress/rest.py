@@ -1,4 +1,4 @@
-"""WordPress's REST API, as one user and within one deadline."""
+"""WordPress's REST API, as one user."""
 
 import base64
 import html
@@ -22,6 +22,7 @@ from gateway.wordpress.failures import (
     reply_failure,
 )
 from gateway.wordpress.site import REST_STYLES, Query, Site
+from gateway.wordpress.timeouts import within
 from gateway.wordpress.transport import Reply
 
 T = TypeVar("T")
@@ -83,12 +84,11 @@ class RestReply(NamedTuple):
 
 
 class RestClient:
-    __slots__ = ("deadline", "login", "site")
+    __slots__ = ("login", "site")
 
-    def __init__(self, site: Site, login: Login | None, at_most: float | None = None) -> None:
+    def __init__(self, site: Site, login: Login | None) -> None:
         self.site = site
         self.login = login
-        self.deadline = site.deadline(at_most)
 
     def headers(self, extra: Mapping[str, str]) -> dict[str, str]:
         # Built from nothing, so no header of the client's can reach a site.
@@ -117,7 +117,7 @@ class RestClient:
         """A POST that changes nothing, for input that is too long for a URL."""
         headers = self.headers({"Accept": "application/json", "Content-Type": "application/json"})
         path = self.site.rest_path(route, query, None)
-        reply = await self.site.send("POST", path, headers, orjson.dumps(body), self.deadline, effect=False)
+        reply = await self.site.send("POST", path, headers, orjson.dumps(body), effect=False)
         return decode(reply, effect=False).value
 
     async def send(
@@ -131,11 +131,11 @@ class RestClient:
     ) -> Reply:
         sent = self.headers({"Accept": "application/json", "Cache-Control": "no-cache", **(headers or {})})
         path = self.site.rest_path(route, query, style)
-        return await self.site.send(method, path, sent, body, self.deadline, effect=method != "GET")
+        return await self.site.send(method, path, sent, body, effect=method != "GET")
 
     async def page(self, path: str) -> Reply:
         """A public page, fetched without the user's credentials."""
-        return await self.site.send("GET", path, {}, b"", self.deadline)
+        return await self.site.send("GET", path, {}, b"")
 
     async def in_any_style(self, attempt: Callable[[str], Awaitable[T]], proves: bool) -> T:
         """Finds the spelling of REST URLs that this host serves, and remembers it."""
@@ -163,9 +163,10 @@ class RestClient:
 
     async def _has_passwords_off(self) -> bool:
         """WordPress then answers as it does to a wrong password, and only its public index tells."""
-        visitor = RestClient(self.site, None, _INDEX_SECONDS)
+        visitor = RestClient(self.site, None)
         try:
-            ways = dig(await visitor.get("", {"_fields": "authentication"}), "authentication")
+            async with within(_INDEX_SECONDS):
+                ways = dig(await visitor.get("", {"_fields": "authentication"}), "authentication")
         except (GatewayError, LoginRefused):
             return False
         return ways is not None and "application-passwords" not in as_dict(ways)

@@ -1,6 +1,7 @@
 """What is kept per site and user. Nothing in it is shared between users."""
 
 import asyncio
+import contextlib
 from collections import defaultdict
 from typing import Any
 
@@ -9,8 +10,10 @@ from cachetools import LRUCache
 from gateway.common import clock
 from gateway.wordpress.adapter import Adapter
 from gateway.wordpress.cache import RefreshingCache
+from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import Login, RestClient
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 IDLE_SECONDS = 3600
 _CLOSE_SECONDS = 2
@@ -50,5 +53,7 @@ class UserSessions:
                 del self._open[site, user_id]
                 for cache in session.caches.values():
                     cache.cancel()
-                closing.append(session.adapter.close(RestClient(site, session.login, _CLOSE_SECONDS)))
-        await asyncio.gather(*closing)
+                closing.append(session.adapter.close(RestClient(site, session.login)))
+        with contextlib.suppress(SiteError):
+            async with within(_CLOSE_SECONDS):
+                await asyncio.gather(*closing)

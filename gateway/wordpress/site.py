@@ -1,4 +1,4 @@
-"""One site's connection: its queue, deadline, breaker and size limit."""
+"""One site's connection: its queue, time-out, breaker and size limit."""
 
 import re
 import secrets
@@ -11,9 +11,10 @@ import aiohttp
 from multidict import MultiMapping
 from yarl import URL
 
-from gateway.common import clock, spans
+from gateway.common import clock, spans, time_limit
 from gateway.common.errors import GatewayError
 from gateway.common.network import MIB, TooLarge, read_limited, tls_context
+from gateway.common.tasks import SingleFlight
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
 from gateway.wordpress.failures import SiteError, connection_failure, is_basic_challenge
@@ -57,6 +58,7 @@ class Site:
         self._pool = pool
         self.slots = Slots(config.max_concurrency)
         self._breaker = Breaker()
+        self._probe = SingleFlight()
         self.configure(config)
 
     def configure(self, config: SiteConfig) -> None:
@@ -97,21 +99,18 @@ class Site:
     def end_pause(self) -> None:
         self._breaker.end_pause()
 
-    def deadline(self, at_most: float | None = None) -> float:
-        return time.monotonic() + min(self.config.timeout, at_most or self.config.timeout)
-
     async def send(
         self,
         method: str,
         path: str,
         headers: Mapping[str, str],
         body: bytes,
-        deadline: float,
         effect: bool = False,
         read: Reader = read_whole,
     ) -> Reply:
         """With `effect`, the request is never repeated, and a failure says whether the site may have acted."""
         self._breaker.admit()
+        deadline = time.monotonic() + time_limit.seconds_left(self.config.timeout)
         if not self.slots.take_if_free():
             await self.slots.wait(deadline)
         try:
@@ -120,6 +119,8 @@ class Site:
             # With no time left to hear the answer, sending would only make the outcome unknown.
             if deadline - time.monotonic() < 0.02:
                 raise SiteError("timeout", detail="the call was still queued")
+            if effect:
+                time_limit.note_write()
             exchange = self._transport.exchange(
                 method, self._folder + path, headers, body, read, deadline, not effect
             )
@@ -130,8 +131,8 @@ class Site:
         except _BROKEN as error:
             failure = connection_failure(error, effect)
             self._count(failure.cause)
-            if failure.cause == "timeout" and self._breaker.is_about_to_pause and await self._answers():
-                self._breaker.succeeded()
+            if failure.cause == "timeout" and self._breaker.is_about_to_pause:
+                self._probe.start(None, lambda: self._pause_unless_it_answers(failure))
             else:
                 self._breaker.failed(failure)
             raise failure from None
@@ -172,11 +173,13 @@ class Site:
             attributes["lit.route"] = route[1]
         return attributes
 
-    async def _answers(self) -> bool:
+    async def _pause_unless_it_answers(self, failure: SiteError) -> None:
         """Tells a site that hangs from calls that are slow, which any one user can make."""
         path = self._folder + self.rest_path("", {"_fields": "name", "_lit": secrets.token_hex(8)})
+        deadline = time.monotonic() + min(self.config.timeout, _PROBE_SECONDS)
         try:
-            await self._transport.exchange("GET", path, {}, b"", read_whole, self.deadline(_PROBE_SECONDS))
+            await self._transport.exchange("GET", path, {}, b"", read_whole, deadline)
         except (*_BROKEN, TooLarge):
-            return False
-        return True
+            self._breaker.failed(failure)
+        else:
+            self._breaker.succeeded()

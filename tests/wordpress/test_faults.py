@@ -237,11 +237,14 @@ async def test_a_queued_call_that_times_out_did_not_run(hub_for, site):
     site.intercept = None
 
 
-async def test_the_breaker_pauses_a_failing_site_and_lets_it_back(hub_for, site, travel):
+async def test_the_breaker_pauses_a_failing_site_and_lets_it_back(hub_for, site, travel, monkeypatch):
     client = await (await hub_for(site, timeout=1)).connect()
     await client.tools()
     site.intercept = hang
+    failures, count = [], breaker.Breaker.failed
+    monkeypatch.setattr(breaker.Breaker, "failed", lambda *given: failures.append(count(*given)))
     await asyncio.gather(*(client.error("lab-read") for _ in range(5)))
+    await until(lambda: len(failures) == 5)  # The last counts once the site has left a probe unanswered too.
     site.intercept = None
     travel(-5)  # Holds the pause open, however slow this machine is.
     site.seen.clear()

@@ -12,6 +12,7 @@ from gateway.config.models import SiteConfig
 from gateway.wordpress import transport
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 from gateway.wordpress.transport import new_pool
 from tests.support.net import until
 
@@ -48,7 +49,7 @@ class ScriptedServer:
         self.hung_up = True
 
     async def send(self, method="POST", path="/", headers=(), body=b""):
-        return await self.site.send(method, path, dict(headers), body, self.site.deadline(), effect=True)
+        return await self.site.send(method, path, dict(headers), body, effect=True)
 
 
 @pytest.fixture
@@ -194,7 +195,8 @@ async def test_an_idle_connection_that_speaks_is_closed(scripted):
 async def test_a_deadline_that_ends_while_connecting_means_that_the_call_did_not_run(scripted):
     server = await scripted(scheme="https")  # It never answers the handshake.
     with pytest.raises(SiteError, match="while connecting") as failure:
-        await server.site.send("POST", "/", {}, b"", server.site.deadline(0.5), effect=True)
+        async with within(0.7):
+            await server.send()
     assert failure.value.code == "lit_site_unavailable"
 
 

@@ -73,7 +73,7 @@ class Enrolments:
             if each.site_id in sites and sites[each.site_id].url == each.site_url
         }
 
-    async def client(self, site: Site, at_most: float | None = None) -> RestClient:
+    async def client(self, site: Site) -> RestClient:
         record = (await self.by_site(site.id)).get(site.id)
         grant = await self._live.load(record.id) if record and record.site_url == site.url else None
         if grant is None:
@@ -85,7 +85,7 @@ class Enrolments:
             raise refused(site) from None
         if self._fleet.is_blocked(grant.record.login, grant.email):
             raise refused(site)
-        return RestClient(site, grant.login, at_most)
+        return RestClient(site, grant.login)
 
 
 def keep_instead(connection: Connection, grant: StoredGrant) -> list[str]:

@@ -21,6 +21,7 @@ from gateway.wordpress import facts
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 MAX_AGE = 86400
 MAX_PLUGINS = 300
@@ -75,15 +76,13 @@ class Inventories:
 
     async def _take(self, site: Site, enrolment_id: str) -> str | None:
         try:
-            async with self._slots, asyncio.timeout(min(site.config.timeout, _SECONDS_PER_SITE)):
+            async with self._slots, within(min(site.config.timeout, _SECONDS_PER_SITE)):
                 found = await _ask(await self._enrolments.client(site))
             await self._store.write(inventories.save, Inventory(site.id, site.url, found, clock.now()))
         except GatewayError as error:
             problem = error.message
         except LoginRefused:
             problem = enrolment.refused(site).message
-        except TimeoutError:
-            problem = SiteError("timeout").message
         else:
             self._failures.pop((site, enrolment_id), None)
             return None

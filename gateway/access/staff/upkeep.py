@@ -30,6 +30,7 @@ from gateway.wordpress.accounts import Account
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestClient, RestRefused
 from gateway.wordpress.site import Site
+from gateway.wordpress.timeouts import within
 
 CLIENT_NAME = "staff account"
 CHECK_SECONDS = 30
@@ -170,9 +171,9 @@ class Upkeep:
             # Only a use gives a role to an account that has none.
             stays_open = current.role and not shut and await self._is_connected(member)
             role = self._configured_role(member, site.id) if stays_open else ""
-            await self._follow(
-                await self._enrolments.client(site, _SECONDS_PER_ACCOUNT), member, current, role
-            )
+            rest = await self._enrolments.client(site)
+            async with within(_SECONDS_PER_ACCOUNT):
+                await self._follow(rest, member, current, role)
 
     async def _is_connected(self, member: Member) -> bool:
         return bool(await self._store.read(standing.working_connections, self._fleet.config, member))
@@ -202,12 +203,13 @@ class Upkeep:
         async with self._providing, self._turn(member_id, site) as (member, made):
             if not (role := self._configured_role(member, site.id)):
                 raise Forbidden("This site is no longer one of this member's.", "Do not retry.")
-            rest = await self._enrolments.client(site, _SECONDS_PER_ACCOUNT)
-            account = await self._follow(rest, member, made, role) if made else None
-            account = account or await self._make(rest, member, role)
-            held = await self._store.read(grants.of_kind, grants.ACCOUNT, member.id, site.id)
-            if not any((each.site_url, each.user_id) == (site.url, account.id) for each in held):
-                await self._add_password(rest, member, account)
+            rest = await self._enrolments.client(site)
+            async with within(_SECONDS_PER_ACCOUNT):
+                account = await self._follow(rest, member, made, role) if made else None
+                account = account or await self._make(rest, member, role)
+                held = await self._store.read(grants.of_kind, grants.ACCOUNT, member.id, site.id)
+                if not any((each.site_url, each.user_id) == (site.url, account.id) for each in held):
+                    await self._add_password(rest, member, account)
 
     async def _follow(self, rest: RestClient, member: Member, made: MadeAccount, role: str) -> Account | None:
         """Gives the account the role, or without one shuts it. None if the site no longer has it."""

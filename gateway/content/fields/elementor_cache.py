@@ -57,12 +57,12 @@ async def clear(client: SiteClient) -> bool:
 async def rebuild_styles(client: SiteClient) -> None:
     """Elementor writes a style sheet when its page is rendered, which never happens behind a page cache."""
     await _visit(client, f"{client.site.url}/")
-    for post_type in (await post_types.registry(client.renewed())).types.values():
-        schema = await post_types.schema(client.renewed(), post_type)
+    for post_type in (await post_types.registry(client)).types.values():
+        schema = await post_types.schema(client, post_type)
         if _MODE not in as_dict(dig(schema, "meta", "properties")):
             continue
         query = EDIT | {"_fields": f"id,link,meta.{_MODE}"}
-        published = await paging.Collection(client.renewed().rest, post_type.route, query).all()
+        published = await paging.Collection(client.rest, post_type.route, query).all()
         built = [each for each in published.replies if dig(each, "meta", _MODE) == "builder"]
         renders = [partial(_render, client, post_type, each) for each in built]
         await gather_limited(max(client.site.config.max_concurrency // 2, 1), list(renders))
@@ -70,7 +70,7 @@ async def rebuild_styles(client: SiteClient) -> None:
 
 async def _visit(client: SiteClient, url: str) -> None:
     with contextlib.suppress(GatewayError, ValueError):
-        await public_page.fetch(client.renewed(), str(URL(url).update_query(_lit=secrets.token_hex(8))))
+        await public_page.fetch(client, str(URL(url).update_query(_lit=secrets.token_hex(8))))
 
 
 async def _render(client: SiteClient, post_type: PostType, post: Json) -> None:
@@ -79,4 +79,4 @@ async def _render(client: SiteClient, post_type: PostType, post: Json) -> None:
         return
     query = EDIT | {"_fields": "content.rendered"}
     with contextlib.suppress(GatewayError):  # Visitors get a template only inside other pages.
-        await client.renewed().rest.get(f"{post_type.route}/{post['id']}", query)
+        await client.rest.get(f"{post_type.route}/{post['id']}", query)

@@ -13,6 +13,7 @@ from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.wordpress import facts
 from gateway.wordpress.client import SiteClient
+from gateway.wordpress.timeouts import within
 
 _HTML_LANGUAGE = re.compile(rb"""<html\s[^<>]{0,500}?\blang=["']([\w-]{2,20})["']""")
 _PAGE_SECONDS = 3
@@ -85,7 +86,8 @@ class Polylang(FieldGroup):
 
     async def _on_public_page(self, item: Item) -> str:
         with contextlib.suppress(GatewayError):
-            page = await public_page.fetch(self.client.renewed(_PAGE_SECONDS), item.link)
+            async with within(_PAGE_SECONDS):
+                page = await public_page.fetch(self.client, item.link)
             if page.reply.status == 200 and (match := _HTML_LANGUAGE.search(page.reply.body[:5000])):
                 return match[1].decode()
         return ""

@@ -110,7 +110,7 @@ class ClassicMenus(RestKind):
         return Written()
 
     async def _send(self, route: str, body: Json | None, query: Json | None = None) -> Any:
-        return await self.client.renewed().rest.write("POST", route, body, query)
+        return await self.client.rest.write("POST", route, body, query)
 
     def _item(self, menu: Json, entries: list[Json]) -> Item:
         replies = sorted(entries, key=lambda each: (each["menu_order"], each["id"]))

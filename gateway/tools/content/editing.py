@@ -88,7 +88,7 @@ class Create(WriteTool):
         )
         reply = await self.reply(outcome)
         if created := replies.written_item(outcome):
-            reader = await kind_named(caller.client.renewed(), kind.name)
+            reader = await kind_named(caller.client, kind.name)
             return await describing.describe_created(reader, created) | reply
         return reply
 
