@@ -66,7 +66,7 @@ from gateway.store.database import StoreUnavailable
 from gateway.store.store import Store
 from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
-from gateway.tools.groups import all_integrations
+from gateway.tools.groups import all_groups
 from gateway.tools.staff.connector import StaffConnector
 from gateway.web.server import Listener
 from gateway.wordpress.client import SiteClient
@@ -99,7 +99,7 @@ class Gateway:
         self.changes = Changes(store, fleet, self._client_of)
         writes = Writes(self.changes, self.audit)
         self.claims = Claims(store, self._sessions)
-        toolbox = Toolbox(all_integrations(store, fetcher, self.changes), self.claims)
+        toolbox = Toolbox(all_groups(store, fetcher, self.changes), self.claims)
         self.gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
         self.review = Review(self.changes, writes, self.gate, self.grants, self._roles, fleet, self.audit)
         self._notices = Notices(fleet, self.changes.waiting)

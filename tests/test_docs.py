@@ -139,9 +139,9 @@ def shortened(value, shown):
 
 
 async def test_the_worked_example_of_an_integration_works(hub_for, site, monkeypatch):
-    example, built_in = {}, app.all_integrations
+    example, built_in = {}, app.all_groups
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[1], example)
-    monkeypatch.setattr(app, "all_integrations", lambda *parts: [*built_in(*parts), example["integration"]()])
+    monkeypatch.setattr(app, "all_groups", lambda *parts: [*built_in(*parts), example["integration"]()])
 
     async def comments(request, php):
         return web.json_response([dict(request.query)]) if "comments" in request.query_string else await php()

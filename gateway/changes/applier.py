@@ -7,13 +7,14 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gateway.changes import caches, judging, public_check, rereading, settling
+from gateway.changes import caches, judging, planning, settling
 from gateway.changes.change import OPEN, WRITTEN, Actor, Change, Edit
 from gateway.changes.records import Records, already_decided
 from gateway.changes.settling import Settler
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json
+from gateway.content import public_check
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import NEW, Kind
 from gateway.content.site_kinds import kind_named
@@ -141,7 +142,7 @@ class Applier:
             return
         async with self.locked(client, edit.type, edit.id, change.login):
             kind = await kind_named(client, edit.type)
-            yield _Turn(kind, await rereading.unmoved(kind, edit))
+            yield _Turn(kind, await planning.unmoved(kind, edit))
 
     async def _take(self, turn: _Turn, outcome: Outcome, edit: Edit) -> None:
         is_only_needed = turn.current is None and edit is not outcome.change.edits[-1]
@@ -190,18 +191,20 @@ class Applier:
             async with within(_READ_BACK_SECONDS):
                 now = await settling.read_back(await kind_named(kind.client, edit.type), edit, current.id)
             # With a rev that includes somebody else's text, the next write could erase that text unseen.
-            is_overtaken = written.echo and written.echo.value("content") != now.value("content")
-            outcome.items[edit.position] = written.echo if written.echo and is_overtaken else now
+            is_overtaken = written.answered and written.answered.value("content") != now.value("content")
+            outcome.items[edit.position] = written.answered if written.answered and is_overtaken else now
         except (GatewayError, LoginRefused) as error:
-            if written.echo is None:
+            if written.answered is None:
                 raise SiteError("bad_reply", may_have_run=True, detail="it could not be read back") from None
             cause = error.message if isinstance(error, SiteError) else "The check failed."
             outcome.change.warn(
                 f"Saved, but it could not be read back. {cause} Read it before the next change."
             )
-            now = written.echo
+            now = written.answered
         edit.title, edit.link = now.title, now.link or edit.link
-        judged = await asyncio.to_thread(judging.judge_answered, edit, kind, current.state, written.echo, now)
+        judged = await asyncio.to_thread(
+            judging.judge_answered, edit, kind, current.state, written.answered, now
+        )
         outcome.change.warn(*judged)
         outcome.saved.append(public_check.Saved(kind, current, now))
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from gateway.changes.change import WRITTEN, Edit, addresses_of
 from gateway.common.errors import GatewayError
-from gateway.content.fields import elementor_cache
 from gateway.content.item import Item
 from gateway.content.site_kinds import read_all
+from gateway.integrations.elementor import cache as elementor_cache
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
 

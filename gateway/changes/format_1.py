@@ -9,10 +9,10 @@ from gateway.changes.change import Edit
 from gateway.common.errors import Conflict
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig, texts_in
 from gateway.common.text import digest
-from gateway.content.fields import calendar_api
 from gateway.content.item import Item, within
 from gateway.content.kind import Step
 from gateway.content.kinds.posts import Posts
+from gateway.integrations.events_calendar import api as calendar_api
 
 _TEXTS = ("title", "content", "excerpt")
 

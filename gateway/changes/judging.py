@@ -9,12 +9,12 @@ from gateway.content.kind import Kind
 _MOST_NAMED = 20
 
 
-def judge_answered(edit: Edit, kind: Kind, earlier: Json, echo: Item | None, now: Item) -> list[str]:
+def judge_answered(edit: Edit, kind: Kind, earlier: Json, answered: Item | None, now: Item) -> list[str]:
     """The site has said that it saved. Updates the edit, and returns warnings.
 
-    The echo holds our write alone. What has happened since is somebody else's, and undo must not take it.
+    The answered holds our write alone. What has happened since is somebody else's, and undo must not take it.
     """
-    values, saved = edit.kept, echo or now
+    values, saved = edit.kept, answered or now
     wanted, warnings = dict(values.after), []
     for key, sent in wanted.items():
         stored, name = saved.value(key), f"{field_name(key)} of {edit.label}"
@@ -34,9 +34,9 @@ def judge_answered(edit: Edit, kind: Kind, earlier: Json, echo: Item | None, now
         elif not identical(stored, now.value(key)):
             later = _difference(kind, key, stored, now.value(key))
             warnings.append(f"The {name} was saved, and has been changed again since: {later}")
-    is_whole = (wanted.keys() - values.derived) <= values.after.keys()
+    is_complete = (wanted.keys() - values.derived) <= values.after.keys()
     has_effect = bool(values.after.keys() - values.derived) or edit.action == "create"
-    edit.state = "applied" if is_whole else "partial" if has_effect else "failed"
+    edit.state = "applied" if is_complete else "partial" if has_effect else "failed"
     if edit.state == "failed":
         values.before, values.after = {key: earlier.get(key) for key in wanted}, wanted
     return warnings + _judge_untouched(edit, kind, earlier, wanted, saved, now)

@@ -1,21 +1,23 @@
-"""From the steps that a tool wants to a change, and to the operation that policy judges."""
+"""From the steps that a tool wants to a change that policy can judge, and back to steps when it is applied later."""
 
 import asyncio
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from gateway.changes.change import Actor, Change, Edit, Values
+from gateway.changes import judging
+from gateway.changes.change import Actor, Change, Edit, Values, addresses_of
 from gateway.common import clock
-from gateway.common.errors import Forbidden
+from gateway.common.errors import Conflict, Forbidden
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
 from gateway.common.tasks import gather_limited
-from gateway.content.item import fingerprint, marks_of
+from gateway.content.item import Item, fingerprint, marks_of
 from gateway.content.kind import Kind, Step
-from gateway.content.site_kinds import kind_named
+from gateway.content.site_kinds import Address, kind_named, kinds_named, read_all
 from gateway.policy.decision import Effect, Operation
+from gateway.wordpress.client import SiteClient
 
 # These had a rule before there were others. Any other tool passes the rule of the one that edits the item too.
 _JUDGED_BY_OWN_RULE = (
@@ -91,6 +93,39 @@ def fingerprint_of(change: Change) -> str:
     return fingerprint([(edit.type, edit.id, edit.kept.rev, edit.kept.after) for edit in change.edits])
 
 
+async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
+    """Raises if any item has changed."""
+    items = await read_all(client, addresses_of(edits))
+    await asyncio.to_thread(_refuse_moved, edits, items, _has_other_rev)
+    kinds = await kinds_named(client, (edit.type for edit in edits))
+    return [
+        Step(
+            kinds[edit.type],
+            items.get(_address(edit)),
+            edit.kept.after,
+            edit.data,
+            edit.undoes,
+            frozenset(edit.kept.derived),
+        )
+        for edit in edits
+    ]
+
+
+async def check_unmoved_for_another(client: SiteClient, edits: list[Edit]) -> None:
+    """Another role may read more or fewer of an item's fields, so only those that both have read count."""
+    items = await read_all(client, addresses_of(edits))
+    await asyncio.to_thread(_refuse_moved, edits, items, _has_other_fields)
+
+
+async def unmoved(kind: Kind, edit: Edit) -> Item | None:
+    """One item as it is now, or None for a creation. Raises if it has changed."""
+    if edit.id is None:
+        return None
+    now = await kind.read(edit.id)
+    await asyncio.to_thread(_refuse_moved, [edit], {_address(edit): now}, _has_other_rev)
+    return now
+
+
 def _edit(position: int, step: Step) -> Edit:
     current, published = step.current, step.kind.published(step)
     values = Values(
@@ -119,3 +154,39 @@ async def _any_public(steps: Sequence[Step]) -> bool:
         if await step.kind.is_public(step):
             return True
     return False
+
+
+def _has_other_rev(edit: Edit, now: Item) -> bool:
+    """A field that the item has gained since, as by an upgrade, counts only if the edit publishes it."""
+    if now.rev == edit.kept.rev:
+        return False
+    return bool(edit.kept.published) or not marks_of(now.state).items() >= edit.kept.marks.items()
+
+
+def _has_other_fields(edit: Edit, now: Item) -> bool:
+    return any(edit.kept.marks.get(key, mark) != mark for key, mark in marks_of(now.state).items())
+
+
+def _refuse_moved(
+    edits: list[Edit], items: dict[Address, Item], has_moved: Callable[[Edit, Item], bool]
+) -> None:
+    found = [(edit, items.get(_address(edit))) for edit in edits if edit.id is not None]
+    if moved := [_what_moved(edit, now) for edit, now in found if now is None or has_moved(edit, now)]:
+        raise Conflict(
+            f"Changed since this was planned: {judging.named(moved)}.",
+            "Nothing was written to these. Read them and ask anew, or name the others in `items`.",
+        )
+
+
+def _what_moved(edit: Edit, now: Item | None) -> str:
+    if now is None:
+        return edit.out_of_reach
+    marks = marks_of(now.state)
+    keys = sorted(
+        key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key)
+    )
+    return f"{edit.label} ({', '.join(map(judging.field_name, keys[:10]))})"
+
+
+def _address(edit: Edit) -> Address:
+    return edit.type, edit.id or ""

@@ -14,9 +14,9 @@ from gateway.common.errors import Forbidden, GatewayError, ValidationFailed, inv
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.common.wording import count
-from gateway.content.finding import Found, Search
 from gateway.content.kind import Step
 from gateway.content.site_kinds import Address, kind_named
+from gateway.content.text_search import Found, Search
 from gateway.policy.decision import Effect, decide
 
 _MOST_NAMED = 30

@@ -9,7 +9,7 @@ from gateway.changes.change import ABILITY, Actor, Change, Edit, addresses_of
 from gateway.common.jsonio import Json
 from gateway.content.item import EXISTS, Item, identical
 from gateway.content.kind import Kind
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 from gateway.content.site_kinds import Address, all_kinds, read_all
 from gateway.markup.forms import Form
 
@@ -49,7 +49,7 @@ class Seen:
     items: list[SeenEdit]
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return not any(item.is_hidden for item in self.items)
 
     @property
@@ -67,7 +67,7 @@ def reads_everything(viewer: Actor) -> bool:
 
 
 async def _edits_others(kind: Kind) -> bool:
-    return await kind.may_edit() and not (isinstance(kind, RestKind) and "author" in await kind.scope())
+    return await kind.may_edit() and not (isinstance(kind, Resource) and "author" in await kind.scope())
 
 
 @dataclass
@@ -96,7 +96,7 @@ class Readable:
         seen = Seen(change, [self._see(edit, change.login == self.login) for edit in edits])
         has_values = change.is_run or all(edit.values for edit in edits)
         is_all_checked = len(edits) == len(change.edits) and has_values
-        if not seen.is_whole or (self.limits(change) and not is_all_checked):
+        if not seen.is_complete or (self.limits(change) and not is_all_checked):
             seen.change = without_free_text(change)
         return seen
 

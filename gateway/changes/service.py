@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import structlog
 
 from gateway.access.fleet import Fleet
-from gateway.changes import planning, rereading, undo
+from gateway.changes import planning, undo
 from gateway.changes.applier import Applier, Outcome, Started, Unchanged
 from gateway.changes.change import Actor, Change
 from gateway.changes.history import History
@@ -97,7 +97,7 @@ class Changes:
         if len(edits) < len(change.edits):  # A part of it is a change of its own.
 
             async def part() -> Plan:
-                return Plan(await rereading.steps_of(actor.client, edits), undoes=change.undoes)
+                return Plan(await planning.steps_of(actor.client, edits), undoes=change.undoes)
 
             return await self._plan_and_make(Ask(actor, change.tool, change.reason), len(edits), part)
         change.grant_id = actor.grant.record.id
@@ -109,7 +109,7 @@ class Changes:
         async def work(started: Started) -> Result:
             async with self._in_turn(actor, len(change.edits)):
                 await self.records.require_open(change)
-                steps = await rereading.steps_of(actor.client, change.edits)
+                steps = await planning.steps_of(actor.client, change.edits)
                 verdict = decide(actor.policy, await planning.operation_of(actor, change.tool, steps))
                 change.warn(*await planning.warnings_of(steps))
                 if verdict is Verdict.WAIT and not is_approved:

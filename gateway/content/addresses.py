@@ -14,7 +14,7 @@ from gateway.content.kind import Kind
 from gateway.content.kinds.attachments import Attachments
 from gateway.content.kinds.posts import Posts
 from gateway.content.paging import Walk
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 from gateway.markup import urls
 from gateway.wordpress.client import SiteClient
 
@@ -25,7 +25,7 @@ _FILE = re.compile(r"\.(?!html?\Z|php\Z)\w{2,5}\Z")
 
 async def item_at(client: SiteClient, url: str) -> tuple[Kind, ItemId]:
     target = public_page.on_site(client, url)
-    kinds = [kind for kind in (await site_kinds.all_kinds(client)).values() if isinstance(kind, RestKind)]
+    kinds = [kind for kind in (await site_kinds.all_kinds(client)).values() if isinstance(kind, Resource)]
     posts = [kind for kind in kinds if isinstance(kind, Posts | Attachments)]
     named = next((each for key in _ID_PARAMETERS if (each := target.query.get(key, "")).isdecimal()), None)
     if named:  # A draft has no other address.
@@ -55,7 +55,7 @@ async def file_at(client: SiteClient, url: str) -> int | None:
     return None
 
 
-async def _announced(client: SiteClient, kinds: list[RestKind], url: str) -> tuple[Kind, ItemId] | None:
+async def _announced(client: SiteClient, kinds: list[Resource], url: str) -> tuple[Kind, ItemId] | None:
     """WordPress names a page's REST route in a header, and in the page for caches that drop headers."""
     page = await public_page.fetch(client, url)
     reply, head = page.reply, page.markup(200_000)

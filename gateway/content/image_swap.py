@@ -6,9 +6,9 @@ import dataclasses
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content import addresses
-from gateway.content.fields.elementor import is_built
-from gateway.content.fields.elementor_text import DATA
+from gateway.integrations.elementor.fields import is_built
 from gateway.markup import images
+from gateway.markup.builder_edits import DATA
 from gateway.markup.images import File, Image
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused

@@ -47,7 +47,7 @@ class Step:
 
 @dataclass
 class Written:
-    echo: Item | None = None  # The item as the write's own reply showed it, where that is all of it.
+    answered: Item | None = None  # The item as the write's own reply showed it, where that is all of it.
     warnings: list[str] = field(default_factory=list)
 
 
@@ -70,7 +70,7 @@ class Rules(NamedTuple):
 class Kind(ABC):
     name: str
     edit_rule = "lit/content-update"
-    power: str | None = None  # The policy rule of its own that any write needs.
+    rule: str | None = None  # The policy rule of its own that any write needs.
     capability: str | None = None  # What WordPress demands for any write.
     text_fields: dict[str, Form] = {"title": Form.HTML, "content": Form.HTML}  # What visitors read.
     statuses: Sequence[str] = ()
@@ -217,7 +217,7 @@ class Kind(ABC):
         return {}
 
     def rules(self, step: Step) -> Rules:
-        needs = [self.power] if self.power else []
+        needs = [self.rule] if self.rule else []
         # Or undo and apply would be ways to publish.
         return Rules((*needs, SET_STATUS) if step.current and "status" in step.values else tuple(needs))
 

@@ -49,7 +49,7 @@ class Listing:
     def newest_first(self) -> list[Json]:
         return sorted(self.replies, key=lambda reply: reply["id"], reverse=True)
 
-    def whole(self, what: str) -> list[Json]:
+    def required(self, what: str) -> list[Json]:
         """For a caller that must not go on with a part. `what` is such as "the entries of menu 7"."""
         if self.gap:
             raise Incomplete(

@@ -9,7 +9,7 @@ from gateway.common.jsonio import Json, dicts_in
 from gateway.common.text import printable
 from gateway.content import markup_filter, rights
 from gateway.content.kind import Step
-from gateway.content.rest_kind import EDIT, links_of
+from gateway.content.resource import EDIT, links_of
 from gateway.markup import exact_edits
 from gateway.wordpress.rest import RestRefused
 

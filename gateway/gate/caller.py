@@ -10,7 +10,6 @@ from gateway.policy.rules import Policy, member_policy, policy_for
 from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.client import SiteClient
-from gateway.wordpress.rest import RestClient
 
 
 class Caller:
@@ -36,11 +35,6 @@ class Caller:
             grant.policy = config, grant.roles, found
         policy: Policy = grant.policy[2]
         return policy
-
-    @property
-    def visit(self) -> RestClient:
-        """The site's REST API as this user."""
-        return self.client.rest
 
     @contextlib.asynccontextmanager
     async def noting_change(self, change: str) -> AsyncIterator[None]:

@@ -5,7 +5,7 @@ import asyncio
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.roles import RoleGate
-from gateway.changes import history, rereading
+from gateway.changes import history, planning
 from gateway.changes.change import Change
 from gateway.changes.records import NONE, already_decided
 from gateway.changes.service import Changes
@@ -55,7 +55,7 @@ class Review:
         if change.state != "waiting" or change.is_run:
             return None
         try:
-            await rereading.check_unmoved_for_another(viewer.client, change.edits)
+            await planning.check_unmoved_for_another(viewer.client, change.edits)
         except GatewayError as error:
             return error.message if error.code == "lit_conflict" else None
         return None
@@ -74,7 +74,7 @@ class Review:
             change = await self._records.load_on(site, change_id, with_data=is_approved)
             if change.state != "waiting":
                 raise already_decided(change_id)
-            if is_approved and not (await self._changes.history.see(reviewer, change)).is_whole:
+            if is_approved and not (await self._changes.history.see(reviewer, change)).is_complete:
                 raise Forbidden(
                     "This account cannot read all that the change touches, so it cannot approve it.",
                     "Ask a reviewer with a wider role.",

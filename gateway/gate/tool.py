@@ -38,6 +38,14 @@ _Validator = validators.extend(  # type: ignore[no-untyped-call]
 )
 
 
+def text(description: str, longest: int = 1000, **more: object) -> Json:
+    return {"type": "string", "description": description, "maxLength": longest, "pattern": NO_NUL, **more}
+
+
+def integer(description: str, least: int = 1, most: int = LARGEST) -> Json:
+    return {"type": "integer", "description": description, "minimum": least, "maximum": most}
+
+
 class Signature:
     """How a tool is listed, and what input it takes."""
 
@@ -166,7 +174,7 @@ class OwnCall(Call):
 
 
 @dataclass(frozen=True)
-class Integration:
+class ToolGroup:
     tools: Sequence[Tool]
     enabled: Callable[[SiteConfig], bool] = lambda _: True
     component: str | None = None  # Offered only where this is active on the site.

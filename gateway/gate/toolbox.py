@@ -15,7 +15,7 @@ from gateway.gate.caller import Caller
 from gateway.gate.catalog import DISCOVER, EXECUTE, INFO, META_TOOLS, Ability, Catalog, Details
 from gateway.gate.claims import Claims
 from gateway.gate.site_tools import SiteToolCall
-from gateway.gate.tool import Integration, OwnCall, Tool
+from gateway.gate.tool import OwnCall, Tool, ToolGroup
 from gateway.policy.decision import decide, is_offered
 from gateway.wordpress.timeouts import within
 
@@ -45,12 +45,12 @@ class Target(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, integrations: Sequence[Integration], claims: Claims) -> None:
+    def __init__(self, groups: Sequence[ToolGroup], claims: Claims) -> None:
         self._claims = claims
-        self._own = {tool.name: (tool, group) for group in integrations for tool in group.tools}
+        self._own = {tool.name: (tool, group) for group in groups for tool in group.tools}
         self._own_abilities = {tool.ability: (tool, group) for tool, group in self._own.values()}
 
-    def every(self) -> list[tuple[Tool, Integration]]:
+    def every(self) -> list[tuple[Tool, ToolGroup]]:
         return list(self._own.values())
 
     def is_essential(self, target: Target) -> bool:
@@ -163,7 +163,7 @@ def _ability(offered: Catalog, name: str) -> Ability:
     raise NotFound(f"This site has no ability {printable(name)}.", hint)
 
 
-async def _is_available(caller: Caller, group: Integration) -> bool:
+async def _is_available(caller: Caller, group: ToolGroup) -> bool:
     if not group.enabled(caller.site.config):
         return False
     return not group.component or group.component in await caller.client.components()

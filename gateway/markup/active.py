@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from gateway.common import jsonio
 from gateway.markup import escapes, structure
-from gateway.markup.tokens import ATTRIBUTE, Kind, Token, scan
+from gateway.markup.tokens import ATTRIBUTE, Token, TokenType, scan
 from gateway.markup.values import Role, Value, attribute_role, json_strings, values
 
 INERT_TAGS = frozenset(
@@ -75,19 +75,19 @@ def _in_markup(content: str, depth: int) -> Iterator[str]:
         return
     running: Token | None = None
     for token in scan(content):
-        if token.kind is Kind.TEXT:
+        if token.kind is TokenType.TEXT:
             continue
         stored = content[token.start : token.end]
-        if token.kind in (Kind.CODE, Kind.BROKEN):
+        if token.kind in (TokenType.CODE, TokenType.BROKEN):
             yield stored
-        elif token.kind is Kind.TAG:
+        elif token.kind is TokenType.TAG:
             if token.name not in INERT_TAGS or any(map(_is_active_attribute, values(content, token))):
                 yield stored
         else:
-            if token.kind is Kind.BLOCK:
+            if token.kind is TokenType.BLOCK:
                 settings = structure.block_attributes(stored)
                 yield from [stored] if settings is None else _in_settings(settings)
-            if token.kind is Kind.SHORTCODE and not _INERT_SHORTCODE.fullmatch(token.name):
+            if token.kind is TokenType.SHORTCODE and not _INERT_SHORTCODE.fullmatch(token.name):
                 yield f"[{token.name}]"
             if token.name not in ("", "code") and _RUNS_ITS_CONTENT.search(token.name):
                 yield content[running.start : token.end] if running and token.closes else stored
@@ -95,7 +95,9 @@ def _in_markup(content: str, depth: int) -> Iterator[str]:
             # A browser knows no shortcodes, and inside <textarea> or <svg> it may see no comment either.
             if "<" in stored[1:]:
                 yield from (f"{token.kind.name} {each}" for each in _in_markup(stored[1:], depth + 1))
-                if token.kind is Kind.SHORTCODE and any(each.kind is Kind.BROKEN for each in scan(stored)):
+                if token.kind is TokenType.SHORTCODE and any(
+                    each.kind is TokenType.BROKEN for each in scan(stored)
+                ):
                     yield content[token.start :]
                     return
         for value in values(content, token):

@@ -8,7 +8,7 @@ from gateway.common import jsonio
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.markup import copies, escapes, urls
 from gateway.markup.copies import Reference, Target
-from gateway.markup.tokens import VOID_TAGS, Kind, scan
+from gateway.markup.tokens import VOID_TAGS, TokenType, scan
 from gateway.markup.values import values
 
 _MAX_DEPTH = 20
@@ -72,12 +72,12 @@ def _children(html: str) -> list[Json]:
     """As Elementor's editor derives them: each element that has an id, with its words."""
     opened: list[Json] = [{"type": "", "content": "", "children": []}]
     for token in scan(html, shortcodes=False):
-        if token.kind is Kind.TEXT:
+        if token.kind is TokenType.TEXT:
             opened[-1]["content"] += escapes.TEXT.decode(html[token.start : token.end])
-        elif token.kind is Kind.TAG and token.closes and token.name == opened[-1]["type"]:
+        elif token.kind is TokenType.TAG and token.closes and token.name == opened[-1]["type"]:
             _close(opened)
         elif (
-            token.kind is Kind.TAG
+            token.kind is TokenType.TAG
             and not token.closes
             and token.name not in VOID_TAGS
             and len(opened) < _MAX_DEPTH

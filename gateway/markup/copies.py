@@ -12,7 +12,7 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.markup import reading, structure, urls
 from gateway.markup.forms import Form
-from gateway.markup.tokens import Kind, scan
+from gateway.markup.tokens import TokenType, scan
 from gateway.markup.values import Role, is_technical, json_strings, values
 
 # WordPress's own blocks that show a file of the library, with the setting that holds its id.
@@ -169,7 +169,7 @@ def _of_block(block: OwnMarkup, reference: Reference) -> Reference:
 
 def _tags(html: str) -> Iterator[tuple[str, dict[str, str]]]:
     for token in scan(html, shortcodes=False):
-        if token.kind is Kind.TAG and not token.closes:
+        if token.kind is TokenType.TAG and not token.closes:
             yield token.name, {value.name: value.text for value in values(html, token)}
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gateway.common.errors import invalid
 from gateway.markup import copies, escapes, structure
-from gateway.markup.tokens import Kind, Token
+from gateway.markup.tokens import Token, TokenType
 from gateway.markup.values import Value, values
 
 _MAX_MATCHES = 1000
@@ -102,8 +102,8 @@ def _find(content: str, old: str, decode: _Decode) -> list[_Match]:
 
 def _settings_with(content: str, old: str, decode: _Decode) -> Iterator[Value]:
     for kind, escaping, delimiters in (
-        (Kind.BLOCK, escapes.BLOCK_JSON, structure.block_delimiters(content)),
-        (Kind.SHORTCODE, escapes.DIVI_SHORTCODE, structure.module_delimiters(content)),
+        (TokenType.BLOCK, escapes.BLOCK_JSON, structure.block_delimiters(content)),
+        (TokenType.SHORTCODE, escapes.DIVI_SHORTCODE, structure.module_delimiters(content)),
     ):
         for each in delimiters:
             stored = content[each.start : each.end]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from gateway.common.jsonio import Json, dicts_in, dig
 from gateway.markup import builder_data, copies, escapes, structure, urls
-from gateway.markup.matching import Edit, edited
-from gateway.markup.tokens import Kind, Token, scan
+from gateway.markup.matching import Splice, edited
+from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.urls import stem
 from gateway.markup.values import Value, values
 
@@ -75,20 +75,20 @@ class _Swap:
     new: Image
     size: str = "full"  # As the block around the image has it.
 
-    def edits(self, content: str) -> Iterator[Edit]:
+    def edits(self, content: str) -> Iterator[Splice]:
         for token in scan(content):
-            if token.kind is Kind.BLOCK:
+            if token.kind is TokenType.BLOCK:
                 self.size = "full"
             if token.closes:
                 continue
-            if token.kind is Kind.BLOCK:
+            if token.kind is TokenType.BLOCK:
                 yield from self._in_block(content, token)
-            elif token.kind in (Kind.TAG, Kind.SHORTCODE):
+            elif token.kind in (TokenType.TAG, TokenType.SHORTCODE):
                 present = {value.name: value for value in values(content, token)}
                 wanted = self._attributes(token, {name: value.text for name, value in present.items()})
                 yield from _set(content, token, present, wanted)
 
-    def _in_block(self, content: str, token: Token) -> Iterator[Edit]:
+    def _in_block(self, content: str, token: Token) -> Iterator[Splice]:
         stored = content[token.start : token.end]
         if not (before := structure.block_attributes(stored)):
             return
@@ -108,7 +108,7 @@ class _Swap:
                 each |= {"value": self.new.alt} if each.get("name") == "alt" else {}
         if after != before:
             start, end = token.start + stored.index("{"), token.start + stored.rindex("}") + 1
-            yield Edit(start, end, escapes.block_json(after))
+            yield Splice(start, end, escapes.block_json(after))
 
     def in_json(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -185,10 +185,10 @@ class _Swap:
                 wanted["aria-label"] = self.new.alt
         if token.name == "caption" and present.get("id") == f"attachment_{self.old.id}":
             wanted["id"] = f"attachment_{self.new.id}"
-        if token.kind is Kind.SHORTCODE and token.name in ("gallery", "et_pb_gallery"):
+        if token.kind is TokenType.SHORTCODE and token.name in ("gallery", "et_pb_gallery"):
             wanted |= {name: self._ids(present[name]) for name in _ID_LISTS if name in present}
         shows_it = self.old.is_at(present.get("src", ""))
-        if shows_it and token.kind is Kind.SHORTCODE:
+        if shows_it and token.kind is TokenType.SHORTCODE:
             wanted["alt"] = self.new.alt
         if token.name == "img" and (shows_it or own_class in classes):
             wanted |= self._of_img(present)
@@ -209,7 +209,7 @@ class _Swap:
 
 def _set(
     content: str, token: Token, present: dict[str, Value], wanted: dict[str, str | None]
-) -> Iterator[Edit]:
+) -> Iterator[Splice]:
     escaping = escapes.DIVI_SHORTCODE if token.name.startswith("et_pb_") else escapes.ATTRIBUTE
     for name, text in wanted.items():
         value = present.get(name)
@@ -218,9 +218,9 @@ def _set(
         written = "" if text is None else f' {name}="{escaping.encode(text)}"'
         if value is None:
             at = token.start + 1 + len(token.name)
-            yield Edit(at, at, written)
+            yield Splice(at, at, written)
         elif value.quoted and text is not None:
-            yield Edit(value.start, value.end, escaping.encode(text))
+            yield Splice(value.start, value.end, escaping.encode(text))
         else:
             start = token.start + content[token.start : value.start].lower().rindex(name.lower())
-            yield Edit(start - content[start - 1].isspace(), value.end + value.quoted, written)
+            yield Splice(start - content[start - 1].isspace(), value.end + value.quoted, written)

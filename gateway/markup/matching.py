@@ -13,7 +13,7 @@ from gateway.markup.copies import OwnMarkup, Reference, Target
 from gateway.markup.escapes import Escaping, Offsets
 from gateway.markup.forms import Form
 from gateway.markup.reading import MAX_DEPTH, is_inline
-from gateway.markup.tokens import Kind, Token, scan
+from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.values import Role, Value, builder_strings, is_url, unnamed_settings, values
 from gateway.markup.wording import Likeness, Span, Wording, spans
 
@@ -68,7 +68,7 @@ _BY_TARGET = {
 _STUCK = (Obstacle.IN_SETTING, Obstacle.IN_CODE, Obstacle.ACROSS, Obstacle.MAKES_MARKUP)
 
 
-class Edit(NamedTuple):
+class Splice(NamedTuple):
     start: int
     end: int
     text: str
@@ -78,7 +78,7 @@ class Match(NamedTuple):
     wording: Wording
     excerpt: str
     obstacle: Obstacle | None
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[Splice, ...] = ()
     at: int = 0  # In markup, where its tag, block comment or line starts.
 
 
@@ -120,7 +120,7 @@ def replace_in_copy(content: str, wordings: list[Wording], data: str) -> tuple[s
     return edited(content, (edit for match in matches for edit in match.edits)), matches
 
 
-def edited(content: str, edits: Iterable[Edit]) -> str:
+def edited(content: str, edits: Iterable[Splice]) -> str:
     parts, position = [], 0
     for start, end, text in sorted(set(edits)):
         parts += [content[position:start], text]
@@ -186,7 +186,7 @@ def _without_id(block: OwnMarkup, its_id: str, wording: Wording, matches: list[M
     first = next((each for each in matches if each.wording is wording and each.edits), None)
     if not found or not first:
         return matches
-    removal = Edit(block.start + found.start(), block.start + found.end(), "")
+    removal = Splice(block.start + found.start(), block.start + found.end(), "")
     return [each._replace(edits=(*each.edits, removal)) if each is first else each for each in matches]
 
 
@@ -207,21 +207,21 @@ def _moves(wording: Wording, address: str) -> bool:
 def _in_markup(content: str, wordings: list[Wording], escaping: Escaping, depth: int) -> Iterator[Match]:
     line: list[Token] = []
     for token in scan(content):
-        if token.kind is Kind.TEXT or is_inline(token) or _is_tag(token, "br"):
+        if token.kind is TokenType.TEXT or is_inline(token) or _is_tag(token, "br"):
             line.append(token)
         elif line:
             yield from _in_line(content, line, wordings, escaping)
             line = []
-        if token.kind in (Kind.CODE, Kind.BROKEN):
+        if token.kind in (TokenType.CODE, TokenType.BROKEN):
             in_code = _blocked(_in_plain(content[token.start : token.end], wordings), Obstacle.IN_CODE)
             yield from (match._replace(at=token.start) for match in in_code)
-        elif token.kind is not Kind.TEXT and not token.closes:
+        elif token.kind is not TokenType.TEXT and not token.closes:
             found = _in_values(content, values(content, token), wordings, depth)
-            if token.kind is Kind.SHORTCODE:
+            if token.kind is TokenType.SHORTCODE:
                 found = chain(found, _in_plain(unnamed_settings(content, token), wordings, Role.OTHER))
             matches = [match._replace(at=token.start) for match in found]
             stored = content[token.start : token.end]
-            broken = matches and token.kind is Kind.BLOCK and structure.block_attributes(stored) is None
+            broken = matches and token.kind is TokenType.BLOCK and structure.block_attributes(stored) is None
             yield from _blocked(matches, Obstacle.IN_CODE) if broken else matches
     yield from _in_line(content, line, wordings, escaping)
 
@@ -269,7 +269,7 @@ def _in_plain(text: str, wordings: list[Wording], role: Role = Role.TEXT) -> Ite
             obstacle = Obstacle.IN_ADDRESS
         elif role not in (Role.TEXT, Role.URL):
             obstacle = Obstacle.IN_SETTING
-        edits = () if obstacle or new is None else (Edit(span.start, span.end, new),)
+        edits = () if obstacle or new is None else (Splice(span.start, span.end, new),)
         yield Match(span.wording, _excerpt(text, span), obstacle, edits)
 
 
@@ -300,7 +300,7 @@ def _in_line(content: str, line: list[Token], wordings: list[Wording], escaping:
     """A line is words with the inline tags between them."""
     pieces = [
         escaping.decode(content[token.start : token.end])
-        if token.kind is Kind.TEXT
+        if token.kind is TokenType.TEXT
         else " " * _is_tag(token, "br")
         for token in line
     ]
@@ -311,7 +311,7 @@ def _in_line(content: str, line: list[Token], wordings: list[Wording], escaping:
     starts = [0, *accumulate(map(len, pieces))]
     names = {at for each in _SHORTCODE_NAME.finditer(text) for at in range(each.start() + 1, each.end() - 1)}
     addresses = [each.span() for each in _WRITTEN_ADDRESS.finditer(text)]
-    planned: list[tuple[Span, Obstacle | None, dict[int, Edit]]] = []
+    planned: list[tuple[Span, Obstacle | None, dict[int, Splice]]] = []
     for span in found:
         obstacle = Obstacle.IN_SHORTCODE if span.start in names else _UNLIKE.get(span.likeness)
         if _continues(text, span, in_prose=True) or _is_inside(span, addresses):
@@ -333,7 +333,7 @@ def _in_line(content: str, line: list[Token], wordings: list[Wording], escaping:
     ]
 
 
-def _spread(text: str, span: Span, line: list[Token], starts: list[int]) -> dict[int, Edit] | None:
+def _spread(text: str, span: Span, line: list[Token], starts: list[int]) -> dict[int, Splice] | None:
     """The edit of each piece of the line. Words that stay keep their formatting; new ones take the first piece's."""
     old, new = text[span.start : span.end], span.wording.new
     if new is None or new == old:
@@ -347,13 +347,13 @@ def _spread(text: str, span: Span, line: list[Token], starts: list[int]) -> dict
     if any(_is_tag(token, "a") or _is_tag(token, "br") for token in line[first : last + 1]):
         return None
     return {
-        index: Edit(
+        index: Splice(
             max(start, starts[index]) - starts[index],
             min(end, starts[index + 1]) - starts[index],
             new if index == first else "",
         )
         for index in range(first, last + 1)
-        if line[index].kind is Kind.TEXT
+        if line[index].kind is TokenType.TEXT
     }
 
 
@@ -363,13 +363,13 @@ def _common_start(first: str, second: str) -> int:
 
 
 def _placed(
-    content: str, line: list[Token], escaping: Escaping, edits: list[tuple[int, Edit]]
-) -> dict[tuple[int, Edit], Edit] | None:
+    content: str, line: list[Token], escaping: Escaping, edits: list[tuple[int, Splice]]
+) -> dict[tuple[int, Splice], Splice] | None:
     """The edits of a line's pieces as edits of the content. None if they would change its markup."""
-    by_piece: dict[int, list[Edit]] = {}
+    by_piece: dict[int, list[Splice]] = {}
     for index, edit in edits:
         by_piece.setdefault(index, []).append(edit)
-    placed: dict[tuple[int, Edit], Edit] = {}
+    placed: dict[tuple[int, Splice], Splice] = {}
     for index, own in by_piece.items():
         token = line[index]
         encoded = _encoded(content[token.start : token.end], escaping, own)
@@ -381,11 +381,11 @@ def _placed(
     return placed if not placed or _markup_of(before) == _markup_of(after) else None
 
 
-def _encoded(stored: str, escaping: Escaping, edits: list[Edit]) -> dict[Edit, Edit] | None:
+def _encoded(stored: str, escaping: Escaping, edits: list[Splice]) -> dict[Splice, Splice] | None:
     """Edits of decoded text as edits of the stored text. None if that would then read differently."""
     offsets = Offsets(escaping, stored)
     encoded = {
-        edit: Edit(offsets.stored(edit.start), offsets.stored(edit.end), escaping.encode(edit.text))
+        edit: Splice(offsets.stored(edit.start), offsets.stored(edit.end), escaping.encode(edit.text))
         for edit in edits
     }
     meant = (edit._replace(text=escaping.decode(encoded[edit].text)) for edit in edits)
@@ -394,7 +394,7 @@ def _encoded(stored: str, escaping: Escaping, edits: list[Edit]) -> dict[Edit, E
 
 
 def _markup_of(content: str) -> list[str]:
-    return [content[token.start : token.end] for token in scan(content) if token.kind is not Kind.TEXT]
+    return [content[token.start : token.end] for token in scan(content) if token.kind is not TokenType.TEXT]
 
 
 def _blocked(matches: Iterable[Match], obstacle: Obstacle) -> Iterator[Match]:
@@ -405,12 +405,12 @@ def _held(match: Match, obstacle: Obstacle) -> Match:
     return match._replace(obstacle=obstacle, edits=())
 
 
-def _moved(edit: Edit, by: int) -> Edit:
-    return Edit(edit.start + by, edit.end + by, edit.text)
+def _moved(edit: Splice, by: int) -> Splice:
+    return Splice(edit.start + by, edit.end + by, edit.text)
 
 
 def _is_tag(token: Token, name: str) -> bool:
-    return token.kind is Kind.TAG and token.name == name
+    return token.kind is TokenType.TAG and token.name == name
 
 
 def _excerpt(text: str, span: Span) -> str:

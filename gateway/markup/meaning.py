@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from gateway.markup import escapes, structure
-from gateway.markup.tokens import Kind, Token, scan
+from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.values import values
 
 _MAX_DEPTH = 40
@@ -48,18 +48,18 @@ def lost(before: str, after: str) -> list[str]:
 def _parts(content: str, depth: int) -> Iterator[Part]:
     for token in scan(content, shortcodes=False):
         stored = content[token.start : token.end]
-        if token.kind is Kind.TEXT:
+        if token.kind is TokenType.TEXT:
             yield Part("text", escapes.TEXT.decode(stored))
-        elif token.kind is Kind.TAG:
+        elif token.kind is TokenType.TAG:
             yield from _of_tag(content, token)
-        elif token.kind is Kind.BLOCK and (attributes := structure.block_attributes(stored)) is not None:
+        elif token.kind is TokenType.BLOCK and (attributes := structure.block_attributes(stored)) is not None:
             name = f"wp:{token.name.removeprefix('core/')}"
             if not token.closes:
                 yield Part(f"the block {name}")
                 yield from _of_json(attributes, name, depth + 1)
             if token.closes or stored.endswith("/-->"):
                 yield Part("", name)
-        elif token.kind is Kind.CODE:
+        elif token.kind is TokenType.CODE:
             yield Part(f"<{token.name}>", stored)
         else:
             yield Part(escapes.TEXT.decode(stored))

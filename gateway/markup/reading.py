@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gateway.markup import escapes
 from gateway.markup.forms import Form
-from gateway.markup.tokens import Kind, Token, scan
+from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.values import Role, Value, builder_strings, values
 
 INLINE_TAGS = frozenset(
@@ -19,7 +19,7 @@ _SOURCE_SPACE = re.compile(r"[\r\n]")
 
 def is_inline(token: Token) -> bool:
     """Whether the words on its two sides read as one."""
-    return token.kind is Kind.COMMENT or (token.kind is Kind.TAG and token.name in INLINE_TAGS)
+    return token.kind is TokenType.COMMENT or (token.kind is TokenType.TAG and token.name in INLINE_TAGS)
 
 
 def lines(content: str, form: Form) -> list[str]:
@@ -34,7 +34,7 @@ def lines(content: str, form: Form) -> list[str]:
 def _paragraphs(content: str, depth: int) -> Iterator[str]:
     words: list[str] = []
     for token in scan(content):
-        if token.kind is Kind.TEXT:
+        if token.kind is TokenType.TEXT:
             words.append(escapes.TEXT.decode(content[token.start : token.end]))
         elif not is_inline(token):
             yield "".join(words)
@@ -65,7 +65,7 @@ def json_markup(content: str) -> Iterator[str]:
 def markup(content: str, depth: int = 0) -> Iterator[str]:
     """Everything that `lines` leaves out. An ellipsis stands for a value that `lines` has."""
     for token in scan(content):
-        if token.kind is Kind.TEXT:
+        if token.kind is TokenType.TEXT:
             continue
         parts: list[str] = []
         inner: list[str] = []
@@ -84,9 +84,9 @@ def of_page(page: str) -> str:
     words: list[str] = []
     unshown = 0
     for token in scan(page, shortcodes=False):
-        if token.kind is Kind.TEXT and not unshown:
+        if token.kind is TokenType.TEXT and not unshown:
             words.append(_SOURCE_SPACE.sub(" ", escapes.TEXT.decode(page[token.start : token.end])))
-        elif token.kind is Kind.TAG and token.name in ("template", "svg", "noscript"):
+        elif token.kind is TokenType.TAG and token.name in ("template", "svg", "noscript"):
             unshown = max(unshown - 1, 0) if token.closes else unshown + (page[token.end - 2] != "/")
         elif not is_inline(token):
             words.append("\n")

@@ -28,7 +28,7 @@ _CODE_END = {name: re.compile(rf"</{name}[\t\n\f\r />]", re.I | re.A) for name i
 _STRIDE = 100_000
 
 
-class Kind(Enum):
+class TokenType(Enum):
     TEXT = auto()
     TAG = auto()
     BLOCK = auto()
@@ -39,7 +39,7 @@ class Kind(Enum):
 
 
 class Token(NamedTuple):
-    kind: Kind
+    kind: TokenType
     start: int
     end: int
     name: str = ""
@@ -61,33 +61,33 @@ def scan(content: str, shortcodes: bool = True) -> Iterator[Token]:
             position = at + 1
             continue
         if at > done:
-            yield Token(Kind.TEXT, done, at)
+            yield Token(TokenType.TEXT, done, at)
         yield token
         done = position = token.end
-        if token.kind is Kind.TAG and token.name in _CODE_END and not token.closes:
+        if token.kind is TokenType.TAG and token.name in _CODE_END and not token.closes:
             end = _CODE_END[token.name].search(content, done)
             position = end.start() if end else len(content)
-            yield Token(Kind.CODE, done, position, token.name)
+            yield Token(TokenType.CODE, done, position, token.name)
             done = position
     if done < len(content):
-        yield Token(Kind.TEXT, done, len(content))
+        yield Token(TokenType.TEXT, done, len(content))
 
 
 def _markup(content: str, at: int) -> Token:
     if tag := _TAG.match(content, at):
-        return Token(Kind.TAG, at, tag.end(), tag[1].lower(), content[at + 1] == "/")
+        return Token(TokenType.TAG, at, tag.end(), tag[1].lower(), content[at + 1] == "/")
     if content.startswith(("<!-->", "<!--->"), at):
         end = content.index(">", at) + 1
     elif content.startswith("<!--", at):
         closer = _COMMENT_END.search(content, at + 4)
         end = closer.end() if closer else 0
         if end and (block := _BLOCK.match(content, at)):
-            return Token(Kind.BLOCK, at, end, block[2], bool(block[1]))
+            return Token(TokenType.BLOCK, at, end, block[2], bool(block[1]))
     elif content[at + 1 : at + 3].lstrip("/")[:1].isalpha():
         end = 0
     else:
         end = content.find(">", at) + 1
-    return Token(Kind.COMMENT, at, end) if end else Token(Kind.BROKEN, at, len(content))
+    return Token(TokenType.COMMENT, at, end) if end else Token(TokenType.BROKEN, at, len(content))
 
 
 def _shortcode(content: str, at: int, enclosing: frozenset[str]) -> Token | None:
@@ -97,5 +97,5 @@ def _shortcode(content: str, at: int, enclosing: frozenset[str]) -> Token | None
         return None
     name = match[2]
     if name in enclosing or "_" in name or "=" in match[3] or ("-" in name and name.islower()):
-        return Token(Kind.SHORTCODE, at, match.end(), name, bool(match[1]))
+        return Token(TokenType.SHORTCODE, at, match.end(), name, bool(match[1]))
     return None

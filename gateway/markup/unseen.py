@@ -8,7 +8,7 @@ from gateway.markup import escapes
 from gateway.markup.active import active_markup
 from gateway.markup.forms import Form
 from gateway.markup.reading import MAX_DEPTH
-from gateway.markup.tokens import VOID_TAGS, Kind, Token, scan
+from gateway.markup.tokens import VOID_TAGS, Token, TokenType, scan
 from gateway.markup.values import Role, Value, json_strings, values
 
 Sort = Literal["link", "image", "script", "embed", "form", "style", "shortcode", "hidden", "invisible"]
@@ -57,7 +57,7 @@ def things(content: str, form: Form) -> Iterator[Thing]:
             if value.role is Role.HTML:
                 yield from _in_markup(value.text, 1)
             else:
-                yield from _in_value(Token(Kind.BLOCK, 0, len(content)), value)
+                yield from _in_value(Token(TokenType.BLOCK, 0, len(content)), value)
 
 
 class _Element:
@@ -68,7 +68,7 @@ class _Element:
         self.words: list[str] = []
 
     def ends_at(self, token: Token) -> bool:
-        if token.kind is Kind.TAG and token.name == self.name:
+        if token.kind is TokenType.TAG and token.name == self.name:
             self.depth += -1 if token.closes or self.name == "a" else 1
         return not self.depth
 
@@ -81,24 +81,28 @@ def _in_markup(content: str, depth: int) -> Iterator[Thing]:
     for token in scan(content):
         stored = content[token.start : token.end]
         for sort, element in list(inside.items()):
-            if token.kind is Kind.TEXT:
+            if token.kind is TokenType.TEXT:
                 element.words.append(escapes.TEXT.decode(stored))
             elif element.ends_at(token):
                 yield inside.pop(sort).as_thing(sort)
         if token.closes:
             continue
-        if token.kind is Kind.COMMENT and not stored.startswith(("<!--more", "<!--nextpage")):
+        if token.kind is TokenType.COMMENT and not stored.startswith(("<!--more", "<!--nextpage")):
             yield Thing("hidden", stored)
-        elif token.kind is Kind.SHORTCODE and not token.name.startswith("et_pb_"):
+        elif token.kind is TokenType.SHORTCODE and not token.name.startswith("et_pb_"):
             yield Thing("shortcode", stored)
-        elif token.kind is Kind.BLOCK and token.name in _REFERENCES:
+        elif token.kind is TokenType.BLOCK and token.name in _REFERENCES:
             yield Thing("embed", stored)
-        elif token.kind is Kind.BLOCK and '"blockVisibility"' in stored:
+        elif token.kind is TokenType.BLOCK and '"blockVisibility"' in stored:
             yield Thing("hidden", stored)
         for value in values(content, token):
-            if token.kind is Kind.TAG and token.name not in VOID_TAGS and _hides(value):
+            if token.kind is TokenType.TAG and token.name not in VOID_TAGS and _hides(value):
                 inside.setdefault("hidden", _Element(token.name, stored))
-            if token.kind is Kind.TAG and (token.name, value.name) == ("a", "href") and "link" not in inside:
+            if (
+                token.kind is TokenType.TAG
+                and (token.name, value.name) == ("a", "href")
+                and "link" not in inside
+            ):
                 inside["link"] = _Element("a", value.text)
             elif value.role is Role.HTML and depth < MAX_DEPTH:
                 yield from _in_markup(value.text, depth + 1)

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from gateway.markup.tokens import Kind, scan
+from gateway.markup.tokens import TokenType, scan
 from gateway.markup.values import values
 
 
@@ -82,7 +82,7 @@ def doubtful_in_comment(text: str) -> list[str]:
 
 
 def doubtful_in_content(content: str) -> list[str]:
-    delimiters = (token for token in scan(content, shortcodes=False) if token.kind is Kind.BLOCK)
+    delimiters = (token for token in scan(content, shortcodes=False) if token.kind is TokenType.BLOCK)
     texts = [content, *(value.text for token in delimiters for value in values(content, token))]
     return [risk for text in texts for risk in _risks(text, _POST_TAGS, global_attributes=True)]
 

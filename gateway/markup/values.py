@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gateway.markup import escapes
-from gateway.markup.tokens import ATTRIBUTE, Kind, Token
+from gateway.markup.tokens import ATTRIBUTE, Token, TokenType
 
 _READABLE_ATTRIBUTES = frozenset({"alt", "title", "aria-label", "placeholder", "label", "abbr"})
 _URL_ATTRIBUTES = frozenset(
@@ -62,13 +62,13 @@ class Value(NamedTuple):
 
 
 def values(content: str, token: Token) -> Iterator[Value]:
-    if token.kind is Kind.TAG:
+    if token.kind is TokenType.TAG:
         return _attributes(content, token)
-    if token.kind is Kind.BLOCK:
+    if token.kind is TokenType.BLOCK:
         return json_strings(content, token.start, token.end)
-    if token.kind is Kind.COMMENT and (more := _MORE.fullmatch(content, token.start, token.end)):
+    if token.kind is TokenType.COMMENT and (more := _MORE.fullmatch(content, token.start, token.end)):
         return iter([Value("more", Role.TEXT, *more.span(1), escapes.TEXT.decode(more[1]), escapes.TEXT)])
-    return _settings(content, token) if token.kind is Kind.SHORTCODE else iter(())
+    return _settings(content, token) if token.kind is TokenType.SHORTCODE else iter(())
 
 
 def unnamed_settings(content: str, token: Token) -> str:

@@ -121,7 +121,7 @@ class Reports:
             edit.values = None  # A month of whole pages would fill the memory.
         items = [each for each in items if each.edit.state not in _UNTOUCHED]
         at = datetime.fromtimestamp(_took_effect(change), report.zone)
-        return Entry(change, at, change.reason if seen.is_whole else "", items) if items else None
+        return Entry(change, at, change.reason if seen.is_complete else "", items) if items else None
 
 
 def _took_effect(change: Change) -> float:

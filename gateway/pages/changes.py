@@ -102,7 +102,7 @@ class ChangePages:
             items=items,
             files=f"{viewer.base}/changes/{change.id}/files" if change.state in OPEN else "",
             has_values=has_values,
-            moved=await self._review.what_moved(caller, change) if seen.is_whole else None,
+            moved=await self._review.what_moved(caller, change) if seen.is_complete else None,
             may_decide=self._review.may_decide(caller, change),
             may_undo=change.state in WRITTEN
             and has_values
@@ -117,7 +117,7 @@ class ChangePages:
         only = range(position, position + 1)
         change = await self._history.load_for(viewer.caller, change_id, only, with_data=True)
         seen = await self._history.see(viewer.caller, change, only)
-        if not seen.items or not seen.is_whole or not change.edits[position].data:
+        if not seen.items or not seen.is_complete or not change.edits[position].data:
             raise NotFound("This change holds no such file.", "")
         (item,) = change_view.items_of(seen, viewer.caller.site.url)
         return file_response(change.edits[position].data, as_text(item.upload.get("name")))

@@ -7,10 +7,10 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import level_texts
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool, ToolGroup, integer
 from gateway.tools import guides, sizes
-from gateway.tools.base import Integration, Tool, whole
-from gateway.tools.caller import Caller
-from gateway.tools.integrations.content.describing import text_part
+from gateway.tools.content.describing import text_part
 from gateway.wordpress import abilities, facts
 from gateway.wordpress.adapter import RpcError
 from gateway.wordpress.failures import SiteError
@@ -28,7 +28,7 @@ class Guide(Tool):
     )
     properties = {
         "topic": {"type": "string", "description": "A topic from the list; overview if left out"},
-        "offset": whole("From `next_offset`", least=0),
+        "offset": integer("From `next_offset`", least=0),
     }
     is_read = True
     essential = True
@@ -106,5 +106,5 @@ def _refresh_if_changed(caller: Caller, problem: GatewayError | None) -> None:
         catalog.expire()
 
 
-def integration() -> Integration:
-    return Integration([Guide(), SiteStatus()])
+def group() -> ToolGroup:
+    return ToolGroup([Guide(), SiteStatus()])

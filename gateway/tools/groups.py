@@ -2,14 +2,14 @@
 
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
+from gateway.gate.tool import ToolGroup
 from gateway.store.store import Store
 from gateway.tools import content, core, notes
-from gateway.tools.base import Integration
 
 
-def all_integrations(store: Store, fetcher: PublicFetcher, changes: Changes) -> list[Integration]:
+def all_groups(store: Store, fetcher: PublicFetcher, changes: Changes) -> list[ToolGroup]:
     return [
-        core.integration(),
-        *content.integrations(changes, fetcher),
-        notes.integration(store),
+        core.group(),
+        *content.groups(changes, fetcher),
+        notes.group(store),
     ]

@@ -5,12 +5,17 @@ from gateway.common import clock
 from gateway.common.errors import Forbidden, NotFound, ValidationFailed
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool, ToolGroup, integer, text
 from gateway.store import notes
 from gateway.store.store import Store
 from gateway.tools import sizes
-from gateway.tools.base import Integration, StoreTool, text, whole
-from gateway.tools.caller import Caller
-from gateway.tools.integrations.content.describing import text_part
+from gateway.tools.content.describing import text_part
+
+
+class StoreTool(Tool):
+    def __init__(self, store: Store) -> None:
+        self.store = store
 
 
 class CreateNote(StoreTool):
@@ -44,7 +49,7 @@ class ListNotes(StoreTool):
     description = "This site's notes, newest first."
     properties = {
         "search": text("Words that the title or content must contain", 200),
-        "limit": whole("How many; 10 if left out", most=50),
+        "limit": integer("How many; 10 if left out", most=50),
     }
     is_read = True
 
@@ -64,7 +69,7 @@ class GetNote(StoreTool):
     name = "lit-notes-get"
     title = "Read a note"
     description = "One note."
-    properties = {"id": whole("The note's id"), "offset": whole("From `next_offset`", least=0)}
+    properties = {"id": integer("The note's id"), "offset": integer("From `next_offset`", least=0)}
     required = ("id",)
     is_read = True
 
@@ -84,7 +89,7 @@ class DeleteNote(StoreTool):
     name = "lit-notes-delete"
     title = "Delete a note"
     description = "Delete one of the user's own notes for good. The site's reviewers may delete anyone's."
-    properties = {"id": whole("The note's id")}
+    properties = {"id": integer("The note's id")}
     required = ("id",)
     destructive = True
     is_public = False
@@ -112,7 +117,7 @@ def _site(caller: Caller) -> notes.SiteKey:
     return caller.site.id, caller.site.url
 
 
-def integration(store: Store) -> Integration:
-    return Integration(
+def group(store: Store) -> ToolGroup:
+    return ToolGroup(
         [CreateNote(store), ListNotes(store), GetNote(store), DeleteNote(store)], lambda site: site.notes
     )

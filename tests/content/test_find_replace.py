@@ -7,7 +7,7 @@ import secrets
 
 import pytest
 
-from gateway.content import finding
+from gateway.content import text_search
 
 OLD, NEW = "030 1234567", "040 7654321"
 PAIR = [{"old": OLD, "new": NEW}]
@@ -190,7 +190,7 @@ async def test_a_large_site_takes_few_requests_and_can_be_searched_in_parts(hub_
     proposed = await admin.data("lit-content-replace", replace=PAIR, types=["post"])
     assert (proposed["item_count"], proposed["warnings"]) == (50, [])
 
-    monkeypatch.setattr(finding, "_SHARE_OF_TIME", 0)
+    monkeypatch.setattr(text_search, "_SHARE_OF_TIME", 0)
     in_parts, more = [], {}
     while True:
         part = await admin.data("lit-content-find", text=OLD, types=["post"], **more)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gateway.content import finding
+from gateway.content import text_search
 from tests.real.helpers import page, undo, update
 
 PLUGIN = Path(__file__).parents[1] / "support" / "plugins" / "odd-lists.php"
@@ -101,7 +101,7 @@ async def test_find_gives_every_match_or_names_what_it_did_not_read(admin, wp, m
             "$args[0]", str(int(is_large))
         )
         wp.php(f'$GLOBALS["wpdb"]->query("UPDATE wp_posts SET post_status = {status}"); {_SET}', odd)
-        monkeypatch.setattr(finding, "_SHARE_OF_TIME", pick.choice([0, 0.6, 0.6]))
+        monkeypatch.setattr(text_search, "_SHARE_OF_TIME", pick.choice([0, 0.6, 0.6]))
 
         found, reasons = await find(admin, types=["post"])
         missed = set(small) - set(found) - set(odd["trash"].values())

@@ -110,4 +110,4 @@ async def test_a_caller_that_needs_all_is_told_which_item_fails():
     site = Model(13)
     site.broken = {7}
     with pytest.raises(Incomplete, match=r"Not all of the things could be read. 7: .*fatal error"):
-        (await Collection(site, "things", {}).all()).whole("the things")
+        (await Collection(site, "things", {}).all()).required("the things")

@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.content.fields import amounts
+from gateway.content import amounts
 
 PLUGIN = "woocommerce"
 

@@ -12,7 +12,7 @@ from gateway.common.network import MIB
 from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step
-from gateway.content.rest_kind import RestKind, links_of, raw
+from gateway.content.resource import Resource, links_of, raw
 from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
@@ -22,7 +22,7 @@ FILE = "file"  # Only in an upload: its name, size and checksum.
 _MOST_PICTURES = 10_000
 
 
-class Attachments(RestKind):
+class Attachments(Resource):
     name = "attachment"
     route = "wp/v2/media"
     capability = "upload_files"

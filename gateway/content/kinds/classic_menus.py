@@ -18,7 +18,7 @@ from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step, Written
 from gateway.content.menus import tree
 from gateway.content.menus.tree import ENTRY, Target
-from gateway.content.rest_kind import DELETE, EDIT, RestKind, raw
+from gateway.content.resource import DELETE, EDIT, Resource, raw
 from gateway.markup import block_tree
 from gateway.markup.block_tree import Block
 from gateway.markup.forms import Form
@@ -32,10 +32,10 @@ _NUMBERS = ("id", "menu_order", "parent", "object_id")
 _MOST_ENTRIES = 1000
 
 
-class ClassicMenus(RestKind):
+class ClassicMenus(Resource):
     name = CLASSIC_MENU
     route = "wp/v2/menus"
-    power = EDIT_THEME
+    rule = EDIT_THEME
     capability = "edit_theme_options"
     text_fields = {"content": Form.HTML}
     is_written_in_parts = True
@@ -137,7 +137,7 @@ class ClassicMenus(RestKind):
     async def _entries_of(self, menu_id: int) -> list[Json]:
         query: Json = EDIT | {"menus": menu_id, "_embed": _OBJECT}
         listing = await paging.Collection(self.client.rest, _ENTRIES, query).all(_MOST_ENTRIES)
-        entries = listing.whole(f"the entries of menu {menu_id}")
+        entries = listing.required(f"the entries of menu {menu_id}")
         if any(type(each.get(key)) is not int for each in entries for key in _NUMBERS):
             raise SiteError("bad_reply", detail="not a menu entry")
         return entries

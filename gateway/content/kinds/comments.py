@@ -9,7 +9,7 @@ from gateway.common.jsonio import Json, as_text
 from gateway.content import safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Query, Step, Written
-from gateway.content.rest_kind import DELETE, RestKind, raw
+from gateway.content.resource import DELETE, Resource, raw
 from gateway.markup import usually_kept
 from gateway.markup.forms import Form
 
@@ -17,10 +17,10 @@ _FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing unde
 _FACTS = ("author_name", "author_url", "date")
 
 
-class Comments(RestKind):
+class Comments(Resource):
     name = "wp_comment"
     route = "wp/v2/comments"
-    power = "lit/edit-comments"
+    rule = "lit/edit-comments"
     capability = "moderate_comments"
     text_fields = {"content": Form.HTML}
     statuses = ("approved", "hold", "spam", "trash")

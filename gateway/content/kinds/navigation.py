@@ -11,7 +11,7 @@ NAVIGATION = "wp_navigation"
 
 
 class Navigation(Posts):
-    power = EDIT_THEME
+    rule = EDIT_THEME
     capability = "edit_theme_options"
 
     def __init__(self, client: SiteClient) -> None:

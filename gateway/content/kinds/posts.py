@@ -8,15 +8,16 @@ from typing import Any
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig
 from gateway.content import post_types, rights, safe_markup, site_time
-from gateway.content.fields import GROUPS, acf
-from gateway.content.fields.group import FieldGroup, Post, Purpose
 from gateway.content.item import Item, within
 from gateway.content.kind import SET_STATUS, Query, Rules, Step, Written
 from gateway.content.kinds import attachments
 from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.post_types import PostType
 from gateway.content.posts import checks, dates, listing, visibility
-from gateway.content.rest_kind import DELETE, EDIT, RestKind, links_of, raw
+from gateway.content.posts.groups import GROUPS
+from gateway.content.posts.post_fields import FieldGroup, Post, Purpose
+from gateway.content.resource import DELETE, EDIT, Resource, links_of, raw
+from gateway.integrations.acf import fields as acf
 from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -32,7 +33,7 @@ _COPIED = ("slug", "status", "parent", "featured_media", "template", "author", "
 _ALWAYS_SHOWN = ("status", *_TEXTS, "slug", "parent", "featured_media")
 
 
-class Posts(RestKind):
+class Posts(Resource):
     text_fields = dict.fromkeys(_TEXTS, Form.HTML)
     statuses = ("draft", "pending", "publish", "future", "private", "trash")
     everything = {"status": "any"}
@@ -236,7 +237,7 @@ class Posts(RestKind):
         if is_trashed:
             reply = await rest.write("POST", route, None, query | DELETE)  # Never with force.
         if reply and not self._written_apart(current.state) and not await self.lacks_texts([as_dict(reply)]):
-            written.echo = await self.parse_one(reply, may_have_run=True)
+            written.answered = await self.parse_one(reply, may_have_run=True)
         return written
 
     async def create(self, values: Json, data: bytes) -> Item:

@@ -28,7 +28,7 @@ _SAFE = (
 
 class Settings(Kind):
     name = "wp_settings"
-    power = "lit/edit-settings"
+    rule = "lit/edit-settings"
     capability = "manage_options"
     text_fields = {f"field.{key}": Form.PLAIN for key in _ESCAPED}
 

@@ -9,7 +9,7 @@ from gateway.content import safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Scanned, Step
 from gateway.content.paging import Collection
-from gateway.content.rest_kind import RestKind, links_of, raw
+from gateway.content.resource import Resource, links_of, raw
 from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 
@@ -17,8 +17,8 @@ _ROUTES = {"wp_template": "wp/v2/templates", "wp_template_part": "wp/v2/template
 _CUSTOM = "custom"  # The source of a copy in the database. Any other is a file of the theme or a plugin.
 
 
-class Templates(RestKind):
-    power = EDIT_THEME
+class Templates(Resource):
+    rule = EDIT_THEME
     capability = "edit_theme_options"
     text_fields = {"content": Form.HTML}
     id_pattern = re.compile(r"\w[\w .@+-]*(/\w[\w .@+-]*)?//[\w%-]+")

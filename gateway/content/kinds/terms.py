@@ -12,7 +12,7 @@ from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import NEW, Step, Written
 from gateway.content.paging import Collection, Page, Walk
 from gateway.content.post_types import Taxonomy
-from gateway.content.rest_kind import DELETE, EDIT, MOST_SIFTED, RestKind
+from gateway.content.resource import DELETE, EDIT, MOST_SIFTED, Resource
 from gateway.markup import usually_kept
 from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
@@ -31,7 +31,7 @@ class Term(NamedTuple):
     parent: int
 
 
-class Terms(RestKind):
+class Terms(Resource):
     capability = "manage_categories"
     text_fields = {"title": Form.PLAIN, "content": Form.HTML}
     # Terms are public, and their edit context adds nothing but the demand for a right.
@@ -200,7 +200,7 @@ class Terms(RestKind):
             raise invalid("terms", f"too many terms contain {name}", "Give its id as a number.")
         ids = [term.id for term in map(_term, listing.replies) if term.name.casefold() == name.casefold()]
         if not ids:  # A second term of that name would be made.
-            listing.whole(f"the terms of {self.taxonomy.key}")
+            listing.required(f"the terms of {self.taxonomy.key}")
         return ids
 
     async def _with_ids(self, ids: Sequence[int]) -> list[Term]:

@@ -7,16 +7,16 @@ from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content import safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, UNSEARCHED, Step
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 from gateway.markup.forms import Form
 
 _INACTIVE = "wp_inactive_widgets"
 
 
-class Widgets(RestKind):
+class Widgets(Resource):
     name = "wp_widget"
     route = "wp/v2/widgets"
-    power = EDIT_THEME
+    rule = EDIT_THEME
     capability = "edit_theme_options"
     keys = "id,id_base,sidebar,instance"  # Not `rendered`, which would run each widget.
     id_pattern = re.compile(r"[\w-]+", re.ASCII)

@@ -8,19 +8,19 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import as_text, dicts_in, dig
 from gateway.content import rights, safe_markup
-from gateway.content.fields.group import Purpose
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.kinds import attachments
 from gateway.content.posts import trash
 from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.rest_kind import RestKind
+from gateway.content.posts.post_fields import Purpose
+from gateway.content.resource import Resource
 from gateway.wordpress.rest import RestRefused
 
 _FRESH_SECONDS = 24 * 3600
 
 
-async def check(kind: RestKind, step: Step) -> list[str]:
+async def check(kind: Resource, step: Step) -> list[str]:
     current, values = step.current, step.values
     await safe_markup.check_filter(step)
     if values.get("featured_media"):
@@ -38,7 +38,7 @@ async def check(kind: RestKind, step: Step) -> list[str]:
     return []
 
 
-async def purpose_of(kind: RestKind, page: Item) -> Purpose | None:
+async def purpose_of(kind: Resource, page: Item) -> Purpose | None:
     index = await kind.client.rest.get("", {"_fields": "home,page_on_front,page_for_posts"})
     # Before 6.8 the index does not name the pages, but the front page's link is the home address.
     is_home = page.link.rstrip("/") == as_text(dig(index, "home")).rstrip("/")
@@ -48,7 +48,7 @@ async def purpose_of(kind: RestKind, page: Item) -> Purpose | None:
     return Purpose("site's page for posts", hint) if page.id == dig(index, "page_for_posts") else None
 
 
-async def others_autosaves(kind: RestKind, item: Item) -> list[str]:
+async def others_autosaves(kind: Resource, item: Item) -> list[str]:
     """The only sign over REST that somebody has the editor open."""
     query = {"_fields": "author,modified,modified_gmt"}
     try:
@@ -78,7 +78,7 @@ def _check_right_to_publish(current: Item, status: str) -> None:
         raise rights.lacking(f"publish_{current.type}s", f"publish {current.label}")
 
 
-async def _check_parent(kind: RestKind, step: Step) -> None:
+async def _check_parent(kind: Resource, step: Step) -> None:
     """WordPress takes the id of any post, and the item's address is then a 404."""
     above, seen = step.result["parent"], {step.current.id if step.current else 0}
     while above:

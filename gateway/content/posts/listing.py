@@ -12,13 +12,13 @@ from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.content import rights
 from gateway.content.kind import Query
-from gateway.content.rest_kind import MOST_SIFTED, PAGE, RestKind, raw
+from gateway.content.resource import MOST_SIFTED, PAGE, Resource, raw
 
 _NEVER = "1970-01-01T00:00:01"
 _FIELDS = "id,title,status,link,modified"
 
 
-async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+async def by_last_change(kind: Resource, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
     asked = await _asked(kind, query)
     if not await _may_edit_all(kind) and (await kind.listed(asked | {"per_page": 1}))[1] <= MOST_SIFTED:
         return await sifted(kind, query, offset, limit)
@@ -47,7 +47,7 @@ async def by_last_change(kind: RestKind, query: Query, offset: int, limit: int) 
     return [_row(kind.name, post) for post in posts], total
 
 
-async def sifted(kind: RestKind, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
+async def sifted(kind: Resource, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
     """WordPress pages and counts all that match, and only then drops those that the account may not edit."""
     asked = await _asked(kind, query)
     is_few = (await kind.listed(asked | {"per_page": 1}))[1] <= MOST_SIFTED
@@ -65,7 +65,7 @@ async def sifted(kind: RestKind, query: Query, offset: int, limit: int) -> tuple
     return [_row(kind.name, post) for post in posts[offset : offset + limit]], len(posts)
 
 
-async def _may_edit_all(kind: RestKind) -> bool:
+async def _may_edit_all(kind: Resource) -> bool:
     """Whoever edits the posts of others needs two further rights, for the published and the private ones."""
     for others in (each for each in kind.rights_to_edit() if "_others_" in each):
         if await rights.has(kind.client, others):
@@ -74,13 +74,13 @@ async def _may_edit_all(kind: RestKind) -> bool:
     return True
 
 
-async def _asked(kind: RestKind, query: Query) -> Json:
+async def _asked(kind: Resource, query: Query) -> Json:
     # Block JSON stores these characters escaped, so a search that holds one would miss.
     words = " ".join(re.sub(r'[&<>"\\]|--|(?<!\w)-', " ", query.words).split())
     return await kind.scope() | {"search": words, "status": query.status, "_fields": _FIELDS}
 
 
-async def _count_newer(kind: RestKind, asked: Json, second: str) -> int:
+async def _count_newer(kind: Resource, asked: Json, second: str) -> int:
     return (await kind.listed(asked | {"modified_after": second, "per_page": 1}))[1]
 
 

@@ -6,7 +6,7 @@ from gateway.content import paging
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.posts import tree
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 from gateway.wordpress.rest import RestRefused
 
 
@@ -30,7 +30,7 @@ def refusal_to_leave(item: Item, left: str) -> GatewayError:
     )
 
 
-async def check(kind: RestKind, step: Step) -> None:
+async def check(kind: Resource, step: Step) -> None:
     if (item := step.current) is None:
         return
     if enters(step):
@@ -47,7 +47,7 @@ async def check(kind: RestKind, step: Step) -> None:
         raise refusal_to_leave(item, "comments")
 
 
-async def _has_comments(kind: RestKind, item: Item, status: str) -> bool | None:
+async def _has_comments(kind: Resource, item: Item, status: str) -> bool | None:
     """Of any type, such as reviews and notes. The total also counts those that this account may not read."""
     query: Json = {"post": item.id, "status": status, "type": "all", "_fields": "id"}
     try:

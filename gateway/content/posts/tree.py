@@ -4,12 +4,12 @@ from gateway.common.jsonio import Json
 from gateway.content import paging
 from gateway.content.item import Item
 from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 
 _MOST_BELOW = 500
 
 
-async def has_public_below(kind: RestKind, item: Item) -> bool:
+async def has_public_below(kind: Resource, item: Item) -> bool:
     """At any depth, and through drafts and the trash. In doubt it has."""
     level, seen = {item.id}, {item.id}
     while level:

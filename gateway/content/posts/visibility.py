@@ -10,7 +10,7 @@ from gateway.content import paging
 from gateway.content.kind import Step
 from gateway.content.posts import tree
 from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 from gateway.markup.active import adds_active_markup
 from gateway.wordpress.rest import RestRefused
 
@@ -18,7 +18,7 @@ _MOST_MENU_ENTRIES = 2000
 _SHOWN_BELOW = {"slug", "parent", "title", "status"}
 
 
-async def is_public(kind: RestKind, step: Step) -> bool:
+async def is_public(kind: Resource, step: Step) -> bool:
     # Whoever may create a draft may take that back.
     hidden = {*UNPUBLISHED} if step.undoes is None else {*UNPUBLISHED, "trash"}
     if not {step.before.get("status", "draft"), step.result["status"]} <= hidden:
@@ -40,7 +40,7 @@ async def is_public(kind: RestKind, step: Step) -> bool:
         return True
 
 
-async def _takes_an_address(kind: RestKind, step: Step) -> bool:
+async def _takes_an_address(kind: Resource, step: Step) -> bool:
     """A draft at the address of a published item can make that address a 404."""
     if not (slug := step.result.get("slug")) or not step.values.keys() & {"slug", "parent", "status"}:
         return False
@@ -54,7 +54,7 @@ async def _takes_an_address(kind: RestKind, step: Step) -> bool:
     )
 
 
-async def _is_in_a_menu(kind: RestKind, post_id: int | str) -> bool:
+async def _is_in_a_menu(kind: Resource, post_id: int | str) -> bool:
     """A classic menu shows the title and address of a draft."""
     query: Json = {"_fields": "id,type,object_id"}
     entries = await paging.Collection(kind.client.rest, "wp/v2/menu-items", query).all(_MOST_MENU_ENTRIES)

@@ -2,12 +2,13 @@
 
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
-from gateway.tools.base import Integration
-from gateway.tools.content import editing, events, everywhere, history, media, menus, reading
+from gateway.gate.tool import ToolGroup
+from gateway.integrations.events_calendar import tools as events
+from gateway.tools.content import editing, everywhere, history, media, menus, reading
 from gateway.wordpress.facts import CALENDAR
 
 
-def integrations(changes: Changes, fetcher: PublicFetcher) -> list[Integration]:
+def groups(changes: Changes, fetcher: PublicFetcher) -> list[ToolGroup]:
     tools = [
         reading.Search(),
         reading.Get(),
@@ -27,6 +28,6 @@ def integrations(changes: Changes, fetcher: PublicFetcher) -> list[Integration]:
     ]
     for_events = [events.ListEvents(), events.CreateEvent(changes), events.UpdateEvent(changes)]
     return [
-        Integration(tools, lambda site: site.content),
-        Integration(for_events, lambda site: site.content, CALENDAR),
+        ToolGroup(tools, lambda site: site.content),
+        ToolGroup(for_events, lambda site: site.content, CALENDAR),
     ]

@@ -20,7 +20,7 @@ _FIELDS_PART = 15_000
 _TYPES_PART = 4_000
 
 
-async def describe_whole(kind: Kind, item: Item) -> Json:
+async def describe_in_full(kind: Kind, item: Item) -> Json:
     """A long title, excerpt or list of terms is read as a field, and so in pages or parts."""
     described = await kind.describe(item)
     lengths = {key: sizes.size(value) for key, value in described.items() if key not in _STAYING}
@@ -38,7 +38,7 @@ async def describe(
     fields_page: int = 1,
     room: int = _ITEM_PART,
 ) -> Json:
-    described = await describe_whole(kind, item)
+    described = await describe_in_full(kind, item)
     reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
     on_request = described.pop("on_request", ())
     reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request)

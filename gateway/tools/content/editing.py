@@ -9,8 +9,8 @@ from gateway.content import clearing, post_types
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
-from gateway.tools.base import text, whole
-from gateway.tools.caller import Caller
+from gateway.gate.caller import Caller
+from gateway.gate.tool import integer, text
 from gateway.tools.content import describing, layout, replies, schemas
 from gateway.tools.content.reading import STATUSES
 from gateway.tools.content.replies import WriteTool
@@ -44,11 +44,11 @@ _VALUES = {
     "content": text("The whole content, as block markup", LONGEST_CONTENT),
     "excerpt": text("", 10_000),
     "slug": text("The last part of its address", 200),
-    "parent": whole("The parent's id; 0 for none", least=0),
-    "featured_media": whole("A picture's id; 0 for none", least=0),
+    "parent": integer("The parent's id; 0 for none", least=0),
+    "featured_media": integer("A picture's id; 0 for none", least=0),
     "date": _DATE,
     "template": text("A page template's name", 200),
-    "author": whole("A user's id"),
+    "author": integer("A user's id"),
     "menu_order": {"type": "integer"},
     "terms": {
         "type": "object",

@@ -5,12 +5,12 @@ from gateway.changes.judging import field_name
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.content import public_page
-from gateway.content.finding import FieldMatches, Found, Search
+from gateway.content.text_search import FieldMatches, Found, Search
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool, integer, text
 from gateway.markup.matching import Obstacle
 from gateway.markup.wording import Wording
 from gateway.tools import sizes
-from gateway.tools.base import Tool, text, whole
-from gateway.tools.caller import Caller
 from gateway.tools.content import describing, replies, schemas
 from gateway.tools.content.replies import WriteTool
 from gateway.tools.content.schemas import ITEMS, REASON, URL
@@ -32,7 +32,7 @@ class Find(Tool):
     )
     properties = {
         "text": text("Plain text", _LONGEST, minLength=1),
-        "page": whole("From 1", most=100_000),
+        "page": integer("From 1", most=100_000),
     } | _SCOPE
     required = ("text",)
     needs = ("lit/content-get",)
@@ -103,7 +103,7 @@ class View(Tool):
     name = "lit-content-view"
     title = "View a public page"
     description = "The text of a page on this site, as a visitor who is not signed in gets it."
-    properties = {"url": URL, "offset": whole("Where in the text to start", least=0)}
+    properties = {"url": URL, "offset": integer("Where in the text to start", least=0)}
     required = ("url",)
     needs = ("lit/content-get",)
     is_read = True

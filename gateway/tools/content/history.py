@@ -8,9 +8,9 @@ from gateway.common.jsonio import Json
 from gateway.config import values
 from gateway.content import site_time
 from gateway.content.site_kinds import kind_named
+from gateway.gate.caller import Caller
+from gateway.gate.tool import integer, text
 from gateway.tools import sizes
-from gateway.tools.base import text, whole
-from gateway.tools.caller import Caller
 from gateway.tools.content import describing, schemas
 from gateway.tools.content.describing import PART
 from gateway.tools.content.replies import ITEMS_PER_PAGE, ChangeTool, WriteTool
@@ -29,8 +29,8 @@ class ListChanges(ChangeTool):
         "id": ID,
         "state": {"type": "string", "enum": list(STATES)},
         "since": text("A day or time on the site, such as 2027-03-22, or a span, such as 2d", 40),
-        "limit": whole("Changes per page; 20 if left out", most=50),
-        "page": whole("From 1", most=1_000_000),
+        "limit": integer("Changes per page; 20 if left out", most=50),
+        "page": integer("From 1", most=1_000_000),
     }
     is_read = True
     needs = ("lit/content-get",)
@@ -68,8 +68,8 @@ class GetChange(ChangeTool):
     description = "One change with its state and diffs. It also tells what became of one that waited."
     properties = {
         "change": CHANGE,
-        "page": whole(f"Of its items, {ITEMS_PER_PAGE} at a time", most=1000),
-        "offset": whole("Where in a long `result` to start", least=0),
+        "page": integer(f"Of its items, {ITEMS_PER_PAGE} at a time", most=1000),
+        "offset": integer("Where in a long `result` to start", least=0),
     }
     required = ("change",)
     is_read = True

@@ -6,8 +6,8 @@ from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.content import image_swap
 from gateway.content.item import Item
+from gateway.gate.tool import integer, text
 from gateway.markup import block_tree
-from gateway.tools.base import text, whole
 from gateway.tools.content.schemas import LONGEST_CONTENT
 from gateway.wordpress.client import SiteClient
 
@@ -36,7 +36,7 @@ PROPERTIES: Json = {
                 "minLength": 1,
                 "maxLength": 2000,
             },
-            "new": whole("An attachment's id"),
+            "new": integer("An attachment's id"),
             "alt": text("The library's if left out"),
         },
         "required": ["old", "new"],

@@ -12,8 +12,8 @@ from gateway.common.jsonio import Json
 from gateway.common.network import MIB
 from gateway.common.outbound import FetchFailed, PublicFetcher
 from gateway.content.kinds.attachments import Attachments
-from gateway.tools.base import text
-from gateway.tools.caller import Caller
+from gateway.gate.caller import Caller
+from gateway.gate.tool import text
 from gateway.tools.content import replies
 from gateway.tools.content.replies import WriteTool
 from gateway.tools.content.schemas import ASKING

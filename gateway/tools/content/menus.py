@@ -10,9 +10,9 @@ from gateway.content.kinds.classic_menus import CLASSIC_MENU
 from gateway.content.kinds.navigation import NAVIGATION
 from gateway.content.menus import editing, listing, usage
 from gateway.content.site_kinds import kind_named
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool, integer
 from gateway.tools import sizes
-from gateway.tools.base import Tool, whole
-from gateway.tools.caller import Caller
 from gateway.tools.content.replies import WriteTool
 from gateway.tools.content.schemas import ASKING, REV
 
@@ -42,7 +42,7 @@ class ListMenus(Tool):
     name = "lit-menus-list"
     title = "List menus"
     description = "The site's menus as trees, each with its `rev`. Visitors see those that are `in_use`."
-    properties = {"page": whole("From 1, up to `pages`")}
+    properties = {"page": integer("From 1, up to `pages`")}
     is_read = True
     needs = ("lit/content-get",)
 
@@ -70,7 +70,7 @@ class UpdateMenu(WriteTool):
         "Send a menu's `items` as read, then added to, renamed, reordered or nested. An entry that is left out "
         "is removed. One without `key` is new, and needs a `target`, such as a page, or a `url` and `label`."
     )
-    properties = {"type": {"type": "string", "enum": _TYPES}, "id": whole(""), "rev": REV}
+    properties = {"type": {"type": "string", "enum": _TYPES}, "id": integer(""), "rev": REV}
     properties |= {"items": {"type": "array", "items": _ENTRY}} | ASKING
     required = ("type", "id", "rev", "items")
     destructive = True

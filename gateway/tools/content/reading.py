@@ -5,14 +5,14 @@ import asyncio
 from gateway.common import jsonio
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
-from gateway.content import addresses, searching
+from gateway.content import addresses, merged_list
 from gateway.content.item import ItemId
 from gateway.content.kind import Kind, Query
 from gateway.content.site_kinds import all_kinds, kind_named
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool, integer, text
 from gateway.markup import block_tree
 from gateway.tools import sizes
-from gateway.tools.base import Tool, text, whole
-from gateway.tools.caller import Caller
 from gateway.tools.content import describing, schemas
 from gateway.tools.content.describing import PART
 from gateway.tools.content.schemas import ID, LONGEST_CONTENT, TYPE
@@ -35,8 +35,8 @@ class Search(Tool):
             "type": "boolean",
             "description": "With type attachment: only pictures without alt text",
         },
-        "limit": whole("Items per page; 20 if left out", most=100),
-        "page": whole("From 1", most=1_000_000),
+        "limit": integer("Items per page; 20 if left out", most=100),
+        "page": integer("From 1", most=1_000_000),
     }
     is_read = True
 
@@ -61,7 +61,7 @@ class Search(Tool):
             items, total = await kinds[0].search(query, offset, limit)
             skipped = {kind.name: kind.unlisted for kind in kinds if kind.unlisted}
         else:
-            items, total, skipped = await searching.across(kinds, query, offset, limit)
+            items, total, skipped = await merged_list.across(kinds, query, offset, limit)
             searched = {kind.name for kind in kinds}
             skipped |= {name: "only with `type`" for name in types if name not in searched}
         reply: Json = {"items": [], "total": total, "types": types}
@@ -82,10 +82,10 @@ class Get(Tool):
         "id": ID,
         "url": text("Its address, in place of type and id", 2000, minLength=1),
         "outline": {"type": "boolean", "description": "List its blocks in place of the content"},
-        "offset": whole("Where in the content to start", least=0),
-        "length": whole(f"How many characters; {PART} if left out", most=LONGEST_CONTENT),
+        "offset": integer("Where in the content to start", least=0),
+        "length": integer(f"How many characters; {PART} if left out", most=LONGEST_CONTENT),
         "field": text("One of `long_fields`, to read in parts instead", 200),
-        "fields_page": whole("From 1, up to `fields_pages`"),
+        "fields_page": integer("From 1, up to `fields_pages`"),
     }
     is_read = True
 
@@ -98,7 +98,7 @@ class Get(Tool):
             outline = describing.text_part("outline", "\n".join(lines), *part)
             return {"id": item.id, "type": item.type, "title": item.title[:300], **outline, "rev": item.rev}
         if name := arguments.get("field"):
-            fields = (await describing.describe_whole(kind, item)).get("fields", {})
+            fields = (await describing.describe_in_full(kind, item)).get("fields", {})
             if name not in fields:
                 raise invalid("field", "is not one of this item's fields")
             whole_text = fields[name] if isinstance(fields[name], str) else jsonio.dumps(fields[name])

@@ -10,9 +10,9 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.content.item import Item
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool
 from gateway.tools import sizes
-from gateway.tools.base import Tool
-from gateway.tools.caller import Caller
 
 ITEMS_PER_PAGE = 40
 _DIFFS_PART = 24_000

@@ -3,7 +3,7 @@
 from gateway.common.jsonio import Json
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
-from gateway.tools.base import text
+from gateway.gate.tool import text
 
 LONGEST_CONTENT = 4_000_000
 

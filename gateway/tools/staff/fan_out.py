@@ -15,8 +15,8 @@ from gateway.common.read_budget import ReadBudget
 from gateway.common.text import printable
 from gateway.gate import results
 from gateway.gate.call import Call, Request
+from gateway.gate.tool import integer, text
 from gateway.policy.decision import Effect
-from gateway.tools.base import text, whole
 from gateway.tools.staff.answers import Answers, longest_short
 from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool, page_of
 from gateway.tools.staff.reach import Reach
@@ -53,8 +53,8 @@ class FleetCall(FleetTool):
         },
         "tool": text("The tool's name", 100),
         "arguments": {"type": "object", "description": "Its arguments, without site"},
-        "timeout": whole("Seconds for each site, if less than its own limit", most=600),
-        "page": whole(f"Of up to {MAX_SITES} sites each; 1 if left out", most=1000),
+        "timeout": integer("Seconds for each site, if less than its own limit", most=600),
+        "page": integer(f"Of up to {MAX_SITES} sites each; 1 if left out", most=1000),
         "max_chars": CHARS,
     }
     required = ("sites", "tool")

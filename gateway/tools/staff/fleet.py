@@ -8,15 +8,14 @@ from gateway.access.staff.connections import Connection
 from gateway.access.staff.enrolment import Enrolments
 from gateway.common import jsonio
 from gateway.common.jsonio import Json
-from gateway.gate.tool import Signature
+from gateway.gate.tool import Signature, integer, text
 from gateway.tools import sizes
-from gateway.tools.base import text, whole
 from gateway.wordpress.site import Site
 
 MAX_CHARS = sizes.LONGEST_REPLY
 ROOM_FOR_THE_REST = 1000
-PAGE = whole("Which page; 1 if left out", most=10_000)
-CHARS = whole(f"The longest reply wanted; {MAX_CHARS} if left out", MAX_CHARS, 2_000_000)
+PAGE = integer("Which page; 1 if left out", most=10_000)
+CHARS = integer(f"The longest reply wanted; {MAX_CHARS} if left out", MAX_CHARS, 2_000_000)
 
 
 @dataclass(frozen=True, slots=True)

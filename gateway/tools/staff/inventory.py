@@ -7,9 +7,9 @@ from gateway.access.staff.inventory import Inventories
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
+from gateway.gate.tool import text
 from gateway.policy.rules import member_policy
 from gateway.tools import sizes
-from gateway.tools.base import text
 from gateway.tools.staff.fleet import CHARS, PAGE, FleetCaller, FleetTool, page_of
 from gateway.wordpress import versions
 from gateway.wordpress.site import Site

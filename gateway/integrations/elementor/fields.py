@@ -9,11 +9,12 @@ import orjson
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.content import rights, safe_markup
-from gateway.content.fields import elementor_cache, elementor_text
-from gateway.content.fields.elementor_text import DATA
-from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
 from gateway.content.kind import Step
+from gateway.content.posts.post_fields import FieldGroup
+from gateway.integrations.elementor import cache as elementor_cache
+from gateway.markup import builder_edits as elementor_text
+from gateway.markup.builder_edits import DATA
 from gateway.markup.forms import Form
 from gateway.markup.values import builder_strings
 

@@ -14,8 +14,8 @@ from yarl import URL
 
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.tasks import gather_limited
-from gateway.content.fields import event_cost
 from gateway.content.item import Item
+from gateway.integrations.events_calendar import cost as event_cost
 from gateway.wordpress import facts
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError

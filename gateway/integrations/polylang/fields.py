@@ -8,9 +8,9 @@ from yarl import URL
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text, dicts_in, dig
 from gateway.content import paging, public_page
-from gateway.content.fields.group import FieldGroup, Purpose
 from gateway.content.item import Item
 from gateway.content.kind import Step
+from gateway.content.posts.post_fields import FieldGroup, Purpose
 from gateway.wordpress import facts
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.timeouts import within

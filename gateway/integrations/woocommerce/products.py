@@ -11,13 +11,12 @@ from typing import Any
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
 from gateway.common.tasks import gather_limited
-from gateway.content import markup_filter, paging
-from gateway.content.fields import amounts
-from gateway.content.fields.group import FieldGroup, Post
+from gateway.content import amounts, markup_filter, paging
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED, Rules, Step
 from gateway.content.posts import trash
-from gateway.content.rest_kind import EDIT, PAGE
+from gateway.content.posts.post_fields import FieldGroup, Post
+from gateway.content.resource import EDIT, PAGE
 from gateway.markup.forms import Form
 from gateway.wordpress import facts
 from gateway.wordpress.rest import RestRefused
@@ -176,7 +175,7 @@ class WooCommerce(FieldGroup):
         parts = {SHOP: product}
         if product.get("type") == "variable":
             variations = paging.Collection(self.client.rest, f"{_PRODUCTS}/{product['id']}/variations", _READ)
-            listed = (await variations.all()).whole(f"the variations of product {product['id']}")
+            listed = (await variations.all()).required(f"the variations of product {product['id']}")
             parts |= {f"{SHOP}variations.{each['id']}.": each | {"type": "variation"} for each in listed}
         for prefix, part in parts.items():
             post.facts[prefix] = part

@@ -4,10 +4,10 @@ from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.text import printable
 from gateway.content import post_types, rights
-from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED
-from gateway.content.rest_kind import EDIT, PAGE, raw
+from gateway.content.posts.post_fields import FieldGroup, Post
+from gateway.content.resource import EDIT, PAGE, raw
 from gateway.markup.forms import Form
 from gateway.wordpress import facts
 

@@ -6,7 +6,7 @@ from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.markup import builder_data, copies, exact_edits, matching, reading
 from gateway.markup.forms import Form
-from gateway.markup.matching import Edit, edited
+from gateway.markup.matching import Splice, edited
 from gateway.markup.values import Role, Value, builder_strings
 from gateway.markup.wording import Wording
 
@@ -17,7 +17,7 @@ def replaced(state: Json, pairs: Sequence[tuple[str, str]]) -> Json:
     data, copy = state[DATA], state.get("content", "")
     for index, (old, new) in enumerate(pairs):
         value, text = _replace_once(data, old, new, f"replace.{index}.old")
-        data = edited(data, [Edit(value.start, value.end, builder_data.as_php_writes(text)[1:-1])])
+        data = edited(data, [Splice(value.start, value.end, builder_data.as_php_writes(text)[1:-1])])
         copy = _in_copy(copy, (old, new), value.text, text)
     if data != state[DATA]:
         copies.check_references(builder_data.pictures(state[DATA]), builder_data.references(data))
@@ -46,7 +46,7 @@ def _replace_once(data: str, old: str, new: str, argument: str) -> tuple[Value, 
         )
     value, (start, end) = found[0]
     return value, edited(
-        value.text, [Edit(start, end, exact_edits.with_line_breaks_of(value.text[start:end], new))]
+        value.text, [Splice(start, end, exact_edits.with_line_breaks_of(value.text[start:end], new))]
     )
 
 

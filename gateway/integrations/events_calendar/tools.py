@@ -8,13 +8,14 @@ from gateway.common import clock
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.content import clearing, post_types, site_time
-from gateway.content.fields import calendar, calendar_api
-from gateway.content.fields.calendar import EVENT
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
-from gateway.tools.base import Tool, text, whole
-from gateway.tools.caller import Caller
+from gateway.gate.caller import Caller
+from gateway.gate.tool import Tool, integer, text
+from gateway.integrations.events_calendar import api as calendar_api
+from gateway.integrations.events_calendar import fields as calendar
+from gateway.integrations.events_calendar.fields import EVENT
 from gateway.tools.content import replies
 from gateway.tools.content.editing import CLEAR, REPLACE, replaced
 from gateway.tools.content.replies import WriteTool
@@ -52,8 +53,8 @@ class ListEvents(Tool):
         "query": text("Words in the title or description", 200),
         "start_date": text("From this day", 19),
         "end_date": text("Up to this day", 19),
-        "limit": whole("Events per page; 10 if left out", most=50),
-        "page": whole("From 1"),
+        "limit": integer("Events per page; 10 if left out", most=50),
+        "page": integer("From 1"),
     }
     is_read = True
 
@@ -105,7 +106,7 @@ class UpdateEvent(WriteTool):
     title = "Edit an event"
     description = "Change an event. What is left out stays as it is, and the status never changes."
     properties = (
-        {"id": whole(""), "rev": REV, "replace": REPLACE, "clear": CLEAR} | _TEXTS | _DETAILS | ASKING
+        {"id": integer(""), "rev": REV, "replace": REPLACE, "clear": CLEAR} | _TEXTS | _DETAILS | ASKING
     )
     required = ("id", "rev")
     destructive = True

@@ -6,12 +6,12 @@ from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.content import post_types
-from gateway.content.fields import amounts, pods_numbers
-from gateway.content.fields.custom import FIELD
-from gateway.content.fields.group import FieldGroup, Post
+from gateway.content import amounts, post_types
 from gateway.content.item import Item, within
 from gateway.content.kind import Step
+from gateway.content.posts.custom_fields import FIELD
+from gateway.content.posts.post_fields import FieldGroup, Post
+from gateway.integrations.pods import numbers as pods_numbers
 from gateway.wordpress import facts
 from gateway.wordpress.client import SiteClient
 

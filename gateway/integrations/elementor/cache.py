@@ -14,7 +14,7 @@ from gateway.content import paging, post_types, public_page, rights
 from gateway.content.item import Item
 from gateway.content.post_types import PostType
 from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.rest_kind import DELETE, EDIT
+from gateway.content.resource import DELETE, EDIT
 from gateway.wordpress.client import SiteClient
 
 MAY_CLEAR = "manage_options"

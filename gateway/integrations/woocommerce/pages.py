@@ -4,8 +4,8 @@ import re
 
 from gateway.common.jsonio import dicts_in
 from gateway.content import public_page
-from gateway.content.fields.group import FieldGroup, Purpose
 from gateway.content.item import Item
+from gateway.content.posts.post_fields import FieldGroup, Purpose
 from gateway.wordpress import facts
 
 _PAGES = {"shop": "shop", "cart": "cart", "checkout": "checkout", "myaccount": "account", "terms": "terms"}

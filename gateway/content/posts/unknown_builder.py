@@ -4,10 +4,10 @@ import asyncio
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text, dig
-from gateway.content.fields import elementor
-from gateway.content.fields.group import FieldGroup
 from gateway.content.item import Item
-from gateway.content.rest_kind import EDIT
+from gateway.content.posts.post_fields import FieldGroup
+from gateway.content.resource import EDIT
+from gateway.integrations.elementor import fields as elementor
 from gateway.markup import reading
 from gateway.markup.rendered import comparable, comparable_lines
 

@@ -3,8 +3,8 @@
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, dig
 from gateway.content import post_types
-from gateway.content.fields.group import FieldGroup, Post, text_form
 from gateway.content.item import Item, within
+from gateway.content.posts.post_fields import FieldGroup, Post, text_form
 from gateway.markup.forms import Form
 
 META, FIELD = "meta.", "field."

@@ -7,9 +7,9 @@ from typing import Any
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig
 from gateway.content import paging, post_types, safe_markup
-from gateway.content.fields.group import FieldGroup, Post, strings_in, text_form
 from gateway.content.item import Item, within
 from gateway.content.kind import Step
+from gateway.content.posts.post_fields import FieldGroup, Post, strings_in, text_form
 from gateway.markup.forms import Form
 
 ACF = "acf."

@@ -17,7 +17,7 @@ from gateway.content import paging, post_types, rights, site_kinds
 from gateway.content.item import Item
 from gateway.content.kind import UNSEARCHED, Kind
 from gateway.content.paging import PAGE, Incomplete, Place, Walk
-from gateway.content.rest_kind import RestKind
+from gateway.content.resource import Resource
 from gateway.content.site_kinds import Address
 from gateway.markup import matching
 from gateway.markup.forms import Form
@@ -109,7 +109,7 @@ class Search:
                 if name not in site_kinds.WITHOUT_TEXT
             ]
         for kind in self._kinds:
-            if isinstance(kind, RestKind) and "author" in await kind.scope():
+            if isinstance(kind, Resource) and "author" in await kind.scope():
                 self._leave_out(kind, "This account may read only its own.")
 
     async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
@@ -124,7 +124,7 @@ class Search:
         return await asyncio.to_thread(match)
 
     async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
-        if not isinstance(kind, RestKind) or kind.id_pattern:
+        if not isinstance(kind, Resource) or kind.id_pattern:
             async with self._in_time():
                 items, gap = await kind.scan()
             self._leave_out(kind, gap)
@@ -137,7 +137,7 @@ class Search:
                 async for items in self._walked(kind, walk, place):
                     yield items
 
-    async def _walked(self, kind: RestKind, walk: Walk, place: Place | None) -> AsyncIterator[list[Item]]:
+    async def _walked(self, kind: Resource, walk: Walk, place: Place | None) -> AsyncIterator[list[Item]]:
         can_resume, batches = True, walk.batches()
         try:
             while True:
@@ -163,7 +163,7 @@ class Search:
             self._leave_out(kind, "Time ran out while the list was checked, so some may be missing.")
         self._leave_out(kind, walk.gap)
 
-    async def _parsed(self, kind: RestKind, replies: list[Json]) -> list[Item]:
+    async def _parsed(self, kind: Resource, replies: list[Json]) -> list[Item]:
         """A plugin's part of an item comes from its own routes, which can fail too."""
         try:
             return await kind.parse_listed(replies)

@@ -28,7 +28,7 @@ EDIT: Json = {"context": "edit"}
 DELETE: Json = {"_method": "DELETE"}
 
 
-class RestKind(Kind):
+class Resource(Kind):
     route: str
     id_pattern: re.Pattern[str] | None = None  # Where ids are text. It keeps them from naming another route.
     everything: Json = {}  # The query that lists all items outside the trash.
@@ -225,7 +225,7 @@ class RestKind(Kind):
                 # WordPress drops what this account may not edit after it has cut a page, so many may be empty.
                 if (walk.is_by_id and (is_past or rounds > 2)) or len(found) > MOST_SIFTED:
                     break
-        return Listing(found, None if walk.is_by_id else walk.gap).whole(f"the items of {self.name}")
+        return Listing(found, None if walk.is_by_id else walk.gap).required(f"the items of {self.name}")
 
     def _only_keys(self) -> Json:
         return {"_fields": self.keys} if self.keys else {}

@@ -13,12 +13,13 @@ from urllib.parse import unquote
 from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content import paging, post_types
-from gateway.content.fields import calendar_api, event_cost
-from gateway.content.fields.custom import META
-from gateway.content.fields.group import FieldGroup, Post
 from gateway.content.item import Item, within
 from gateway.content.kind import UNSEARCHED, Step
-from gateway.content.rest_kind import raw
+from gateway.content.posts.custom_fields import META
+from gateway.content.posts.post_fields import FieldGroup, Post
+from gateway.content.resource import raw
+from gateway.integrations.events_calendar import api as calendar_api
+from gateway.integrations.events_calendar import cost as event_cost
 from gateway.markup.forms import Form
 from gateway.wordpress import facts
 

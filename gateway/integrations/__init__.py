@@ -1,0 +1,1 @@
+"""One folder for each plugin, theme or page builder that the gateway knows. They import only gateway.sdk."""
