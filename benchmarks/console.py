@@ -21,6 +21,7 @@ from benchmarks.rig import Request, Rig, Server, execute
 from benchmarks.upstream import MARKER
 from gateway.changes.change import Edit, Values
 from gateway.changes.records import row_of
+from gateway.content.standard_fields import CONTENT
 from tests.support import chromium
 
 AUDITED, CHANGES, DAYS = 2_000_000, 100_000, 89
@@ -108,9 +109,11 @@ def _fill(data, url: str) -> None:
     ]
     page = "\n".join(paragraphs)
     values = Values(
-        {"content": page}, {"content": page.replace("18:00", "19:00", 1)}, forms={"content": "HTML"}
+        {"content": page},
+        {"content": page.replace("18:00", "19:00", 1)},
+        declared={"content": CONTENT.for_pages()},
     )
-    packed = row_of(Edit(0, "update", "page", 1, "", values=values))["packed"]
+    packed = row_of(Edit(0, "update", "page", 1, "", retained=values))["packed"]
     shared = {"now": time.time(), "span": DAYS * 86400.0, "url": url, "packed": packed}
     with contextlib.closing(sqlite3.connect(data / "gateway.db")) as database, database:
         database.execute("PRAGMA cache_size = -300000")

@@ -9,7 +9,6 @@ import shutil
 import pytest
 from aiohttp import web
 
-from gateway import app
 from gateway.config import loading
 from gateway.tools.content.editing import Update
 from tests.support import ROOT, manual, wordpress
@@ -20,8 +19,8 @@ from tests.support.net import until
 # Any sample in one of these languages is picked up by a test below.
 PICKED_UP = {"sh", "yaml", "csv", "json", "mcp", "php"}
 RUN_BY = [
-    ("extending.md", "python", "test_the_worked_example_of_an_integration_works"),
-    ("extending.md", "python", "test_the_manuals_example_of_a_new_kind_works_as_written"),
+    ("extending.md", "python", "test_its_items_are_found_replaced_and_undone"),
+    ("extending.md", "toml", "test_its_items_are_found_replaced_and_undone"),
     ("sidecar.md", "nginx", "test_the_documented_front_proxy_works"),
     ("sidecar.md", "caddy", "test_the_documented_front_proxy_works"),
 ]
@@ -136,17 +135,3 @@ def shortened(value, shown):
     if isinstance(shown, str) and shown.startswith("…"):
         return "…" + value[1 - len(shown) :]
     return value
-
-
-async def test_the_worked_example_of_an_integration_works(hub_for, site, monkeypatch):
-    example, built_in = {}, app.all_groups
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[1], example)
-    monkeypatch.setattr(app, "all_groups", lambda *parts: [*built_in(*parts), example["integration"]()])
-
-    async def comments(request, php):
-        return web.json_response([dict(request.query)]) if "comments" in request.query_string else await php()
-
-    site.intercept = comments
-    client = await (await hub_for(site)).connect()
-    assert (await client.data("lit-comments-pending", limit=3))["comments"][0]["per_page"] == "3"
-    assert await client.code("lit-comments-pending", limit=51) == "lit_validation_failed"

@@ -15,6 +15,7 @@ from tests.support import ROOT, manual
 from tests.support.agency import NO_PROVIDER, token_client
 from tests.support.manual import defined_tests
 
+GUIDES = sorted([*ROOT.glob("guides/en/*.md"), *ROOT.glob("gateway/integrations/*/guides/en/*.md")])
 TOOL = r"lit-(?!gateway)[a-z-]+"
 
 
@@ -88,11 +89,11 @@ async def test_the_manual_has_every_input_of_a_tool_and_invents_none(tools):
     assert set().union(*inputs.values()) <= words
 
 
-@pytest.mark.parametrize("english", sorted(ROOT.glob("guides/en/*.md")), ids=lambda path: path.name)
+@pytest.mark.parametrize("english", GUIDES, ids=lambda path: str(path.relative_to(ROOT)))
 async def test_a_guide_names_real_tools_and_the_same_ones_in_german(english, tools):
     en, de = (
         set(re.findall(rf"`({TOOL}|lit_\w+)`", path.read_text()))
-        for path in (english, ROOT / "guides/de" / english.name)
+        for path in (english, english.parents[1] / "de" / english.name)
     )
     assert en == de and en <= {*tools, *error_codes()}
 

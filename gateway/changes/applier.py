@@ -7,14 +7,15 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gateway.changes import caches, judging, planning, settling
+from gateway.changes import judging, planning, settling
 from gateway.changes.change import OPEN, WRITTEN, Actor, Change, Edit
 from gateway.changes.records import Records, already_decided
 from gateway.changes.settling import Settler
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json
-from gateway.content import public_check
+from gateway.content import faults, public_check
+from gateway.content.fields import Fields
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import NEW, Kind
 from gateway.content.site_kinds import kind_named
@@ -91,7 +92,7 @@ class Applier:
             if not started.done():
                 raise
             # The stored record is no longer this process's to overwrite, and its last write may have come late.
-            sent = [edit.position for edit in change.edits if edit.kept.sent_at]
+            sent = [edit.position for edit in change.edits if edit.values.sent_at]
             looking = self._settler.look_again(change.id, sent[-1:], actor.client)
             # The task has a context of its own, since the caller's other leases may be lost too.
             return Outcome(await asyncio.create_task(looking, context=contextvars.Context()), error=error)
@@ -141,24 +142,30 @@ class Applier:
             yield _Turn(await kind_named(client, edit.type), held)
             return
         async with self.locked(client, edit.type, edit.id, change.login):
-            kind = await kind_named(client, edit.type)
-            yield _Turn(kind, await planning.unmoved(kind, edit))
+            with faults.contained():
+                kind = await kind_named(client, edit.type)
+                current = await planning.unmoved(kind, edit)
+            yield _Turn(kind, current)
 
     async def _take(self, turn: _Turn, outcome: Outcome, edit: Edit) -> None:
         is_only_needed = turn.current is None and edit is not outcome.change.edits[-1]
-        if is_only_needed and (there := await turn.kind.made_meanwhile(edit.kept.after)):
+        if is_only_needed and (there := await turn.kind.made_meanwhile(edit.values.after)):
             edit.id, edit.link, edit.state = there.id, there.link, "skipped"
             await self._records.save(outcome.change, [edit])
         else:
             await self._write(turn.kind, outcome, edit, turn.current)
 
     async def _write(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item | None) -> None:
-        change, values = outcome.change, edit.kept
-        sent = values.after = _with_created_ids(values.after, change)
+        change, values = outcome.change, edit.values
+        fields = await kind.fields_for(current, values.after)
+        sent = values.after = _with_created_ids(values.after, fields, change)
         if current:
-            following = (kind.side_effects(sent) & current.state.keys()) - sent.keys()
+            following = (
+                {each for key in sent for each in fields[key].changes_too} & current.state.keys()
+            ) - sent.keys()
             values.before |= {key: current.state[key] for key in following}
             values.after = sent | {key: current.state[key] for key in following}
+            values.declared |= {key: fields[key].for_pages() for key in following}
             values.derived = sorted({*values.derived, *following})
         else:
             values.newest_id = await kind.newest_id()
@@ -170,11 +177,12 @@ class Applier:
             edit.state, edit.in_doubt, values.sent_at = "pending", False, 0.0
             raise
         try:
-            if current:
-                await self._update(kind, outcome, edit, current, sent)
-            else:
-                created = outcome.items[edit.position] = await kind.create(sent, edit.data)
-                change.warn(*await asyncio.to_thread(settling.take_created, edit, kind, created))
+            with faults.contained(may_have_run=True):
+                if current:
+                    await self._update(kind, outcome, edit, current, sent)
+                else:
+                    created = outcome.items[edit.position] = await kind.create(sent, edit.data)
+                    change.warn(*await asyncio.to_thread(settling.take_created, edit, created))
             edit.in_doubt = False
         except (GatewayError, LoginRefused) as error:
             await self._after_failure(kind, outcome, edit, error)
@@ -191,7 +199,7 @@ class Applier:
             async with within(_READ_BACK_SECONDS):
                 now = await settling.read_back(await kind_named(kind.client, edit.type), edit, current.id)
             # With a rev that includes somebody else's text, the next write could erase that text unseen.
-            is_overtaken = written.answered and written.answered.value("content") != now.value("content")
+            is_overtaken = written.answered and written.answered.main_text != now.main_text
             outcome.items[edit.position] = written.answered if written.answered and is_overtaken else now
         except (GatewayError, LoginRefused) as error:
             if written.answered is None:
@@ -202,9 +210,7 @@ class Applier:
             )
             now = written.answered
         edit.title, edit.link = now.title, now.link or edit.link
-        judged = await asyncio.to_thread(
-            judging.judge_answered, edit, kind, current.state, written.answered, now
-        )
+        judged = await asyncio.to_thread(judging.judge_answered, edit, current.state, written.answered, now)
         outcome.change.warn(*judged)
         outcome.saved.append(public_check.Saved(kind, current, now))
 
@@ -212,7 +218,7 @@ class Applier:
         """Even a refusal may come after part of the write: WordPress saves a post before it checks its meta."""
         may_have_run = getattr(error, "code", "") == "lit_outcome_unknown"
         patience = kind.client.site.config.timeout if getattr(error, "cause", "") in _STILL_RUNNING else 0
-        edit.kept.sure_at = clock.now() + (max(patience, _SURE_AFTER_ERROR) if may_have_run else 0)
+        edit.values.sure_at = clock.now() + (max(patience, _SURE_AFTER_ERROR) if may_have_run else 0)
         edit.state = "unknown"
         found, is_refused = None, isinstance(error, LoginRefused)
         if not is_refused:
@@ -240,14 +246,14 @@ class Applier:
                 change.warn(
                     f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}"
                 )
-        change.warn(*await caches.clear(client, change.edits, outcome.items, self._settler.detach))
+        change.warn(*await settling.clear_caches(client, change.edits, outcome.items, self._settler.detach))
         change.warn(*await public_check.warnings(client, outcome.saved))
         # The site is written, and the settler completes the record.
         with contextlib.suppress(StoreUnavailable):
             await settling.conclude(self._records, change, left)
 
 
-def _with_created_ids(values: Json, change: Change) -> Json:
+def _with_created_ids(values: Json, fields: Fields, change: Change) -> Json:
     def resolved(entry: object) -> object:
         if not isinstance(entry, dict) or NEW not in entry:
             return entry
@@ -256,6 +262,6 @@ def _with_created_ids(values: Json, change: Change) -> Json:
         return created
 
     return {
-        key: sorted(map(resolved, value), key=str) if key.startswith("terms.") else value
+        key: sorted(map(resolved, value), key=str) if fields[key].type.creates_items else value
         for key, value in values.items()
     }

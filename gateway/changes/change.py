@@ -47,8 +47,8 @@ class Values:
     after: Json = field(default_factory=dict)  # As wanted, and once written, as the site holds them.
     rev: str = ""  # Of the item when the change was planned.
     # A hash of each field then, to tell later what moved.
-    marks: dict[str, str] = field(default_factory=dict)
-    forms: dict[str, str] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)
+    declared: dict[str, Json] = field(default_factory=dict)  # The label and type of each field, for pages.
     shown_before: Json = field(default_factory=dict)  # For people, where the value is an id.
     shown_after: Json = field(default_factory=dict)
     published: Json = field(default_factory=dict)  # Untouched, but shown to visitors for the first time.
@@ -71,7 +71,7 @@ class Edit:
     state: str = "pending"
     in_doubt: bool = False  # The site may still be working on it.
     undoes: int | None = None
-    values: Values | None = None  # None if they were not loaded, or are past their retention.
+    retained: Values | None = None  # None if they were not loaded, or are past their retention.
     data: bytes = b""
 
     @property
@@ -89,10 +89,10 @@ class Edit:
         return self.action == "create" and self.state == "skipped" and self.id is not None
 
     @property
-    def kept(self) -> Values:
-        if self.values is None:
+    def values(self) -> Values:
+        if self.retained is None:
             raise NotFound("The values of this change are no longer kept.", "WordPress may have a revision.")
-        return self.values
+        return self.retained
 
 
 @dataclass

@@ -13,7 +13,8 @@ from gateway.common.errors import Conflict, Forbidden
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
 from gateway.common.tasks import gather_limited
-from gateway.content.item import Item, fingerprint, marks_of
+from gateway.content.fields import Fields, name_of
+from gateway.content.item import Item, fingerprint, hashes_of
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import Address, kind_named, kinds_named, read_all
 from gateway.policy.decision import Effect, Operation
@@ -22,7 +23,7 @@ from gateway.wordpress.client import SiteClient
 # These had a rule before there were others. Any other tool passes the rule of the one that edits the item too.
 _JUDGED_BY_OWN_RULE = (
     *("lit-content-create", "lit-content-update", "lit-content-set-status", "lit-content-undo"),
-    *("lit-media-upload", "lit-events-create", "lit-events-update"),
+    "lit-media-upload",
 )
 _MOST_WITH_NOTICES = 10  # Each costs a request.
 
@@ -36,7 +37,7 @@ class Plan:
     def without_no_ops(self) -> "Plan":
         """Steps that create come first, so references to them keep their numbers."""
         for step in self.steps:
-            step.values = step.kind.changed_by(step)
+            step.values = step.changed_values()
         return Plan([step for step in self.steps if step.values], self.warnings, self.undoes)
 
 
@@ -47,9 +48,10 @@ async def operation_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operat
     needs: list[str] = []
     barred_by: list[str] = []
     for step in steps:
-        rules = step.kind.rules(step)
-        needs += [*rules.needs, *([] if tool in _JUDGED_BY_OWN_RULE else [step.kind.edit_rule])]
-        barred_by += rules.barred_by
+        kind, fields = step.kind, await step.fields()
+        needs += filter(None, [kind.rule, *(fields[key].rule for key in step.values)])
+        needs += [] if tool in (*_JUDGED_BY_OWN_RULE, *kind.own_tools) else [kind.edit_rule]
+        barred_by += filter(None, (fields[key].barred_by for key in step.values))
     effect = Effect.PUBLIC
     if actor.policy.level is not Level.FULL and not await _any_public(steps):
         effect = Effect.HIDDEN
@@ -82,15 +84,16 @@ def new_change(actor: Actor, tool: str, reason: str, edits: list[Edit]) -> Chang
 async def edits_of(steps: Sequence[Step]) -> list[Edit]:
     edits = await asyncio.to_thread(lambda: [_edit(position, step) for position, step in enumerate(steps)])
     for edit, step in zip(edits, steps, strict=True):
-        values = edit.kept
-        values.shown_before = await _shown(step.kind, values.before)
-        values.shown_after = await _shown(step.kind, values.after | values.published)
+        values, fields = edit.values, await step.fields()
+        values.declared = {key: fields[key].for_pages() for key in values.after | values.published}
+        values.shown_before = await _shown(step.kind.client, fields, values.before)
+        values.shown_after = await _shown(step.kind.client, fields, values.after | values.published)
     return edits
 
 
 def fingerprint_of(change: Change) -> str:
     """Equal for two changes that would do the same."""
-    return fingerprint([(edit.type, edit.id, edit.kept.rev, edit.kept.after) for edit in change.edits])
+    return fingerprint([(edit.type, edit.id, edit.values.rev, edit.values.after) for edit in change.edits])
 
 
 async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
@@ -102,10 +105,10 @@ async def steps_of(client: SiteClient, edits: list[Edit]) -> list[Step]:
         Step(
             kinds[edit.type],
             items.get(_address(edit)),
-            edit.kept.after,
+            edit.values.after,
             edit.data,
             edit.undoes,
-            frozenset(edit.kept.derived),
+            frozenset(edit.values.derived),
         )
         for edit in edits
     ]
@@ -132,20 +135,18 @@ def _edit(position: int, step: Step) -> Edit:
         before={key: current.value(key) for key in step.values} if current else {},
         after=dict(step.values),
         rev=current.rev if current else "",
-        marks=marks_of(step.before),
-        forms={key: step.kind.form(key).name for key in (*step.values, *published)},
+        hashes=hashes_of(step.before),
         published=published,
         derived=sorted(step.optional & step.values.keys()),
     )
     if current is None:
-        title = str(step.values.get("title", ""))
-        return Edit(position, "create", step.kind.name, None, title, values=values, data=step.data)
+        return Edit(position, "create", step.kind.name, None, step.title, retained=values, data=step.data)
     address = (current.type, current.id, current.title, current.link)
-    return Edit(position, "update", *address, undoes=step.undoes, values=values)
+    return Edit(position, "update", *address, undoes=step.undoes, retained=values)
 
 
-async def _shown(kind: Kind, values: Json) -> Json:
-    shown = {key: await kind.shown(key, value) for key, value in values.items()}
+async def _shown(client: SiteClient, fields: Fields, values: Json) -> Json:
+    shown = {key: await fields[key].type.shown(client, value) for key, value in values.items()}
     return {key: value for key, value in shown.items() if value is not values[key]}
 
 
@@ -158,13 +159,13 @@ async def _any_public(steps: Sequence[Step]) -> bool:
 
 def _has_other_rev(edit: Edit, now: Item) -> bool:
     """A field that the item has gained since, as by an upgrade, counts only if the edit publishes it."""
-    if now.rev == edit.kept.rev:
+    if now.rev == edit.values.rev:
         return False
-    return bool(edit.kept.published) or not marks_of(now.state).items() >= edit.kept.marks.items()
+    return bool(edit.values.published) or not hashes_of(now.state).items() >= edit.values.hashes.items()
 
 
 def _has_other_fields(edit: Edit, now: Item) -> bool:
-    return any(edit.kept.marks.get(key, mark) != mark for key, mark in marks_of(now.state).items())
+    return any(edit.values.hashes.get(key, hashed) != hashed for key, hashed in hashes_of(now.state).items())
 
 
 def _refuse_moved(
@@ -181,11 +182,13 @@ def _refuse_moved(
 def _what_moved(edit: Edit, now: Item | None) -> str:
     if now is None:
         return edit.out_of_reach
-    marks = marks_of(now.state)
+    hashes = hashes_of(now.state)
     keys = sorted(
-        key for key in marks.keys() | edit.kept.marks.keys() if marks.get(key) != edit.kept.marks.get(key)
+        key
+        for key in hashes.keys() | edit.values.hashes.keys()
+        if hashes.get(key) != edit.values.hashes.get(key)
     )
-    return f"{edit.label} ({', '.join(map(judging.field_name, keys[:10]))})"
+    return f"{edit.label} ({', '.join(map(name_of, keys[:10]))})"
 
 
 def _address(edit: Edit) -> Address:

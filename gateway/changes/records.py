@@ -98,8 +98,8 @@ def row_of(edit: Edit) -> Json:
     }
     row |= {"item_id": None if edit.id is None else str(edit.id), "title": title, "folded": title.casefold()}
     row |= {"link": printable(edit.link, 2000), "in_doubt": edit.in_doubt}
-    if edit.values:
-        row["packed"] = zlib.compress(orjson.dumps(edit.values), 1)
+    if edit.retained:
+        row["packed"] = zlib.compress(orjson.dumps(edit.retained), 1)
     return row if edit.state == "pending" else row | {"data": None}
 
 
@@ -134,5 +134,5 @@ def _change(head: RowMapping, items: Sequence[RowMapping]) -> Change:
 def _unpack(change: Change, blobs: Sequence[RowMapping]) -> None:
     for row in blobs:
         edit = change.edits[row["position"]]
-        edit.values = Values(**orjson.loads(zlib.decompress(row["packed"]))) if row["packed"] else None
+        edit.retained = Values(**orjson.loads(zlib.decompress(row["packed"]))) if row["packed"] else None
         edit.data = row.get("data") or b""

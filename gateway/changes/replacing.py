@@ -7,13 +7,13 @@ from functools import partial
 
 from gateway.changes import planning
 from gateway.changes.change import Actor
-from gateway.changes.judging import field_name
 from gateway.changes.planning import Plan
 from gateway.changes.service import MOST_ITEMS
 from gateway.common.errors import Forbidden, GatewayError, ValidationFailed, invalid
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.common.wording import count
+from gateway.content.fields import name_of
 from gateway.content.kind import Step
 from gateway.content.site_kinds import Address, kind_named
 from gateway.content.text_search import Found, Search
@@ -71,7 +71,7 @@ def _obstacles(found: Found) -> Iterator[str]:
                 excerpts.setdefault(match.obstacle, []).append(match.excerpt)
         for obstacle, all_of_them in excerpts.items():
             shown = ", ".join(f"“{printable(each, 140)}”" for each in list(dict.fromkeys(all_of_them))[:3])
-            where = f"the {printable(field_name(field.key), 60)} of {found.item.label}"
+            where = f"the {printable(name_of(field.key), 60)} of {found.item.label}"
             yield f"Not replaced in {where}, {count(len(all_of_them), 'time')}: {shown}: {obstacle}."
 
 

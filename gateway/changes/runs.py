@@ -12,6 +12,9 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.common.translation import _
+from gateway.content.fields import Field
+from gateway.content.value_types import Type
 from gateway.store.audit import Entry
 from gateway.store.changes import Run
 from gateway.store.database import StoreUnavailable
@@ -25,7 +28,8 @@ _SLACK_SECONDS = 30
 def for_review(actor: Actor, name: str, label: str, request: Json, arguments: Any) -> Change:
     """Only here are arguments kept, since a person has to see them."""
     values = Values(before={"request": request}, after={"arguments": arguments})
-    return planning.new_change(actor, name, "", [Edit(0, "run", ABILITY, name, label, values=values)])
+    values.declared = {"arguments": Field("arguments", Type(), _("Input")).for_pages()}
+    return planning.new_change(actor, name, "", [Edit(0, "run", ABILITY, name, label, retained=values)])
 
 
 class Runs:
@@ -65,7 +69,7 @@ class Runs:
         if not await self._records.save(change, [edit], only_if=["waiting"]):
             raise already_decided(change.id)
         try:
-            result = edit.kept.result = await work()
+            result = edit.values.result = await work()
             change.state = _state_of(result)
         except BaseException as error:
             change.state = _state_after(error)

@@ -4,37 +4,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from gateway.changes import diff, judging
+from gateway.changes import diff
 from gateway.changes.change import ABILITY, Actor, Change, Edit, addresses_of
 from gateway.common.jsonio import Json
-from gateway.content.item import EXISTS, Item, identical
+from gateway.content.fields import Fields, name_of
+from gateway.content.item import EXISTS, FILE, Item
 from gateway.content.kind import Kind
-from gateway.content.resource import Resource
 from gateway.content.site_kinds import Address, all_kinds, read_all
+from gateway.content.value_types import identical
 from gateway.markup.forms import Form
 
-_IN_NO_STATE = (EXISTS, "file")
+_IN_NO_STATE = (EXISTS, FILE)
 
 
-class Field(NamedTuple):
+class SeenField(NamedTuple):
     """A touched field as people should see it. A picture is {"image": URL}."""
 
     name: str
     before: Any
     after: Any
     form: Form
+    label: str = ""
+    of: str = ""
+    type: str = ""
 
 
 @dataclass
 class SeenEdit:
     edit: Edit  # Without title, link and values if the viewer may not read the item.
-    fields: list[Field]
-    published: list[Field]  # What would become public without being changed. Their `before` is None.
+    fields: list[SeenField]
+    published: list[SeenField]  # What would become public without being changed. Their `before` is None.
     is_hidden: bool  # Whether anything was left out for this viewer.
 
     @classmethod
     def hidden(cls, edit: Edit) -> "SeenEdit":
-        return cls(replace(edit, title="", link="", values=None), [], [], True)
+        return cls(replace(edit, title="", link="", retained=None), [], [], True)
 
     def summary(self, limit: int = 600) -> str:
         each = max(limit // max(len(self.fields), 1), 60)
@@ -67,7 +71,7 @@ def reads_everything(viewer: Actor) -> bool:
 
 
 async def _edits_others(kind: Kind) -> bool:
-    return await kind.may_edit() and not (isinstance(kind, Resource) and "author" in await kind.scope())
+    return await kind.may_edit() and not await kind.is_limited_to_own()
 
 
 @dataclass
@@ -94,14 +98,14 @@ class Readable:
 
     def see(self, change: Change, edits: Sequence[Edit]) -> Seen:
         seen = Seen(change, [self._see(edit, change.login == self.login) for edit in edits])
-        has_values = change.is_run or all(edit.values for edit in edits)
+        has_values = change.is_run or all(edit.retained for edit in edits)
         is_all_checked = len(edits) == len(change.edits) and has_values
         if not seen.is_complete or (self.limits(change) and not is_all_checked):
             seen.change = without_free_text(change)
         return seen
 
     def _see(self, edit: Edit, is_own: bool) -> SeenEdit:
-        values = edit.values
+        values = edit.retained
         keys = None
         if self.items is not None and edit.type != ABILITY:
             if edit.id is not None and (item := self.items.get((edit.type, edit.id))):
@@ -115,14 +119,19 @@ class Readable:
             values.after | values.published | values.shown_after,
         )
 
-        def fields(touched: Json) -> list[Field]:
+        def fields(touched: Json) -> list[SeenField]:
             return [
-                Field(
-                    judging.field_name(key), before.get(key), after[key], Form[values.forms.get(key, "PLAIN")]
-                )
+                _field(key, before.get(key), after[key], values.declared.get(key))
                 for key in touched
                 if (keys is None or key in keys) and not identical(values.before.get(key), touched[key])
             ]
 
         is_hidden = keys is not None and not keys >= values.after.keys() | values.published.keys()
-        return SeenEdit(replace(edit, values=None), fields(values.after), fields(values.published), is_hidden)
+        return SeenEdit(
+            replace(edit, retained=None), fields(values.after), fields(values.published), is_hidden
+        )
+
+
+def _field(key: str, before: Any, after: Any, declared: Json | None) -> SeenField:
+    declared = declared or Fields()[key].for_pages()
+    return SeenField(name_of(key), before, after, **declared | {"form": Form(declared["form"])})

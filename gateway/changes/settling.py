@@ -2,19 +2,20 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
 import structlog
 
-from gateway.changes import caches, judging, undo
-from gateway.changes.change import Change, Edit
+from gateway.changes import judging, undo
+from gateway.changes.change import WRITTEN, Change, Edit, addresses_of
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
 from gateway.common.errors import Busy, GatewayError, NotFound
-from gateway.content.item import EXISTS, Item, ItemId, marks_of
+from gateway.content import caches
+from gateway.content.item import EXISTS, Item, ItemId, hashes_of
 from gateway.content.kind import Kind
-from gateway.content.site_kinds import kind_named
+from gateway.content.site_kinds import kind_named, read_all
 from gateway.store import changes
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
@@ -60,7 +61,7 @@ class Settler:
                 if not (change := await self._settle(change_id, client)):
                     continue
                 for edit in (each for each in change.edits if each.in_doubt):
-                    if (wait := edit.kept.sure_at - clock.now()) > 0:
+                    if (wait := edit.values.sure_at - clock.now()) > 0:
                         raise Busy(
                             f"The site may still be saving change {change_id} to {edit.label}. Nothing was written.",
                             f"In {wait + 1:.0f} s, ask lit-changes-get what became of it.",
@@ -101,9 +102,9 @@ class Settler:
                 edit.in_doubt = False
             elif reader and (found := await look(edit, reader)):
                 change.warn(*found.warnings)
-            edit.in_doubt = edit.in_doubt and clock.now() < edit.kept.sent_at + _GIVE_UP_SECONDS
+            edit.in_doubt = edit.in_doubt and clock.now() < edit.values.sent_at + _GIVE_UP_SECONDS
         if reader:
-            change.warn(*await caches.clear(reader, uncleared, {}, self.detach))
+            change.warn(*await clear_caches(reader, uncleared, {}, self.detach))
         await conclude(self._records, change, [*doubtful, *skipped])
         return change
 
@@ -114,16 +115,34 @@ def lease_of(change_id: str) -> str:
 
 async def conclude(records: Records, change: Change, edits: list[Edit]) -> None:
     change.state = change.outcome()
-    ages = [clock.now() - edit.kept.sent_at for edit in change.edits if edit.in_doubt]
+    ages = [clock.now() - edit.values.sent_at for edit in change.edits if edit.in_doubt]
     change.check_at = clock.now() + max(CHECK_SECONDS, min(ages) / 4) if ages else None
     if change.undoes:  # First, so that a crash in between leaves it to be done again.
         await undo.mark_undone(records, change)
     await records.save(change, edits)
 
 
+async def clear_caches(
+    client: SiteClient, edits: list[Edit], known: Mapping[int, Item], detach: caches.Detach
+) -> list[str]:
+    """Returns warnings. `known` has items as they were last read, by position."""
+    edits, read = [each for each in edits if each.state in WRITTEN], {}
+    with contextlib.suppress(GatewayError, LoginRefused):  # Then the written values stand for the item.
+        read = await read_all(client, addresses_of(each for each in edits if each.position not in known))
+    items = (
+        known.get(each.position)
+        or read.get((each.type, each.id or ""))
+        or Item(each.type, 0, "", "", each.values.after)
+        for each in edits
+    )
+    return await caches.clear(
+        client, [(item, each.values.after) for item, each in zip(items, edits, strict=True)], detach
+    )
+
+
 async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -> Finding | None:
     """Updates the edit. Returns None if the site could not be read."""
-    values, now = edit.kept, clock.now()
+    values, now = edit.values, clock.now()
     is_sure, held = now >= values.sure_at, None
     try:
         kind = await kind_named(client, edit.type)
@@ -138,10 +157,10 @@ async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -
             found = await kind.created_since(values.newest_id, values.after)
             edit.state = "failed" if is_sure and not found else "unknown"
             held = found[0] if len(found) == 1 else None
-            warnings = await asyncio.to_thread(take_created, edit, kind, held) if held else []
+            warnings = await asyncio.to_thread(take_created, edit, held) if held else []
     except (GatewayError, LoginRefused):
         return None
-    except Exception:  # Or one odd item would stay locked, and hold up the settling of all others.
+    except Exception:  # One odd item must not stay locked and hold up the settling of all others.
         log.error("settling_failed", exc_info=True)
         return None
     if edit.state in ("applied", "partial") or now > values.sent_at + WATCH_SECONDS:
@@ -153,12 +172,12 @@ async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
     try:
         return await kind.read(item_id)
     except GatewayError as error:
-        if error.code == NotFound.code and edit.kept.after.get(EXISTS) is False:
+        if error.code == NotFound.code and edit.values.after.get(EXISTS) is False:
             return Item(edit.type, item_id, edit.title, "", {EXISTS: False})
         raise
 
 
-def take_created(edit: Edit, kind: Kind, created: Item) -> list[str]:
+def take_created(edit: Edit, created: Item) -> list[str]:
     edit.id, edit.title, edit.link = created.id, created.title, created.link
-    edit.kept.marks = marks_of(created.state)
-    return judging.judge_answered(edit, kind, {}, None, created)
+    edit.values.hashes = hashes_of(created.state)
+    return judging.judge_answered(edit, {}, None, created)

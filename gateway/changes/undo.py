@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
-from gateway.changes import format_1, judging
+from gateway.changes import judging
 from gateway.changes.change import WRITTEN, Change, Edit, addresses_of
 from gateway.changes.planning import Plan
 from gateway.changes.records import NONE, Records
 from gateway.common.errors import Conflict, GatewayError, invalid
-from gateway.content.item import EXISTS, Item, identical, marks_of
+from gateway.content.fields import name_of
+from gateway.content.item import EXISTS, Item, hashes_of
 from gateway.content.kind import Kind, Step
 from gateway.content.kinds.posts import Posts
+from gateway.content.posts import format_1
 from gateway.content.site_kinds import Address, kinds_named, read_all
+from gateway.content.value_types import identical
 from gateway.wordpress.client import SiteClient
 
 
@@ -20,15 +23,19 @@ async def plan(client: SiteClient, change: Change, edits: list[Edit], rev: str |
     undo, conflicts = Plan([], undoes=change.id), []
     for edit in reversed(edits):
         kind = kinds[edit.type]
-        if edit.id is None or edit.kept.after.get(EXISTS) is False:
+        if edit.id is None or edit.values.after.get(EXISTS) is False:
             undo.warnings.append(
                 f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone."
             )
         elif (current := items.get((edit.type, edit.id))) is None:
             conflicts.append(edit.out_of_reach)
         elif edit.action == "restore" and isinstance(kind, Posts):
-            undo.steps.append(await format_1.undo_step(kind, edit, current, rev))
-        elif moved := _moved(kind, edit, current, rev):
+            values = await format_1.restoring(kind, current, edit.values.before, edit.values.rev, rev)
+            if values is None:
+                conflicts.append(edit.label)
+            else:
+                undo.steps.append(Step(kind, current, values, undoes=edit.position))
+        elif moved := _moved(edit, current, rev):
             conflicts.append(f"{edit.label} ({', '.join(moved)})")
         elif edit.action == "update":
             undo.steps.append(_restoring(kind, edit, current))
@@ -78,21 +85,23 @@ def undoable(change: Change, only: Sequence[Address] | None, rev: str | None) ->
     return edits
 
 
-def _moved(kind: Kind, edit: Edit, current: Item, rev: str | None) -> list[str]:
+def _moved(edit: Edit, current: Item, rev: str | None) -> list[str]:
     if edit.state == "unknown":
         return [] if current.rev == rev else ["its rev is another"]
-    values = edit.kept
+    values = edit.values
     touched = (values.after.keys() - values.derived) & (current.state.keys() | values.before.keys())
     moved = {key for key in touched if not identical(current.value(key), values.after[key])}
     if edit.action == "create":  # Removing it would take along what has been written into it since.
-        texts = marks_of({key: current.state[key] for key in kind.text_fields if key in current.state})
-        moved |= {key for key, mark in texts.items() if values.marks.get(key, mark) != mark}
-    return [judging.field_name(key) for key in sorted(moved)]
+        texts = hashes_of(
+            {key: current.state[key] for key in current.texts if current.fields[key].is_standard}
+        )
+        moved |= {key for key, hashed in texts.items() if values.hashes.get(key, hashed) != hashed}
+    return [name_of(key) for key in sorted(moved)]
 
 
 def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
     """A derived field that someone has changed since stays as it is now."""
-    values = edit.kept
+    values = edit.values
     theirs = {key for key in values.derived if not identical(current.value(key), values.after.get(key))}
     restored = {key: value for key, value in values.before.items() if key not in theirs}
     return Step(kind, current, restored, undoes=edit.position, optional=frozenset(values.derived))

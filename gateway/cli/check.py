@@ -8,6 +8,7 @@ from gateway.access.levels import level_of
 from gateway.access.staff import membership
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
 from gateway.cli.output import say
+from gateway.common import integrations
 from gateway.common.errors import SetupError
 from gateway.common.levels import Level
 from gateway.common.network import is_loopback
@@ -19,11 +20,12 @@ from gateway.tools import guides
 
 
 def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Validate the config and the sites' guides, offline."""
+    """Validate the config, the sites' guides and the installed integrations, offline."""
     loaded = loading.load(config)
     problems = {
         printable(problem, 600) for site in loaded.sites.values() for problem in guides.problems(site)
     }
+    problems |= set(integrations.installed().problems)
     if problems:
         raise SetupError("\n".join(sorted(problems)))
     say(f"{config} is valid: {count(len(loaded.sites), 'site')}.")

@@ -1,4 +1,4 @@
-"""Swaps one picture for another of the library, in an item's content, in Elementor's data and as its featured image."""
+"""Swaps one picture for another of the library, in an item's content, in a builder's data and as its featured image."""
 
 import asyncio
 import dataclasses
@@ -6,18 +6,18 @@ import dataclasses
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content import addresses
-from gateway.integrations.elementor.fields import is_built
+from gateway.content.item import Item
 from gateway.markup import images
-from gateway.markup.builder_edits import DATA
 from gateway.markup.images import File, Image
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
 
 
 async def plan(
-    client: SiteClient, state: Json, old: int | str, new: int, alt: str | None = None
+    client: SiteClient, item: Item, edited: Json, old: int | str, new: int, alt: str | None = None
 ) -> tuple[Json, list[str]]:
-    """The new values, and warnings."""
+    """The new values, and warnings. `edited` has what the same call has changed already."""
+    state, layout = item.state | edited, item.fields.layout
     wanted = await _from_library(client, new)
     if wanted is None:
         raise invalid("image.new", "is no picture in the library", "Upload it with lit-media-upload first.")
@@ -27,17 +27,17 @@ async def plan(
     content = await asyncio.to_thread(images.swapped, before, shown, placed)
     values: Json = {"content": content} if content != before else {}
     warnings = []
-    if is_built(state):
-        data = await asyncio.to_thread(images.swapped_in_builder, state[DATA], shown, placed)
-        values = values | {DATA: data} if data != state[DATA] else {}
+    if layout:
+        data = await asyncio.to_thread(images.swapped_in_builder, state[layout.key], shown, placed)
+        values = values | {layout.key: data} if data != state[layout.key] else {}
         if values and placed.alt != wanted.alt:
             raise invalid(
                 "image.alt",
-                "Elementor shows the library's alt text",
+                "the page builder shows the library's alt text",
                 f"Leave it out, and set it on attachment {new}.",
             )
     if values and not placed.alt:
-        remedy = f"Set it on attachment {new}" if DATA in values else "Give `image.alt`"
+        remedy = f"Set it on attachment {new}" if layout else "Give `image.alt`"
         warnings.append(f"The new picture has no alt text. {remedy} unless it is decoration.")
     if "content" in values and images.has_caption(content, placed):
         warnings.append("The caption stays as it was. Check that it fits the new picture.")

@@ -9,9 +9,13 @@ import orjson
 
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.content.fields import Fields
+from gateway.content.value_types import identical
+from gateway.markup.forms import Form
 
 ItemId = int | str
 EXISTS = "exists"  # Set to False, it deletes an item of a kind that has no trash.
+FILE = "file"  # Only in an upload: its name, size and checksum.
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,9 @@ class Item:
     id: ItemId
     title: str
     link: str
-    state: Json  # Flat, and only what can be written: title, content, terms.tags, meta.x, …
+    state: Json  # Flat: title, content, terms.tags, meta.x, …
     facts: Json = field(default_factory=dict)  # Whatever else its kind has learnt. No part of the rev.
+    fields: Fields = field(default_factory=Fields, compare=False)  # The declaration of each key of the state.
 
     @functools.cached_property
     def rev(self) -> str:
@@ -31,6 +36,18 @@ class Item:
     @property
     def label(self) -> str:
         return label(self.type, self.id, self.title)
+
+    @functools.cached_property
+    def texts(self) -> dict[str, Form]:
+        """The keys that find and replace cover."""
+        return self.fields.texts(self.state)
+
+    @property
+    def main_text(self) -> Any:
+        return self.value(layout.key if (layout := self.fields.layout) else "content")
+
+    def same(self, key: str, sent: Any, stored: Any) -> bool:
+        return self.fields[key].type.same(sent, stored)
 
     def value(self, key: str) -> Any:
         return self.state.get(key, True if key == EXISTS else None)
@@ -49,15 +66,11 @@ def within(values: Json, *prefixes: str) -> Json:
     }
 
 
-def identical(one: Any, other: Any) -> bool:
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
-
-
 def fingerprint(value: Any) -> str:
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
-def marks_of(state: Json) -> dict[str, str]:
+def hashes_of(state: Json) -> dict[str, str]:
     """Enough to tell later which fields have changed."""
     return {key: fingerprint(value)[:8] for key, value in state.items()}
 

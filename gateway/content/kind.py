@@ -1,20 +1,20 @@
 """What an item kind is. It reads, checks and writes one type of item, as one user."""
 
-import re
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
-from gateway.content import rights
-from gateway.content.item import Item, ItemId, identical
-from gateway.markup import exact_edits
-from gateway.markup.forms import Form
-from gateway.markup.meaning import same_markup
+from gateway.content import arguments, rights
+from gateway.content.fields import Field, Fields
+from gateway.content.item import Item, ItemId
+from gateway.content.value_types import Choice, Given, Layout
+from gateway.markup import builder_edits
 from gateway.wordpress.client import SiteClient
 
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
@@ -44,6 +44,22 @@ class Step:
     def result(self) -> Json:
         return self.before | self.values
 
+    @property
+    def title(self) -> str:
+        return self.current.title if self.current else str(self.values.get("title", ""))
+
+    async def fields(self) -> Fields:
+        return await self.kind.fields_for(self.current, self.values)
+
+    def changed_values(self) -> Json:
+        """Without those that the item has already."""
+        if self.current is None:
+            return self.values
+        changed, fields = self.current.differing(self.values), self.current.fields
+        return changed and changed | {
+            k: value for k, value in self.values.items() if not fields[k].is_read_exactly
+        }
+
 
 @dataclass
 class Written:
@@ -62,29 +78,32 @@ class Scanned(NamedTuple):
     gap: str | None = None  # What the site did not give, as a sentence.
 
 
-class Rules(NamedTuple):
-    needs: tuple[str, ...] = ()
-    barred_by: tuple[str, ...] = ()
-
-
 class Kind(ABC):
     name: str
-    edit_rule = "lit/content-update"
+    label = ""
+    fields: Sequence[Field] = ()  # Those that every item of the kind can have.
     rule: str | None = None  # The policy rule of its own that any write needs.
+    edit_rule = "lit/content-update"  # That of the tool which edits it.
+    own_tools: Sequence[str] = ()  # Where the general tools neither create nor edit it.
     capability: str | None = None  # What WordPress demands for any write.
-    text_fields: dict[str, Form] = {"title": Form.HTML, "content": Form.HTML}  # What visitors read.
-    statuses: Sequence[str] = ()
+    can_create = False
     is_searched_by_default = False
     is_written_in_parts = False  # One value takes several requests, so a failure can leave half of it.
 
     def __init__(self, client: SiteClient) -> None:
         self.client = client
+        self.declared = Fields.of(self.fields)
         self.unlisted: str | None = None  # What `search` could not read, as a sentence.
 
     @classmethod
     async def offered(cls, client: SiteClient) -> "Sequence[Kind]":
         """One for each type of this kind that the site has."""
         return [cls(client)]
+
+    @property
+    def statuses(self) -> list[str]:
+        status = self.declared["status"].type
+        return list(status.labels) if isinstance(status, Choice) else []
 
     # Reading
 
@@ -103,23 +122,19 @@ class Kind(ABC):
         """Where WordPress lets more accounts read an item than edit it."""
         return await rights.has(self.client, self.capability)
 
+    async def is_limited_to_own(self) -> bool:
+        """Whether this account may edit only the items that it has made itself."""
+        return False
+
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         """Leaves out what is gone or closed to this account."""
         found = await gather_limited(4, [partial(self.read_if_open, each) for each in ids])
         return {each: item for each, item in zip(ids, found, strict=True) if item}
 
-    async def read_if_open(self, item_id: ItemId) -> Item | None:
-        try:
-            return await self.read(item_id)
-        except GatewayError as error:
-            if not rights.is_out_of_reach(error):
-                raise
-            return None
-
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
         """Rows and their total. This default suits a kind with few items."""
         items, self.unlisted = await self.scan()
-        rows = [self.row(item) for item in items if self._has_words(item, query.words)]
+        rows = [self.row(item) for item in items if _answers(item, query)]
         return rows[offset : offset + limit], len(rows)
 
     def row(self, item: Item) -> Json:
@@ -134,9 +149,11 @@ class Kind(ABC):
 
     async def describe(self, item: Item) -> Json:
         """The item for lit-content-get, which cuts `content` and `fields` to size."""
-        return {key: value for key, value in item.state.items() if "." not in key} | {
-            "fields": item.group("field.")
-        }
+        described = item.fields.described(item.state)
+        if (layout := item.fields.layout) and isinstance(layout.type, Layout):
+            texts = await asyncio.to_thread(builder_edits.texts_of, item.state[layout.key])
+            described |= {"builder": layout.type.builder, "content": "\n".join(each.text for each in texts)}
+        return described
 
     async def notices(self, item: Item) -> list[str]:
         """What anyone who reads or edits the item should know."""
@@ -145,51 +162,28 @@ class Kind(ABC):
     async def revisions(self, item: Item) -> list[Json]:
         return []
 
-    def texts(self, item: Item) -> dict[str, Form]:
-        """The keys of the state that find and replace cover."""
-        return {key: form for key, form in self.text_fields.items() if key in item.state}
-
-    def form(self, key: str) -> Form:
-        return self.text_fields.get(key, Form.PLAIN)
-
-    async def shown(self, key: str, value: Any) -> Any:
-        """A value for people, where the stored one is an id. A picture is {"image": URL}."""
-        return value
-
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        """Whether the site stored what was sent, but for what it normalizes."""
-        if identical(sent, stored) or (sent in _EMPTY and stored in _EMPTY and _is_not_zero(sent, stored)):
-            return True
-        if isinstance(sent, str) and isinstance(stored, str):
-            if key == "slug":
-                return re.sub(r"[\s-]+", "-", sent.strip().lower()) == stored
-            return same_markup(sent, stored)
-        if isinstance(sent, dict) and isinstance(stored, dict):
-            return all(
-                self.same(key, sent.get(name), stored.get(name)) for name in sent.keys() | stored.keys()
-            )
-        if isinstance(sent, list) and isinstance(stored, list):
-            return len(sent) == len(stored) and all(map(partial(self.same, key), sent, stored))
-        return bool(_as_php_text(sent) == _as_php_text(stored))
-
     # Planning
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
-        """From a tool's arguments, without its address. The item's own step comes last."""
-        if current is None:
-            raise invalid("type", f"a {self.name} cannot be created here")
-        values = {key: value for key, value in arguments.items() if key != "fields"}
-        values |= {f"field.{key}": value for key, value in arguments.get("fields", {}).items()}
-        for key in values.keys() - current.state.keys():
-            known = ", ".join(each.replace("field.", "fields.") for each in current.state)
-            raise invalid(
-                key.replace("field.", "fields.")[:60], f"a {self.name} has no such field; it has: {known}"
-            )
-        return [Step(self, current, values)]
+    async def fields_of_new(self, names: Sequence[str]) -> Fields:
+        """`names` are those of the values to be written that are not standard."""
+        return self.declared
 
-    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json:
-        """The values after exact edits of the item's text. It runs in a thread."""
-        return {"content": exact_edits.replace_each(current.state.get("content", ""), pairs)}
+    async def fields_for(self, current: Item | None, values: Json) -> Fields:
+        if current:
+            return current.fields
+        keys = (key.partition(".") for key in values)
+        return await self.fields_of_new([name for group, _, name in keys if name and group != "terms"])
+
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
+        """From a tool's arguments, without its address. The item's own step comes last."""
+        if current is None and not self.can_create:
+            raise invalid("type", f"a {self.name} cannot be created here")
+        fields = current.fields if current else await self.fields_of_new(list(given.get("fields", {})))
+        earlier: list[Step] = []
+        values = await arguments.values_of(
+            given, fields, Given(self.client, "", None, current, earlier), self.name
+        )
+        return [*earlier, Step(self, current, values)]
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
         if status not in self.statuses:
@@ -198,14 +192,13 @@ class Kind(ABC):
             raise invalid("date", f"a {self.name} cannot be scheduled")
         return Step(self, current, {"status": status})
 
-    def changed_by(self, step: Step) -> Json:
-        """Its values without those that the item has already."""
-        return step.current.differing(step.values) if step.current else step.values
-
     async def check(self, step: Step) -> list[str]:
         """Raises if the step would do harm or cannot work. Returns warnings. It runs for an undo too."""
         if self.capability:
             await rights.require(self.client, self.capability, f"edit items of type {self.name}")
+        fields = await step.fields()
+        for key, value in step.values.items():
+            await fields[key].type.check(self.client, fields[key].argument_name, value)
         return []
 
     async def is_public(self, step: Step) -> bool:
@@ -216,18 +209,9 @@ class Kind(ABC):
         """The values that the step shows to visitors for the first time, though it does not change them."""
         return {}
 
-    def rules(self, step: Step) -> Rules:
-        needs = [self.rule] if self.rule else []
-        # Or undo and apply would be ways to publish.
-        return Rules((*needs, SET_STATUS) if step.current and "status" in step.values else tuple(needs))
-
-    def side_effects(self, values: Json) -> frozenset[str]:
-        """The keys that the site changes by itself when these values are written."""
-        return frozenset()
-
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
         """The values that take a creation back, or why none do. `along_with` is undone in the same change."""
-        return {"status": "trash"}
+        return {"status": "trash"} if "trash" in self.statuses else "it has no trash"
 
     # Writing
 
@@ -249,20 +233,16 @@ class Kind(ABC):
     async def created_since(self, newest_id: int, values: Json) -> list[Item]:
         return []
 
-    def _has_words(self, item: Item, words: str) -> bool:
-        text = " ".join([item.title, *(str(item.state[key]) for key in self.texts(item))]).casefold()
-        return all(word in text for word in words.casefold().split())
+    async def read_if_open(self, item_id: ItemId) -> Item | None:
+        try:
+            return await self.read(item_id)
+        except GatewayError as error:
+            if not rights.is_out_of_reach(error):
+                raise
+            return None
 
 
-_EMPTY: tuple[Any, ...] = (None, "", [], {}, False)
-
-
-def _is_not_zero(*values: Any) -> bool:
-    return not any(type(value) in (int, float) for value in values)
-
-
-def _as_php_text(value: Any) -> Any:
-    """WordPress keeps most values as text."""
-    if isinstance(value, bool | int | float):
-        return str(int(value) if value == int(value) else value)
-    return value
+def _answers(item: Item, query: Query) -> bool:
+    text = " ".join([item.title, *(str(item.state[key]) for key in item.texts)]).casefold()
+    has_words = all(word in text for word in query.words.casefold().split())
+    return has_words and query.status in ("any", item.state.get("status"))

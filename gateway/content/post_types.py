@@ -1,15 +1,15 @@
 """A site's post types and taxonomies: where they live in REST and what they can hold."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from gateway.common import integrations
 from gateway.common.jsonio import Json, as_dict, as_text, dig, texts_in
 from gateway.common.text import printable
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
 
-EVENT = "tribe_events"
 _CACHE = "post types"
 _MOST_TYPES = 300
 _ROUTE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)+")
@@ -27,6 +27,7 @@ class Taxonomy:
     route: str
     is_hierarchical: bool
     types: tuple[str, ...]
+    label: str
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,25 @@ class PostType:
 
 
 @dataclass(frozen=True)
+class KnownPostType:
+    """What an integration says of a post type of its plugin."""
+
+    slug: str
+    label: str
+    # Where the general tools would make such an item wrongly: the tools that create and edit it in their place.
+    # It is then left out of searches without a `type`, and other tools need the rule of the last one.
+    tools: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Registry:
     types: dict[str, PostType]  # Those that the account can edit.
     taxonomies: dict[str, Taxonomy]
     unsupported: dict[str, str]  # Why the gateway leaves out a type that the site offers this account.
+
+
+def known(slug: str) -> KnownPostType | None:
+    return next((each for one in integrations.every() for each in one.post_types if each.slug == slug), None)
 
 
 async def registry(client: SiteClient) -> Registry:
@@ -84,6 +100,7 @@ async def _load(client: SiteClient) -> Registry:
             route,
             entry.get("hierarchical") is True,
             tuple(texts_in(entry.get("types"))),
+            printable(as_text(entry.get("name")), 80),
         )
         for slug, entry in list(all_taxonomies.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()

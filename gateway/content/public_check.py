@@ -65,7 +65,7 @@ def _expected(home: str, kind: Kind, before: Item, after: Item) -> _Expected | N
     if not is_online:
         return _Expected(before.link, [], [], False, False) if was_online else None
     new, gone, in_body = [], [], False
-    for key, form in (kind.texts(before) | kind.texts(after)).items():
+    for key, form in (before.texts | after.texts).items():
         old_value, new_value = before.state.get(key), after.state.get(key)
         if old_value != new_value:
             old_lines, new_lines = _lines(old_value, form), _lines(new_value, form)

@@ -1,46 +1,67 @@
-"""The part that kinds with an ordinary REST collection share."""
+"""A kind whose items are a collection in REST. A plain one is only declared, and an odd one overrides a method."""
 
 import contextlib
 import re
-from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.content import paging, post_types, rights
-from gateway.content.item import Item, ItemId
+from gateway.content import paging, rights
+from gateway.content.fields import Field
+from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import Kind, Query, Scanned, Written
-from gateway.content.paging import ITEM_FAULTS, Collection, Incomplete, Listing, Page, Place, Walk
-from gateway.wordpress.client import SiteClient
+from gateway.content.paging import Collection, Incomplete, Listing, Page, Place, Walk
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
 PAGE = paging.PAGE
 MOST_SIFTED = 2000  # A search reads at most so many where the site cannot page for it.
-_RENDERED = ("title", "content", "excerpt")
-_COMPUTED = ("_links", "class_list", "generated_slug", "permalink_template", "yoast_head", "yoast_head_json")
-_FOR_EDITING = "_links,permalink_template"
-_SAMPLE = 5
 _NEWEST = 20
 EDIT: Json = {"context": "edit"}
-# As a POST, because a client may send a DELETE twice and many hosts block it.
+# It is sent as a POST, because a client may send a DELETE twice and many hosts block it.
 DELETE: Json = {"_method": "DELETE"}
 
 
 class Resource(Kind):
+    """`route` lists the items, and `route/ID` reads one and takes a POST of some of its fields."""
+
     route: str
-    id_pattern: re.Pattern[str] | None = None  # Where ids are text. It keeps them from naming another route.
+    id_pattern: re.Pattern[str] | None = (
+        None  # Where ids are text. It keeps them from naming another route.
+    is_paged = True  # False where the list gives all items at once. With ids that are text, it has to.
+    )
     everything: Json = {}  # The query that lists all items outside the trash.
     reading: Json = EDIT  # The query of every read.
-    keys: str | None = None  # All that `parse` needs of a reply. None asks the site, as plugins may add some.
+    facts: Sequence[str] = ()  # The keys of a reply that are no field, and go into the item's facts.
+    searches_itself = (
+        False  # Whether the list takes `search`, `include` and `offset`, as WordPress's own do.
+    )
 
-    @abstractmethod
+    @classmethod
+    def check_declaration(cls) -> None:
+        if not re.fullmatch(r"[\w:-]{1,80}", cls.name) or not re.fullmatch(r"[\w.-]+(/[\w.-]+)+", cls.route):
+            raise ValueError(f"{cls.__name__} needs a plain name, and a route such as shop/v1/branches")
+        if cls.id_pattern and cls.is_paged:
+            raise ValueError(f"{cls.__name__} has ids that are text, and so needs is_paged = False")
+        keys = [field.key for field in cls.fields if isinstance(field, Field)]
+        if not keys or len(set(keys)) < len(cls.fields):
+            raise ValueError(f"{cls.__name__} needs fields, each with a key of its own")
+
+    def item_of(self, reply: Json) -> Item:
+        state = self.declared.read(reply)
+        facts = {key: reply.get(key) for key in self.facts if key != "_links"}
+        facts |= {"modified": as_text(reply.get("modified"))}
+        facts |= {"links": links_of(reply)} if "_links" in self.facts else {}
+        title, link = as_text(state.get("title")), as_text(reply.get("link"))
+        return Item(self.name, reply["id"], title, link, state, facts, self.declared)
+
     async def parse(self, replies: list[Json]) -> list[Item]:
-        """In the same order."""
+        """In the same order. For a kind whose items take further requests."""
+        return [self.item_of(reply) for reply in replies]
 
     def body(self, current: Item | None, values: Json) -> Json:
-        return {key.removeprefix("field."): value for key, value in values.items()}
+        return self.declared.body(values)
 
     def route_of(self, item_id: ItemId) -> str:
         pattern = self.id_pattern or re.compile(r"[1-9][0-9]{0,17}")
@@ -50,10 +71,9 @@ class Resource(Kind):
 
     async def read(self, item_id: ItemId) -> Item:
         async with self.explaining():
-            route = self.route_of(item_id)
-            reply = await self.client.rest.get(route, self.reading | await self.reply_query())
-            if await self.lacks_texts([as_dict(reply)]):
-                reply = await self.client.rest.get(route, self.reading)
+            reply = await self.client.rest.get(
+                self.route_of(item_id), self.reading | await self.reply_query()
+            )
         return await self.parse_one(reply)
 
     async def parse_one(self, reply: Any, may_have_run: bool = False) -> Item:
@@ -82,10 +102,15 @@ class Resource(Kind):
         """Narrows a list to what this account may edit. WordPress counts and pages before it checks that."""
         return self.everything
 
+    async def is_limited_to_own(self) -> bool:
+        return "author" in await self.scope()
+
     async def scan(self) -> Scanned:
-        if self.id_pattern:  # These routes neither page nor sort.
+        if not self.is_paged:
             async with self.explaining():
-                found = await self.client.rest.get(self.route, self.reading | self._only_keys())
+                found = await self.client.rest.get(self.route, self.reading | self.everything | await self.reply_query())
+            if found and not isinstance(found, list):
+                raise SiteError("bad_reply", detail="not a list")
             return Scanned(await self.parse([reply for reply in dicts_in(found) if self._is_item(reply)]))
         if (walk := await self.walk()) is None:
             return Scanned([])
@@ -95,33 +120,16 @@ class Resource(Kind):
 
     async def walk(self, place: Place | None = None) -> Walk | None:
         """Through all items outside the trash, for `parse_listed`. None if there are none."""
-        query = await self.scope()
-        if query.get("status") == "any":  # That leaves out each status that the site keeps out of searches.
-            query = query | {"status": ",".join(["any", *await post_types.public_statuses(self.client)])}
-        if self.keys:
-            return Walk(self.collection(query | self._only_keys()), place)
-        async with self.explaining():
-            sample = await self._sample(self.client, query)
-        self.client.session.caches[self._keys_cache].expire()  # A rev from here must hold for the next read.
-        if sample.total == 0:
-            return None
-        return Walk(self.collection(query | await self._unrendered(sample)), place)
+        return Walk(self.collection(await self.scope() | await self.reply_query()), place)
 
     async def parse_listed(self, replies: list[Json]) -> list[Item]:
-        if await self.lacks_texts(replies):
-            return list((await super().read_many([reply["id"] for reply in replies])).values())
         return await self.parse(replies)
-
-    async def lacks_texts(self, replies: list[Json]) -> bool:
-        """A plugin's own controller may know no `content.raw`, and then leaves out the whole key."""
-        lacking = {key for key in _RENDERED if not self.keys and any(key not in reply for reply in replies)}
-        return bool(lacking and lacking & (await self._schema()).keys())
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         numbers = [each for each in ids if isinstance(each, int)]
         found: dict[ItemId, Item] = {}
         asked: set[ItemId] = set()
-        if not self.id_pattern and len(numbers) > 2:
+        if self.searches_itself and len(numbers) > 2:
             collection = self.collection(self.everything | await self.reply_query())
             try:
                 replies = await collection.these(numbers)
@@ -134,9 +142,9 @@ class Resource(Kind):
         return found | await super().read_many([each for each in ids if each not in asked])
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
-        if self.id_pattern:
+        if not self.searches_itself:
             return await super().search(query, offset, limit)
-        asked = await self.scope() | self.search_query(query) | self._only_keys()
+        asked = await self.scope() | self.search_query(query) | await self.reply_query()
         replies, total, _ = await self.window(asked, offset, limit)
         if total is None:
             listing = await self.all(asked, MOST_SIFTED)
@@ -148,34 +156,32 @@ class Resource(Kind):
         return {"search": query.words} if query.words else {}
 
     async def reply_query(self) -> Json:
-        """Keeps WordPress from rendering an item that is read or written.
+        """Asks only for what is used, since the rest may be slow to make or run other people's code."""
+        places = [field.in_rest[0] for field in self.fields if field.in_rest]
+        return {"_fields": ",".join(dict.fromkeys(["id", "link", "modified", *places, *self.facts]))}
 
-        Rendering runs shortcodes that may redirect or fail, and has a builder write files that anyone can fetch.
-        """
-        if self.keys or self.id_pattern:
-            return self._only_keys()
-
-        async def load(client: SiteClient) -> Json:
-            try:
-                return await self._unrendered(await self._sample(client, self.everything))
-            except SiteError as error:
-                if error.cause not in ITEM_FAULTS:
-                    raise
-                return {}
-
-        with contextlib.suppress(RestRefused):
-            if query := await self.client.cached(self._keys_cache, load):
-                return {"_fields": f"{query['_fields']},{_FOR_EDITING}"}
-        self.client.session.caches.pop(self._keys_cache, None)  # It may have an item to go by next time.
-        return {}
+    async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
+        return await super().removal(item, along_with) if "trash" in self.statuses else {EXISTS: False}
 
     async def write(self, current: Item, values: Json) -> Written:
-        route, body = self.route_of(current.id), self.body(current, values)
-        reply = await self.client.rest.write("POST", route, body, await self.reply_query())
-        return Written(await self.parse_one(reply, may_have_run=True))
+        rest, route, query = self.client.rest, self.route_of(current.id), await self.reply_query()
+        if values.get(EXISTS) is False:
+            await rest.write("POST", route, None, DELETE | {"force": "true"})
+            return Written()
+        is_trashed = values.get("status") == "trash"
+        others = {key: value for key, value in values.items() if key != "status" or not is_trashed}
+        reply = await rest.write("POST", route, self.body(current, others), query) if others else None
+        if (
+            is_trashed
+        ):  # Where the trash is off, this is refused. Writing the status could delete the item for good.
+            reply = await rest.write("POST", route, None, query | DELETE)
+        answered = await self.parse_one(reply, may_have_run=True) if self._is_item(as_dict(reply)) else None
+        return Written(answered if answered and answered.state.keys() >= current.state.keys() else None)
 
     async def create(self, values: Json, data: bytes) -> Item:
-        reply = await self.client.rest.write("POST", self.route, self.body(None, values), self._only_keys())
+        reply = await self.client.rest.write(
+            "POST", self.route, self.body(None, values), await self.reply_query()
+        )
         return await self.parse_one(reply, may_have_run=True)
 
     async def newest_id(self) -> int | None:
@@ -193,7 +199,7 @@ class Resource(Kind):
         ]
         key = "title" if "title" in values else "content"
         items = (await self.read_many(ids)).values()
-        return [item for item in items if self.same(key, values.get(key), item.value(key))]
+        return [item for item in items if item.same(key, values.get(key), item.value(key))]
 
     async def revisions(self, item: Item) -> list[Json]:
         if "version-history" not in item.facts.get("links", ()):
@@ -226,33 +232,6 @@ class Resource(Kind):
                 if (walk.is_by_id and (is_past or rounds > 2)) or len(found) > MOST_SIFTED:
                     break
         return Listing(found, None if walk.is_by_id else walk.gap).required(f"the items of {self.name}")
-
-    def _only_keys(self) -> Json:
-        return {"_fields": self.keys} if self.keys else {}
-
-    @property
-    def _keys_cache(self) -> str:
-        return f"keys {self.route}"
-
-    async def _sample(self, client: SiteClient, query: Json) -> Page:
-        """Only a reply shows the keys that plugins add without a schema. This context renders no content."""
-        sample = Collection(client.rest, self.route, self.reading | query | {"context": "embed"})
-        return await sample.page_in_parts({"per_page": _SAMPLE})
-
-    async def _schema(self) -> Json:
-        try:
-            return await post_types.schema_of(self.client, self.route)
-        except SiteError as error:
-            if error.cause not in (*ITEM_FAULTS, "firewall"):
-                raise
-            return {}
-
-    async def _unrendered(self, sample: Page) -> Json:
-        shown = {key for reply in sample.replies for key in reply}
-        if shown <= {"id"} or not (schema := await self._schema()):
-            return {}
-        keys = {f"{key}.raw" if key in _RENDERED else key for key in (shown | schema.keys()) - {*_COMPUTED}}
-        return {"_fields": ",".join(sorted(keys))}
 
     def _is_item(self, reply: Json) -> bool:
         return type(reply.get("id")) is (str if self.id_pattern else int)

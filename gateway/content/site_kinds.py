@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from gateway.common import integrations
 from gateway.common.errors import NotFound
 from gateway.common.jsonio import as_dict
 from gateway.common.text import printable
+from gateway.common.translation import _
 from gateway.content import post_types
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind
@@ -15,16 +17,16 @@ from gateway.content.kinds.comments import Comments
 from gateway.content.kinds.navigation import Navigation
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.settings import Settings
-from gateway.content.kinds.templates import Templates
+from gateway.content.kinds.templates import TemplateParts, Templates
 from gateway.content.kinds.terms import Terms
 from gateway.content.kinds.widgets import Widgets
 from gateway.content.paging import PAGE
 from gateway.wordpress.client import SiteClient
 
-# A new kind is a file in kinds/ and a line here.
-KINDS: list[type[Kind]] = [
+CORE: list[type[Kind]] = [
     Posts,
     Templates,
+    TemplateParts,
     Navigation,
     ClassicMenus,
     Widgets,
@@ -42,6 +44,13 @@ WITHOUT_TEXT = {
         "The gateway does not support a theme's styles and fonts. They have to be edited in wp-admin.",
     ),
 }
+_LABELS = {
+    "post": _("Post"),
+    "page": _("Page"),
+    "wp_block": _("Pattern"),
+    "term:category": _("Category"),
+    "term:post_tag": _("Tag"),
+}
 _NOT_REACHED = (
     "The gateway does not support this type. Of a plugin's or theme's items it reaches only post types and "
     "taxonomies that are open to REST."
@@ -49,7 +58,24 @@ _NOT_REACHED = (
 
 
 async def all_kinds(client: SiteClient) -> dict[str, Kind]:
-    return {kind.name: kind for each in KINDS for kind in await each.offered(client)}
+    added = [each for one in integrations.named(await client.components()) for each in one.resources]
+    kinds = [kind for each in (*CORE, *added) for kind in await each.offered(client)]
+    taken = {kind.name for kind in kinds if type(kind) is not Posts} - {"post", "page"}
+    for kind in kinds:
+        if type(kind) is Posts and kind.name in taken:
+            kind.name = f"post:{kind.name}"
+    # WordPress's own types come first, so that no integration can take the place of one.
+    found: dict[str, Kind] = {}
+    for kind in kinds:
+        found.setdefault(kind.name, kind)
+    return found
+
+
+def label_of(name: str) -> str | None:
+    """Of a type, without asking a site."""
+    declared = (*CORE, *(each for one in integrations.every() for each in one.resources))
+    labels = _LABELS | {each.name: each.label for each in declared if each.label}
+    return known.label if (known := post_types.known(name)) else labels.get(name)
 
 
 async def kind_named(client: SiteClient, name: str) -> Kind:
@@ -79,7 +105,9 @@ async def kinds_named(client: SiteClient, names: Iterable[str]) -> dict[str, Kin
 
 async def may_edit_any(client: SiteClient, addresses: Collection[Address]) -> bool:
     kinds = await all_kinds(client)
-    types = {name for name in {name for name, _ in addresses} & kinds.keys() if await kinds[name].may_edit()}
+    types = {
+        name for name in {name for name, _id in addresses} & kinds.keys() if await kinds[name].may_edit()
+    }
     return bool(await read_all(client, [each for each in addresses if each[0] in types]))
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import zoneinfo
-from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, timedelta, timezone, tzinfo
 
 from gateway.common import clock
 from gateway.common.errors import invalid
@@ -15,18 +15,22 @@ async def zone(client: SiteClient) -> tzinfo:
     return await client.cached("time zone", _load)
 
 
+async def today(client: SiteClient) -> date:
+    return datetime.fromtimestamp(clock.now(), await zone(client)).date()
+
+
 async def now(client: SiteClient) -> datetime:
     """The site's wall clock, without a zone, as WordPress writes dates."""
     return datetime.fromtimestamp(clock.now(), await _load(client)).replace(tzinfo=None)
 
 
-async def as_stored(client: SiteClient, given: str) -> str:
+async def as_stored(client: SiteClient, given: str, argument: str = "date") -> str:
     try:
         moment = datetime.fromisoformat(given)
     except ValueError:
         moment = None
     if moment is None or moment.year in (MINYEAR, MAXYEAR) or len(given) < len("2027-03-22 19:00"):
-        raise invalid("date", "must be a day and a time in the site's zone, such as 2027-03-22 19:00")
+        raise invalid(argument, "must be a day and a time in the site's zone, such as 2027-03-22 19:00")
     if moment.tzinfo:
         moment = moment.astimezone(await _load(client)).replace(tzinfo=None)
     return moment.isoformat("T", "seconds")

@@ -14,6 +14,7 @@ from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.content import paging, post_types, rights, site_kinds
+from gateway.content.faults import CodeFailed
 from gateway.content.item import Item
 from gateway.content.kind import UNSEARCHED, Kind
 from gateway.content.paging import PAGE, Incomplete, Place, Walk
@@ -24,7 +25,7 @@ from gateway.markup.forms import Form
 from gateway.markup.matching import Match
 from gateway.markup.wording import Wording
 from gateway.wordpress.client import SiteClient
-from gateway.wordpress.failures import SiteError
+from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestRefused
 from gateway.wordpress.timeouts import within
 
@@ -84,6 +85,10 @@ class Search:
                     self._stop(index, place)
                     return
                 self._leave_out(kind, _reason(error))
+            except LoginRefused:
+                raise
+            except Exception as error:
+                self._leave_out(kind, CodeFailed(error).message)
             self._has_read, place = True, None
 
     async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncIterator[Found]:
@@ -109,7 +114,7 @@ class Search:
                 if name not in site_kinds.WITHOUT_TEXT
             ]
         for kind in self._kinds:
-            if isinstance(kind, Resource) and "author" in await kind.scope():
+            if await kind.is_limited_to_own():
                 self._leave_out(kind, "This account may read only its own.")
 
     async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
@@ -118,13 +123,13 @@ class Search:
             self._leave_out(kind, f"{names}: {closed[0].facts[UNSEARCHED]}.")
 
         def match() -> list[Found]:
-            found = (Found(kind, item, list(_in_item(kind, item, self.wordings))) for item in items)
+            found = (Found(kind, item, list(_in_item(item, self.wordings))) for item in items)
             return [each for each in found if each.fields]
 
         return await asyncio.to_thread(match)
 
     async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
-        if not isinstance(kind, Resource) or kind.id_pattern:
+        if not isinstance(kind, Resource) or not kind.is_paged:
             async with self._in_time():
                 items, gap = await kind.scan()
             self._leave_out(kind, gap)
@@ -222,17 +227,17 @@ def _reason(error: GatewayError) -> str:
     raise error
 
 
-def _in_item(kind: Kind, item: Item, wordings: list[Wording]) -> Iterator[FieldMatches]:
-    texts = kind.texts(item)
+def _in_item(item: Item, wordings: list[Wording]) -> Iterator[FieldMatches]:
+    texts, layout = item.texts, item.fields.layout
     for key, value in item.state.items():
-        is_setting = key not in texts and "." in key and "._" not in key and isinstance(value, str)
+        field = item.fields[key]
+        is_setting = isinstance(value, str) and not (key in texts or field.is_standard or field.is_internal)
         if is_setting and (found := matching.find_in_setting(value, wordings)):
             yield FieldMatches(key, found, value)
-    builder = next((key for key, form in texts.items() if form is Form.JSON), None)
     for key, form in texts.items():
         matches: list[Match] = []
-        if builder and key == "content":
-            replaced, matches = matching.replace_in_copy(item.state[key], wordings, item.state[builder])
+        if layout and key == "content":
+            replaced, matches = matching.replace_in_copy(item.state[key], wordings, item.state[layout.key])
         else:
             replaced = _in_value(item.state.get(key), form, wordings, matches)
         if matches:

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
+from gateway.common import integrations
 from gateway.common.levels import Level
 from gateway.common.text import printable
+from gateway.common.translation import translated
 from gateway.config.models import SiteConfig
 from gateway.gate import level_texts
-from gateway.wordpress.facts import CALENDAR, DIVI, PODS
 
-_COMPONENTS = {DIVI: "Divi", PODS: "Pods", CALENDAR: "The Events Calendar"}
 _TEXTS = {
     "en": {
         "site": 'You work on the live WordPress site "{name}" ({url}) as the signed-in user.',
@@ -17,8 +17,6 @@ _TEXTS = {
         "Read before you write, and pass back `rev` where a tool asks for it. "
         "Follow an error's hint instead of retrying blindly.",
         "content": "Edit pages with lit-content-update and `replace`; lit-content-undo takes a change back.",
-        "events": "For events use the lit-events tools.",
-        "divi": "In Divi use native modules, variables and presets before fixed values, and the Code module last.",
     },
     "de": {
         "site": "Du arbeitest als angemeldete Person an der Live-WordPress-Website „{name}“ ({url}).",
@@ -27,8 +25,6 @@ _TEXTS = {
         "Lies vor dem Schreiben und gib `rev` zurück, wo ein Tool danach fragt. "
         "Folge dem Hinweis (hint) eines Fehlers, statt blind zu wiederholen.",
         "content": "Bearbeite Seiten mit lit-content-update und `replace`; lit-content-undo nimmt eine Änderung zurück.",
-        "events": "Nutze für Veranstaltungen die lit-events-Tools.",
-        "divi": "Nutze in Divi native Module, Variablen und Presets vor festen Werten, das Code-Modul zuletzt.",
     },
 }
 
@@ -36,18 +32,22 @@ _TEXTS = {
 def build(
     config: SiteConfig, name: str, components: Collection[str], tools: Collection[str], level: Level
 ) -> str:
+    found = integrations.named(components)
+    active = ", ".join(each.title for each in found if each.is_component)
     applies = {
         "site": True,
-        "active": bool(components),
+        "active": bool(active),
         "rules": True,
         "content": "lit-content-update" in tools,
-        "events": "lit-events-list" in tools,
-        "divi": DIVI in components,
     }
-    active = ", ".join(title for component, title in _COMPONENTS.items() if component in components)
     lines = [
         line.format(name=name, url=printable(config.url), components=active)
         for key, line in _TEXTS[config.language].items()
         if applies[key]
+    ]
+    lines += [
+        translated(each.instructions, config.language)
+        for each in found
+        if each.instructions and (not each.tools or any(tool.name in tools for tool in each.tools))
     ]
     return "\n".join([*lines, level_texts.meaning(config.language, level), config.instructions]).strip()

@@ -109,7 +109,7 @@ class Review:
         await self._roles.admit(grant, site)
         asker = self._gate.caller(grant, site, "")
         if change.is_run:
-            request = Request(**change.edits[0].kept.before["request"])
+            request = Request(**change.edits[0].values.before["request"])
             await self._writes.runs.run_approved(
                 asker, change, lambda: self._gate.run_approved(grant, site, request, change.id)
             )

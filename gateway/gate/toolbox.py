@@ -47,7 +47,14 @@ class Target(NamedTuple):
 class Toolbox:
     def __init__(self, groups: Sequence[ToolGroup], claims: Claims) -> None:
         self._claims = claims
-        self._own = {tool.name: (tool, group) for group in groups for tool in group.tools}
+        # No integration can take the place of a tool that the gateway has without it.
+        taken = {tool.name for group in groups if not group.component for tool in group.tools}
+        self._own = {
+            tool.name: (tool, group)
+            for group in groups
+            for tool in group.tools
+            if not group.component or tool.name not in taken
+        }
         self._own_abilities = {tool.ability: (tool, group) for tool, group in self._own.values()}
 
     def every(self) -> list[tuple[Tool, ToolGroup]]:

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from gateway.common import jsonio
-from gateway.markup import escapes, structure
+from gateway.markup import dialects, escapes, structure
 from gateway.markup.tokens import ATTRIBUTE, Token, TokenType, scan
 from gateway.markup.values import Role, Value, attribute_role, json_strings, values
 
@@ -30,7 +30,7 @@ _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif)[;,]")
 _SCRIPT_URL = re.compile(r"(?:javascript|vbscript):|data:[a-z]+/")
 _ACTIVE_CSS = re.compile(r"\\|expression\(|javascript:|behavior:|-moz-binding|@import")
 _IGNORED_IN_URLS = bytes(range(33))
-_INERT_SHORTCODE = re.compile(r"et_pb_\w+|caption|gallery|audio|video|playlist")
+_INERT_SHORTCODE = re.compile(r"caption|gallery|audio|video|playlist")
 _RUNS_ITS_CONTENT = re.compile(
     r"(?:^|[/_-])(?:code|raw|script|php|js|embed|iframe|form|signup|login)(?:$|[/_-])"
 )
@@ -87,7 +87,7 @@ def _in_markup(content: str, depth: int) -> Iterator[str]:
             if token.kind is TokenType.BLOCK:
                 settings = structure.block_attributes(stored)
                 yield from [stored] if settings is None else _in_settings(settings)
-            if token.kind is TokenType.SHORTCODE and not _INERT_SHORTCODE.fullmatch(token.name):
+            if token.kind is TokenType.SHORTCODE and not _is_inert_shortcode(token.name):
                 yield f"[{token.name}]"
             if token.name not in ("", "code") and _RUNS_ITS_CONTENT.search(token.name):
                 yield content[running.start : token.end] if running and token.closes else stored
@@ -102,6 +102,10 @@ def _in_markup(content: str, depth: int) -> Iterator[str]:
                     return
         for value in values(content, token):
             yield from _in_value(value, depth)
+
+
+def _is_inert_shortcode(name: str) -> bool:
+    return bool(_INERT_SHORTCODE.fullmatch(name) or (dialects.of_module(name) and "-" not in name))
 
 
 def _is_active_attribute(value: Value) -> bool:
@@ -135,12 +139,12 @@ def _in_settings(settings: Any) -> Iterator[str]:
 
 
 def _unwrapped(value: Any) -> Any:
-    """Elementor 4 wraps each value with its type."""
+    """A builder may wrap each value with its type."""
     return value.get("value") if isinstance(value, dict) and "$$type" in value else value
 
 
 def _in_attribute_list(text: str) -> Iterator[str]:
-    """Elementor has `name|value`, divided by commas or lines. Others take them as HTML writes them."""
+    """Builders take `name|value`, divided by commas or lines, or attributes as HTML writes them."""
     written = [(each[1], (each[2] or "").strip("\"'")) for each in ATTRIBUTE.finditer(text) if each[2]]
     listed = [each.partition("|")[::2] for each in re.split(r"[,\n]", text) if "|" in each]
     if any(any(_as_attribute(name, value)) for name, value in (*written, *listed)):

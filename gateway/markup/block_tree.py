@@ -1,10 +1,10 @@
-"""Content as a tree of blocks, or of Divi 4's modules, that gives back every byte it was made from."""
+"""Content as a tree of blocks, or of a builder's modules, that gives back every byte it was made from."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gateway.common.errors import invalid
-from gateway.markup import reading, structure
+from gateway.markup import dialects, reading, structure
 from gateway.markup.forms import Form
 
 CLASSIC = "classic"
@@ -14,26 +14,6 @@ _PLACES = ("before", "after", "into")
 _ONLY_CHILD = {"columns": "column", "buttons": "button", "list": "list-item", "social-links": "social-link"}
 _ONLY_PARENT = {child: parent for parent, child in _ONLY_CHILD.items()}
 _CONTAINERS = frozenset({"group", "column", *_ONLY_CHILD})
-_DIVI_LEVELS = ("section", "row", "column")
-_DIVI_PAGE = "divi/placeholder"  # Divi 5 keeps all of a page's sections inside it.
-_DIVI_HOLDS_ROWS = frozenset({"divi/column", "divi/column-inner", "divi/group"})
-# Divi 5's modules that are lists, with their entries.
-_DIVI_LISTS = {
-    f"divi/{parent}": f"divi/{child}"
-    for parent, child in {
-        "accordion": "accordion-item",
-        "contact-form": "contact-field",
-        "counters": "counter",
-        "group-carousel": "group",
-        "icon-list": "icon-list-item",
-        "pricing-tables": "pricing-table",
-        "slider": "slide",
-        "social-media-follow": "social-media-follow-network",
-        "tabs": "tab",
-        "timeline": "timeline-item",
-        "video-slider": "video-slider-item",
-    }.items()
-}
 
 
 @dataclass(eq=False)
@@ -126,7 +106,8 @@ def rearranged(content: str, steps: Sequence[Mapping[str, str]]) -> str:
             continue
         place = places[0] if places else "into"
         anchor = _at(root, known, step[place], f"{name}.{place}") if places else root
-        place, anchor = _inside_divi_page(root, place, anchor) if _is_divi(blocks[0]) else (place, anchor)
+        if _builder_of(blocks[0]):
+            place, anchor = _inside_page_block(root, place, anchor)
         for block in blocks:
             # Several blocks after the same one keep the order in which they were given.
             earlier = last_after.get(anchor) if place == "after" else None
@@ -145,16 +126,18 @@ def _add_text(block: Block, text: str) -> None:
 
 def _new_blocks(markup: str, root: Block, name: str) -> list[Block]:
     blocks = parse(markup).children
-    if _divi_page(root):  # An export brings its own wrapper, and a page has only one.
+    if page := _page_block(root):  # An export brings its own wrapper, and a page has only one.
         blocks = [
-            each for block in blocks for each in (block.children if block.name == _DIVI_PAGE else [block])
+            each for block in blocks for each in (block.children if block.name == page.name else [block])
         ]
     if not blocks or any(block.name == CLASSIC for block in blocks):
         raise invalid(
             name, "must be whole blocks", "Write <!-- wp:paragraph --><p>Text</p><!-- /wp:paragraph -->."
         )
     if len({_is_module(each) for each in (*blocks, *root.children) if each.name != CLASSIC}) > 1:
-        raise invalid(name, "would mix blocks with Divi 4's shortcodes", "Write it as the page is written.")
+        raise invalid(
+            name, "would mix blocks with a builder's shortcodes", "Write it as the page is written."
+        )
     return blocks
 
 
@@ -201,13 +184,13 @@ def _put(block: Block, place: str, anchor: Block, name: str) -> None:
 
 def _put_into_empty(block: Block, parent: Block, name: str) -> None:
     wrapper = "".join(part for part in parent.parts if isinstance(part, str))
-    is_divi_container = parent.name in (_DIVI_PAGE, *_DIVI_HOLDS_ROWS, *_DIVI_LISTS)
-    is_divi_container |= _divi_level(parent) < len(_DIVI_LEVELS)
-    if is_divi_container and not parent.closing and not _is_module(parent):
+    dialect = dialects.of_block(parent.name)
+    is_builders = dialect is not None and dialect.holds_blocks(parent)
+    if is_builders and not parent.closing and not _is_module(parent):
         # WordPress writes a block without content as one comment.
         parent.opening = parent.opening.removesuffix("/-->") + "-->"
         parent.closing = f"<!-- /wp:{parent.name} -->"
-    if parent.name and not ((is_divi_container or parent.name in _CONTAINERS) and parent.closing):
+    if parent.name and not ((is_builders or parent.name in _CONTAINERS) and parent.closing):
         raise invalid(
             name, f"cannot go into {parent.name[:60]}, which holds no blocks", "Use `before` or `after`."
         )
@@ -220,46 +203,29 @@ def _misfit(block: Block, parent: Block) -> str | None:
     fits = _ONLY_CHILD.get(parent.name, block.name) == block.name
     fits &= _ONLY_PARENT.get(block.name, parent.name) == parent.name
     fits &= block.name != CLASSIC or not parent.name
-    fits &= not _is_divi(block) or _fits_in_divi(block, parent)
+    if builder := _builder_of(block):
+        fits &= builder.fits(block, parent)
     return None if fits else f"{block.name[:60]} cannot stand directly in {where}"
 
 
-def _fits_in_divi(block: Block, parent: Block) -> bool:
-    level = _divi_level(block)
-    if _DIVI_LISTS.get(parent.name) == block.name:
-        return True
-    if block.name in _DIVI_LISTS.values() and block.name != "divi/group":
-        return False
-    if block.name == "divi/global-layout" and parent.name in (_DIVI_PAGE, "divi/section"):
-        return True
-    if parent.name in _DIVI_HOLDS_ROWS:
-        return level in (_DIVI_LEVELS.index("row"), len(_DIVI_LEVELS))
-    # Divi has exceptions, such as a fullwidth section. What stands there already shows them.
-    usual = _divi_level(parent) + 1 if _is_divi(parent) else 0
-    beside = (each for each in parent.children if _is_divi(each) and each.name != "divi/global-layout")
-    return level in {usual, *map(_divi_level, beside)}
-
-
-def _inside_divi_page(root: Block, place: str, anchor: Block) -> tuple[str, Block]:
+def _inside_page_block(root: Block, place: str, anchor: Block) -> tuple[str, Block]:
     """The page's start and end are those of its wrapper."""
-    page = _divi_page(root)
+    page = _page_block(root)
     if page is None or anchor not in (root, page):
         return place, anchor
     return ("before", page.children[0]) if place == "before" and page.children else ("into", page)
 
 
-def _divi_page(root: Block) -> Block | None:
-    return next((each for each in root.children if each.name == _DIVI_PAGE), None)
+def _page_block(root: Block) -> Block | None:
+    names = {each.page_block for each in dialects.every()}
+    return next((each for each in root.children if each.name in names), None)
+
+
+def _builder_of(block: Block) -> dialects.Dialect | None:
+    """None also for the block that holds a builder's whole page, which stands where any other block can."""
+    dialect = dialects.of_block(block.name)
+    return dialect if dialect and block.name != dialect.page_block else None
 
 
 def _is_module(block: Block) -> bool:
     return block.opening.startswith("[")
-
-
-def _is_divi(block: Block) -> bool:
-    return block.name.startswith(("et_pb_", "divi/")) and block.name != _DIVI_PAGE
-
-
-def _divi_level(block: Block) -> int:
-    kind = block.name.removeprefix("et_pb_").removeprefix("divi/").removesuffix("inner").rstrip("_-")
-    return _DIVI_LEVELS.index(kind) if _is_divi(block) and kind in _DIVI_LEVELS else len(_DIVI_LEVELS)

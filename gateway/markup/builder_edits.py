@@ -1,28 +1,25 @@
-"""The texts in an Elementor page's JSON, and edits to them."""
+"""The texts in a page builder's JSON, and edits to them."""
 
 from collections.abc import Sequence
 
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json
 from gateway.markup import builder_data, copies, exact_edits, matching, reading
 from gateway.markup.forms import Form
 from gateway.markup.matching import Splice, edited
 from gateway.markup.values import Role, Value, builder_strings
 from gateway.markup.wording import Wording
 
-DATA = "meta._elementor_data"
 
-
-def replaced(state: Json, pairs: Sequence[tuple[str, str]]) -> Json:
-    data, copy = state[DATA], state.get("content", "")
+def replaced(before: str, copy: str, pairs: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    """The JSON, and the copy of its text that the post's content holds."""
+    data = before
     for index, (old, new) in enumerate(pairs):
         value, text = _replace_once(data, old, new, f"replace.{index}.old")
         data = edited(data, [Splice(value.start, value.end, builder_data.as_php_writes(text)[1:-1])])
         copy = _in_copy(copy, (old, new), value.text, text)
-    if data != state[DATA]:
-        copies.check_references(builder_data.pictures(state[DATA]), builder_data.references(data))
-    data = builder_data.with_copies_updated(state[DATA], data)
-    return {DATA: data} | ({"content": copy} if "content" in state else {})
+    if data != before:
+        copies.check_references(builder_data.pictures(before), builder_data.references(data))
+    return builder_data.with_copies_updated(before, data), copy
 
 
 def texts_of(data: str) -> list[Value]:
@@ -41,7 +38,7 @@ def _replace_once(data: str, old: str, new: str, argument: str) -> tuple[Value, 
         hint = "Add the text around it" if found else "Copy it from lit-content-get"
         raise invalid(
             argument,
-            f"matches {len(found)} times in the page's Elementor texts, but must match exactly once",
+            f"matches {len(found)} times in the page builder's texts, but must match exactly once",
             f"{hint}, within one text. lit-content-replace changes every match.",
         )
     value, (start, end) = found[0]

@@ -11,8 +11,6 @@ _ENTITY = r"&(?:#[0-9]{1,32};?|#[xX][0-9a-fA-F]{1,32};?|[a-zA-Z][a-zA-Z0-9]{1,31
 _JSON_ESCAPE = r'\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|["\\/bfnrt])'
 _UNSAFE_IN_COMMENT = re.compile(r'\\\\|\\"|[<>&]|(?<=-)-|-(?=-)|^-|-$')
 _UNSAFE_IN_JSON = re.compile(r'\\\\|\\"|[<>&]|--')
-_DIVI = {'"': "%22", "[": "%91", "]": "%93", "\\": "%92"}
-_FROM_DIVI = {escaped: character for character, escaped in _DIVI.items()} | {"%5c": "\\"}
 _BRACKETS = {"[": "&#91;", "]": "&#93;"}
 
 
@@ -21,6 +19,7 @@ class Escaping:
     sequence: re.Pattern[str]
     meaning: Callable[[str], str]
     encode: Callable[[str], str]
+    is_repeatable: bool = False  # Whether escaping a text twice gives the same as escaping it once.
 
     def decode(self, stored: str) -> str:
         return self.sequence.sub(lambda match: self.meaning(match[0]), stored)
@@ -78,7 +77,6 @@ TEXT_IN_SHORTCODE = Escaping(TEXT.sequence, html.unescape, _table(_MARKUP))
 ATTRIBUTE = Escaping(re.compile(_ENTITY), _attribute_entity, _table(_MARKUP | _QUOTES | _BRACKETS))
 BLOCK_JSON = Escaping(re.compile(_JSON_ESCAPE), lambda each: json.loads(f'"{each}"'), _for_block_comment)
 SHORTCODE = Escaping(NONE.sequence, str, _table(_QUOTES | _BRACKETS | {"\\": "&#92;"}))
-DIVI_SHORTCODE = Escaping(re.compile("|".join(_FROM_DIVI)), _FROM_DIVI.__getitem__, _table(_DIVI))
 
 
 def block_json(attributes: object) -> str:

@@ -10,14 +10,10 @@ from typing import NamedTuple
 from gateway.common.errors import invalid
 from gateway.markup import copies, escapes, structure
 from gateway.markup.tokens import Token, TokenType
-from gateway.markup.values import Value, values
+from gateway.markup.values import Value, escaping_of, values
 
 _MAX_MATCHES = 1000
 _CRLF = escapes.Escaping(re.compile("\r\n"), lambda _: "\n", str)
-_HINTS = {
-    "has broken JSON": "Repair that block's comment. Inside its JSON, a quote is written \\u0022.",
-    "has broken settings": "Inside a Divi setting, a quote is written %22, and brackets %91 and %93.",
-}
 
 _Decode = Callable[[escapes.Escaping, str], str]
 
@@ -33,10 +29,9 @@ def check_edit(before: str, after: str) -> None:
     if before == after:
         return
     known = Counter((fault.what, fault.problem) for fault in structure.faults(before))
-    for what, problem, position in structure.faults(after):
+    for what, problem, position, hint in structure.faults(after):
         known[what, problem] -= 1
         if known[what, problem] < 0:
-            hint = _HINTS.get(problem, "Keep its opening and its closing, or remove both.")
             raise invalid("content", f"{what} at character {position} {problem}", hint)
 
 
@@ -92,7 +87,7 @@ def _find(content: str, old: str, decode: _Decode) -> list[_Match]:
         for start, end in spans(stored, old):
             if offsets.splits_an_escape(start) or offsets.splits_an_escape(end):
                 literal.pop(value.start + start, None)
-            elif value.escaping is escapes.DIVI_SHORTCODE:  # Escaping twice does no harm there.
+            elif value.escaping.is_repeatable:
                 literal[value.start + start] = _Match(value.start + start, value.start + end, value.escaping)
         for span in spans(value.text, old):
             start, end = (value.start + offsets.stored(each) for each in span)
@@ -101,11 +96,12 @@ def _find(content: str, old: str, decode: _Decode) -> list[_Match]:
 
 
 def _settings_with(content: str, old: str, decode: _Decode) -> Iterator[Value]:
-    for kind, escaping, delimiters in (
-        (TokenType.BLOCK, escapes.BLOCK_JSON, structure.block_delimiters(content)),
-        (TokenType.SHORTCODE, escapes.DIVI_SHORTCODE, structure.module_delimiters(content)),
+    for kind, delimiters in (
+        (TokenType.BLOCK, structure.block_delimiters(content)),
+        (TokenType.SHORTCODE, structure.module_delimiters(content)),
     ):
         for each in delimiters:
             stored = content[each.start : each.end]
+            escaping = escapes.BLOCK_JSON if kind is TokenType.BLOCK else escaping_of(each.name)
             if spans(stored, old) or spans(decode(escaping, stored), old):
                 yield from values(content, Token(kind, each.start, each.end, each.name))

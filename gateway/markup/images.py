@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gateway.common.jsonio import Json, dicts_in, dig
-from gateway.markup import builder_data, copies, escapes, structure, urls
+from gateway.common.jsonio import Json
+from gateway.markup import builder_data, copies, dialects, escapes, structure, urls
 from gateway.markup.matching import Splice, edited
 from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.urls import stem
 from gateway.markup.values import Value, values
 
 _SIZE_CLASS = re.compile(r"(?<![\w-])size-([\w-]+)")
-_ID_LISTS = ("ids", "include", "gallery_ids")
+_IN_GALLERY = ("ids", "include")
 
 
 class File(NamedTuple):
@@ -59,8 +59,8 @@ def swapped(content: str, old: Image, new: Image) -> str:
 
 
 def swapped_in_builder(data: str, old: Image, new: Image) -> str:
-    before = builder_data.parsed(data)
-    after = _Swap(old, new).in_json(before)
+    before, swap = builder_data.parsed(data), _Swap(old, new)
+    after = swap.completed("", before, swap.in_json(before))
     return data if after == before else builder_data.as_php_writes(after)
 
 
@@ -101,14 +101,15 @@ class _Swap:
             after["alt"] = self.new.alt  # The editor takes it for invalid unless its JSON and HTML agree.
         if token.name == "gallery" and "ids" in before:
             after["ids"] = self._ids(before["ids"])
-        if token.name == "divi/image" and after.get("image") != before.get("image"):
-            for each in dicts_in(
-                dig(after, "module", "decoration", "attributes", "desktop", "value", "attributes")
-            ):
-                each |= {"value": self.new.alt} if each.get("name") == "alt" else {}
+        after = self.completed(token.name, before, after)
         if after != before:
             start, end = token.start + stored.index("{"), token.start + stored.rindex("}") + 1
             yield Splice(start, end, escapes.block_json(after))
+
+    def completed(self, block: str, before: Any, after: Any) -> Any:
+        for dialect in dialects.every():
+            after = dialect.with_picture(block, before, after, self.old, self.new)
+        return after
 
     def in_json(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -121,17 +122,14 @@ class _Swap:
             )
         if not isinstance(value, dict):
             return value
-        if value.get("$$type") == "image-attachment-id":  # Elementor 4 stores no address beside it.
-            return value | {"value": self._ids(value.get("value"))}
-        result = {
-            key: self._ids(each) if key == "galleryIds" else self.in_json(each) for key, each in value.items()
-        }
+        lists = _id_lists()
+        result = {key: self._ids(each) if key in lists else self.in_json(each) for key, each in value.items()}
         if isinstance(classes := value.get("className"), str):
             result["className"] = re.sub(
                 rf"(?<!\S)wp-image-{self.old.id}(?!\S)", f"wp-image-{self.new.id}", classes
             )
         for key, id_key in copies.address_keys(value):
-            # Elementor goes by the id, so the address beside it may be that of a file long gone.
+            # A builder may go by the id, so the address beside it may be that of a file long gone.
             has_its_id = id_key and self.old.id and str(value[id_key]) == str(self.old.id)
             if self.old.is_at(value[key]) or (has_its_id and urls.is_picture(value[key])):
                 result |= self._beside(value, key, id_key)
@@ -142,7 +140,7 @@ class _Swap:
         file, prefix = self.new.sized(self.size), key[:-3]
         about: Json = {key: file.url, id_key or "": self.new.id}
         about |= {each: self.new.alt for each in settings if each.lower() == f"{prefix.lower()}alt"}
-        if key == "src":  # Divi 5 keeps the file's own sizes here.
+        if key == "src":  # The file's own sizes may stand beside it.
             sizes = f"(max-width: {file.width}px) 100vw, {file.width}px" if file.width else ""
             about |= {"width": file.width, "height": file.height, "srcset": self.new.srcset, "sizes": sizes}
         return {
@@ -185,8 +183,9 @@ class _Swap:
                 wanted["aria-label"] = self.new.alt
         if token.name == "caption" and present.get("id") == f"attachment_{self.old.id}":
             wanted["id"] = f"attachment_{self.new.id}"
-        if token.kind is TokenType.SHORTCODE and token.name in ("gallery", "et_pb_gallery"):
-            wanted |= {name: self._ids(present[name]) for name in _ID_LISTS if name in present}
+        if token.kind is TokenType.SHORTCODE:
+            lists = _IN_GALLERY if token.name == "gallery" else _id_lists()
+            wanted |= {name: self._ids(present[name]) for name in lists if name in present}
         shows_it = self.old.is_at(present.get("src", ""))
         if shows_it and token.kind is TokenType.SHORTCODE:
             wanted["alt"] = self.new.alt
@@ -207,10 +206,15 @@ class _Swap:
         return wanted
 
 
+def _id_lists() -> set[str]:
+    return {name for each in dialects.every() for name in each.id_lists}
+
+
 def _set(
     content: str, token: Token, present: dict[str, Value], wanted: dict[str, str | None]
 ) -> Iterator[Splice]:
-    escaping = escapes.DIVI_SHORTCODE if token.name.startswith("et_pb_") else escapes.ATTRIBUTE
+    dialect = dialects.of_module(token.name)
+    escaping = dialect.escaping if dialect else escapes.ATTRIBUTE
     for name, text in wanted.items():
         value = present.get(name)
         if text == (value.text if value else None):

@@ -1,4 +1,4 @@
-"""The delimiters that give content its structure: block comments and Divi 4's shortcodes."""
+"""The delimiters that give content its structure: block comments, and the shortcodes that a builder nests like them."""
 
 import re
 from collections import Counter
@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gateway.common import jsonio
+from gateway.markup import dialects
 
 _BLOCK = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*+)")
 _BLOCK_REST = re.compile(r"\s++(?:(\{.*\})\s++)?/?-->", re.DOTALL)
-# WordPress ends a shortcode at the first bracket, inside quotes too.
-_MODULE = re.compile(r"\[(/?)(et_pb_\w++)([^\[\]]*+)(\]?)")
 _SETTINGS = re.compile(r"""(?:\s++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s'"]++))*+\s*+/?""")
 
 
@@ -26,6 +25,7 @@ class Fault(NamedTuple):
     what: str
     problem: str
     position: int
+    hint: str = "Keep its opening and its closing, or remove both."
 
 
 def block_delimiters(content: str) -> Iterator[Delimiter]:
@@ -38,7 +38,9 @@ def block_delimiters(content: str) -> Iterator[Delimiter]:
 
 
 def module_delimiters(content: str) -> Iterator[Delimiter]:
-    for found in _MODULE.finditer(content):
+    prefixes = "|".join(re.escape(each.module_prefix) for each in dialects.every() if each.module_prefix)
+    # WordPress ends a shortcode at the first bracket, inside quotes too.
+    for found in re.finditer(rf"\[(/?)((?:{prefixes})\w++)([^\[\]]*+)(\]?)", content) if prefixes else ():
         yield Delimiter(found[2], found.start(), found.end(), bool(found[1]), found[0].endswith("/]"))
 
 
@@ -56,11 +58,13 @@ def faults(content: str) -> Iterator[Fault]:
     blocks, modules = list(block_delimiters(content)), list(module_delimiters(content))
     for each in blocks:
         if block_attributes(content[each.start : each.end]) is None:
-            yield Fault(f"the block wp:{each.name[:60]}", "has broken JSON", each.start)
+            hint = "Repair that block's comment. Inside its JSON, a quote is written \\u0022."
+            yield Fault(f"the block wp:{each.name[:60]}", "has broken JSON", each.start, hint)
     for each in modules:
         settings = each.start + 1 + each.closes + len(each.name)
         if content[each.end - 1] != "]" or not _SETTINGS.fullmatch(content, settings, each.end - 1):
-            yield Fault(f"the shortcode [{each.name[:60]}]", "has broken settings", each.start)
+            hint = (dialects.of_module(each.name) or dialects.Dialect()).escaping_hint
+            yield Fault(f"the shortcode [{each.name[:60]}]", "has broken settings", each.start, hint)
     for label, delimiters in (("the block wp:{}", blocks), ("the shortcode [{}]", modules)):
         for each in _unpaired(delimiters):
             problem = "is closed but was never opened" if each.closes else "is never closed"

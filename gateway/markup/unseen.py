@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from gateway.markup import escapes
+from gateway.markup import dialects, escapes
 from gateway.markup.active import active_markup
 from gateway.markup.forms import Form
 from gateway.markup.reading import MAX_DEPTH
@@ -89,7 +89,7 @@ def _in_markup(content: str, depth: int) -> Iterator[Thing]:
             continue
         if token.kind is TokenType.COMMENT and not stored.startswith(("<!--more", "<!--nextpage")):
             yield Thing("hidden", stored)
-        elif token.kind is TokenType.SHORTCODE and not token.name.startswith("et_pb_"):
+        elif token.kind is TokenType.SHORTCODE and not dialects.of_module(token.name):
             yield Thing("shortcode", stored)
         elif token.kind is TokenType.BLOCK and token.name in _REFERENCES:
             yield Thing("embed", stored)

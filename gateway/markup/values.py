@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from itertools import pairwise
 from typing import NamedTuple
 
-from gateway.markup import escapes
+from gateway.markup import dialects, escapes
 from gateway.markup.tokens import ATTRIBUTE, Token, TokenType
 
 _READABLE_ATTRIBUTES = frozenset({"alt", "title", "aria-label", "placeholder", "label", "abbr"})
@@ -34,11 +33,7 @@ _TECHNICAL_WORDS = frozenset(
     "font gradient icon id ids layout level margin metadata orientation padding position preset query ref "
     "rel shadow size slug style tag target transform type use version width".split()
 )
-# Where Divi 5 and ACF blocks keep what was typed.
-_CONTENT_KEYS = frozenset({"innerContent", "data"})
-_WIDGET_TEXTS = frozenset("html name paragraph testimonial_job testimonial_name".split())
-_MODULE_TEXTS = re.compile(r"et_pb_team_member (?:name|position)|et_pb_testimonial company_name")
-# Divi 4 and Elementor keep a setting's value for another screen or state under its name with such an ending.
+# Builders keep a setting's value for another screen or state under its name with such an ending.
 _VARIANT = re.compile(r"(?<=[a-z0-9])_++(?:tablet|phone|mobile|laptop|widescreen|hover|sticky)(?:_extra)?\Z")
 _SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
 
@@ -100,13 +95,17 @@ def is_technical(name: str) -> bool:
     return not _TECHNICAL_WORDS.isdisjoint(word.lower() for word in _WORD.findall(name))
 
 
+def escaping_of(shortcode: str) -> escapes.Escaping:
+    dialect = dialects.of_module(shortcode)
+    return dialect.escaping if dialect else escapes.SHORTCODE
+
+
 def _settings(content: str, token: Token) -> Iterator[Value]:
-    escaping = escapes.DIVI_SHORTCODE if token.name.startswith("et_pb_") else escapes.SHORTCODE
+    escaping, dialect = escaping_of(token.name), dialects.of_module(token.name)
     for match in _SETTING.finditer(content, token.start, token.end):
         start, end, quoted = _unquoted(match)
         text = escaping.decode(content[start:end])
-        is_text = _MODULE_TEXTS.fullmatch(f"{token.name} {_VARIANT.sub('', match[1])}")
-        role = _role(["text" if is_text else match[1]], text)
+        role = (dialect and dialect.role_of([token.name, match[1]], text)) or usual_role([match[1]], text)
         yield Value(match[1], role, start, end, text, escaping, quoted)
 
 
@@ -117,7 +116,7 @@ def _unquoted(match: re.Match[str]) -> tuple[int, int, bool]:
 
 def builder_strings(content: str) -> Iterator[Value]:
     """The strings of a page builder's JSON."""
-    return _strings(content, 0, len(content), _role_in_widget)
+    return _strings(content, 0, len(content), _role_in_layout)
 
 
 def json_strings(content: str, position: int, limit: int) -> Iterator[Value]:
@@ -129,7 +128,7 @@ def _strings(
     content: str, position: int, limit: int, role: Callable[[list[str], str], Role]
 ) -> Iterator[Value]:
     path = [""]
-    attribute = ""  # In Divi 5's list of a module's attributes, each name stands before its value.
+    attribute = ""  # In a list of attributes, each name stands before its value.
     while piece := _JSON_PIECE.search(content, position, limit):
         position = start = piece.end()
         if piece[0] in "{[":
@@ -152,34 +151,43 @@ def _strings(
         del path[:-100]
 
 
-def _role_in_widget(keys: list[str], text: str) -> Role:
-    """Only a setting's own name counts: the list around it may be called `icon_list`. Version 4 wraps it in `value`."""
-    name = next((key for key in reversed(keys) if key != "value"), "")
-    if "settings" not in keys:
-        return _role(keys, text)
-    if ("value", "children") in pairwise(keys):
-        return Role.COPY
-    if name == "$$type" or any(key.startswith("__") for key in keys):
-        return Role.OTHER
-    return Role.HTML if _VARIANT.sub("", name) in _WIDGET_TEXTS else _role([name], text)
+def _role_in_layout(keys: list[str], text: str) -> Role:
+    for dialect in dialects.every():
+        if role := dialect.role_in_layout(keys, text):
+            return role
+    return _role(keys, text)
 
 
 def _role(keys: list[str], text: str) -> Role:
-    # Both count, since `contact_phone` is no variant of `contact`.
-    last = {
-        each.lower() for key in (keys[-1], _VARIANT.sub("", keys[-1])) for each in _WORD.findall(key)[-1:]
-    }
+    for dialect in dialects.every():
+        if role := dialect.role_of(keys, text):
+            return role
+    return usual_role(keys, text)
+
+
+def without_variant(name: str) -> str:
+    return _VARIANT.sub("", name)
+
+
+def is_readable(name: str) -> bool:
+    return not _READABLE_WORDS.isdisjoint(_last_words(name))
+
+
+def usual_role(keys: list[str], text: str, is_typed: bool = False) -> Role:
+    """By the words in its name. `is_typed` says that the setting stands where typed text is kept."""
+    last = _last_words(keys[-1])
     if _URL.match(text) or (last & _URL_WORDS and text not in _SWITCHES):
         return Role.URL
-    if text in _SWITCHES or keys[-1].startswith("_") or text.startswith(("$variable(", "@ET-DC@")):
+    if text in _SWITCHES or keys[-1].startswith("_"):
         return Role.OTHER
-    if "innerContent" in keys:
-        # Divi 5 has the part's name, `innerContent`, a screen, a state, and then perhaps the value's own keys.
-        at = keys.index("innerContent")
-        is_typed = last & _READABLE_WORDS if keys[at + 3 :] else keys[:at] != ["icon"]
-        keys = keys[at:] if is_typed else keys
     if any(map(is_technical, keys)) or (keys[-1] == "name" and len(keys) == 1 and "/" in text):
         return Role.OTHER
-    if not (last & _READABLE_WORDS or _CONTENT_KEYS.intersection(keys) or _HAS_TAG.search(text)):
+    # Blocks with custom fields keep those under `data`.
+    if not (last & _READABLE_WORDS or is_typed or "data" in keys or _HAS_TAG.search(text)):
         return Role.OTHER
     return Role.TEXT if last & {"alt", "placeholder"} else Role.HTML
+
+
+def _last_words(name: str) -> set[str]:
+    # Both count, since `contact_phone` is no variant of `contact`.
+    return {each.lower() for key in (name, without_variant(name)) for each in _WORD.findall(key)[-1:]}

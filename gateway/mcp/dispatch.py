@@ -2,14 +2,13 @@
 
 from collections.abc import Awaitable
 
-import structlog
-
 from gateway import __version__
 from gateway.access.grants import Unauthorized
-from gateway.common import requestid, spans
+from gateway.common import spans
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
+from gateway.content.faults import CodeFailed
 from gateway.gate import results
 from gateway.gate.call import Request
 from gateway.gate.gate import LISTINGS
@@ -27,7 +26,6 @@ _RPC_CODES = {
     "lit_forbidden": envelope.REFUSED,
     "lit_rate_limited": envelope.REFUSED,
 }
-log = structlog.get_logger()
 
 
 def answer(service: Service, revision: str, message: Message) -> Awaitable[Json]:
@@ -43,7 +41,7 @@ async def _answer(service: Service, revision: str, message: Message) -> Json:
     except (ProtocolError, Unauthorized):
         raise
     except Exception as error:
-        known = error if isinstance(error, GatewayError) else _internal_error(service, message)
+        known = error if isinstance(error, GatewayError) else _internal_error(service, message, error)
         if message.method != "tools/call" or isinstance(known, UnknownTool):
             raise _as_protocol_error(known, revision, message) from None
         result = results.failure(known)
@@ -102,12 +100,10 @@ def subscription_events(request_id: envelope.RequestId) -> list[Json]:
     ]
 
 
-def _internal_error(service: Service, message: Message) -> GatewayError:
-    log.error("internal_error", site=service.site_id, method=printable(message.method, 60), exc_info=True)
-    return GatewayError(
-        f"The gateway failed. Request id: {requestid.current.get()}.",
-        "The call may have run. Give the request id to the gateway's operator.",
-    )
+def _internal_error(service: Service, message: Message, error: Exception) -> GatewayError:
+    failure = CodeFailed(error, site=service.site_id, method=printable(message.method, 60))
+    failure.hint = f"The call may have run. {failure.hint}"
+    return failure
 
 
 def _as_protocol_error(error: GatewayError, revision: str, message: Message) -> ProtocolError:

@@ -3,6 +3,8 @@
 from yarl import URL
 
 from gateway.access.fleet import Fleet
+from gateway.common import integrations
+from gateway.common.translation import translated
 from gateway.config import values
 from gateway.oauth.problems import Problem
 from gateway.wordpress import facts
@@ -25,7 +27,11 @@ async def locate(fleet: Fleet, site: Site) -> tuple[str, URL]:
         address = site.config.wordpress_url or site.url
         return address, URL(address + _SCREEN, encoded=True)
     if not index.approval_url:
-        raise Problem("passwords_off", 502, site=site)
+        advice = (
+            translated(each, site.config.language)
+            for each in integrations.advice_on("application_passwords_off")
+        )
+        raise Problem("passwords_off", 502, values={"advice": " ".join(advice)}, site=site)
     screen = index.approval_url.partition("?")[0]
     if not fleet.owns(site, screen):
         raise Problem("other_address", 502, site=site)

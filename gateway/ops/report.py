@@ -118,7 +118,7 @@ class Reports:
         seen = await self._history.see(viewer, change)
         items = await asyncio.to_thread(briefs, seen, _PASSAGES)
         for edit in change.edits:
-            edit.values = None  # A month of whole pages would fill the memory.
+            edit.retained = None  # A month of whole pages would fill the memory.
         items = [each for each in items if each.edit.state not in _UNTOUCHED]
         at = datetime.fromtimestamp(_took_effect(change), report.zone)
         return Entry(change, at, change.reason if seen.is_complete else "", items) if items else None

@@ -3,13 +3,13 @@
 import csv
 import io
 from collections.abc import Iterator
-from typing import Any
 
 from aiohttp import web
 
 from gateway.common.spreadsheet import inert
 from gateway.common.text import printable
 from gateway.ops.report import Report
+from gateway.web import labels
 from gateway.web.change_brief import BriefItem
 from gateway.web.responses import file_response, page, texts
 
@@ -45,11 +45,11 @@ def as_csv(report: Report) -> str:
             cells = (
                 f"{entry.at:%Y-%m-%d %H:%M %Z}",
                 edit.title,
-                t["change"]["types"].get(edit.type, edit.type),
+                labels.of_type(edit.type, report.site.config.language),
                 item.link,
                 t["change"]["states"][edit.state],
                 *(change.login, change.client, change.decided_by, entry.reason),
-                " | ".join(_differences(item, t)),
+                " | ".join(_differences(item, report.site.config.language)),
                 change.id,
             )
             writer.writerow(inert(printable(cell, 30_000)) for cell in cells)
@@ -64,13 +64,14 @@ def as_response(report: Report, kind: str | None) -> web.Response:
     return file_response(body.encode(), f"{report.site.id}-{report.month:%Y-%m}.{kind}")
 
 
-def _differences(item: BriefItem, t: dict[str, Any]) -> Iterator[str]:
+def _differences(item: BriefItem, language: str) -> Iterator[str]:
+    t = texts(language)
     words = t["change"]
     if item.edit.action == "create":
         yield f"{words['new']} {item.file}".strip()
     for field in item.fields:
-        name = words["fields"].get(field.name, field.name)
-        values = words["statuses"] if field.name == "status" else {}
+        name = labels.of_field(field.label, field.of, language)
+        values = labels.of_statuses(language) if field.name == "status" else {}
         for passage in field.words:
             yield f"{name}: " + "".join(_MARKS[kind].format(values.get(text, text)) for kind, text in passage)
         for thing in field.unseen:

@@ -92,7 +92,7 @@ class ChangePages:
         seen = await self._history.get(caller, change_id)
         change = seen.change
         items = await asyncio.to_thread(change_view.items_of, seen, caller.site.url)
-        has_values = all(edit.values for edit in change.edits)
+        has_values = all(edit.retained for edit in change.edits)
         return await viewer.page(
             "portal/change.html",
             problem.status if problem else 200,

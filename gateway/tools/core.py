@@ -43,7 +43,7 @@ class Guide(Tool):
         return {
             "topic": topic,
             "topics": topics,
-            **text_part("content", guides.read(files[topic]), arguments.get("offset", 0), None),
+            **text_part("content", "".join(map(guides.read, files[topic])), arguments.get("offset", 0), None),
             "access": level_texts.summary(caller),
         }
 

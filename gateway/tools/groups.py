@@ -1,15 +1,33 @@
 """The gateway's own tools, in the order in which they are listed."""
 
+import structlog
+
 from gateway.changes.service import Changes
+from gateway.common import integrations
 from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
 from gateway.store.store import Store
 from gateway.tools import content, core, notes
+from gateway.tools.content.replies import ChangeTool
 
 
 def all_groups(store: Store, fetcher: PublicFetcher, changes: Changes) -> list[ToolGroup]:
     return [
         core.group(),
-        *content.groups(changes, fetcher),
+        content.group(changes, fetcher),
+        *_of_integrations(changes),
         notes.group(store),
+    ]
+
+
+def _of_integrations(changes: Changes) -> list[ToolGroup]:
+    for problem in integrations.installed().problems:
+        structlog.get_logger().error("integration_not_loaded", problem=problem)
+    return [
+        ToolGroup(
+            [tool(changes) if issubclass(tool, ChangeTool) else tool() for tool in each.integration.tools],
+            lambda site: site.content,
+            each.name,
+        )
+        for each in integrations.installed().loaded
     ]

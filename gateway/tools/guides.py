@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from gateway.common import integrations
 from gateway.common.errors import GatewayError
 from gateway.config.models import SiteConfig
-from gateway.wordpress.facts import CALENDAR, DIVI, PODS
 
 MAX_BYTES = 128 * 1024
 _TOPIC = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -15,18 +15,25 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _BUNDLED = _PACKAGE / "guides" if (_PACKAGE / "guides").is_dir() else _PACKAGE.parent / "guides"
 
 
-def topics(config: SiteConfig, components: Collection[str]) -> dict[str, Path]:
-    """A topic is only ever looked up here. No path is built from a caller's input."""
-    offered = {
-        "divi": DIVI in components,
-        "pods": PODS in components,
-        "events": CALENDAR in components and config.content,
-        "content": config.content,
-        "site": config.content,
-        "notes": config.notes,
-    }
-    bundled = [path for path in (_BUNDLED / config.language).glob("*.md") if offered.get(path.stem, True)]
-    return {path.stem: path for path in [*bundled, *_own_files(config)] if _TOPIC.fullmatch(path.stem)}
+def topics(config: SiteConfig, components: Collection[str]) -> dict[str, list[Path]]:
+    """A topic is only ever looked up here. No path is built from a caller's input.
+
+    An integration's file adds to a bundled topic of the same name, and an operator's file replaces both.
+    """
+    turned_off = {"content": not config.content, "site": not config.content, "notes": not config.notes}
+    folders = [_BUNDLED] + [
+        each.folder / "guides"
+        for each in integrations.installed().loaded
+        if each.name in components and (config.content or not each.integration.tools)
+    ]
+    found: dict[str, list[Path]] = {}
+    for folder in folders:
+        translated = folder / config.language
+        for path in (translated if translated.is_dir() else folder / "en").glob("*.md"):
+            if not turned_off.get(path.stem):
+                found.setdefault(path.stem, []).append(path)
+    found |= {path.stem: [path] for path in _own_files(config)}
+    return {topic: paths for topic, paths in found.items() if _TOPIC.fullmatch(topic)}
 
 
 def read(path: Path) -> str:

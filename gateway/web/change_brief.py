@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from gateway.changes.change import ABILITY, Edit
 from gateway.changes.diff import Passage, Piece, Unseen
-from gateway.changes.seen import Field, Seen
+from gateway.changes.seen import Seen, SeenField
 from gateway.common.jsonio import as_text
 from gateway.markup.forms import Form
 from gateway.web.change_view import FieldView, items_of
@@ -19,6 +19,8 @@ _BLOCK_START = re.compile(r"(?=<!-- wp:)")
 @dataclass
 class BriefField:
     name: str
+    label: str
+    of: str
     words: list[Passage]
     unseen: list[Unseen]
     left_out: int
@@ -49,7 +51,7 @@ def briefs(seen: Seen, most: int) -> list[BriefItem]:
     ]
 
 
-def _narrowed(field: Field) -> Field:
+def _narrowed(field: SeenField) -> SeenField:
     """Without the blocks that begin and end both sides alike, since parsing a whole page is most of the work."""
     if field.form is not Form.HTML or not isinstance(field.before, str) or not isinstance(field.after, str):
         return field
@@ -65,6 +67,8 @@ def _field(field: FieldView, most: int) -> BriefField:
     unseen = [each._replace(detail=_cut(each.detail)) for each in field.unseen[:most]]
     return BriefField(
         field.name,
+        field.label,
+        field.of,
         [_shortened(passage) for passage in field.words[:most]],
         unseen,
         len(field.words[most:]) + len(field.unseen[most:]),

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from gateway.changes import diff
 from gateway.changes.change import Edit
 from gateway.changes.diff import Passage, Piece, Unseen
-from gateway.changes.seen import Field, Seen, SeenEdit
+from gateway.changes.seen import Seen, SeenEdit, SeenField
 from gateway.common.jsonio import as_dict, as_text, dig
 from gateway.markup.forms import Form
 from gateway.web.menu_view import MenuView, menu_view
 
 _FIRST = ("status", "title", "content", "featured_media")
-_SITE_PICTURES = ("fields.site_logo", "fields.site_icon")
 _MENUS = ("nav_menu", "wp_navigation")
 _GAP = re.compile(r"(\S*+)(\s(?:.*\s)?)(\S*)", re.DOTALL)  # The rest of a word, whole ones, a word's start.
 _ORIGIN = r"https?://[A-Za-z0-9.-]+(?::[0-9]+)?"
@@ -28,6 +27,8 @@ class Picture(NamedTuple):
 @dataclass
 class FieldView:
     name: str
+    label: str
+    of: str
     words: list[Passage]
     markup: list[Passage]
     unseen: list[Unseen]
@@ -58,9 +59,7 @@ def picture_sources(items: list[ItemView]) -> str:
 
 
 def _item(item: SeenEdit, site_url: str) -> ItemView:
-    upload = next(
-        (each for each in item.fields if each.name == "file" and item.edit.type == "attachment"), None
-    )
+    upload = next((each for each in item.fields if each.type == "file"), None)
     return ItemView(
         item.edit,
         item.edit.link if _origin(item.edit.link) else "",
@@ -71,7 +70,7 @@ def _item(item: SeenEdit, site_url: str) -> ItemView:
     )
 
 
-def _in_order(fields: list[Field]) -> list[Field]:
+def _in_order(fields: list[SeenField]) -> list[SeenField]:
     filled = [each for each in fields if each.before is not None or each.after not in (None, "", [], {})]
     return sorted(filled, key=lambda each: _FIRST.index(each.name) if each.name in _FIRST else len(_FIRST))
 
@@ -96,14 +95,14 @@ def _in_whole_words(passage: Passage) -> Passage:
     return [piece for piece in whole[:-1] if piece.text]
 
 
-def _field(one: Field, item_type: str, site_url: str) -> FieldView:
+def _field(one: SeenField, item_type: str, site_url: str) -> FieldView:
     before, after = one.before, one.after
-    if one.name == "featured_media" or (item_type == "wp_settings" and one.name in _SITE_PICTURES):
+    if one.type == "picture":
         before, after = (as_text(dig(each, "image")) or each or None for each in (before, after))
         # The site itself named these addresses, which may be those of its CDN.
         pair = [Picture("removed", str(before)), Picture("added", str(after))]
         pictures = [each for each in pair if _PICTURE.fullmatch(each.address.partition("?")[0])]
-        return FieldView(one.name, *_passages(before, after, Form.PLAIN), [], pictures)
+        return FieldView(one.name, one.label, one.of, *_passages(before, after, Form.PLAIN), [], pictures)
     unseen = diff.unseen(before, after, one.form)
     # Loading an address of the model's choice would carry data away, or act in the reviewer's name.
     pictures = [
@@ -113,7 +112,7 @@ def _field(one: Field, item_type: str, site_url: str) -> FieldView:
         and _PICTURE.fullmatch(each.detail)
         and _origin(each.detail) == _origin(site_url)
     ]
-    view = FieldView(one.name, *_passages(before, after, one.form), unseen, pictures)
+    view = FieldView(one.name, one.label, one.of, *_passages(before, after, one.form), unseen, pictures)
     if item_type in _MENUS and one.name == "content":
         view.menu = menu_view(before or "", after or "", view.words, unseen)
     return view

@@ -16,6 +16,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from gateway.common import clock, wording
+from gateway.web import labels
 
 _HERE = Path(__file__).parent
 _PRIVATE = {
@@ -37,6 +38,7 @@ _templates.filters |= {
     "ago": lambda moment: wording.ago(clock.now() - moment),
     "day_and_time": wording.day_and_time,
 }
+_templates.globals["labels"] = labels
 
 
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:

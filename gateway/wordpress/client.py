@@ -49,12 +49,16 @@ class SiteClient:
         """The site's name and active components, as far as they can be had quickly."""
         name, components = "", frozenset[str]()
         with contextlib.suppress(GatewayError):
-            name, components = await self.cached("components", _load_components, PATIENCE)
+            name, components, _ = await self.cached("components", _detect, PATIENCE)
         return self.site.config.name or name or self.site.name, components
 
     async def components(self) -> frozenset[str]:
-        return (await self.cached("components", _load_components))[1]
+        """The names of the integrations that are active on the site."""
+        return (await self.cached("components", _detect)).components
+
+    async def namespaces(self) -> frozenset[str]:
+        return (await self.cached("components", _detect)).namespaces
 
 
-async def _load_components(client: SiteClient) -> tuple[str, frozenset[str]]:
-    return await facts.active_components(client.rest)
+async def _detect(client: SiteClient) -> facts.Detected:
+    return await facts.detect(client.rest)

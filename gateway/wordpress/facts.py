@@ -2,9 +2,11 @@
 
 import html
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from gateway.common import integrations
+from gateway.common.integrations import Loaded
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
@@ -12,16 +14,6 @@ from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestClient, RestRefused
 from gateway.wordpress.site import Query
 
-DIVI, PODS, CALENDAR = "divi", "pods", "the-events-calendar"
-_PLUGINS = {PODS: ("pods/init", "pods/v1"), CALENDAR: (f"{CALENDAR}/{CALENDAR}", "tribe/events/v1")}
-YOAST, WOOCOMMERCE, POLYLANG = "wordpress-seo", "woocommerce", "polylang"
-NEW_CALENDAR_API = "tec/v1"
-_NAMESPACES = {
-    NEW_CALENDAR_API: NEW_CALENDAR_API,
-    YOAST: "yoast/v1",
-    WOOCOMMERCE: "wc/v3",
-    POLYLANG: "pll/v1",
-} | {name: namespace for name, (_, namespace) in _PLUGINS.items()}
 MAX_PLUGINS = 200
 _GENERATOR = re.compile(rb"<generator>https?://wordpress\.org/\?v=([\w.-]{1,30})</generator>")
 
@@ -45,9 +37,17 @@ class Component:
 class Survey:
     name: str = ""
     version: str | None = None
-    components: tuple[Component, ...] = tuple(Component(each, None) for each in (DIVI, *_PLUGINS))
+    components: tuple[Component, ...] = field(
+        default_factory=lambda: tuple(Component(each.name, None) for each in _components())
+    )
     plugins: list[Json] | None = None  # The active ones.
     namespaces: frozenset[str] = frozenset()
+
+
+class Detected(NamedTuple):
+    name: str
+    components: frozenset[str]  # The integrations that are active.
+    namespaces: frozenset[str]
 
 
 async def read_index(rest: RestClient) -> Index:
@@ -63,26 +63,34 @@ async def read_index(rest: RestClient) -> Index:
     return await rest.in_any_style(ask, proves=False)
 
 
-async def active_components(rest: RestClient) -> tuple[str, frozenset[str]]:
-    """The site's name, and what is known to be active."""
+async def detect(rest: RestClient) -> Detected:
     index, theme = await gather_limited(2, [lambda: _index_if_open(rest), lambda: _active_theme(rest)])
-    active = {name for name, namespace in _NAMESPACES.items() if namespace in index.namespaces}
-    return index.name, frozenset(active | ({DIVI} if _is_divi(theme) else set()))
+    active = frozenset(
+        name
+        for name, _, each in integrations.installed().loaded
+        if each.namespace in index.namespaces
+        or each.theme == _parent(theme)
+        or not (each.namespace or each.theme)
+    )
+    return Detected(index.name, active, index.namespaces)
 
 
 async def survey(rest: RestClient) -> Survey:
-    index, version, divi, plugins = await gather_limited(
+    index, version, theme, plugins = await gather_limited(
         4,
         [
             lambda: _index_if_open(rest),
             lambda: wordpress_version(rest),
-            lambda: _divi(rest),
+            lambda: _active_theme(rest),
             lambda: get_if_allowed(rest, "wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
         ],
     )
     active = None if plugins is None else _active_plugins(plugins)
-    components = (divi, *(_plugin(name, active, index) for name in _PLUGINS))
-    return Survey(index.name, version, components, active, index.namespaces)
+    components = [
+        await _theme(rest, each, theme) if each.integration.theme else _plugin(each, active, index)
+        for each in _components()
+    ]
+    return Survey(index.name, version, tuple(components), active, index.namespaces)
 
 
 def _active_plugins(plugins: Any) -> list[Json]:
@@ -122,27 +130,29 @@ async def _active_theme(rest: RestClient) -> Json | None:
     return next(iter(dicts_in(themes)), None)
 
 
-def _is_divi(theme: Json | None) -> bool:
-    return as_text(dig(theme, "template")).lower() == DIVI
+def _components() -> list[Loaded]:
+    return [each for each in integrations.installed().loaded if each.integration.is_component]
 
 
-async def _divi(rest: RestClient) -> Component:
-    theme = await _active_theme(rest)
-    if theme is None or not _is_divi(theme):
-        return Component(DIVI, None if theme is None else False)
-    if theme.get("stylesheet") != theme["template"]:  # A child theme's version is not Divi's.
+def _parent(theme: Json | None) -> str:
+    return as_text(dig(theme, "template")).lower()
+
+
+async def _theme(rest: RestClient, wanted: Loaded, theme: Json | None) -> Component:
+    if theme is None or _parent(theme) != wanted.integration.theme:
+        return Component(wanted.name, None if theme is None else False)
+    if theme.get("stylesheet") != theme["template"]:  # A child theme has a version of its own.
         theme = await get_if_allowed(rest, f"wp/v2/themes/{theme['template']}", {"_fields": "version"})
-    return Component(DIVI, True, _version(theme))
+    return Component(wanted.name, True, _version(theme))
 
 
-def _plugin(name: str, plugins: list[Json] | None, index: Index) -> Component:
-    file, namespace = _PLUGINS[name]
+def _plugin(wanted: Loaded, plugins: list[Json] | None, index: Index) -> Component:
     for plugin in plugins or ():
-        if plugin["plugin"] == file:
-            return Component(name, True, _version(plugin))
-    if namespace in index.namespaces:
-        return Component(name, True)
-    return Component(name, None if plugins is None else False)
+        if plugin["plugin"] == wanted.integration.plugin:
+            return Component(wanted.name, True, _version(plugin))
+    if wanted.integration.namespace in index.namespaces:
+        return Component(wanted.name, True)
+    return Component(wanted.name, None if plugins is None else False)
 
 
 async def wordpress_version(rest: RestClient) -> str | None:

@@ -6,6 +6,7 @@ import aiohttp
 from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
 from multidict import MultiMapping
 
+from gateway.common import integrations
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import as_text, dig
 from gateway.common.text import printable
@@ -43,9 +44,8 @@ CAUSES = {
         "Lift it for the gateway's address. A request has only one Authorization header, and WordPress needs it.",
     ),
     "application_passwords_off": (
-        "Application passwords are turned off, by a plugin such as Wordfence or because WordPress does not "
+        "Application passwords are turned off, by a security plugin or because WordPress does not "
         "know that it is served over https.",
-        'In Wordfence, clear "Disable WordPress application passwords" under Brute Force Protection. '
         "Behind a proxy, make WordPress honour X-Forwarded-Proto.",
     ),
     "maintenance": (
@@ -97,7 +97,8 @@ _MAY_HAVE_RUN = "The call may have run. Check on the site whether it did before 
 
 class SiteError(GatewayError):
     def __init__(self, cause: str, may_have_run: bool = False, detail: str = "") -> None:
-        what, self.fix = CAUSES[cause]
+        what, fix = CAUSES[cause]
+        self.fix = " ".join([*integrations.advice_on(cause), fix])
         hint = _MAY_HAVE_RUN if may_have_run else "The call did not run. Try again later."
         message = f"{what[:-1]} ({printable(detail)})." if detail else what
         super().__init__(message, f"{hint} For the site's operator: {self.fix}")

@@ -5,7 +5,7 @@ from hypothesis import given
 
 from gateway.common.errors import ValidationFailed
 from gateway.markup import block_tree
-from tests.content.test_blocks import trees
+from tests.markup.test_exact_edits import trees
 from tests.support.block_markup import markup
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 import sqlite3
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ import pytest
 from gateway.common import clock
 from gateway.demo import posts
 from gateway.store import audit
+from tests.pages.test_review import decide
+from tests.store import changes_of_format_2 as earlier
 from tests.support.client import Client, Flow
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
@@ -65,3 +68,37 @@ async def test_what_ran_as_a_write_in_format_2_is_not_believed_to_read(new_hub, 
     _, _, client = await opened(fixture, new_hub, site, tmp_path, monkeypatch)
     tools = await client.tools()
     assert [tools[name]["annotations"]["readOnlyHint"] for name in ("lab-read", "lab-echo")] == [False, True]
+
+
+async def test_open_and_applied_changes_of_format_2_still_work_with_every_plugin(
+    new_hub, new_wp, tmp_path, monkeypatch
+):
+    wp, fixture = new_wp(plugins=earlier.PLUGINS), FIXTURES[0].parent / "changes-2"
+    held = json.loads((fixture / "client.json").read_text())
+    earlier.furnish(wp)
+    for post_id, (sort, state) in earlier.ITEMS.items():
+        if state == "applied":
+            earlier.store(wp, post_id, sort.after)
+    shutil.copytree(fixture, tmp_path / "data")
+    offset = held["written_at"] - time.time()
+    monkeypatch.setattr(clock, "now", lambda: time.time() + offset)
+    hub = await new_hub({"bakery": {"url": wp.url}}).start()
+    client = await hub.connect()
+    # The site has another port than it had then, so the changes pass to the new address and grant.
+    with contextlib.closing(sqlite3.connect(tmp_path / "data" / "gateway.db", isolation_level=None)) as store:
+        store.execute("UPDATE changes SET site_url = ?, grant_id = (SELECT id FROM grants)", [wp.url])
+    browser = await hub.portal(wp)
+
+    for post_id, (_, state) in earlier.ITEMS.items():
+        change = await client.data("lit-changes-get", change=held["changes"][str(post_id)])
+        assert change["state"] == state and "{+" in change["items"][0]["diff"]
+        if state == "waiting":
+            await decide(browser, await browser.open(change["review_url"]))
+        else:
+            await client.data(
+                "lit-changes-apply" if state == "proposed" else "lit-content-undo", change=change["change"]
+            )
+    assert earlier.held(wp) == {
+        post_id: sort.before if state == "applied" else sort.after
+        for post_id, (sort, state) in earlier.ITEMS.items()
+    }

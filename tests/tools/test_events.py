@@ -16,7 +16,9 @@ async def site(stand_in):
     return await stand_in(examples.choir())
 
 
-@pytest.mark.parametrize("change", [{"title": "Fair 2"}, {"end_date": "2027-03-23", "cost": "5"}, {"cost": "7"}])
+@pytest.mark.parametrize(
+    "change", [{"title": "Fair 2"}, {"end_date": "2027-03-23", "cost": "5"}, {"cost": "7"}]
+)
 async def test_an_update_leaves_everything_else_as_it_was(client, site, change):
     created = await client.data("lit-events-create", **FAIR, description=DESCRIPTION)
     stored = site.posts[created["id"]]
@@ -27,7 +29,9 @@ async def test_an_update_leaves_everything_else_as_it_was(client, site, change):
     ]
     edit = await client.data("lit-events-update", id=before["id"], rev=before["rev"], **change)
     (after,) = (await client.data("lit-events-list", end_date="2027-03-31"))["events"]
-    assert {key for key in before if before[key] != after[key]} == {key for key in change if change[key] != FAIR[key]} | {"rev"}
+    assert {key for key in before if before[key] != after[key]} == {
+        key for key in change if change[key] != FAIR[key]
+    } | {"rev"}
     assert (stored["status"], stored["featured_media"], stored["event"]["all_day"]) == ("draft", 9, True)
     assert stored["event"]["cost"] == change.get("cost", "5")
     resends_cost = bool(change.keys() - {"title", "description", "replace"})

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.changes.change import Edit
-from gateway.changes.seen import Field, Seen, SeenEdit
+from gateway.changes.seen import Seen, SeenEdit, SeenField
 from gateway.content.menus import tree
 from gateway.markup.forms import Form
 from gateway.web import change_brief, change_view
@@ -20,7 +20,7 @@ def view(field, link=""):
 
 @given(WORDS, WORDS)
 def test_a_passage_reads_as_the_old_text_and_as_the_new(before, after):
-    for passage in view(Field("content", before, after, Form.PLAIN)).fields[0].words:
+    for passage in view(SeenField("content", before, after, Form.PLAIN)).fields[0].words:
         assert "".join(text for kind, text in passage if kind != "added") == before
         assert "".join(text for kind, text in passage if kind != "removed") == after
 
@@ -33,7 +33,7 @@ def test_only_plain_pictures_on_the_site_are_loaded_and_only_web_links_followed(
         f"{SITE}@example.org/a.png",
     ]
     markup = "".join(f'<img src="{each}">' for each in sources)
-    item = view(Field("content", "", markup, Form.HTML), link="javascript:alert(1)")
+    item = view(SeenField("content", "", markup, Form.HTML), link="javascript:alert(1)")
     assert [each.address for each in item.fields[0].pictures] == sources[:1]
     assert [each.detail for each in item.fields[0].unseen] == sources
     assert (item.link, change_view.picture_sources([item])) == ("", f"'self' {SITE}")
@@ -41,7 +41,7 @@ def test_only_plain_pictures_on_the_site_are_loaded_and_only_web_links_followed(
 
 def menu(before, after):
     item = SeenEdit(Edit(0, "update", "wp_navigation", 1, "Main", ""), [], [], False)
-    item.fields.append(Field("content", before, after, Form.HTML))
+    item.fields.append(SeenField("content", before, after, Form.HTML))
     return change_view.items_of(Seen(None, [item]), SITE)[0].fields[0].menu
 
 
@@ -79,6 +79,6 @@ def test_a_report_can_name_a_change_inside_a_submenu():
         for label in ("Spelt", "Wheat")
     )
     edit = Edit(0, "update", "wp_navigation", 1, "Main", "")
-    item = SeenEdit(edit, [Field("content", before, after, Form.HTML)], [], False)
+    item = SeenEdit(edit, [SeenField("content", before, after, Form.HTML)], [], False)
     (brief,) = change_brief.briefs(Seen(SimpleNamespace(site_url=SITE), [item]), 5)
     assert ("added", "Wheat") in brief.fields[0].words[0]

@@ -3,34 +3,52 @@
 import hashlib
 import mimetypes
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_text, dig
+from gateway.common.jsonio import Json, as_text
 from gateway.common.network import MIB
+from gateway.common.translation import _
 from gateway.content import rights, safe_markup
-from gateway.content.item import Item
+from gateway.content.fields import Field
+from gateway.content.item import FILE, Item
 from gateway.content.kind import Query, Step
-from gateway.content.resource import Resource, links_of, raw
-from gateway.markup.forms import Form
-from gateway.wordpress.client import SiteClient
+from gateway.content.resource import Resource
+from gateway.content.standard_fields import CONTENT, TITLE
+from gateway.content.value_types import Markup, Text, Type
 from gateway.wordpress.rest import RestRefused, decode
 
 ALT, CAPTION = "field.alt_text", "field.caption"
-FILE = "file"  # Only in an upload: its name, size and checksum.
 _MOST_PICTURES = 10_000
+
+
+class _Upload(Type):
+    name = "file"
+
+    def same(self, sent: Any, stored: Any) -> bool:
+        """The site does not give a file's name and checksum back."""
+        return True
 
 
 class Attachments(Resource):
     name = "attachment"
+    label = _("File")
     route = "wp/v2/media"
     capability = "upload_files"
-    text_fields = {"title": Form.HTML, "content": Form.HTML, ALT: Form.PLAIN, CAPTION: Form.HTML}
-    keys = "id,title,description,caption,alt_text,source_url,mime_type,modified,_links"
+    fields = (
+        TITLE,
+        replace(CONTENT, place="description"),
+        Field(ALT, Text(), _("Alternative text")),
+        Field(CAPTION, Markup(), _("Caption")),
+        Field(FILE, _Upload(), _("File"), place=(), is_read_only=True),
+    )
+    facts = ("source_url", "mime_type", "_links")
+    searches_itself = True
 
-    async def parse(self, replies: list[Json]) -> list[Item]:
-        return [self._item(reply) for reply in replies]
+    def item_of(self, reply: Json) -> Item:
+        return replace(super().item_of(reply), link=as_text(reply.get("source_url")))
 
     def rights_to_edit(self) -> list[str]:
         return ["upload_files", "edit_others_posts"]
@@ -49,12 +67,17 @@ class Attachments(Resource):
             raise invalid("without_alt", f"takes at most {_MOST_PICTURES} pictures", "Narrow it with query.")
         self.unlisted = listing.gap
         rows = [
-            self.row(item) for item in await self.parse(listing.newest_first) if not item.state[ALT].strip()
+            self.row(item)
+            for item in await self.parse(listing.newest_first)
+            if not item.state.get(ALT, "").strip()
         ]
         return rows[offset : offset + limit], len(rows)
 
     def row(self, item: Item) -> Json:
-        return super().row(item) | {"alt_text": item.state[ALT][:300], "mime_type": item.facts["mime_type"]}
+        return super().row(item) | {
+            "alt_text": item.state.get(ALT, "")[:300],
+            "mime_type": item.facts["mime_type"],
+        }
 
     async def describe(self, item: Item) -> Json:
         return await super().describe(item) | {"url": item.link, "mime_type": item.facts["mime_type"]}
@@ -63,10 +86,10 @@ class Attachments(Resource):
         file = {"name": filename, "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
         return Step(self, None, {"title": PurePosixPath(filename).stem, ALT: alt, FILE: file}, data)
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
         if current is None:
             raise invalid("type", "a file is not created but uploaded", "Use lit-media-upload.")
-        return await super().plan(current, arguments)
+        return await super().plan(current, given)
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
@@ -79,15 +102,8 @@ class Attachments(Resource):
             ]
         return []
 
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        return key == FILE or super().same(key, sent, stored)
-
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
         return "the media library has no trash, so it can only be deleted in wp-admin"
-
-    def body(self, current: Item | None, values: Json) -> Json:
-        body = super().body(current, values)
-        return {"description" if key == "content" else key: value for key, value in body.items()}
 
     async def create(self, values: Json, data: bytes) -> Item:
         filename = values[FILE]["name"]
@@ -108,36 +124,3 @@ class Attachments(Resource):
                 raise
             hint = "The site limits file types and sizes. JPEG, PNG and PDF usually work; SVG does not."
             raise invalid("filename", refusal.message, hint) from None
-
-    def _item(self, reply: Json) -> Item:
-        state = {
-            "title": raw(reply, "title"),
-            "content": raw(reply, "description"),
-            ALT: as_text(reply.get("alt_text")),
-            CAPTION: raw(reply, "caption"),
-        }
-        facts = {key: as_text(reply.get(key)) for key in ("modified", "mime_type")} | {
-            "links": links_of(reply)
-        }
-        return Item(self.name, reply["id"], state["title"], as_text(reply.get("source_url")), state, facts)
-
-
-async def require_picture(client: SiteClient, media_id: object, field: str) -> None:
-    """WordPress answers 200 to a wrong id, and may drop the present picture."""
-    try:
-        file = await client.rest.get(f"{Attachments.route}/{media_id}", {"_fields": "id,mime_type"})
-    except RestRefused as refusal:
-        if refusal.status != 404:  # It belongs to a draft that this account cannot read.
-            return
-        file = None
-    if not as_text(dig(file, "mime_type")).startswith("image/"):
-        raise invalid(field, f"{media_id} is not a picture in the media library")
-
-
-async def picture(client: SiteClient, media_id: object) -> object:
-    """As a change shows it."""
-    try:
-        file = await client.rest.get(f"{Attachments.route}/{media_id}", {"_fields": "source_url"})
-    except RestRefused:
-        return media_id
-    return {"image": as_text(dig(file, "source_url"))}

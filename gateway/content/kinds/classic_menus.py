@@ -8,20 +8,23 @@ import asyncio
 import html
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
 from gateway.common.text import printable
+from gateway.common.translation import _
 from gateway.content import paging
+from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step, Written
 from gateway.content.menus import tree
 from gateway.content.menus.tree import ENTRY, Target
 from gateway.content.resource import DELETE, EDIT, Resource, raw
+from gateway.content.value_types import Markup, Type
 from gateway.markup import block_tree
 from gateway.markup.block_tree import Block
-from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
@@ -32,24 +35,50 @@ _NUMBERS = ("id", "menu_order", "parent", "object_id")
 _MOST_ENTRIES = 1000
 
 
+@dataclass(frozen=True)
+class _Entries(Markup):
+    targets: dict[tuple[str, int], Target] = field(default_factory=dict)
+
+    async def shown(self, client: SiteClient, value: Any) -> Any:
+        """With the labels and addresses that entries take from their targets."""
+
+        def filled(block: Block) -> str:
+            values = tree.attributes(block)
+            if target := tree.target_of(values):
+                label, url = self.targets.get(target, Target(f"({target[0]} {target[1]})", ""))
+                values = {"label": html.escape(label, quote=False), "url": url} | values
+            values.pop(ENTRY, None)
+            return tree.link_markup(values, [filled(child) for child in block.children])
+
+        return await asyncio.to_thread(lambda: "\n\n".join(map(filled, block_tree.parse(value).children)))
+
+    def same(self, sent: Any, stored: Any) -> bool:
+        """New entries get ids, and a label that equals its target's title is not stored."""
+        wanted, held = list(_flat(sent)), list(_flat(stored))
+        return len(wanted) == len(held) and all(
+            one["depth"] == other["depth"]
+            and Type().same(_in_rest(one) | ({} if "label" in other else {"title": ""}), _in_rest(other))
+            for one, other in zip(wanted, held, strict=True)
+        )
+
+
 class ClassicMenus(Resource):
     name = CLASSIC_MENU
+    label = _("Menu")
     route = "wp/v2/menus"
     rule = EDIT_THEME
     capability = "edit_theme_options"
-    text_fields = {"content": Form.HTML}
+    fields = (Field("content", _Entries(), _("Entries"), place=()),)
+    facts = ("name", "locations")
+    searches_itself = True
     is_written_in_parts = True
-
-    def __init__(self, client: SiteClient) -> None:
-        super().__init__(client)
-        self._targets: dict[tuple[str, int], Target] = {}
 
     async def parse(self, replies: list[Json]) -> list[Item]:
         return [
             await asyncio.to_thread(self._item, menu, await self._entries_of(menu["id"])) for menu in replies
         ]
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
         raise invalid(
             "type", "a classic menu is edited as a tree", "Use lit-menus-list and lit-menus-update."
         )
@@ -70,30 +99,6 @@ class ClassicMenus(Resource):
         if removed and step.undoes is None:
             return ["Menu entries have no trash. Undo makes them anew, without settings that a plugin added."]
         return []
-
-    async def shown(self, key: str, value: Any) -> Any:
-        """With the labels and addresses that entries take from their targets."""
-
-        def filled(block: Block) -> str:
-            values = tree.attributes(block)
-            if target := tree.target_of(values):
-                label, url = self._targets.get(target, Target(f"({target[0]} {target[1]})", ""))
-                values = {"label": html.escape(label, quote=False), "url": url} | values
-            values.pop(ENTRY, None)
-            return tree.link_markup(values, [filled(child) for child in block.children])
-
-        return await asyncio.to_thread(lambda: "\n\n".join(map(filled, block_tree.parse(value).children)))
-
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        """New entries get ids, and a label that equals its target's title is not stored."""
-        if key != "content":
-            return super().same(key, sent, stored)
-        wanted, held = list(_flat(sent)), list(_flat(stored))
-        return len(wanted) == len(held) and all(
-            one["depth"] == other["depth"]
-            and self.same(ENTRY, _in_rest(one) | ({} if "label" in other else {"title": ""}), _in_rest(other))
-            for one, other in zip(wanted, held, strict=True)
-        )
 
     async def write(self, current: Item, values: Json) -> Written:
         """Removals come last, so that an interruption leaves too much in the menu rather than too little."""
@@ -124,15 +129,15 @@ class ClassicMenus(Resource):
                 targets[target] = Target(
                     html.unescape(_title_of_target(each) or ""), as_text(each.get("url"))
                 )
-        self._targets |= targets
 
         def markup(parent: int) -> list[str]:
             return [tree.link_markup(_as_attributes(each), markup(each["id"])) for each in below[parent]]
 
         facts = {"places": places, "targets": targets, "locations": texts_in(menu.get("locations"))}
         facts["broken"] = [each["id"] for each in replies if each.get("invalid")]
+        fields = Fields.of([replace(self.fields[0], type=_Entries(targets=targets))])
         title, home = html.unescape(as_text(menu.get("name"))), f"{self.client.site.url}/"
-        return Item(self.name, menu["id"], title, home, {"content": "\n\n".join(markup(0))}, facts)
+        return Item(self.name, menu["id"], title, home, {"content": "\n\n".join(markup(0))}, facts, fields)
 
     async def _entries_of(self, menu_id: int) -> list[Json]:
         query: Json = EDIT | {"menus": menu_id, "_embed": _OBJECT}

@@ -3,15 +3,20 @@
 import contextlib
 import html
 import ipaddress
+from collections.abc import Sequence
+from dataclasses import replace
 
 from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.common.translation import _
 from gateway.content import safe_markup
+from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import Query, Step, Written
-from gateway.content.resource import DELETE, Resource, raw
+from gateway.content.kind import Query, Step
+from gateway.content.resource import Resource
+from gateway.content.standard_fields import CONTENT, status_field
+from gateway.content.value_types import Type
 from gateway.markup import usually_kept
-from gateway.markup.forms import Form
 
 _FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing under its own word `approved`.
 _FACTS = ("author_name", "author_url", "date")
@@ -19,18 +24,27 @@ _FACTS = ("author_name", "author_url", "date")
 
 class Comments(Resource):
     name = "wp_comment"
+    label = _("Comment")
     route = "wp/v2/comments"
     rule = "lit/edit-comments"
     capability = "moderate_comments"
-    text_fields = {"content": Form.HTML}
-    statuses = ("approved", "hold", "spam", "trash")
-    # An empty type means reviews, pingbacks and all others but the editors' notes. WooCommerce then hides
+    fields = (
+        CONTENT,
+        status_field(("approved", "hold", "spam", "trash")),
+        Field("post", Type(), _("Post"), is_read_only=True),
+        Field("parent", Type(), _("In answer to"), is_read_only=True),
+    )
+    facts = ("type", "author", "author_ip", "author_user_agent", *_FACTS)
+    searches_itself = True
+    # An empty type means reviews, pingbacks and all others but the editors' notes. A shop may then hide
     # its reviews, unless the query also has a condition on ids.
     everything = {"status": "all", "type": "", "exclude": 0}
-    keys = "id,post,parent,status,type,content,link,date,author,author_name,author_url,author_ip,author_user_agent"
 
-    async def parse(self, replies: list[Json]) -> list[Item]:
-        return [self._item(reply) for reply in replies]
+    def item_of(self, reply: Json) -> Item:
+        facts: Json = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
+        facts |= {"origin": _origin(reply), "author": reply.get("author"), "modified": facts["date"]}
+        facts["comment_type"] = as_text(reply.get("type"))[:20]
+        return replace(super().item_of(reply), title=facts["author_name"], facts=facts)
 
     def search_query(self, query: Query) -> Json:
         return super().search_query(query) | {"status": _FILTERS.get(query.status, query.status)}
@@ -42,18 +56,21 @@ class Comments(Resource):
     async def describe(self, item: Item) -> Json:
         return await super().describe(item) | {key: item.facts[key] for key in (*_FACTS, "comment_type")}
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+    async def fields_of_new(self, names: Sequence[str]) -> Fields:
+        return Fields.of(replace(field, rule=None) for field in self.fields)
+
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
         allowed = {"content"} if current else {"content", "parent"}
-        if unknown := arguments.keys() - allowed:
+        if unknown := given.keys() - allowed:
             raise invalid(min(unknown), f"a {self.name} takes only {' and '.join(sorted(allowed))} here")
-        if not arguments.get("content", "").strip():
+        if not given.get("content", "").strip():
             raise invalid("content", "is required")
         if current:
-            return [Step(self, current, arguments)]
-        if not arguments.get("parent"):
+            return [Step(self, current, given)]
+        if not given.get("parent"):
             raise invalid("parent", "is required: the id of the comment to answer")
-        parent = await self.read(arguments["parent"])
-        return [Step(self, None, arguments | {"post": parent.state["post"], "status": "approved"})]
+        parent = await self.read(given["parent"])
+        return [Step(self, None, given | {"post": parent.state["post"], "status": "approved"})]
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
@@ -80,33 +97,12 @@ class Comments(Resource):
         """WordPress would put the gateway's address and name in place of the writer's, which spam filters report."""
         return (current.facts["origin"] if current else {}) | values
 
-    async def write(self, current: Item, values: Json) -> Written:
-        if values.get("status") != "trash":
-            return await super().write(current, values)
-        if others := {key: value for key, value in values.items() if key != "status"}:
-            await super().write(current, others)
-        # Where the trash is off, this is refused. The status `trash` would delete the comment for good.
-        reply = await self.client.rest.write("POST", self.route_of(current.id), None, DELETE)
-        return Written(await self.parse_one(reply, may_have_run=True))
-
     async def _is_filtered(self, step: Step) -> bool:
         """WordPress filters unless both the writer and whoever saves may use any markup."""
         if "<" not in step.result["content"] + step.before.get("content", ""):
             return False
         is_by_visitor = step.current is not None and not step.current.facts["author"]
         return is_by_visitor or not await safe_markup.keeps_markup(step)
-
-    def _item(self, reply: Json) -> Item:
-        state = {"content": raw(reply, "content")} | {
-            key: reply.get(key) for key in ("status", "post", "parent")
-        }
-        facts: Json = {key: html.unescape(as_text(reply.get(key))) for key in _FACTS}
-        facts |= {"origin": _origin(reply), "author": reply.get("author")}
-        facts["comment_type"] = as_text(reply.get("type"))[:20]
-        link = as_text(reply.get("link"))
-        return Item(
-            self.name, reply["id"], facts["author_name"], link, state, facts | {"modified": facts["date"]}
-        )
 
 
 def _origin(reply: Json) -> Json:

@@ -1,6 +1,7 @@
 """The menus of a block theme. Each is a post whose content is link blocks."""
 
 from gateway.common.jsonio import Json
+from gateway.common.translation import _
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step
 from gateway.content.kinds.posts import Posts
@@ -11,6 +12,8 @@ NAVIGATION = "wp_navigation"
 
 
 class Navigation(Posts):
+    name = NAVIGATION
+    label = _("Menu")
     rule = EDIT_THEME
     capability = "edit_theme_options"
 

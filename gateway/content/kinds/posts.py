@@ -1,72 +1,102 @@
 """Pages, posts and every other post type, through core's routes."""
 
 import contextlib
-import re
+import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
 
+from gateway.common import integrations
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig
-from gateway.content import post_types, rights, safe_markup, site_time
-from gateway.content.item import Item, within
-from gateway.content.kind import SET_STATUS, Query, Rules, Step, Written
-from gateway.content.kinds import attachments
-from gateway.content.kinds.terms import TERMS, Terms
+from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.common.translation import _
+from gateway.content import post_types, rights, safe_markup
+from gateway.content.fields import Field, Fields
+from gateway.content.item import Item
+from gateway.content.kind import SET_STATUS, Query, Step, Written
+from gateway.content.kinds.terms import Terms
 from gateway.content.post_types import PostType
-from gateway.content.posts import checks, dates, listing, visibility
-from gateway.content.posts.groups import GROUPS
-from gateway.content.posts.post_fields import FieldGroup, Post, Purpose
-from gateway.content.resource import DELETE, EDIT, Resource, links_of, raw
-from gateway.integrations.acf import fields as acf
-from gateway.markup.forms import Form
+from gateway.content.posts import (
+    checks,
+    custom_fields,
+    dates,
+    listing,
+    term_lists,
+    unknown_builder,
+    visibility,
+)
+from gateway.content.posts.post_fields import Post, PostFields, Purpose
+from gateway.content.posts.unrendered import Unrendered
+from gateway.content.resource import DELETE, EDIT, links_of, raw
+from gateway.content.standard_fields import CONTENT, SLUG, TITLE, status_field
+from gateway.content.value_types import Date, Flag, Integer, Markup, Picture, Reference, Type
 from gateway.wordpress.client import SiteClient
-from gateway.wordpress.failures import LoginRefused, SiteError
+from gateway.wordpress.failures import SiteError
 
 # WordPress's own types that hold no content, or that another kind serves.
 _NOT_POSTS = (
     *("attachment", "nav_menu_item", "wp_template", "wp_template_part", "wp_navigation"),
     *("wp_global_styles", "wp_font_family", "wp_font_face"),
 )
-_OUR_NAMES = re.compile(r"nav_menu|wp_widget|wp_settings|wp_comment")
 _TEXTS = ("title", "content", "excerpt")
-_COPIED = ("slug", "status", "parent", "featured_media", "template", "author", "menu_order", "sticky")
 _ALWAYS_SHOWN = ("status", *_TEXTS, "slug", "parent", "featured_media")
+# WordPress derives slug and date on publishing, and in the trash renames and unsticks a post.
+_STATUS = status_field(
+    ("draft", "pending", "publish", "future", "private", "trash"), ("slug", "date", "sticky")
+)
+_DATE = Field("date", Date(), _("Date"))
+_SCHEDULED_DATE = replace(_DATE, rule=SET_STATUS)  # It decides when the post is published.
 
 
-class Posts(Resource):
-    text_fields = dict.fromkeys(_TEXTS, Form.HTML)
-    statuses = ("draft", "pending", "publish", "future", "private", "trash")
+class Posts(Unrendered):
+    fields = (
+        _STATUS,
+        TITLE,
+        CONTENT,
+        Field("excerpt", Markup(), _("Excerpt")),
+        SLUG,
+        Field("featured_media", Picture(), _("Featured image"), none=0),
+        Field("template", Type(), _("Template")),
+        Field("author", Reference("wp/v2/users"), _("Author")),
+        Field("menu_order", Integer(), _("Order"), none=0),
+        Field("sticky", Flag(), _("Stays at the top")),
+    )
     everything = {"status": "any"}
-    reading = EDIT | acf.AS_STORED
+    searches_itself = True
+    can_create = True
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         super().__init__(client)
         self.post_type = post_type
-        self.route = post_type.route
-        self.name = f"post:{post_type.slug}" if _OUR_NAMES.fullmatch(post_type.slug) else post_type.slug
-        self.is_searched_by_default = post_type.slug != post_types.EVENT
-        if post_type.slug == post_types.EVENT:
-            self.edit_rule = "lit/events-update"
-        self._groups = [group(client, post_type) for group in GROUPS]
-        self._terms = {TERMS + each.key: Terms(client, each) for each in post_type.taxonomies}
+        self.name, self.route = post_type.slug, post_type.route
+        if (known := post_types.known(post_type.slug)) and known.tools:
+            self.own_tools, self.edit_rule = known.tools, known.tools[-1].replace("-", "/", 1)
+        self.is_searched_by_default = not self.own_tools
+        queries = (part.query for each in integrations.every() for part in each.post_fields)
+        self._query = {key: value for query in queries for key, value in query.items()}
+        self.reading = EDIT | self._query
+        self._parts: list[PostFields] | None = None
 
     @classmethod
     async def offered(cls, client: SiteClient) -> "Sequence[Posts]":
         types = (await post_types.registry(client)).types
         return [cls(client, each) for slug, each in types.items() if slug not in _NOT_POSTS]
 
-    async def groups(self) -> list[FieldGroup]:
-        """Anything that reads or plans calls this first, so the methods that cannot wait find it done."""
-        self._groups = [group for group in self._groups if await group.applies()]
-        return self._groups
-
     async def parse(self, replies: list[Json]) -> list[Item]:
-        posts = [Post(reply, self._core_state(reply), _facts(reply)) for reply in replies]
-        for group in await self.groups():
-            await group.read(posts)
+        posts, parts = list(map(self._post, replies)), await self._integrations()
+        for part in parts:
+            await part.read(posts)
+        await custom_fields.read(self.client, self.post_type, posts, _ignored_by(parts))
         return [
-            Item(self.name, reply["id"], state.get("title", ""), self.link_of(reply), state, facts)
-            for reply, state, facts in posts
+            Item(
+                self.name,
+                each.id,
+                each.state.get("title", ""),
+                self.link_of(each.reply),
+                each.state,
+                each.facts,
+                each.fields,
+            )
+            for each in posts
         ]
 
     def link_of(self, reply: Json) -> str:
@@ -94,70 +124,28 @@ class Posts(Resource):
         return await listing.sifted(self, query, offset, limit)
 
     async def describe(self, item: Item) -> Json:
-        described: Json = (
-            dict.fromkeys(_ALWAYS_SHOWN) | await super().describe(item) | {"fields": {}, "terms": {}}
+        described = (
+            dict.fromkeys(_ALWAYS_SHOWN) | await super().describe(item) | await term_lists.described(item)
         )
-        for key, terms in self._terms.items():
-            paths = await terms.paths(item.state[key])
-            described["terms"][terms.taxonomy.key] = [path[-1] for path in paths.values()]
-            if any(len(path) > 1 for path in paths.values()):
-                whole = [" › ".join(path) for path in paths.values()]
-                described.setdefault("term_paths", {})[terms.taxonomy.key] = whole
-        for group in await self.groups():
-            await group.describe(item, described)
-        return described
+        for part in await self._integrations():
+            described |= await part.describe(item)
+        return described | await unknown_builder.described(self, item)
 
     async def notices(self, item: Item) -> list[str]:
         return await checks.others_autosaves(self, item)
 
-    def texts(self, item: Item) -> dict[str, Form]:
-        texts = super().texts(item)
-        for group in self._groups:
-            texts = {key: form for key, form in texts.items() if not key.startswith(group.prefixes)}
-            texts |= group.texts(item)
-        return texts
+    async def fields_of_new(self, names: Sequence[str]) -> Fields:
+        parts = await self._integrations()
+        own = [replace(_STATUS, rule=None), _DATE, *self._of_this_type]
+        own += [field for part in parts for field in await part.fields_of_new(names)]
+        custom = await custom_fields.of_new(self.client, self.post_type, names, _ignored_by(parts))
+        places = {field.in_rest for field in own}
+        return Fields.of([*self.fields, *(field for field in custom if field.in_rest not in places), *own])
 
-    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json:
-        own = (group.replaced(current, pairs) for group in self._groups)
-        return next(filter(None, own), None) or super().replaced(current, pairs)
-
-    def form(self, key: str) -> Form:
-        return next((group.form(key) for group in self._owners(key)), super().form(key))
-
-    async def shown(self, key: str, value: Any) -> Any:
-        for group in self._owners(key):
-            value = await group.shown(key, value)
-        if terms := self._terms.get(key):
-            paths = await terms.paths([each for each in as_list(value) if type(each) is int])
-            new = [f"{each['name']} (new)" for each in as_list(value) if isinstance(each, dict)]
-            return ", ".join([*(" › ".join(path) for path in paths.values()), *new])
-        if key == "featured_media" and value:
-            return await attachments.picture(self.client, value)
-        if key in ("author", "parent") and type(value) is int and value:
-            route = f"wp/v2/users/{value}" if key == "author" else self.route_of(value)
-            with contextlib.suppress(GatewayError, LoginRefused):  # Many sites close their user routes.
-                found = await self.client.rest.get(route, {"_fields": "name,title"})
-                return f"{as_text(dig(found, 'name') or dig(found, 'title', 'rendered'))} ({value})"
-        return value
-
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        if key == "date" and sent is None:  # It asks for the present time.
-            return True
-        if key in self._terms:
-            return sorted(as_list(sent)) == sorted(as_list(stored))
-        return super().same(key, sent, stored) or any(each.same(key, sent, stored) for each in self._groups)
-
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
-        arguments = arguments | {"fields": dict(arguments.get("fields", {}))}
-        steps: list[Step] = []
-        values = await self._plan_terms(current, arguments.pop("terms", {}), steps)
-        for group in reversed(await self.groups()):
-            values |= await group.plan(current, arguments)
-        for key in arguments.keys() - (current.state if current else {*_TEXTS, *_COPIED, "date"}):
-            raise invalid(key, f"a {self.name} has no such field")
-        if "date" in arguments:
-            arguments["date"] = await site_time.as_stored(self.client, arguments["date"])
-        return [*steps, Step(self, current, arguments | values | ({} if current else {"status": "draft"}))]
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
+        steps = await super().plan(current, given)
+        steps[-1].values |= {} if current else {"status": "draft"}
+        return steps
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
         step = await super().plan_status(current, status, None)
@@ -173,15 +161,18 @@ class Posts(Resource):
             problem = f"{step.current.label} is the {purpose.name}, and must stay published"
             raise invalid("status", problem, purpose.hint)
         warnings += await checks.check(self, step)
-        for group in await self.groups():
-            warnings += await group.check(step)
+        for part in await self._integrations():
+            warnings += await part.check(step)
         return warnings
 
     async def is_public(self, step: Step) -> bool:
         if await visibility.is_public(self, step):
             return True
-        for group in await self.groups():
-            if await group.reaches_visitors(step):
+        fields = await step.fields()
+        if any(fields[key].reaches_others for key in step.values):
+            return True
+        for part in await self._integrations():
+            if await part.reaches_visitors(step):
                 return True
         # The list of posts and a shop show their page's title even while that is a draft.
         return bool(step.current and await self._purpose_of(step.current))
@@ -191,121 +182,102 @@ class Posts(Resource):
             return {}
         return {key: value for key, value in step.before.items() if value and key not in step.values}
 
-    def rules(self, step: Step) -> Rules:
-        all_rules = [super().rules(step), *(group.rules(step) for group in self._groups)]
-        # A scheduled post's date decides when it is published.
-        if "date" in step.values and step.before.get("status") == "future":
-            all_rules.append(Rules((SET_STATUS,)))
-        return Rules(
-            tuple(name for rules in all_rules for name in rules.needs),
-            tuple(name for rules in all_rules for name in rules.barred_by),
-        )
-
-    def changed_by(self, step: Step) -> Json:
-        changed, current = super().changed_by(step), step.current
-        if not changed or current is None:
-            return changed
-        kept = [
-            key for key in step.values if any(each.keeps_unchanged(key, current) for each in self._groups)
-        ]
-        return changed | {key: step.values[key] for key in kept}
-
-    def side_effects(self, values: Json) -> frozenset[str]:
-        # WordPress derives slug and date on publishing, and in the trash renames and unsticks a post.
-        own = {"slug", "date", "sticky"} if "status" in values else {"slug"} if "parent" in values else set()
-        return frozenset(own).union(*(group.side_effects(values) for group in self._groups))
-
-    def body(self, current: Item | None, values: Json) -> Json:
-        body = {key: value for key, value in values.items() if "." not in key} | within(values, TERMS)
-        for group in self._groups:
-            group.add_to_body(current, values, body)
-        return body
-
     async def write(self, current: Item, values: Json) -> Written:
-        rest, route, groups = self.client.rest, self.route_of(current.id), await self.groups()
+        rest, route = self.client.rest, self.route_of(current.id)
         is_trashed = values.get("status") == "trash"
         if is_trashed:
             values = {key: value for key, value in values.items() if key not in ("status", "slug", "sticky")}
-        for group in groups:
-            await group.prepare(values)
-            await group.write(current, values)
-        body, query = self.body(current, values), acf.AS_STORED | await self.reply_query()
-        reply = await rest.write("POST", route, body, query) if body else {}
-        written = Written(
-            warnings=[each for group in groups for each in await group.after_write(current, values)]
+        body, query = (
+            await self._request(current.fields, current, values),
+            self._query | await self.reply_query(),
         )
+        for part in await self._integrations():
+            await part.write(current, values)
+        reply = await rest.write("POST", route, body, query) if body else {}
+        written = Written(warnings=await unknown_builder.after_write(self, current, values))
         if is_trashed:
             reply = await rest.write("POST", route, None, query | DELETE)  # Never with force.
-        if reply and not self._written_apart(current.state) and not await self.lacks_texts([as_dict(reply)]):
+        has_all = not _written_apart(current.fields, current.state)
+        if reply and has_all and not await self.lacks_texts([as_dict(reply)]):
             written.answered = await self.parse_one(reply, may_have_run=True)
         return written
 
     async def create(self, values: Json, data: bytes) -> Item:
-        for group in await self.groups():
-            await group.prepare(values)
-            if (post_id := await group.create(values)) is not None:
-                with _already_created():
-                    created = await self.read(post_id)
-                    await self.write(created, created.differing(values))
-                    return await self.read(post_id)
-        reply = await self.client.rest.write("POST", self.route, self.body(None, values), {"_fields": "id"})
+        fields, post_id, rest = await self.fields_for(None, values), None, values
+        for part in await self._integrations():
+            post_id = post_id or await part.create(values)
+        if post_id is None:
+            body, rest = await self._request(fields, None, values), _written_apart(fields, values)
+            post_id = dig(await self.client.rest.write("POST", self.route, body, {"_fields": "id"}), "id")
         with _already_created():
-            if type(post_id := dig(reply, "id")) is not int:
+            if type(post_id) is not int:
                 raise SiteError("bad_reply", detail=f"not a {self.name}")
             created = await self.read(post_id)
-            if not (apart := created.differing(self._written_apart(values))):
+            if not (missing := created.differing(rest)):
                 return created
-            await self.write(created, apart)
+            # The new post may not show a field yet, and then has no declaration of it.
+            known = Fields({key: fields[key] for key in missing} | created.fields)
+            await self.write(replace(created, fields=known), missing)
             return await self.read(post_id)
+
+    async def _request(self, fields: Fields, current: Item | None, values: Json) -> Json:
+        body = fields.body(values)
+        for part in await self._integrations():
+            await part.complete(body, current, values)
+        return body
+
+    async def _integrations(self) -> list[PostFields]:
+        if self._parts is None:
+            active = integrations.named(await self.client.components())
+            self._parts = [
+                part(self.client, self.post_type)
+                for integration in integrations.every()
+                for part in integration.post_fields
+                if (integration in active or not part.needs_detection)
+                and self.post_type.slug in (part.post_types or [self.post_type.slug])
+            ]
+        return self._parts
 
     async def _purpose_of(self, item: Item) -> Purpose | None:
         if self.name != "page":
             return None
-        for group in await self.groups():
-            if purpose := await group.purpose_of(item):
+        for part in await self._integrations():
+            if purpose := await part.purpose_of(item):
                 return purpose
         return await checks.purpose_of(self, item)
 
-    def _written_apart(self, values: Json) -> Json:
-        return {
-            key: value
-            for key, value in values.items()
-            if any(each.writes_itself(key) for each in self._groups)
-        }
+    async def _term_query(self, current: Item | None) -> Json:
+        queries = [await part.term_query(current) for part in await self._integrations()]
+        return {key: value for query in queries for key, value in query.items()}
 
-    def _core_state(self, reply: Json) -> Json:
-        state = {key: reply[key] for key in _COPIED if key in reply}
-        state |= {key: raw(reply, key) for key in _TEXTS if key in reply}
-        state |= {"status": as_text(reply.get("status"))} | dates.of(reply)
-        return state | {
-            key: sorted(each for each in as_list(reply.get(terms.taxonomy.key)) if type(each) is int)
-            for key, terms in self._terms.items()
-        }
+    @functools.cached_property
+    def _of_this_type(self) -> list[Field]:
+        parent = Field("parent", Reference(self.route), _("Parent"), changes_too=["slug"], none=0)
+        taxonomies = (Terms(self.client, each) for each in self.post_type.taxonomies)
+        return [parent, *(term_lists.field_of(each, self._term_query) for each in taxonomies)]
 
-    async def _plan_terms(self, current: Item | None, wanted: Json, steps: list[Step]) -> Json:
-        keys = {
-            name: key for key, each in self._terms.items() for name in (each.taxonomy.slug, each.taxonomy.key)
-        }
-        if unknown := wanted.keys() - keys.keys():
-            offered = ", ".join(each.taxonomy.key for each in self._terms.values()) or "none"
-            raise invalid("terms", f"{self.name} has no {min(unknown)[:60]}; it has: {offered}")
-        scope: Json = {}
-        for group in await self.groups() if wanted else ():
-            scope |= await group.term_query(current)
-        return {
-            key: await self._terms[key]
-            .within(scope)
-            .resolve(names, current.state[key] if current else (), steps)
-            for key, names in {keys[name]: names for name, names in wanted.items()}.items()
-        }
-
-    def _owners(self, key: str) -> list[FieldGroup]:
-        return [group for group in reversed(self._groups) if key.startswith(group.prefixes)]
+    def _post(self, reply: Json) -> Post:
+        texts = {
+            key: {"raw": raw(reply, key)} for key in _TEXTS if key in reply
+        }  # Without the rendered copies.
+        facts = {"modified": as_text(reply.get("modified")), "links": links_of(reply), "reply": reply | texts}
+        post, (parent, *terms) = Post(reply, facts), self._of_this_type
+        post.add(_STATUS, as_text(reply.get("status")))
+        for field in (*self.fields[1:], parent):
+            post.take(field)
+        if date := dates.of(reply):
+            post.add(_SCHEDULED_DATE if post.state["status"] == "future" else _DATE, date["date"])
+        for field in terms:
+            post.add(field, field.read(reply))
+        return post
 
 
-def _facts(reply: Json) -> Json:
-    kept = {key: {"raw": raw(reply, key)} for key in _TEXTS if key in reply}  # Without the rendered copies.
-    return {"modified": as_text(reply.get("modified")), "links": links_of(reply), "reply": reply | kept}
+def _ignored_by(parts: list[PostFields]) -> list[str]:
+    return [pattern for part in parts for pattern in part.ignored]
+
+
+def _written_apart(fields: Fields, values: Json) -> Json:
+    return {key: value for key, value in values.items() if not fields[key].in_rest}
 
 
 @contextlib.contextmanager

@@ -1,36 +1,67 @@
 """The site's title, tagline, front page and the few other settings that are safe to change."""
 
 import asyncio
-import html
 import zoneinfo
+from typing import Any
 
 from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json, as_dict, dig
+from gateway.common.translation import _
 from gateway.content import rights
+from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId, within
 from gateway.content.kind import Kind, Scanned, Step, Written
-from gateway.content.kinds import attachments
-from gateway.markup.forms import Form
+from gateway.content.value_types import Choice, Given, Integer, Picture, Reference, Text, Type
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
 SITE = "site"
 _ROUTE = "wp/v2/settings"
-_ESCAPED = ("title", "description")
 _PAGES = ("page_on_front", "page_for_posts")
-_PICTURES = ("site_logo", "site_icon")
-# Never `url` or `email`: the one locks everybody out, and the other hands the site over.
-_SAFE = (
-    *(*_ESCAPED, "show_on_front", *_PAGES, *_PICTURES),
-    *("posts_per_page", "timezone", "date_format", "time_format", "start_of_week", "default_comment_status"),
-)
+_DAYS = (_("Sunday"), _("Monday"), _("Tuesday"), _("Wednesday"), _("Thursday"), _("Friday"), _("Saturday"))
+
+
+class _Zone(Type):
+    async def parse(self, value: Any, given: Given) -> Any:
+        if str(value) not in await asyncio.to_thread(zoneinfo.available_timezones):
+            raise given.invalid("must be a zone's name, such as Europe/Berlin")
+        return value
+
+
+class _Format(Text):
+    def searched_as(self, value: Any) -> None:
+        return None
 
 
 class Settings(Kind):
     name = "wp_settings"
+    label = _("Settings")
     rule = "lit/edit-settings"
     capability = "manage_options"
-    text_fields = {f"field.{key}": Form.PLAIN for key in _ESCAPED}
+    # Never `url` or `email`: the one locks everybody out, and the other hands the site over.
+    fields = (
+        Field("field.title", Text(is_escaped=True), _("Site title"), aliases=["title"]),
+        Field("field.description", Text(is_escaped=True), _("Tagline")),
+        Field(
+            "field.show_on_front",
+            Choice({"page": _("A page"), "posts": _("The latest posts")}),
+            _("The home page shows"),
+        ),
+        Field("field.page_on_front", Reference("wp/v2/pages"), _("Front page")),
+        Field("field.page_for_posts", Reference("wp/v2/pages"), _("Page for posts")),
+        Field("field.site_logo", Picture(), _("Logo")),
+        Field("field.site_icon", Picture(), _("Site icon")),
+        Field("field.posts_per_page", Integer(1, 1000), _("Posts per page")),
+        Field("field.timezone", _Zone(), _("Time zone")),
+        Field("field.date_format", _Format(), _("Date format")),
+        Field("field.time_format", _Format(), _("Time format")),
+        Field("field.start_of_week", Choice(dict(enumerate(_DAYS))), _("The week starts on")),
+        Field(
+            "field.default_comment_status",
+            Choice({"open": _("Allowed"), "closed": _("Not allowed")}),
+            _("Comments on new posts"),
+        ),
+    )
 
     async def read(self, item_id: ItemId) -> Item:
         if item_id != SITE:
@@ -45,20 +76,17 @@ class Settings(Kind):
     async def scan(self) -> Scanned:
         return Scanned([await self.read(SITE)])
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
-        fields = dict(arguments.get("fields", {}))
-        if "title" in arguments:
-            fields.setdefault("title", arguments["title"])
-        if fields.get("page_on_front"):
-            fields.setdefault("show_on_front", "page")  # Without it, WordPress ignores the page.
-        others = {key: value for key, value in arguments.items() if key != "title"}
-        return await super().plan(current, others | {"fields": fields})
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
+        steps = await super().plan(current, given)
+        if steps[-1].values.get("field.page_on_front"):
+            steps[-1].values.setdefault(
+                "field.show_on_front", "page"
+            )  # Without it, WordPress ignores the page.
+        return steps
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
         changed, result = within(step.values, "field."), within(step.result, "field.")
-        for key, value in changed.items():
-            await self._check_value(key, value, is_undo=step.undoes is not None)
         # Without a front page WordPress shows the posts, so undo may return to that.
         is_harmless = step.undoes is not None and not result.get("page_on_front")
         if changed.keys() & {"show_on_front", *_PAGES} and not is_harmless:
@@ -67,38 +95,14 @@ class Settings(Kind):
                 return ["While show_on_front is posts, page_on_front and page_for_posts have no effect."]
         return []
 
-    async def shown(self, key: str, value: object) -> object:
-        if key.removeprefix("field.") in _PICTURES and value:
-            return await attachments.picture(self.client, value)
-        if key.removeprefix("field.") in _PAGES and value:
-            return f"{dig(await self._page(value), 'title', 'raw') or '?'} (page {value})"
-        return value
-
     async def write(self, current: Item, values: Json) -> Written:
         return Written(
-            self._item(await self.client.rest.write("POST", _ROUTE, within(values, "field.")), True)
+            self._item(await self.client.rest.write("POST", _ROUTE, self.declared.body(values)), True)
         )
-
-    async def _check_value(self, key: str, value: object, is_undo: bool) -> None:
-        name = f"fields.{key}"
-        if key in (*_PAGES, *_PICTURES, "posts_per_page") and value is not None and type(value) is not int:
-            raise invalid(name, "must be a whole number")
-        if key in _PICTURES and value:
-            await attachments.require_picture(self.client, value, name)
-        if is_undo:
-            return
-        if value is None and key not in _PICTURES:  # WordPress would delete the option.
-            raise invalid(name, "needs a value")
-        if key == "posts_per_page" and isinstance(value, int) and not 1 <= value <= 1000:
-            raise invalid(name, "must be from 1 to 1000")
-        if key == "timezone" and str(value) not in await asyncio.to_thread(zoneinfo.available_timezones):
-            raise invalid(name, "must be a zone's name, such as Europe/Berlin")
 
     async def _check_home_page(self, result: Json) -> None:
         """WordPress accepts any of this, and the home page is then a 404."""
-        if result["show_on_front"] not in ("page", "posts"):
-            raise invalid("fields.show_on_front", "must be page or posts")
-        if result["show_on_front"] == "posts":
+        if result["show_on_front"] != "page":
             return
         if not result["page_on_front"]:
             raise invalid("fields.page_on_front", "is needed while show_on_front is page")
@@ -112,7 +116,7 @@ class Settings(Kind):
 
     async def _page(self, page_id: object) -> Json:
         try:
-            query = {"context": "edit", "_fields": "status,title"}
+            query = {"context": "edit", "_fields": "status"}
             return as_dict(await self.client.rest.get(f"wp/v2/pages/{page_id}", query))
         except RestRefused:
             return {}
@@ -120,7 +124,6 @@ class Settings(Kind):
     def _item(self, reply: object, may_have_run: bool = False) -> Item:
         if not isinstance(reply, dict) or "title" not in reply:
             raise SiteError("bad_reply", may_have_run, "not the settings")
-        values = {key: reply[key] for key in _SAFE if key in reply}
-        values |= {key: html.unescape(values[key]) for key in _ESCAPED if isinstance(values.get(key), str)}
-        state = {f"field.{key}": value for key, value in values.items()}
-        return Item(self.name, SITE, "Settings", f"{self.client.site.url}/", state)
+        state = self.declared.read(reply)
+        fields = Fields.of(self.declared[key] for key in state)
+        return Item(self.name, SITE, "Settings", f"{self.client.site.url}/", state, fields=fields)

@@ -2,37 +2,40 @@
 
 import contextlib
 import re
+from dataclasses import replace
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text
+from gateway.common.translation import _
 from gateway.content import safe_markup
+from gateway.content.fields import Field
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Scanned, Step
 from gateway.content.paging import Collection
-from gateway.content.resource import Resource, links_of, raw
-from gateway.markup.forms import Form
-from gateway.wordpress.client import SiteClient
+from gateway.content.resource import Resource, raw
+from gateway.content.standard_fields import CONTENT
+from gateway.content.value_types import Choice
 
-_ROUTES = {"wp_template": "wp/v2/templates", "wp_template_part": "wp/v2/template-parts"}
 _CUSTOM = "custom"  # The source of a copy in the database. Any other is a file of the theme or a plugin.
+_SOURCES = Choice(
+    {_CUSTOM: _("A copy of the site's own"), "theme": _("The theme's file"), "plugin": _("A plugin's file")}
+)
 
 
-class Templates(Resource):
+class _Templates(Resource):
     rule = EDIT_THEME
     capability = "edit_theme_options"
-    text_fields = {"content": Form.HTML}
+    fields = (
+        replace(CONTENT, changes_too=["source"]),
+        Field("source", _SOURCES, _("Source"), is_read_only=True),
+    )
+    facts = ("title", "slug", "_links")
     id_pattern = re.compile(r"\w[\w .@+-]*(/\w[\w .@+-]*)?//[\w%-]+")
+    is_paged = False
 
-    def __init__(self, client: SiteClient, name: str) -> None:
-        super().__init__(client)
-        self.name, self.route = name, _ROUTES[name]
-
-    @classmethod
-    async def offered(cls, client: SiteClient) -> "list[Templates]":
-        return [cls(client, name) for name in _ROUTES]
-
-    async def parse(self, replies: list[Json]) -> list[Item]:
-        return [self._item(reply) for reply in replies]
+    def item_of(self, reply: Json) -> Item:
+        title = raw(reply, "title") or as_text(reply.get("slug"))
+        return replace(super().item_of(reply), title=title, link=f"{self.client.site.url}/")
 
     async def scan(self) -> Scanned:
         """The list has no total. Where a cap on queries cuts off copies, it shows the theme's files for them."""
@@ -55,19 +58,6 @@ class Templates(Resource):
                     return True
         return False
 
-    async def notices(self, item: Item) -> list[str]:
-        """Themes bring several headers and footers, and use one of each."""
-        if self.name != "wp_template_part":
-            return []
-        templates = (await Templates(self.client, "wp_template").scan()).items
-        markup = "".join(each.state["content"] for each in templates + (await self.scan()).items)
-        # A pattern, or the PHP of a theme without templates, may take it in.
-        if not templates or "wp:pattern " in markup or f':"{item.facts["slug"]}"' in markup:
-            return []
-        return [
-            f"No template takes in {item.label}, so visitors do not see it unless a page or plugin shows it."
-        ]
-
     async def check(self, step: Step) -> list[str]:
         warnings = await super().check(step) + await safe_markup.check_content(step)
         await safe_markup.check_filter(step)
@@ -78,9 +68,6 @@ class Templates(Resource):
             )
         return warnings
 
-    def side_effects(self, values: Json) -> frozenset[str]:
-        return frozenset({"source"})
-
     def body(self, current: Item | None, values: Json) -> Json:
         # Writing the old text back would leave the copy in place.
         return (
@@ -89,12 +76,25 @@ class Templates(Resource):
             else {"source": "theme"}
         )
 
-    def _item(self, reply: Json) -> Item:
-        state = {"content": raw(reply, "content"), "source": as_text(reply.get("source"))}
-        facts = {
-            "modified": as_text(reply.get("modified")),
-            "slug": as_text(reply.get("slug")),
-            "links": links_of(reply),
-        }
-        title = raw(reply, "title") or as_text(reply.get("slug"))
-        return Item(self.name, reply["id"], title, f"{self.client.site.url}/", state, facts)
+
+class Templates(_Templates):
+    name = "wp_template"
+    label = _("Template")
+    route = "wp/v2/templates"
+
+
+class TemplateParts(_Templates):
+    name = "wp_template_part"
+    label = _("Template part")
+    route = "wp/v2/template-parts"
+
+    async def notices(self, item: Item) -> list[str]:
+        """Themes bring several headers and footers, and use one of each."""
+        templates = (await Templates(self.client).scan()).items
+        markup = "".join(each.state["content"] for each in templates + (await self.scan()).items)
+        # A pattern, or the PHP of a theme without templates, may take it in.
+        if not templates or "wp:pattern " in markup or f':"{item.facts["slug"]}"' in markup:
+            return []
+        return [
+            f"No template takes in {item.label}, so visitors do not see it unless a page or plugin shows it."
+        ]

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 
 from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.common.translation import _
 from gateway.content import post_types, rights, safe_markup
+from gateway.content.fields import Field
 from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import NEW, Step, Written
 from gateway.content.paging import Collection, Page, Walk
 from gateway.content.post_types import Taxonomy
-from gateway.content.resource import DELETE, EDIT, MOST_SIFTED, Resource
+from gateway.content.resource import EDIT, MOST_SIFTED, Resource
+from gateway.content.standard_fields import SLUG
+from gateway.content.value_types import Markup, Reference, Text
 from gateway.markup import usually_kept
-from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 
 TERMS = "terms."
@@ -22,7 +25,8 @@ _NOT_CONTENT = ("nav_menu",)
 _SEPARATOR = re.compile(r"\s+[›>]\s+")
 _DEEPEST = 20
 _BRIEFLY: Json = {"_fields": "id,name,parent"}
-_IN_REST = {"title": "name", "content": "description"}
+_NAME = Field("title", Text(is_escaped=True), _("Name"), place="name")
+_DESCRIPTION = Field("content", Markup(), _("Description"), place="description")
 
 
 class Term(NamedTuple):
@@ -33,12 +37,19 @@ class Term(NamedTuple):
 
 class Terms(Resource):
     capability = "manage_categories"
-    text_fields = {"title": Form.PLAIN, "content": Form.HTML}
     # Terms are public, and their edit context adds nothing but the demand for a right.
     reading = {"context": "view"}
-    keys = "id,name,description,slug,parent,count,link"
+    facts = ("count",)
+    searches_itself = True
+    can_create = True
 
     def __init__(self, client: SiteClient, taxonomy: Taxonomy, scope: Json | None = None) -> None:
+        parent = (
+            [Field("parent", Reference(taxonomy.route), _("Parent"), none=0)]
+            if taxonomy.is_hierarchical
+            else []
+        )
+        self.fields = (_NAME, _DESCRIPTION, SLUG, *parent)
         super().__init__(client)
         self._scope = scope or {}
         self.taxonomy = taxonomy
@@ -51,9 +62,6 @@ class Terms(Resource):
     async def offered(cls, client: SiteClient) -> "list[Terms]":
         taxonomies = (await post_types.registry(client)).taxonomies
         return [cls(client, each) for slug, each in taxonomies.items() if slug not in _NOT_CONTENT]
-
-    async def parse(self, replies: list[Json]) -> list[Item]:
-        return [self._item(reply) for reply in replies]
 
     async def window(self, query: Json, offset: int, limit: int) -> Page:
         """Hierarchical taxonomies ignore `offset`."""
@@ -80,11 +88,6 @@ class Terms(Resource):
         place = values.get("parent", 0)
         return next((each for each in namesakes.values() if each.state.get("parent", 0) == place), None)
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
-        blank = self._item({"id": 0, **({"parent": 0} if self.taxonomy.is_hierarchical else {})})
-        (step,) = await super().plan(current or blank, arguments)
-        return [Step(self, current, step.values)]
-
     async def check(self, step: Step) -> list[str]:
         if not step.result["title"].strip():
             raise invalid("title", "a term needs a name")
@@ -104,22 +107,16 @@ class Terms(Resource):
             return "deleting it takes the right manage_categories"
         return "it is in use" if await self._is_used(item, along_with) else {EXISTS: False}
 
-    def body(self, current: Item | None, values: Json) -> Json:
-        return {_IN_REST.get(key, key): value for key, value in values.items()}
-
     async def write(self, current: Item, values: Json) -> Written:
-        if values.get(EXISTS) is not False:
-            return await super().write(current, values)
-        if await self._is_used(current, []):
+        if values.get(EXISTS) is False and await self._is_used(current, []):
             raise Conflict(f"{current.label} is in use now, so it was not deleted.", "Tell the user.")
-        await self.client.rest.write("POST", self.route_of(current.id), None, DELETE | {"force": "true"})
-        return Written()
+        return await super().write(current, values)
 
     async def paths(self, ids: Sequence[int]) -> dict[int, list[str]]:
         """Each term's name, after those of its ancestors."""
         known: dict[int, Term] = {}
         missing = list(ids)
-        for _ in range(_DEEPEST):
+        for _level in range(_DEEPEST):
             known |= {term.id: term for term in await self._with_ids(missing)}
             missing = sorted({term.parent for term in known.values()} - known.keys() - {0, *missing})
         paths = {}
@@ -213,7 +210,7 @@ class Terms(Resource):
     async def _is_used(self, term: Item, except_by: Sequence[Item]) -> bool:
         """The term's own count leaves out drafts, and is all there is for types that REST does not show."""
         leaving = {item.id for item in except_by if term.id in item.state.get(TERMS + self.taxonomy.key, ())}
-        if term.facts["count"] > len(leaving):
+        if _number(term.facts["count"]) > len(leaving):
             return True
         if self.taxonomy.is_hierarchical and await self._has_any(self.route, {"parent": term.id}, set()):
             return True
@@ -245,21 +242,10 @@ class Terms(Resource):
             (each.get("type"), each.get("object_id")) == ("taxonomy", term.id) for each in listing.replies
         )
 
-    def _item(self, reply: Json) -> Item:
-        name = html.unescape(as_text(reply.get("name")))
-        state = {
-            "title": name,
-            "content": as_text(reply.get("description")),
-            "slug": as_text(reply.get("slug")),
-        }
-        parent = {"parent": reply["parent"]} if "parent" in reply else {}
-        facts = {"count": _whole(reply.get("count"))}
-        return Item(self.name, reply["id"], name, as_text(reply.get("link")), state | parent, facts)
-
 
 def _term(reply: Json) -> Term:
-    return Term(reply["id"], html.unescape(as_text(reply.get("name"))), _whole(reply.get("parent")))
+    return Term(reply["id"], html.unescape(as_text(reply.get("name"))), _number(reply.get("parent")))
 
 
-def _whole(value: object) -> int:
+def _number(value: object) -> int:
     return value if type(value) is int else 0

@@ -1,30 +1,49 @@
 """Widgets, in the sidebars of a classic theme."""
 
 import re
+from dataclasses import replace
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.common.translation import _
 from gateway.content import safe_markup
+from gateway.content.fields import FIELD, Field, Fields
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, UNSEARCHED, Step
 from gateway.content.resource import Resource
-from gateway.markup.forms import Form
+from gateway.content.standard_fields import CONTENT
+from gateway.content.value_types import Markup, Text, Type
 
 _INACTIVE = "wp_inactive_widgets"
+_TEXTS = {
+    "title": Field("title", Text(), _("Title")),
+    "content": CONTENT,
+    "caption": Field("field.caption", Markup(), _("Caption")),
+    "alt": Field("field.alt", Text(), _("Alternative text")),
+    "link_url": Field("field.link_url", Text(), _("Link")),
+}
 
 
 class Widgets(Resource):
     name = "wp_widget"
+    label = _("Widget")
     route = "wp/v2/widgets"
     rule = EDIT_THEME
     capability = "edit_theme_options"
-    keys = "id,id_base,sidebar,instance"  # Not `rendered`, which would run each widget.
+    facts = ("id_base", "sidebar", "instance")  # Not `rendered`, which would run each widget.
     id_pattern = re.compile(r"[\w-]+", re.ASCII)
-    text_fields = {"title": Form.PLAIN, "content": Form.HTML, "field.caption": Form.HTML}
-    text_fields |= dict.fromkeys(("field.alt", "field.link_url"), Form.PLAIN)
+    is_paged = False
 
-    async def parse(self, replies: list[Json]) -> list[Item]:
-        return [self._item(reply) for reply in replies]
+    def item_of(self, reply: Json) -> Item:
+        instance = as_dict(dig(reply, "instance", "raw"))
+        fields = Fields.of(_field(name, instance) for name in instance)
+        state = fields.read(reply)
+        facts: Json = {"sidebar": as_text(reply.get("sidebar")), "instance": instance}
+        if dig(reply, "instance", "raw") is None:
+            facts[UNSEARCHED] = "this widget's plugin does not open its settings to REST"
+        title = as_text(state.get("title")) or as_text(reply.get("id_base"))
+        link = "" if facts["sidebar"] == _INACTIVE else f"{self.client.site.url}/"
+        return Item(self.name, reply["id"], title, link, state, facts, fields)
 
     def row(self, item: Item) -> Json:
         return super().row(item) | {"sidebar": item.facts["sidebar"]}
@@ -37,10 +56,10 @@ class Widgets(Resource):
             return [f"{item.label} is in no sidebar, so visitors do not see it."]
         return [f"{item.label}: {item.facts[UNSEARCHED]}."] if UNSEARCHED in item.facts else []
 
-    async def plan(self, current: Item | None, arguments: Json) -> list[Step]:
+    async def plan(self, current: Item | None, given: Json) -> list[Step]:
         if current and UNSEARCHED in current.facts:
             raise invalid("id", current.facts[UNSEARCHED], "It has to be edited in wp-admin.")
-        return await super().plan(current, arguments)
+        return await super().plan(current, given)
 
     async def check(self, step: Step) -> list[str]:
         warnings = await super().check(step) + await safe_markup.check_content(step)
@@ -49,27 +68,14 @@ class Widgets(Resource):
 
     def body(self, current: Item | None, values: Json) -> Json:
         """WordPress erases each setting that is not sent."""
-        instance = dict(current.facts["instance"] if current else {})
-        names = {key: name for name, key in _keys(instance).items()}
-        return {"instance": {"raw": instance | {names[key]: value for key, value in values.items()}}}
-
-    def _item(self, reply: Json) -> Item:
-        instance = as_dict(dig(reply, "instance", "raw"))
-        state = {key: instance[name] for name, key in _keys(instance).items()}
-        facts: Json = {"sidebar": as_text(reply.get("sidebar")), "instance": instance}
-        if dig(reply, "instance", "raw") is None:
-            facts[UNSEARCHED] = "this widget's plugin does not open its settings to REST"
-        title = as_text(state.get("title")) or as_text(reply.get("id_base"))
-        link = "" if facts["sidebar"] == _INACTIVE else f"{self.client.site.url}/"
-        return Item(self.name, reply["id"], title, link, state, facts)
+        assert current  # noqa: S101
+        return {
+            "instance": {"raw": current.facts["instance"] | current.fields.body(values)["instance"]["raw"]}
+        }
 
 
-def _keys(instance: Json) -> dict[str, str]:
-    """The key in the state for each setting. A text widget calls its content `text`."""
-    content = "content" if "content" in instance else "text"
-    own = {
-        name: key
-        for name, key in (("title", "title"), (content, "content"))
-        if isinstance(instance.get(name), str)
-    }
-    return {name: own.get(name, f"field.{name}") for name in instance}
+def _field(name: str, instance: Json) -> Field:
+    # A text widget calls its content `text`.
+    known = _TEXTS.get("content" if name == "text" and "content" not in instance else name)
+    field = known if known and isinstance(instance[name], str) else Field(FIELD + name, Type())
+    return replace(field, place=("instance", "raw", name))

@@ -4,20 +4,20 @@ import asyncio
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from gateway.common import integrations
 from gateway.common.errors import Forbidden, GatewayError, ValidationFailed
-from gateway.common.jsonio import as_dict, as_text, dicts_in, dig
+from gateway.common.jsonio import as_text, dicts_in, dig
 from gateway.content.item import Item
 from gateway.content.kind import Kind
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
 from gateway.content.kinds.navigation import NAVIGATION
-from gateway.content.kinds.templates import Templates
+from gateway.content.kinds.templates import TemplateParts, Templates
 from gateway.content.kinds.widgets import Widgets
 from gateway.content.menus import tree
 from gateway.content.site_kinds import Address
 from gateway.markup import block_tree
 from gateway.markup.block_tree import Block
 from gateway.wordpress.client import SiteClient
-from gateway.wordpress.rest import RestRefused
 
 
 async def in_use(client: SiteClient, menus: Sequence[Item]) -> set[Address]:
@@ -48,14 +48,10 @@ async def unseen(kind: Kind, menu: Item) -> list[str]:
 
 async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> set[int | str]:
     placed = {each.id for each in menus if each.facts.get("locations")}
-    with contextlib.suppress(RestRefused):  # Polylang has its own assignment, by location and language.
-        locations = as_dict(
-            dig(await client.rest.get("pll/v1/settings"), "nav_menus", as_text(dig(theme, "stylesheet")))
-        )
-        if locations:
-            placed = {
-                menu for each in locations.values() for menu in as_dict(each).values() if type(menu) is int
-            }
+    for integration in integrations.named(await client.components()):
+        ask = integration.menus_in_use
+        if ask and (assigned := await ask(client, as_text(dig(theme, "stylesheet")))) is not None:
+            placed = {*assigned}
     with contextlib.suppress(Forbidden):
         widgets, _ = await Widgets(client).scan()
         placed |= {
@@ -66,7 +62,7 @@ async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> 
 
 async def _navigation_blocks(client: SiteClient) -> list[Block]:
     """Those of the templates, and of the parts that these take in."""
-    templates, parts = [(await kind.scan()).items for kind in await Templates.offered(client)]
+    templates, parts = [(await kind(client).scan()).items for kind in (Templates, TemplateParts)]
     return await asyncio.to_thread(_shown_by, templates, parts)
 
 

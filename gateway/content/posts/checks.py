@@ -10,7 +10,6 @@ from gateway.common.jsonio import as_text, dicts_in, dig
 from gateway.content import rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
-from gateway.content.kinds import attachments
 from gateway.content.posts import trash
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.posts.post_fields import Purpose
@@ -23,8 +22,6 @@ _FRESH_SECONDS = 24 * 3600
 async def check(kind: Resource, step: Step) -> list[str]:
     current, values = step.current, step.values
     await safe_markup.check_filter(step)
-    if values.get("featured_media"):
-        await attachments.require_picture(kind.client, values["featured_media"], "featured_media")
     gets_address = "parent" in values or values.get("status") in ("publish", "future")
     if step.result.get("parent") and gets_address and step.undoes is None:
         await _check_parent(kind, step)

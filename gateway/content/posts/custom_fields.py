@@ -1,61 +1,53 @@
-"""Custom fields that a site opens to REST: registered meta, and top-level keys."""
+"""Custom fields that a site opens to REST and that no integration owns: registered meta, and top-level keys."""
 
-from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_dict, dig
+import functools
+from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from gateway.common.jsonio import as_dict, dig
 from gateway.content import post_types
-from gateway.content.item import Item, within
-from gateway.content.posts.post_fields import FieldGroup, Post, text_form
-from gateway.markup.forms import Form
+from gateway.content.fields import FIELD, META, Field
+from gateway.content.post_types import PostType
+from gateway.content.posts.post_fields import Post
+from gateway.content.value_types import Data
+from gateway.wordpress.client import SiteClient
 
-META, FIELD = "meta.", "field."
-_BOOKKEEPING = ("_acf_changed",)
+
+async def read(client: SiteClient, post_type: PostType, posts: list[Post], ignored: Collection[str]) -> None:
+    writable = await _writable(client, post_type, {key for post in posts for key in post.reply}, ignored)
+    for post in posts:
+        meta = (META + name for name in as_dict(post.reply.get("meta")))
+        for field in _fields([*meta, *(FIELD + name for name in post.reply if name in writable)], ignored):
+            if field.in_rest not in post.places and field.key not in post.fields:
+                post.take(field)
 
 
-class CustomFields(FieldGroup):
-    prefixes = (META, FIELD)
+async def of_new(
+    client: SiteClient, post_type: PostType, names: Sequence[str], ignored: Collection[str]
+) -> list[Field]:
+    if not names:
+        return []
+    schema = await post_types.schema(client, post_type)
+    # Without a schema, the reply to the creation shows whether the site took them.
+    meta = as_dict(dig(schema, "meta", "properties")) if schema else names
+    writable = await _writable(client, post_type, set(schema), ignored)
+    return _fields([*(FIELD + name for name in writable), *(META + name for name in meta)], ignored)
 
-    async def read(self, posts: list[Post]) -> None:
-        writable = await self._writable({key for post in posts for key in post.reply})
-        for reply, state, _ in posts:
-            state |= {
-                META + key: value
-                for key, value in as_dict(reply.get("meta")).items()
-                if key not in _BOOKKEEPING
-            }
-            state |= {FIELD + key: value for key, value in reply.items() if key in writable}
 
-    async def describe(self, item: Item, described: Json) -> None:
-        described["fields"] |= item.group(META, FIELD)
+def _fields(keys: Iterable[str], ignored: Collection[str]) -> list[Field]:
+    patterns = tuple(ignored)
+    return [field for key in keys if (field := _field(key, patterns))]
 
-    def texts(self, item: Item) -> dict[str, Form]:
-        return {
-            key: text_form(value)
-            for key, value in item.state.items()
-            if key.startswith(self.prefixes) and value and isinstance(value, str | list | dict)
-        }
 
-    async def plan(self, current: Item | None, arguments: Json) -> Json:
-        fields = arguments.pop("fields", {})
-        if current is None:
-            registered = as_dict(
-                dig(await post_types.schema(self.client, self.post_type), "meta", "properties")
-            )
-            writable = await self._writable(fields.keys() - registered.keys())
-            return {(FIELD if name in writable else META) + name: value for name, value in fields.items()}
-        keys = {key.partition(".")[2]: key for key in current.state if key.startswith(self.prefixes)}
-        if unknown := fields.keys() - keys.keys():
-            offered = ", ".join(keys)[:1000] or "none"
-            raise invalid("fields", f"{min(unknown)[:60]} is not open to REST; these are: {offered}")
-        return {keys[name]: value for name, value in fields.items()}
+@functools.lru_cache(2000)
+def _field(key: str, ignored: tuple[str, ...]) -> Field | None:
+    return None if any(fnmatchcase(key, pattern) for pattern in ignored) else Field(key, Data())
 
-    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
-        body |= within(values, FIELD)
-        if meta := within(values, META):
-            body.setdefault("meta", {}).update(meta)
 
-    async def _writable(self, keys: set[str]) -> set[str]:
-        """Of these top-level keys. One without a schema is computed, unless another group knows better."""
-        if not (keys := post_types.added_keys(self.post_type, keys) - {"acf"}):
-            return keys
-        schema = await post_types.schema(self.client, self.post_type)
-        return {key for key in keys if key in schema and not schema[key].get("readonly")}
+async def _writable(
+    client: SiteClient, post_type: PostType, keys: set[str], ignored: Collection[str]
+) -> set[str]:
+    """Of these top-level keys. One without a schema is computed, unless an integration knows better."""
+    keys = {key for key in post_types.added_keys(post_type, keys) if _field(FIELD + key, tuple(ignored))}
+    schema = await post_types.schema(client, post_type) if keys else {}
+    return {key for key in keys if key in schema and not schema[key].get("readonly")}

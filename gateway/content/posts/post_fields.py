@@ -1,22 +1,47 @@
-"""What a field group is: the part of a post that one plugin keeps, with that plugin's traps."""
+"""The part of a post that one plugin keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gateway.common.jsonio import Json
+from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import Rules, Step
+from gateway.content.kind import Step
 from gateway.content.post_types import PostType
-from gateway.markup.forms import Form
 from gateway.wordpress.client import SiteClient
 
 
-class Post(NamedTuple):
+@dataclass
+class Post:
     """A post while it is being read."""
 
     reply: Json  # From core's route.
-    state: Json
     facts: Json
+    state: Json = field(default_factory=dict)
+    fields: Fields = field(default_factory=Fields)
+    places: set[tuple[str, ...]] = field(default_factory=set)
+
+    @property
+    def id(self) -> int:
+        return int(self.reply["id"])
+
+    def add(self, own: Field, value: Any) -> None:
+        self.declare(own)
+        self.state[own.key] = value
+
+    def take(self, own: Field) -> None:
+        """With the value at its place in the reply, if there is one."""
+        if own.is_in(self.reply):
+            self.add(own, own.read(self.reply))
+
+    def declare(self, own: Field) -> None:
+        """Without a value, for a field whose `refusal` says why this post does not have it."""
+        if own.key in self.fields or own.in_rest in self.places:
+            raise ValueError(f"The field {own.key} has two owners.")
+        self.fields[own.key] = own
+        if own.in_rest:
+            self.places.add(own.in_rest)
 
 
 class Purpose(NamedTuple):
@@ -26,103 +51,58 @@ class Purpose(NamedTuple):
     hint: str
 
 
-class FieldGroup:
-    """It owns the keys of a post's state that start with one of its prefixes."""
+class PostFields:
+    """One is made for each post type and call. None sees another's fields, so their order does not matter."""
 
-    prefixes: tuple[str, ...]
+    post_types: Collection[str] = ()  # Empty for all.
+    fields: Sequence[Field] = ()
+    # False where the plugin shows in a post's own reply. It then also works on a site that hides its REST index.
+    needs_detection = True
+    query: Json = {}  # For every read and write through core's route.
+    computed: Collection[str] = ()  # Top-level keys that are slow to make, and are never asked for.
+    ignored: Collection[
+        str
+    ] = ()  # Patterns, such as `meta._cache_*`, of keys that must not become custom fields.
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         self.client = client
         self.post_type = post_type
 
-    async def applies(self) -> bool:
-        """Asked for every call, so it may only use what is cached."""
-        return True
-
     async def read(self, posts: list[Post]) -> None:
-        """Adds its keys to each state, and removes those of earlier groups that are the same values again."""
+        for post in posts:
+            for own in self.fields:
+                post.take(own)
 
-    async def describe(self, item: Item, described: Json) -> None:
-        """Adds to the reply of lit-content-get."""
+    async def fields_of_new(self, names: Sequence[str]) -> Sequence[Field]:
+        """`names` are those of the values to be written that are not standard."""
+        return self.fields
 
-    def texts(self, item: Item) -> dict[str, Form]:
-        """Those of its keys that find and replace cover."""
-        return {}
-
-    def replaced(self, current: Item, pairs: Sequence[tuple[str, str]]) -> Json | None:
-        """The values after exact edits, where the page's text is not in `content`. It runs in a thread."""
-        return None
-
-    def form(self, key: str) -> Form:
-        return Form.PLAIN
-
-    async def shown(self, key: str, value: Any) -> Any:
-        """One of its values for people, where the stored one is an id."""
-        return value
-
-    async def term_query(self, current: Item | None) -> Json:
-        """What to add when terms are looked up or created for this post."""
-        return {}
-
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        """For what the plugin normalizes beyond what WordPress does. It is asked about any key."""
-        return False
-
-    async def plan(self, current: Item | None, arguments: Json) -> Json:
-        """Takes what it understands out of `arguments` and `arguments["fields"]`. Later groups are asked first."""
+    async def describe(self, item: Item) -> Json:
+        """What lit-content-get should say beside the values."""
         return {}
 
     async def check(self, step: Step) -> list[str]:
+        """For any write to such a post. It raises to refuse it, and returns warnings."""
         return []
-
-    async def purpose_of(self, item: Item) -> Purpose | None:
-        """If the plugin relies on this page."""
-        return None
 
     async def reaches_visitors(self, step: Step) -> bool:
         """Whether this edit of a draft could show through another item. In doubt it could."""
         return False
 
-    def rules(self, step: Step) -> Rules:
-        return Rules()
+    async def purpose_of(self, page: Item) -> Purpose | None:
+        """If the plugin relies on this page, which then has to stay published."""
+        return None
 
-    def side_effects(self, values: Json) -> frozenset[str]:
-        return frozenset()
-
-    def keeps_unchanged(self, key: str, current: Item) -> bool:
-        """Whether a value stays part of a step although the item seems to have it already."""
-        return False
+    async def term_query(self, current: Item | None) -> Json:
+        """What to add when terms are looked up or created for this post."""
+        return {}
 
     async def create(self, values: Json) -> int | None:
         """The new post's id, where core's route cannot make it. What then differs is written afterwards."""
         return None
 
-    def writes_itself(self, key: str) -> bool:
-        """Whether `write` stores this key. After a creation such keys are written in a second step."""
-        return False
-
-    async def prepare(self, values: Json) -> None:
-        """Loads what `add_to_body` needs. A change may be applied long after it was planned."""
-
     async def write(self, current: Item, values: Json) -> None:
-        """Through the plugin's own routes, before core's. `values` has the other groups' keys too."""
+        """Those of its fields that have no place, through the plugin's own routes. `values` has all of the write."""
 
-    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
-        """To the request for core's route, which is left out if the body stays empty."""
-
-    async def after_write(self, current: Item, values: Json) -> list[str]:
-        """Returns warnings."""
-        return []
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(each)
-
-
-def text_form(value: Any) -> Form:
-    """A custom field does not say whether it holds markup."""
-    return Form.HTML if isinstance(value, str) and "</" in value else Form.PLAIN
+    async def complete(self, body: Json, current: Item | None, values: Json) -> None:
+        """Changes its own part of the request to core's route, which is left out if it stays empty."""

@@ -5,9 +5,7 @@ import asyncio
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.content.item import Item
-from gateway.content.posts.post_fields import FieldGroup
-from gateway.content.resource import EDIT
-from gateway.integrations.elementor import fields as elementor
+from gateway.content.resource import EDIT, Resource
 from gateway.markup import reading
 from gateway.markup.rendered import comparable, comparable_lines
 
@@ -18,31 +16,29 @@ _WARNING = (
 )
 
 
-class UnknownBuilder(FieldGroup):
-    prefixes = ()
+async def described(kind: Resource, item: Item) -> Json:
+    is_unseen = await _is_unseen(kind, item, item.state.get("content", ""), "")
+    return {"builder": "unknown", "warnings": [_WARNING.format(item.label)]} if is_unseen else {}
 
-    async def describe(self, item: Item, described: Json) -> None:
-        if await self._is_unseen(item, item.state.get("content", ""), ""):
-            described |= {"builder": "unknown", "warnings": [_WARNING.format(item.label)]}
 
-    async def after_write(self, current: Item, values: Json) -> list[str]:
-        """Some builders keep a true copy of their text in `content`, so only an edit shows them."""
-        if "content" not in values or (current.state | values)["status"] != "publish":
-            return []
-        is_unseen = await self._is_unseen(current, values["content"], current.state["content"])
-        return [_WARNING.format(current.label)] if is_unseen else []
+async def after_write(kind: Resource, current: Item, values: Json) -> list[str]:
+    """Some builders keep a true copy of their text in `content`, so only an edit shows them."""
+    if "content" not in values or (current.state | values)["status"] != "publish":
+        return []
+    is_unseen = await _is_unseen(kind, current, values["content"], current.state["content"])
+    return [_WARNING.format(current.label)] if is_unseen else []
 
-    async def _is_unseen(self, item: Item, content: str, earlier: str) -> bool:
-        # Rendering a draft of Elementor's would write its style sheet to a public folder.
-        if not content or elementor.is_built(item.state):
-            return False
-        try:
-            query = EDIT | {"_fields": "content.rendered"}
-            reply = await self.client.rest.get(f"{self.post_type.route}/{item.id}", query)
-        except GatewayError:  # A shortcode may redirect or fail.
-            return False
-        shown = as_text(dig(reply, "content", "rendered"))
-        return bool(shown) and await asyncio.to_thread(_shows_none, shown, content, earlier)
+
+async def _is_unseen(kind: Resource, item: Item, content: str, earlier: str) -> bool:
+    # Rendering a builder's draft would write its style sheet to a public folder.
+    if not content or item.fields.layout:
+        return False
+    try:
+        reply = await kind.client.rest.get(kind.route_of(item.id), EDIT | {"_fields": "content.rendered"})
+    except GatewayError:  # A shortcode may redirect or fail.
+        return False
+    shown = as_text(dig(reply, "content", "rendered"))
+    return bool(shown) and await asyncio.to_thread(_shows_none, shown, content, earlier)
 
 
 def _shows_none(rendered: str, content: str, earlier: str) -> bool:

@@ -1,75 +1,84 @@
 """Advanced Custom Fields, key by key. ACF reads empty values in forms that it refuses to take back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig
-from gateway.content import paging, post_types, safe_markup
-from gateway.content.item import Item, within
-from gateway.content.kind import Step
-from gateway.content.posts.post_fields import FieldGroup, Post, strings_in, text_form
-from gateway.markup.forms import Form
+from gateway.sdk import (
+    MOST_CHOICES,
+    Collection,
+    Data,
+    Field,
+    Form,
+    Given,
+    Item,
+    Json,
+    Post,
+    PostFields,
+    Step,
+    as_dict,
+    as_list,
+    as_text,
+    dicts_in,
+    dig,
+    invalid,
+    post_types,
+    safe_markup,
+    within,
+)
 
 ACF = "acf."
-# Some sites format values by default, and a formatted one would be stored with its shortcodes expanded.
-AS_STORED = {"acf_format": "light"}
-_MOST_CHOICES = 50
 _MOST_RELATED = 2000
 _DATE = re.compile(r"([0-9]{4})-?([0-9]{2})-?([0-9]{2})")
 
 
-class Acf(FieldGroup):
-    prefixes = (ACF,)
-    _of_type: Json = {}  # The schema of each field that the whole post type has, once it is loaded.
+@dataclass(frozen=True)
+class _Value(Data):
+    """Of a field with this JSON schema."""
+
+    schema: Json
+
+    def read(self, stored: Any) -> Any:
+        return _as_held(stored, self.schema)
+
+    def sent(self, value: Any) -> Any:
+        return _as_sent(value, self.schema)
+
+    async def parse(self, value: Any, given: Given) -> Any:
+        return _planned(given.argument, value, given.held, self.schema)
+
+    def searched_as(self, value: Any) -> Form | None:
+        is_text = any(_strings_in(value)) and not (_choices(self.schema) or _is_date(self.schema))
+        return super().searched_as(value) if is_text else None
+
+    def described(self) -> Json:
+        return _type_of(self.schema)
+
+
+class Groups(PostFields):
+    # Some sites format values by default, and a formatted one would be stored with its shortcodes expanded.
+    query = {"acf_format": "light"}
+    ignored = ("field.acf", "meta._acf_changed")
 
     async def read(self, posts: list[Post]) -> None:
-        by_names: dict[tuple[str, ...], Json] = {}
-        for reply, state, known in posts:
-            values = as_dict(reply.get("acf"))
+        by_names: dict[tuple[str, ...], tuple[Json, list[Field]]] = {}
+        for post in posts:
+            values = as_dict(post.reply.get("acf"))
             names = tuple(name for name, value in values.items() if not _is_formatted_copy(name, value))
-            if names and names not in by_names:
-                by_names[names] = await self._schemas(reply["id"], names)
-            fields = known["acf"] = by_names.get(names, {})
-            state |= {ACF + name: _as_held(values[name], fields[name]) for name in names}
+            if names not in by_names:
+                schemas = await self._schemas(post.id, names) if names else {}
+                by_names[names] = schemas, _declared(schemas)
+            post.facts["acf"], fields = by_names[names]
+            for field in fields:
+                post.take(field)
 
-    async def describe(self, item: Item, described: Json) -> None:
-        if values := item.group(ACF):
-            described["fields"]["acf"] = values
-            types = {ACF + name: _type_of(field) for name, field in item.facts["acf"].items()}
-            described.setdefault("field_types", {}).update(types)
-
-    def texts(self, item: Item) -> dict[str, Form]:
-        return {
-            ACF + name: text_form(item.state[ACF + name])
-            for name, field in item.facts["acf"].items()
-            if any(strings_in(item.state[ACF + name])) and not (_choices(field) or _is_date(field))
-        }
-
-    async def plan(self, current: Item | None, arguments: Json) -> Json:
-        given = arguments["fields"]
-        if not given:
-            return {}
-        fields = current.facts["acf"] if current else await self._load()
-        held, taken = (current.group(ACF), current.group("meta.", "field.")) if current else ({}, {})
-        if not isinstance(wanted := given.pop("acf", {}), dict):
-            raise invalid("fields.acf", "must be an object")
-        wanted = wanted | {
-            name.removeprefix(ACF): given.pop(name)
-            for name in list(given)
-            if name.removeprefix(ACF) in fields and name not in taken
-        }
-        if unknown := wanted.keys() - fields.keys():
-            offered = ", ".join(fields)[:1000] or "none"
-            raise invalid("fields.acf", f"{min(unknown)[:60]} is not open to REST; these are: {offered}")
-        return {
-            ACF + name: _planned(name, value, held.get(name), fields[name]) for name, value in wanted.items()
-        }
+    async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
+        return _declared(await self._load()) if names else []
 
     async def check(self, step: Step) -> list[str]:
         if values := within(step.values, ACF):
-            await safe_markup.check_fields_survive(step, list(strings_in(values)))
+            await safe_markup.check_fields_survive(step, list(_strings_in(values)))
         return []
 
     async def reaches_visitors(self, step: Step) -> bool:
@@ -87,28 +96,22 @@ class Acf(FieldGroup):
                     return True
         return step.current is not None and await self._is_related_to(step.current)
 
-    async def prepare(self, values: Json) -> None:
-        if within(values, ACF):
-            await self._load()
-
-    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
-        if not (changed := within(values, ACF)):
+    async def complete(self, body: Json, current: Item | None, values: Json) -> None:
+        if not within(values, ACF):
             return
-        fields, held = (current.facts["acf"], current.group(ACF)) if current else (self._of_type, {})
-        # ACF refuses a write that leaves out a required field.
-        required = {name: held.get(name) for name, field in fields.items() if field.get("required") is True}
-        sent = body["acf"] = {}
-        for name, value in (required | changed).items():
-            field = fields.get(name, {})
-            if value is None and "enum" in field and name not in required:
+        schemas, held = (current.facts["acf"], current.group(ACF)) if current else (await self._load(), {})
+        sent = body["acf"]
+        for name, schema in schemas.items():
+            if schema.get("required") is True:  # ACF refuses a write that leaves one out.
+                sent.setdefault(name, _as_sent(held.get(name), schema))
+            elif "enum" in schema and sent.get(name, "") is None:
                 # A radio button's schema has no empty value. Under another name ACF takes it.
                 sent.setdefault("_acf_field_key_map", {})[f"_{name}"] = name
-                name = f"_{name}"
-            sent[name] = _as_sent(value, field)
+                sent[f"_{name}"] = sent.pop(name)
 
     async def _has_unattached_file(self, ids: list[int]) -> bool:
         """ACF attaches such a file to the draft, which closes its page and its record to visitors."""
-        media = paging.Collection(self.client.rest, "wp/v2/media", {"_fields": "id,post"})
+        media = Collection(self.client.rest, "wp/v2/media", {"_fields": "id,post"})
         return any(not file.get("post") for file in await media.these(ids))
 
     async def _is_related_to(self, draft: Item) -> bool:
@@ -119,8 +122,8 @@ class Acf(FieldGroup):
             fields = _fields_in(await post_types.schema(self.client, post_type))
             if not any(map(_holds_relationship, fields.values())):
                 continue
-            query = AS_STORED | {"_fields": "id,acf"}
-            published = await paging.Collection(self.client.rest, post_type.route, query).all(_MOST_RELATED)
+            query = self.query | {"_fields": "id,acf"}
+            published = await Collection(self.client.rest, post_type.route, query).all(_MOST_RELATED)
             whole = {"properties": fields}
             related = {each for post in published.replies for each in _ids_in(post.get("acf"), whole, True)}
             if published.gap or draft.id in related:
@@ -128,8 +131,8 @@ class Acf(FieldGroup):
         return False
 
     async def _load(self) -> Json:
-        self._of_type = _fields_in(await post_types.schema(self.client, self.post_type))
-        return self._of_type
+        """The schema of each field that the whole post type has."""
+        return _fields_in(await post_types.schema(self.client, self.post_type))
 
     async def _schemas(self, post_id: int, names: tuple[str, ...]) -> Json:
         """A group for one page or one template is only in the schema of such an item."""
@@ -137,6 +140,21 @@ class Acf(FieldGroup):
         if set(names) - fields.keys():
             fields = _fields_in(await post_types.schema_at(self.client, f"{self.post_type.route}/{post_id}"))
         return {name: fields.get(name, {}) for name in names}
+
+
+def _declared(schemas: Json) -> list[Field]:
+    return [
+        Field(ACF + name, _Value(schema), argument=("fields", "acf", name), aliases=[f"fields.{name}"])
+        for name, schema in schemas.items()
+    ]
+
+
+def _strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
 
 
 def _fields_in(schema: Json) -> Json:
@@ -204,22 +222,20 @@ def _as_sent(value: Any, field: Json) -> Any:
 def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
     if isinstance(value, dict) and isinstance(held, dict):
         if unknown := value.keys() - held.keys() - as_dict(field.get("properties")).keys():
-            raise invalid(
-                f"fields.acf.{name}", f"has no {min(unknown)[:60]}; it has: {', '.join(held)[:1000]}"
-            )
+            raise invalid(name, f"has no {min(unknown)[:60]}; it has: {', '.join(held)[:1000]}")
         for key, each in value.items():
             if each in (None, "") and held.get(key) and "enum" in _part(field, key):
-                raise invalid(f"fields.acf.{name}.{key}", "can be emptied only in wp-admin")
+                raise invalid(f"{name}.{key}", "can be emptied only in wp-admin")
         return held | {
             key: _planned(f"{name}.{key}", each, held.get(key), _part(field, key))
             for key, each in value.items()
         }
     value = _as_held(value, field)
     if value in (None, "") and field.get("required") is True:
-        raise invalid(f"fields.acf.{name}", "is required, and cannot be emptied")
+        raise invalid(name, "is required, and cannot be emptied")
     if value and _is_date(field):  # ACF stores any text, and then sorts and filters wrongly.
         if not (day := _DATE.fullmatch(str(value))):
-            raise invalid(f"fields.acf.{name}", "must be a day, such as 2027-03-22")
+            raise invalid(name, "must be a day, such as 2027-03-22")
         return "".join(day.groups())
     return value
 
@@ -230,8 +246,8 @@ def _type_of(field: Json) -> Json:
     kind = "date" if _is_date(field) else field.get("format") or "".join(_types(field)[:1])
     described = {
         "type": "array" if is_list else kind,
-        "choices": choices[:_MOST_CHOICES],
-        "more_choices": len(choices[_MOST_CHOICES:]),
+        "choices": choices[:MOST_CHOICES],
+        "more_choices": len(choices[MOST_CHOICES:]),
         "required": field.get("required") is True,
     }
     return {key: value for key, value in described.items() if value}

@@ -2,70 +2,76 @@
 
 import contextlib
 import secrets
-from collections.abc import Collection
+from collections import abc
 from functools import partial
 
 from yarl import URL
 
-from gateway.common.errors import GatewayError
-from gateway.common.jsonio import Json, as_dict, as_text, dig
-from gateway.common.tasks import gather_limited
-from gateway.content import paging, post_types, public_page, rights
-from gateway.content.item import Item
-from gateway.content.post_types import PostType
-from gateway.content.posts.dates import UNPUBLISHED
-from gateway.content.resource import DELETE, EDIT
-from gateway.wordpress.client import SiteClient
+from gateway.sdk import (
+    DELETE,
+    EDIT,
+    UNPUBLISHED,
+    Cache,
+    Collection,
+    GatewayError,
+    Item,
+    Json,
+    PostType,
+    SiteClient,
+    as_dict,
+    as_text,
+    dig,
+    gather_limited,
+    post_types,
+    public_page,
+    rights,
+)
 
 MAY_CLEAR = "manage_options"
-STALE = (
-    "Visitors may see the old page for up to a day, until Elementor's cache is cleared. {} "
-    "An administrator can do it under Elementor > Tools, with Clear Files & Data."
-)
-_PREFIX, _MODE = "meta._elementor_", "_elementor_edit_mode"
+PREFIX, _MODE = "meta._elementor_", "_elementor_edit_mode"
 _TEMPLATES = "elementor_library"
 
 
-def edits_layout(keys: Collection[str]) -> bool:
-    return any(key.startswith(_PREFIX) for key in keys)
+def edits_layout(keys: abc.Collection[str]) -> bool:
+    return any(key.startswith(PREFIX) for key in keys)
 
 
 def is_live(state: Json) -> bool:
     return state.get("status") not in (*UNPUBLISHED, "trash")
 
 
-def may_be_stale(keys: Collection[str]) -> bool:
-    """A preview fills a draft's cache, and publishing over REST does not empty it."""
-    return edits_layout(keys) or "status" in keys
+class ElementCache(Cache):
+    name = "Elementor's style sheets"
+    advice = (
+        "Visitors may see the old page for up to a day, until Elementor's cache is cleared. "
+        "An administrator can do it under Elementor > Tools, with Clear Files & Data."
+    )
 
+    def is_stale(self, item: Item, keys: abc.Collection[str]) -> bool:
+        """A preview fills a draft's cache, and publishing over REST does not empty it."""
+        is_built = item.state.get(f"meta.{_MODE}") == "builder"
+        return is_live(item.state) and (edits_layout(keys) or (is_built and "status" in keys))
 
-def is_stale(item: Item, keys: Collection[str]) -> bool:
-    is_built = item.state.get(f"meta.{_MODE}") == "builder"
-    return is_live(item.state) and (edits_layout(keys) or (is_built and "status" in keys))
+    async def clear(self, client: SiteClient) -> bool:
+        if not await rights.has(client, MAY_CLEAR):
+            return False
+        status = (await client.rest.send("POST", "elementor/v1/cache", DELETE)).status
+        if status not in (200, 204):
+            raise GatewayError(f"The site answered with status {status}.", "Tell the user.")
+        return True
 
-
-async def clear(client: SiteClient) -> bool:
-    """False for an account that may not."""
-    if not await rights.has(client, MAY_CLEAR):
-        return False
-    status = (await client.rest.send("POST", "elementor/v1/cache", DELETE)).status
-    if status not in (200, 204):
-        raise GatewayError(f"The site answered with status {status}.", "Tell the user.")
-    return True
-
-
-async def rebuild_styles(client: SiteClient) -> None:
-    """Elementor writes a style sheet when its page is rendered, which never happens behind a page cache."""
-    await _visit(client, f"{client.site.url}/")
-    for post_type in (await post_types.registry(client)).types.values():
-        schema = await post_types.schema(client, post_type)
-        if _MODE not in as_dict(dig(schema, "meta", "properties")):
-            continue
-        query = EDIT | {"_fields": f"id,link,meta.{_MODE}"}
-        published = await paging.Collection(client.rest, post_type.route, query).all()
-        built = [each for each in published.replies if dig(each, "meta", _MODE) == "builder"]
-        renders = [partial(_render, client, post_type, each) for each in built]
-        await gather_limited(max(client.site.config.max_concurrency // 2, 1), list(renders))
+    async def refill(self, client: SiteClient) -> None:
+        """Elementor writes a style sheet when its page is rendered, which never happens behind a page cache."""
+        await _visit(client, f"{client.site.url}/")
+        for post_type in (await post_types.registry(client)).types.values():
+            schema = await post_types.schema(client, post_type)
+            if _MODE not in as_dict(dig(schema, "meta", "properties")):
+                continue
+            query = EDIT | {"_fields": f"id,link,meta.{_MODE}"}
+            published = await Collection(client.rest, post_type.route, query).all()
+            built = [each for each in published.replies if dig(each, "meta", _MODE) == "builder"]
+            renders = [partial(_render, client, post_type, each) for each in built]
+            await gather_limited(max(client.site.config.max_concurrency // 2, 1), list(renders))
 
 
 async def _visit(client: SiteClient, url: str) -> None:

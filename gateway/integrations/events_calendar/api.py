@@ -12,14 +12,20 @@ from typing import Any
 import orjson
 from yarl import URL
 
-from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.common.tasks import gather_limited
-from gateway.content.item import Item
 from gateway.integrations.events_calendar import cost as event_cost
-from gateway.wordpress import facts
-from gateway.wordpress.client import SiteClient
-from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import RestRefused, decode
+from gateway.sdk import (
+    Item,
+    Json,
+    RestRefused,
+    SiteClient,
+    SiteError,
+    as_dict,
+    as_text,
+    decode,
+    dicts_in,
+    dig,
+    gather_limited,
+)
 
 EVENTS = "tribe/events/v1/events"
 COPIED = (
@@ -37,7 +43,7 @@ _PAGE = 50
 
 
 async def has_new_api(client: SiteClient) -> bool:
-    return facts.NEW_CALENDAR_API in await client.components()
+    return "tec/v1" in await client.namespaces()
 
 
 async def read(client: SiteClient, ids: list[int]) -> dict[int, Json]:

@@ -3,7 +3,12 @@
 import html
 import re
 
-from gateway.common.jsonio import Json, as_dict, as_text, texts_in
+from gateway.sdk import (
+    Json,
+    as_dict,
+    as_text,
+    texts_in,
+)
 
 AFTER = ("suffix", "postfix")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")

@@ -7,22 +7,43 @@ typed, and puts back what the calendar's API has respelled.
 
 import html
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
-from gateway.common.errors import Forbidden, invalid
-from gateway.common.jsonio import Json, as_dict, as_text, dig
-from gateway.content import paging, post_types
-from gateway.content.item import Item, within
-from gateway.content.kind import UNSEARCHED, Step
-from gateway.content.posts.custom_fields import META
-from gateway.content.posts.post_fields import FieldGroup, Post
-from gateway.content.resource import raw
-from gateway.integrations.events_calendar import api as calendar_api
+from gateway.integrations.events_calendar import api
 from gateway.integrations.events_calendar import cost as event_cost
-from gateway.markup.forms import Form
-from gateway.wordpress import facts
+from gateway.sdk import (
+    META,
+    UNSEARCHED,
+    Collection,
+    Field,
+    Flag,
+    Forbidden,
+    Given,
+    Item,
+    Json,
+    ListOf,
+    Post,
+    PostFields,
+    PostType,
+    Reference,
+    SiteClient,
+    Step,
+    Text,
+    Type,
+    _,
+    as_dict,
+    as_text,
+    dig,
+    invalid,
+    post_types,
+    raw,
+    within,
+)
 
+TYPE = "tribe_events"
 EVENT = "event."
 _VENUES = "wp/v2/tribe_venue"
 _AS_TYPED = {
@@ -34,78 +55,121 @@ _AS_TYPED = {
 _OWN_META = {"tribe_venue": "_Venue", "tribe_organizer": "_Organizer"}
 
 
-class CalendarMeta(FieldGroup):
-    """The calendar registers its meta for every post type. An event's is in `Calendar`."""
+class _Cost(Text):
+    def same(self, sent: Any, stored: Any) -> bool:
+        return super().same(sent, stored) or event_cost.same_numbers(as_text(sent), as_text(stored))
 
-    prefixes = ()
+
+class _ShownCost(_Cost):
+    def searched_as(self, value: Any) -> None:
+        return None
+
+
+class _Website(Text):
+    def same(self, sent: Any, stored: Any) -> bool:
+        return super().same(sent, stored) or unquote(as_text(sent)) == unquote(as_text(stored))
+
+
+@dataclass(frozen=True)
+class _Alike(Type):
+    """The calendar stores any of these spellings for another."""
+
+    spellings: Sequence[str]
+
+    def same(self, sent: Any, stored: Any) -> bool:
+        return super().same(sent, stored) or (sent in self.spellings and stored in self.spellings)
+
+
+class _Venue(Reference):
+    async def parse(self, value: Any, given: Given) -> Any:
+        return await _venue_named(given.client, value) if isinstance(value, str) else value
+
+
+def _field(name: str, value_type: Type, label: str, **more: Any) -> Field:
+    return Field(EVENT + name, value_type, label, place=(), argument=(name,), **more)
+
+
+_COST = _field(
+    "cost", _Cost(), _("Cost"), changes_too=[f"{EVENT}currency_symbol", f"{EVENT}currency_position"]
+)
+_WEBSITE = _field("website", _Website(), _("Website"))
+_FIELDS = (
+    _field("start_date", Type(), _("Start")),
+    _field("end_date", Type(), _("End")),
+    _field("all_day", Flag(), _("All day"), none=False),
+    _field("timezone", _Alike(("UTC", "UTC+0")), _("Time zone")),
+    _field("featured", Flag(), _("Featured"), none=False),
+    _field("sticky", Flag(), _("Stays at the top")),
+    _field("show_map", Flag(), _("Map")),
+    _field("show_map_link", Flag(), _("Link to a map")),
+    _field("hide_from_listings", Flag(), _("Hidden from listings")),
+    _COST,
+    _field("currency_symbol", Type(), _("Currency")),
+    _field("currency_position", _Alike(event_cost.AFTER), _("Place of the currency")),
+    _WEBSITE,
+    _field("venue", _Venue(_VENUES), _("Venue")),
+    _field("organizer", ListOf(Reference("wp/v2/tribe_organizer")), _("Organizer")),
+)
+# Where the site may hold words beside the amount that it shows, a replace must not save the event without them.
+_WITHOUT_WORDS = {
+    _COST: replace(_COST, type=_ShownCost(), is_read_exactly=False),
+    _WEBSITE: replace(_WEBSITE, type=Type()),
+}
+
+
+class CalendarMeta(PostFields):
+    """The calendar registers its meta for every post type. An event's is in `Events`."""
+
+    needs_detection = False
+
+    def __init__(self, client: SiteClient, post_type: PostType) -> None:
+        super().__init__(client, post_type)
+        self._own = _OWN_META.get(post_type.slug)
+        self.ignored = [
+            f"{META}{prefix}*" for prefix in sorted({"_Event", *_OWN_META.values()}) if prefix != self._own
+        ]
 
     async def read(self, posts: list[Post]) -> None:
-        others = {"_Event", *_OWN_META.values()} - {_OWN_META.get(self.post_type.slug)}
-        foreign = tuple(META + prefix for prefix in others)
         for post in posts:
-            for key in [key for key in post.state if key.startswith(foreign)]:
-                del post.state[key]
-            if (own := _OWN_META.get(self.post_type.slug)) and not within(post.state, META + own):
+            if self._own and not within(as_dict(post.reply.get("meta")), self._own):
                 post.facts[UNSEARCHED] = (
                     "only address and contact details, which this site does not open to REST"
                 )
 
     async def reaches_visitors(self, step: Step) -> bool:
         """A published event shows its venue and organizer whatever their status."""
-        return step.current is not None and self.post_type.slug in _OWN_META
+        return step.current is not None and self._own is not None
 
 
-class Calendar(FieldGroup):
-    prefixes = (EVENT,)
-
-    async def applies(self) -> bool:
-        return self.post_type.slug == post_types.EVENT
+class Events(PostFields):
+    post_types = (TYPE,)
+    fields = _FIELDS
+    needs_detection = False
 
     async def read(self, posts: list[Post]) -> None:
-        ids = [post.reply["id"] for post in posts if post.state["status"] != "trash"]
-        events = await calendar_api.read(self.client, ids)
-        for reply, state, known in posts:
-            event, meta = events.get(reply["id"], {}), as_dict(reply.get("meta"))
-            known["typed"] = {name: meta[key] for name, key in _AS_TYPED.items() if key in meta}
-            known["event"] = {
+        events = await api.read(self.client, [post.id for post in posts if post.state["status"] != "trash"])
+        for post in posts:
+            event, meta = events.get(post.id, {}), as_dict(post.reply.get("meta"))
+            typed = post.facts["typed"] = {name: meta[key] for name, key in _AS_TYPED.items() if key in meta}
+            post.facts["event"] = {
                 "date": event.get("date"),
                 "start": event.get("start_date"),
                 "venue": dig(event, "venue", "venue"),
             }
-            known["is_recurring"] = _is_recurring(reply, event)
-            if event:
-                details = calendar_api.details_of(event) | known["typed"]
-                state |= {EVENT + key: value for key, value in details.items()}
+            post.facts["is_recurring"] = _is_recurring(post.reply, event)
+            details = api.details_of(event) | typed if event else {}
+            may_hide_words = not typed and event_cost.may_hide_words(details.get("cost", ""))
+            for field in self.fields:
+                if event:
+                    post.add(
+                        _WITHOUT_WORDS.get(field, field) if may_hide_words else field,
+                        details[field.argument_name],
+                    )
+                else:  # `check` refuses these, and says why.
+                    post.declare(field)
 
-    async def describe(self, item: Item, described: Json) -> None:
-        described |= summary(item)
-
-    def texts(self, item: Item) -> dict[str, Form]:
-        keys = () if _may_hide_words(item) else (f"{EVENT}cost", f"{EVENT}website")
-        return {key: Form.PLAIN for key in keys if key in item.state}
-
-    async def shown(self, key: str, value: Any) -> Any:
-        if key != f"{EVENT}venue" or type(value) is not int:
-            return value
-        venue = await facts.get_if_allowed(self.client.rest, f"{_VENUES}/{value}", {"_fields": "title"})
-        return f"{html.unescape(as_text(dig(venue, 'title', 'rendered')))} (id {value})"
-
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        if not (key.startswith(EVENT) and isinstance(sent, str) and isinstance(stored, str)):
-            return False
-        return {
-            "cost": event_cost.same_numbers(sent, stored),
-            "currency_position": sent in event_cost.AFTER and stored in event_cost.AFTER,
-            "timezone": {sent, stored} == {"UTC+0", "UTC"},
-            "website": unquote(sent) == unquote(stored),
-        }.get(key.removeprefix(EVENT), False)
-
-    async def plan(self, current: Item | None, arguments: Json) -> Json:
-        details = dict(arguments.pop("event", {}))
-        details |= event_cost.symbol_in(details.get("cost", ""))
-        if isinstance(details.get("venue"), str):
-            details["venue"] = await self._venue_named(details["venue"])
-        return {EVENT + key: value for key, value in details.items()}
+    async def describe(self, item: Item) -> Json:
+        return summary(item)
 
     async def check(self, step: Step) -> list[str]:
         changed, held = within(step.values, EVENT), within(step.before, EVENT)
@@ -144,18 +208,8 @@ class Calendar(FieldGroup):
             warnings.append("On this site a venue can be removed only in wp-admin, so undo leaves it.")
         return warnings
 
-    def side_effects(self, values: Json) -> frozenset[str]:
-        following = ("currency_symbol", "currency_position") if f"{EVENT}cost" in values else ()
-        return frozenset(EVENT + name for name in following)
-
-    def keeps_unchanged(self, key: str, current: Item) -> bool:
-        return key == f"{EVENT}cost" and _may_hide_words(current)
-
-    def writes_itself(self, key: str) -> bool:
-        return key.startswith(EVENT)
-
     async def create(self, values: Json) -> int:
-        return await calendar_api.create(self.client, values["title"], within(values, EVENT))
+        return await api.create(self.client, values["title"], within(values, EVENT))
 
     async def write(self, current: Item, values: Json) -> None:
         changed, typed = within(values, EVENT), current.facts["typed"]
@@ -163,16 +217,17 @@ class Calendar(FieldGroup):
             return
         details = current.group(EVENT) | changed
         if await self._leaves_cost(current, changed):
-            await calendar_api.write_only(self.client, current, changed, details)
+            await api.write_only(self.client, current, changed, details)
         else:
             # The calendar refuses some addresses that its own form takes.
             is_odd = "website" in typed and not re.fullmatch(r"https?://\S+", details["website"])
-            await calendar_api.write_all(self.client, current, details | ({"website": ""} if is_odd else {}))
+            await api.write_all(self.client, current, details | ({"website": ""} if is_odd else {}))
 
-    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
+    async def complete(self, body: Json, current: Item | None, values: Json) -> None:
         """Any save through core that leaves out the cost rewrites it."""
         changed = within(values, EVENT)
-        if current and current.facts["typed"] and (body or changed):
+        is_saved = changed or (current and any(current.fields[key].in_rest for key in values))
+        if current and current.facts["typed"] and is_saved:
             typed = {key: changed.get(key, value) for key, value in current.facts["typed"].items()}
             body.setdefault("meta", {}).update({_AS_TYPED[key]: value for key, value in typed.items()})
             if changed.get("venue", True) is None:
@@ -187,25 +242,24 @@ class Calendar(FieldGroup):
         held = event.group(EVENT)
         return (
             not event.facts["typed"]
-            and calendar_api.can_write_only(changed, held | changed)
+            and api.can_write_only(changed, held | changed)
             and held["show_map"]
             and held["show_map_link"]
-            and await calendar_api.has_new_api(self.client)
+            and await api.has_new_api(self.client)
         )
 
-    async def _venue_named(self, name: str) -> int:
-        query: Json = {"search": name, "context": "edit", "status": "any", "_fields": "id,title"}
-        listing = await paging.Collection(self.client.rest, _VENUES, query).all()
-        # WordPress counts the venues of others that an author may not edit, so a gap is no fault here.
-        similar = {each["id"]: html.unescape(raw(each, "title")) for each in listing.replies}
-        found = [
-            each for each, title in similar.items() if title.strip().casefold() == name.strip().casefold()
-        ]
-        if len(found) != 1:
-            choices = "; ".join(f"{similar[each]} (id {each})" for each in found or similar)[:1000] or "none"
-            problem = f"{len(found)} venues are called {name[:100]}. Similar: {choices}"
-            raise invalid("venue", problem, "Give an id, or first create a tribe_venue and publish it.")
-        return int(found[0])
+
+async def _venue_named(client: SiteClient, name: str) -> int:
+    query: Json = {"search": name, "context": "edit", "status": "any", "_fields": "id,title"}
+    listing = await Collection(client.rest, _VENUES, query).all()
+    # WordPress counts the venues of others that an author may not edit, so a gap is no fault here.
+    similar = {each["id"]: html.unescape(raw(each, "title")) for each in listing.replies}
+    found = [each for each, title in similar.items() if title.strip().casefold() == name.strip().casefold()]
+    if len(found) != 1:
+        choices = "; ".join(f"{similar[each]} (id {each})" for each in found or similar)[:1000] or "none"
+        problem = f"{len(found)} venues are called {name[:100]}. Similar: {choices}"
+        raise invalid("venue", problem, "Give an id, or first create a tribe_venue and publish it.")
+    return int(found[0])
 
 
 def summary(event: Item) -> Json:

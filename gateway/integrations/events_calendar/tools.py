@@ -3,23 +3,35 @@
 import html
 from datetime import datetime
 
-from gateway.changes.planning import Plan
-from gateway.common import clock
-from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_text
-from gateway.content import clearing, post_types, site_time
-from gateway.content.item import Item
-from gateway.content.kind import Kind, Step
-from gateway.content.site_kinds import kind_named
-from gateway.gate.caller import Caller
-from gateway.gate.tool import Tool, integer, text
-from gateway.integrations.events_calendar import api as calendar_api
-from gateway.integrations.events_calendar import fields as calendar
-from gateway.integrations.events_calendar.fields import EVENT
-from gateway.tools.content import replies
-from gateway.tools.content.editing import CLEAR, REPLACE, replaced
-from gateway.tools.content.replies import WriteTool
-from gateway.tools.content.schemas import ASKING, LONGEST_CONTENT, REV
+from gateway.integrations.events_calendar import api, cost, fields
+from gateway.integrations.events_calendar.fields import EVENT, TYPE
+from gateway.sdk import (
+    Item,
+    Json,
+    Step,
+    as_text,
+    invalid,
+    site_time,
+)
+from gateway.sdk.tools import (
+    ASKING,
+    CLEAR,
+    LONGEST_CONTENT,
+    REPLACE,
+    REV,
+    Caller,
+    Kind,
+    Plan,
+    Tool,
+    WriteTool,
+    check_emptied,
+    integer,
+    kind_named,
+    replaced,
+    text,
+    with_cleared,
+    written_item,
+)
 
 _WHEN = "in the event's local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
@@ -65,20 +77,18 @@ class ListEvents(Tool):
             **_dates(arguments),
         }
         if not arguments.keys() & {"start_date", "end_date"}:
-            query["start_date"] = (
-                f"{datetime.fromtimestamp(clock.now(), await site_time.zone(caller.client)).date()} 00:00:00"
-            )
+            query["start_date"] = f"{await site_time.today(caller.client)} 00:00:00"
         query |= {"search": arguments["query"]} if arguments.get("query") else {}
-        ids, total = await calendar_api.find(caller.client, query)
-        kind = await kind_named(caller.client, post_types.EVENT)
+        ids, total = await api.find(caller.client, query)
+        kind = await kind_named(caller.client, TYPE)
         editable = await kind.read_many(ids)
-        visible = await calendar_api.read(caller.client, [each for each in ids if each not in editable])
+        visible = await api.read(caller.client, [each for each in ids if each not in editable])
         events = [
             _summary(editable[each]) if each in editable else _visible(visible[each])
             for each in ids
             if each in editable or each in visible
         ]
-        if await calendar_api.has_new_api(caller.client):
+        if await api.has_new_api(caller.client):
             return {"events": events, "total": total}
         gap = "This calendar leaves out events that are hidden from listings. lit-content-search finds them."
         return {"events": events, "total": total, "not_listed": gap}
@@ -94,10 +104,10 @@ class CreateEvent(WriteTool):
     required = ("title", "start_date", "end_date")
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        kind = await kind_named(caller.client, post_types.EVENT)
-        steps = await kind.plan(None, _texts(arguments) | {"event": _details(arguments, {})})
+        kind = await kind_named(caller.client, TYPE)
+        steps = await kind.plan(None, _texts(arguments) | _details(arguments, {}))
         outcome = await self.changes.make(self.ask(caller, arguments), Plan(steps))
-        reply, event = await self.reply(outcome), replies.written_item(outcome)
+        reply, event = await self.reply(outcome), written_item(outcome)
         return _summary(event) | reply if event else reply
 
 
@@ -113,20 +123,22 @@ class UpdateEvent(WriteTool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         clear, offered = arguments.get("clear", []), _TEXTS | _DETAILS
-        given = clearing.with_cleared(
-            {key: arguments[key] for key in offered if key in arguments}, clear, _CLEARABLE
+        given = with_cleared(
+            {key: arguments[key] for key in offered if key in arguments},
+            clear,
+            {name: offered[name] for name in _CLEARABLE},
         )
         meant = [*clear, *(["content"] if "description" in clear or "replace" in arguments else [])]
         if len(given.get("start_date", "")) > len("2027-03-22"):  # A time of day says that it is not all day.
             meant.append("all_day")
 
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            values = _texts(given) | await replaced(kind, current, arguments | given, "description")
-            steps = await kind.plan(current, values | {"event": _details(given, current.group(EVENT))})
-            clearing.check(current, steps[-1].values, meant, len(given) + ("replace" in arguments) == 1)
+            values = _texts(given) | await replaced(current, arguments | given, "description")
+            steps = await kind.plan(current, values | _details(given, current.group(EVENT)))
+            check_emptied(current, steps[-1].values, meant, len(given) + ("replace" in arguments) == 1)
             return steps
 
-        address = (post_types.EVENT, arguments["id"], arguments["rev"])
+        address = (TYPE, arguments["id"], arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
@@ -137,12 +149,12 @@ def _visible(event: Json) -> Json:
         "status": event.get("status"),
         "link": event.get("url"),
     }
-    return {"id": event["id"], **shown, **calendar_api.details_of(event), "rev": None}
+    return {"id": event["id"], **shown, **api.details_of(event), "rev": None}
 
 
 def _summary(event: Item) -> Json:
     shown = {"title": event.state.get("title"), "status": event.state["status"], "link": event.link}
-    return {"id": event.id, **shown, **calendar.summary(event), "rev": event.rev}
+    return {"id": event.id, **shown, **fields.summary(event), "rev": event.rev}
 
 
 def _texts(arguments: Json) -> Json:
@@ -169,6 +181,7 @@ def _dates(arguments: Json) -> Json:
 
 def _details(arguments: Json, current: Json) -> Json:
     details = {key: arguments[key] for key in _DETAILS if key in arguments} | _dates(arguments)
+    details |= cost.symbol_in(details.get("cost", ""))
     if details.keys() & {"start_date", "end_date", "all_day"}:
         merged = current | details
         start, end = as_text(merged.get("start_date")), as_text(merged.get("end_date"))

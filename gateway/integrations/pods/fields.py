@@ -1,122 +1,129 @@
 """Pods fields: top-level keys without a schema, which read differently from how they are written."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.content import amounts, post_types
-from gateway.content.item import Item, within
-from gateway.content.kind import Step
-from gateway.content.posts.custom_fields import FIELD
-from gateway.content.posts.post_fields import FieldGroup, Post
-from gateway.integrations.pods import numbers as pods_numbers
-from gateway.wordpress import facts
-from gateway.wordpress.client import SiteClient
+from gateway.integrations.pods import numbers
+from gateway.sdk import (
+    FIELD,
+    MOST_CHOICES,
+    Data,
+    Field,
+    Given,
+    Item,
+    Json,
+    Post,
+    PostFields,
+    SiteClient,
+    Step,
+    amounts,
+    as_dict,
+    as_text,
+    dicts_in,
+    dig,
+    get_if_allowed,
+    invalid,
+    post_types,
+    printable,
+    within,
+)
 
 # Only administrators may read which keys are Pods'. For the others, these are known not to be.
-_COMPUTED = re.compile(r"(yoast_head|jetpack|uagb_|rttpg_|aioseo_|spectra_|featured_image_|author_info).*")
+_COMPUTED = re.compile(
+    r"(acf$|yoast_head|jetpack|uagb_|rttpg_|aioseo_|spectra_|featured_image_|author_info).*"
+)
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 _NO_DATE = ("0000-00-00", "0000-00-00 00:00:00")
-_MOST_CHOICES = 50
 
 
-class Pods(FieldGroup):
-    """It adds to the keys of CustomFields, which sends them."""
+@dataclass(frozen=True)
+class _Value(Data):
+    """Of a field with this definition, which is empty for a role that may not read it."""
 
-    prefixes = ()
-    _spelled: Json = {}  # The numbers of the write that is being prepared, as their fields take them.
+    definition: Json
 
-    async def read(self, posts: list[Post]) -> None:
-        names = await self._of_pods({key for post in posts for key in post.reply})
-        for reply, state, _ in posts:
-            state |= {FIELD + name: _as_held(reply[name]) for name in reply if name in names}
+    def read(self, stored: Any) -> Any:
+        return _as_held(stored)
 
-    async def describe(self, item: Item, described: Json) -> None:
-        if names := await self._of_pods(set(item.group(FIELD))):
-            defined = await self._definitions()
-            if types := {name: _type_of(defined[name]) for name in defined if name in names}:
-                described.setdefault("field_types", {}).update(types)
+    async def parse(self, value: Any, given: Given) -> Any:
+        return _planned(given.argument, value, given.held, self.definition)
 
-    def same(self, key: str, sent: Any, stored: Any) -> bool:
-        if not key.startswith(FIELD):
-            return False
-        if sent in ("", False) and stored == "0":  # A yes/no field.
+    def same(self, sent: Any, stored: Any) -> bool:
+        if super().same(sent, stored) or (
+            sent in ("", False) and stored == "0"
+        ):  # The latter is a yes/no field.
             return True
         if isinstance(stored, list) and not isinstance(sent, list):  # A choice or a relationship.
             return [str(each) for each in stored] == [str(sent)]
         number = _number(str(sent))
         return number is not None and bool(_NUMBER.fullmatch(str(stored))) and number == Decimal(str(stored))
 
-    async def plan(self, current: Item | None, arguments: Json) -> Json:
-        fields = arguments["fields"]
-        held = current.group(FIELD) if current else {}
-        names = await self._of_pods(fields.keys() & held.keys() if current else set(fields))
-        defined = await self._definitions() if names else {}
-        return {
-            FIELD + name: _planned(name, fields.pop(name), held.get(name), as_dict(defined.get(name)))
-            for name in sorted(names)
-        }
+    def described(self) -> Json:
+        return _type_of(self.definition) if self.definition else {}
+
+
+class PodFields(PostFields):
+    async def read(self, posts: list[Post]) -> None:
+        defined = await self._definitions_of({key for post in posts for key in post.reply})
+        for post in posts:
+            for name in (name for name in post.reply if name in defined):
+                post.take(_field(name, defined[name], _as_held(post.reply[name])))
+
+    async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
+        return [_field(name, each, None) for name, each in (await self._definitions_of(set(names))).items()]
 
     async def check(self, step: Step) -> list[str]:
-        for name in await self._changed_by(step.values):
-            field, value = as_dict((await self._definitions()).get(name)), step.values[FIELD + name]
-            if field.get("type") in pods_numbers.TYPES:
-                pods_numbers.check_fits(name, value, field)
-            elif not field and step.undoes is None and pods_numbers.has_separator(value):
-                raise pods_numbers.unknown_format(name)
+        for name, field in (await self._definitions_of(set(within(step.values, FIELD)))).items():
+            value = step.values[FIELD + name]
+            if field.get("type") in numbers.TYPES:
+                numbers.check_fits(name, value, field)
+            elif not field and step.undoes is None and numbers.has_separator(value):
+                raise numbers.unknown_format(name)
             # Undo has to write the present value again.
-            if not field and any(map(pods_numbers.decimals_of, (value, step.before.get(FIELD + name)))):
-                raise pods_numbers.unknown_format(name)
-        await self.prepare(step.values)
+            if not field and any(map(numbers.decimals_of, (value, step.before.get(FIELD + name)))):
+                raise numbers.unknown_format(name)
+        await self.complete({}, step.current, step.values)  # It refuses a number that it cannot spell.
         return []
 
-    async def reaches_visitors(self, step: Step) -> bool:
-        """A relationship may be two-way, and a file is attached to the draft, which closes its record."""
-        for name in await self._changed_by(step.values):
-            if field := as_dict((await self._definitions()).get(name)):
-                is_related = field.get("type") in ("pick", "file") and not _choices(field)
-            else:  # Pods takes a related item's slug too, so only a text that is there already is known for one.
-                held = step.before.get(FIELD + name)
-                is_related = not (isinstance(held, str) and held) or held.isdecimal()
-            if is_related:
-                return True
-        return False
+    async def complete(self, body: Json, current: Item | None, values: Json) -> None:
+        for name, field in (await self._definitions_of(set(within(values, FIELD)))).items():
+            if not field or field.get("type") in numbers.TYPES:
+                needs_one = field and numbers.decimals_of(values[FIELD + name])
+                separator = await numbers.separator_of(self.client, name, field) if needs_one else "."
+                body[name] = numbers.spelled(values[FIELD + name], separator)
 
-    async def prepare(self, values: Json) -> None:
-        self._spelled = {}
-        for name in await self._changed_by(values):
-            field, value = as_dict((await self._definitions()).get(name)), values[FIELD + name]
-            if not field or field.get("type") in pods_numbers.TYPES:
-                needs_one = field and pods_numbers.decimals_of(value)
-                separator = await pods_numbers.separator_of(self.client, name, field) if needs_one else "."
-                self._spelled[name] = pods_numbers.spelled(value, separator)
-
-    def add_to_body(self, current: Item | None, values: Json, body: Json) -> None:
-        body |= self._spelled
-
-    async def _changed_by(self, values: Json) -> set[str]:
-        return await self._of_pods(set(within(values, FIELD)))
-
-    async def _of_pods(self, keys: set[str]) -> set[str]:
+    async def _definitions_of(self, keys: set[str]) -> dict[str, Json]:
+        """For those of a post's top-level keys that are Pods'."""
         keys = {key for key in post_types.added_keys(self.post_type, keys) if not _COMPUTED.fullmatch(key)}
-        if not keys or facts.PODS not in await self.client.components():
-            return set()
+        if not keys:
+            return {}
         schema = await post_types.schema(self.client, self.post_type)
         keys -= {*schema, *as_dict(dig(schema, "meta", "properties"))}
         defined = await self._definitions() if keys else {}
-        return keys & defined.keys() if defined else keys
+        return {key: as_dict(defined.get(key)) for key in sorted(keys) if key in defined or not defined}
 
     async def _definitions(self) -> Json:
         """Empty for a role that may not read them."""
 
         async def load(client: SiteClient) -> Json:
             route = f"pods/v1/pods/{self.post_type.slug}"
-            pod = await facts.get_if_allowed(client.rest, route, {"include_fields": "1"})
+            pod = await get_if_allowed(client.rest, route, {"include_fields": "1"})
             return {as_text(each.get("name")): each for each in dicts_in(dig(pod, "pod", "fields"))}
 
         return await self.client.cached(f"pods {self.post_type.slug}", load)
+
+
+def _field(name: str, definition: Json, held: Any) -> Field:
+    """A relationship may be two-way, and a file is attached to the draft, which closes its record."""
+    if definition:
+        is_related = definition.get("type") in ("pick", "file") and not _choices(definition)
+    else:  # Pods takes a related item's slug too, so only a text that is there already is known for one.
+        is_related = not (isinstance(held, str) and held) or held.isdecimal()
+    label = printable(as_text(definition.get("label")), 80)
+    return Field(FIELD + name, _Value(definition), label, reaches_others=is_related)
 
 
 def _as_held(value: Any) -> Any:
@@ -135,15 +142,15 @@ def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
     if value is None or value in ("", []):
         return ""  # Pods ignores null.
     is_decimal = "." in str(held) and _NUMBER.fullmatch(str(held)) and "," in str(value)
-    if isinstance(value, str) and (field["type"] in pods_numbers.TYPES if "type" in field else is_decimal):
+    if isinstance(value, str) and (field["type"] in numbers.TYPES if "type" in field else is_decimal):
         if (amount := amounts.read(value.removeprefix("-"))) is None:
-            raise invalid(f"fields.{name}", "is not clearly one number", "Write it as 1234.50.")
+            raise invalid(name, "is not clearly one number", "Write it as 1234.50.")
         return "-" * value.startswith("-") + amount
     choices = _choices(field)
     if choices and not {str(each) for each in (value if isinstance(value, list) else [value])} <= set(
         choices
     ):
-        raise invalid(f"fields.{name}", f"must be among: {', '.join(choices)[:1000]}")
+        raise invalid(name, f"must be among: {', '.join(choices)[:1000]}")
     return value
 
 
@@ -153,7 +160,7 @@ def _number(typed: str) -> Decimal | None:
 
 
 def _type_of(field: Json) -> Json:
-    choices = _choices(field)[:_MOST_CHOICES]
+    choices = _choices(field)[:MOST_CHOICES]
     return {"type": as_text(field.get("type"))} | ({"choices": choices} if choices else {})
 
 

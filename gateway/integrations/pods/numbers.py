@@ -6,10 +6,15 @@ from typing import Any
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol
 
-from gateway.common.errors import Forbidden, invalid
-from gateway.common.jsonio import Json, as_text, dig
-from gateway.wordpress import facts
-from gateway.wordpress.client import SiteClient
+from gateway.sdk import (
+    Forbidden,
+    Json,
+    SiteClient,
+    as_text,
+    dig,
+    get_if_allowed,
+    invalid,
+)
 
 TYPES = ("number", "currency")
 _WITH_DECIMALS = re.compile(r"(-?[0-9]{1,30})[.,]([0-9]{1,30})")
@@ -45,7 +50,7 @@ async def separator_of(client: SiteClient, name: str, field: Json) -> str:
     if chosen.endswith((".99", ",99")):
         return chosen[-3]
     # Any other format follows the site's language.
-    language = dig(await facts.get_if_allowed(client.rest, "wp/v2/settings", {}), "language")
+    language = dig(await get_if_allowed(client.rest, "wp/v2/settings", {}), "language")
     try:
         locale = Locale.parse("_".join((language or "en_US").split("_")[:2]))
     except (UnknownLocaleError, ValueError):

@@ -5,15 +5,23 @@ import re
 
 from yarl import URL
 
-from gateway.common.errors import GatewayError
-from gateway.common.jsonio import Json, as_text, dicts_in, dig
-from gateway.content import paging, public_page
-from gateway.content.item import Item
-from gateway.content.kind import Step
-from gateway.content.posts.post_fields import FieldGroup, Purpose
-from gateway.wordpress import facts
-from gateway.wordpress.client import SiteClient
-from gateway.wordpress.timeouts import within
+from gateway.sdk import (
+    Collection,
+    GatewayError,
+    Item,
+    Json,
+    PostFields,
+    Purpose,
+    SiteClient,
+    Step,
+    as_dict,
+    as_text,
+    dicts_in,
+    dig,
+    get_if_allowed,
+    public_page,
+    within_seconds,
+)
 
 _HTML_LANGUAGE = re.compile(rb"""<html\s[^<>]{0,500}?\blang=["']([\w-]{2,20})["']""")
 _PAGE_SECONDS = 3
@@ -22,16 +30,11 @@ _PAGES = {"page_on_front": "front page", "page_for_posts": "page for posts"}
 _SYNCED = re.compile(r"(?:terms|acf|field)\..*|meta\.[^_].*|featured_media|parent|template|date|menu_order")
 
 
-class Polylang(FieldGroup):
-    prefixes = ()
-
-    async def applies(self) -> bool:
-        return facts.POLYLANG in await self.client.components()
-
-    async def purpose_of(self, item: Item) -> Purpose | None:
+class Languages(PostFields):
+    async def purpose_of(self, page: Item) -> Purpose | None:
         for language in await _load_languages(self.client):
             for key, name in _PAGES.items():
-                if language.get(key) == item.id:
+                if language.get(key) == page.id:
                     hint = "First choose another one, or link another translation, in wp-admin."
                     return Purpose(f"site's {name} in the language {language['slug']}", hint)
         return None
@@ -42,7 +45,7 @@ class Polylang(FieldGroup):
             return True
         if step.current is None:
             return False
-        settings = await facts.get_if_allowed(self.client.rest, "pll/v1/settings", {})
+        settings = await get_if_allowed(self.client.rest, "pll/v1/settings", {})
         if settings is None:  # Only administrators may read what is synchronized.
             return any(map(_SYNCED.fullmatch, step.values))
         return bool(dig(settings, "sync"))
@@ -54,14 +57,13 @@ class Polylang(FieldGroup):
             added = [each for each in step.values.get(key, ()) if each not in step.before.get(key, ())]
             if added and (language := await self.term_query(step.current)):
                 query = language | {"include": ",".join(map(str, added)), "_fields": "id"}
-                own = await paging.Collection(self.client.rest, taxonomy.route, query).all()
+                own = await Collection(self.client.rest, taxonomy.route, query).all()
                 if len(own.replies) < len(added):
                     return True
         return False
 
-    async def describe(self, item: Item, described: Json) -> None:
-        if language := await self._language_of(item):
-            described["language"] = language
+    async def describe(self, item: Item) -> Json:
+        return {"language": language} if (language := await self._language_of(item)) else {}
 
     async def term_query(self, current: Item | None) -> Json:
         """Polylang copies a term of another language into the post's, and leaves the first one unused."""
@@ -86,7 +88,7 @@ class Polylang(FieldGroup):
 
     async def _on_public_page(self, item: Item) -> str:
         with contextlib.suppress(GatewayError):
-            async with within(_PAGE_SECONDS):
+            async with within_seconds(_PAGE_SECONDS):
                 page = await public_page.fetch(self.client, item.link)
             if page.reply.status == 200 and (match := _HTML_LANGUAGE.search(page.reply.body[:5000])):
                 return match[1].decode()
@@ -96,8 +98,15 @@ class Polylang(FieldGroup):
         return await self.client.cached("languages", _load_languages)
 
 
+async def menus_in_use(client: SiteClient, theme: str) -> set[int] | None:
+    """Polylang assigns menus by location and language."""
+    locations = as_dict(dig(await get_if_allowed(client.rest, "pll/v1/settings", {}), "nav_menus", theme))
+    menus = {menu for each in locations.values() for menu in as_dict(each).values() if type(menu) is int}
+    return menus if locations else None
+
+
 async def _load_languages(client: SiteClient) -> list[Json]:
-    listed = await facts.get_if_allowed(client.rest, "pll/v1/languages", {})
+    listed = await get_if_allowed(client.rest, "pll/v1/languages", {})
     return [each for each in dicts_in(listed) if re.fullmatch(r"[\w-]{1,30}", as_text(each.get("slug")))]
 
 

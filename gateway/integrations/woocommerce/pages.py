@@ -2,42 +2,42 @@
 
 import re
 
-from gateway.common.jsonio import dicts_in
-from gateway.content import public_page
-from gateway.content.item import Item
-from gateway.content.posts.post_fields import FieldGroup, Purpose
-from gateway.wordpress import facts
+from gateway.sdk import (
+    Item,
+    PostFields,
+    Purpose,
+    dicts_in,
+    get_if_allowed,
+    public_page,
+)
 
 _PAGES = {"shop": "shop", "cart": "cart", "checkout": "checkout", "myaccount": "account", "terms": "terms"}
 _IN_CONTENT = re.compile(r"\[woocommerce_(?:my_)?(cart|checkout|account)\b|wp:woocommerce/(cart|checkout)\s")
 _IN_BODY_CLASS = re.compile(rb"<body[^>]*[\"' ]woocommerce-(shop|cart|checkout|account)[\"' ]")
 
 
-class ShopPages(FieldGroup):
-    prefixes = ()
+class ShopPages(PostFields):
+    post_types = ("page",)
 
-    async def applies(self) -> bool:
-        return self.post_type.slug == "page" and facts.WOOCOMMERCE in await self.client.components()
-
-    async def purpose_of(self, item: Item) -> Purpose | None:
+    async def purpose_of(self, page: Item) -> Purpose | None:
         groups = [
-            await facts.get_if_allowed(self.client.rest, f"wc/v3/settings/{group}", {"_fields": "id,value"})
+            await get_if_allowed(self.client.rest, f"wc/v3/settings/{group}", {"_fields": "id,value"})
             for group in ("advanced", "products")
         ]
         if None in groups:
-            name = await self._as_it_shows(item)
+            name = await self._as_it_shows(page)
         else:
             chosen = {each.get("id"): str(each.get("value")) for group in groups for each in dicts_in(group)}
             ids = {chosen.get(f"woocommerce_{key}_page_id"): name for key, name in _PAGES.items()}
-            name = ids.get(str(item.id))
+            name = ids.get(str(page.id))
         hint = "First choose another one in WooCommerce's settings, in wp-admin."
         return Purpose(f"shop's {name} page", hint) if name else None
 
-    async def _as_it_shows(self, item: Item) -> str | None:
+    async def _as_it_shows(self, page: Item) -> str | None:
         """An editor may unpublish these pages, but may not read the settings that name them."""
-        if found := _IN_CONTENT.search(item.state.get("content", "")):
+        if found := _IN_CONTENT.search(page.state.get("content", "")):
             return found[1] or found[2]
-        if item.state["status"] != "publish":
+        if page.state["status"] != "publish":
             return None
-        marked = _IN_BODY_CLASS.search((await public_page.fetch(self.client, item.link)).reply.body)
+        marked = _IN_BODY_CLASS.search((await public_page.fetch(self.client, page.link)).reply.body)
         return marked[1].decode() if marked else None

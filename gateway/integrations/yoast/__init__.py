@@ -1,0 +1,6 @@
+"""Yoast SEO."""
+
+from gateway.integrations.yoast.fields import Seo
+from gateway.sdk import Integration
+
+integration = Integration(title="Yoast SEO", namespace="yoast/v1", post_fields=[Seo])

@@ -3,12 +3,10 @@
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
-from gateway.integrations.events_calendar import tools as events
 from gateway.tools.content import editing, everywhere, history, media, menus, reading
-from gateway.wordpress.facts import CALENDAR
 
 
-def groups(changes: Changes, fetcher: PublicFetcher) -> list[ToolGroup]:
+def group(changes: Changes, fetcher: PublicFetcher) -> ToolGroup:
     tools = [
         reading.Search(),
         reading.Get(),
@@ -26,8 +24,4 @@ def groups(changes: Changes, fetcher: PublicFetcher) -> list[ToolGroup]:
         menus.UpdateMenu(changes),
         media.Upload(changes, fetcher),
     ]
-    for_events = [events.ListEvents(), events.CreateEvent(changes), events.UpdateEvent(changes)]
-    return [
-        ToolGroup(tools, lambda site: site.content),
-        ToolGroup(for_events, lambda site: site.content, CALENDAR),
-    ]
+    return ToolGroup(tools, lambda site: site.content)

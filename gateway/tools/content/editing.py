@@ -5,12 +5,14 @@ import asyncio
 from gateway.changes.planning import Plan
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
-from gateway.content import clearing, post_types
+from gateway.content import post_types
+from gateway.content.arguments import check_emptied, count, with_cleared
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
 from gateway.gate.caller import Caller
 from gateway.gate.tool import integer, text
+from gateway.markup import builder_edits, exact_edits
 from gateway.tools.content import describing, layout, replies, schemas
 from gateway.tools.content.reading import STATUSES
 from gateway.tools.content.replies import WriteTool
@@ -57,7 +59,7 @@ _VALUES = {
     },
     "seo": {
         "type": "object",
-        "description": "Yoast's; empty for the default",
+        "description": "For search engines; empty for the default",
         "properties": {name: {"type": "string", "maxLength": 1000} for name in ("title", "description")},
         "additionalProperties": False,
     },
@@ -80,8 +82,8 @@ class Create(WriteTool):
     required = ("type",)
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        kind = await kind_named(caller.client, _not_an_event(arguments["type"]))
-        if "title" not in arguments and "title" in kind.text_fields:
+        kind = await kind_named(caller.client, _without_own_tools(arguments["type"]))
+        if "title" not in arguments and "title" in kind.declared:
             raise invalid("title", "is required")
         outcome = await self.changes.make(
             self.ask(caller, arguments), Plan(await kind.plan(None, _values(arguments)))
@@ -109,21 +111,21 @@ class Update(WriteTool):
         clear = arguments.get("clear", [])
         if "replace" in arguments and arguments.get("content") == "":  # It can only be filler there.
             del arguments["content"]
-        given = clearing.with_cleared(_values(arguments), clear, _VALUES)
+        given = with_cleared(_values(arguments), clear, _VALUES)
         edits = arguments.keys() & {"replace", *layout.PROPERTIES}
         if not given and not edits:
             raise invalid("replace", "or at least one new value is required")
 
         async def plan(kind: Kind, current: Item) -> list[Step]:
-            values = given | await replaced(kind, current, arguments | given, "content")
+            values = given | await replaced(current, arguments | given, "content")
             values, warnings = await layout.applied(caller.client, current, arguments, values)
             steps = await kind.plan(current, values)
             meant = [*clear, *(values.keys() - given.keys())]
-            clearing.check(current, steps[-1].values, meant, clearing.count(given) + len(edits) == 1)
+            check_emptied(current, steps[-1].values, meant, count(given) + len(edits) == 1)
             steps[-1].warnings += warnings
             return steps
 
-        address = (_not_an_event(arguments["type"]), schemas.id_of(arguments["id"]), arguments["rev"])
+        address = (_without_own_tools(arguments["type"]), schemas.id_of(arguments["id"]), arguments["rev"])
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
@@ -153,21 +155,28 @@ class SetStatus(WriteTool):
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
-async def replaced(kind: Kind, current: Item, arguments: Json, whole_text: str) -> Json:
+async def replaced(current: Item, arguments: Json, whole_text: str) -> Json:
     if "replace" not in arguments:
         return {}
     if whole_text in arguments:
         raise invalid("replace", f"cannot be combined with {whole_text}")
     pairs = [(edit["old"], edit["new"]) for edit in arguments["replace"]]
-    return await asyncio.to_thread(kind.replaced, current, pairs)
+    content = current.state.get("content", "")
+    if (built := current.fields.layout) is None:
+        return {"content": await asyncio.to_thread(exact_edits.replace_each, content, pairs)}
+    data, copy = await asyncio.to_thread(builder_edits.replaced, current.state[built.key], content, pairs)
+    return {built.key: data} | ({"content": copy} if "content" in current.state else {})
 
 
 def _values(arguments: Json) -> Json:
     return {key: arguments[key] for key in _VALUES if key in arguments}
 
 
-def _not_an_event(name: str) -> str:
-    if name == post_types.EVENT:
-        hint = "Use lit-events-create or lit-events-update."
-        raise invalid("type", "the calendar would not find such an event", hint)
+def _without_own_tools(name: str) -> str:
+    if (known := post_types.known(name)) and known.tools:
+        raise invalid(
+            "type",
+            "has tools of its own, without which its plugin would not find it",
+            f"Use {' or '.join(known.tools)}.",
+        )
     return name

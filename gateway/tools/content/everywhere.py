@@ -1,10 +1,10 @@
 """Find, replace and view: the whole site as its visitors read it."""
 
 from gateway.changes import replacing
-from gateway.changes.judging import field_name
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.content import public_page
+from gateway.content.fields import name_of
 from gateway.content.text_search import FieldMatches, Found, Search
 from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool, integer, text
@@ -135,7 +135,7 @@ def _row(found: Found, field: FieldMatches) -> Json:
         "id": item.id,
         "title": item.title[:100],
         "link": item.link[:300],
-        "field": field_name(field.key)[:100],
+        "field": name_of(field.key)[:100],
         "count": len(same) or len(similar),
         "excerpt": best.excerpt,
         "rev": item.rev,

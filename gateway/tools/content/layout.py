@@ -58,5 +58,5 @@ async def applied(client: SiteClient, current: Item, arguments: Json, values: Js
         values = values | {"content": content}
     if "image" not in arguments:
         return values, []
-    swapped, warnings = await image_swap.plan(client, current.state | values, **arguments["image"])
+    swapped, warnings = await image_swap.plan(client, current, values, **arguments["image"])
     return values | swapped, warnings

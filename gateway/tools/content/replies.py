@@ -72,7 +72,7 @@ class WriteTool(ChangeTool):
         edit = change.edits[0 if change.undoes else -1]
         if item := outcome.items.get(edit.position):
             return _head(item) | reply
-        return {"id": edit.id, "status": edit.kept.after.get("status"), "rev": None} | reply
+        return {"id": edit.id, "status": edit.values.after.get("status"), "rev": None} | reply
 
 
 def written_item(outcome: Result) -> Item | None:

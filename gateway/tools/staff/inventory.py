@@ -26,7 +26,7 @@ class FleetInventory(FleetTool):
         f"`below`: the sites that have it below that version. Always tell the user of `unknown`. {_UPDATES}"
     )
     properties = {
-        "plugin": text("A plugin's folder, such as woocommerce, or its whole name", 200, minLength=1),
+        "plugin": text("A plugin's folder or its whole name", 200, minLength=1),
         "below": text("A version, such as 9.4.2", 100, pattern="^[0-9]"),
         "refresh": {"type": "boolean", "description": "Ask the sites now. Otherwise it is up to a day old."},
         "page": PAGE,

@@ -66,9 +66,7 @@ problem:
   role: "Ihr Konto hat auf {site} die Rolle {roles}. Verbinden dürfen sich nur: {allowed}. Wenden Sie sich an die Administration der Website."
   blocked: Ihr Konto ist auf diesem Gateway gesperrt. Wenden Sie sich an den Betreiber.
   cannot_create: Die Website lässt das Gateway kein eigenes Passwort anlegen, vielleicht wegen einer Firewall oder eines Sicherheits-Plugins. Wenden Sie sich an den Betreiber.
-  passwords_off: >-
-    Anwendungspasswörter sind auf dieser Website abgeschaltet. Entfernen Sie in Wordfence unter Brute Force Protection
-    den Haken bei „Disable WordPress application passwords“.
+  passwords_off: Anwendungspasswörter sind auf dieser Website abgeschaltet. {advice}
   other_address: Die Anmeldung der Website liegt unter einer Adresse, für die das Gateway nicht eingerichtet ist. Der Betreiber muss wordpress_url setzen.
   site_failed: Die Website war nicht erreichbar. Versuchen Sie es gleich noch einmal.
   rate_limited: Von Ihrer Adresse kamen zu viele Versuche. Warten Sie eine Minute und versuchen Sie es erneut.

@@ -65,9 +65,7 @@ problem:
   role: "Your account's role on {site} is {roles}. Only these roles may connect: {allowed}. Ask the website's administrator."
   blocked: Your account has been blocked on this gateway. Ask whoever runs it.
   cannot_create: The website does not let the gateway create a password of its own, perhaps because of a firewall or security plugin. Tell whoever runs this gateway.
-  passwords_off: >-
-    Application passwords are turned off on this website. In Wordfence, clear "Disable WordPress application
-    passwords" under Brute Force Protection.
+  passwords_off: Application passwords are turned off on this website. {advice}
   other_address: The website's login is at an address that the gateway is not set up for. Its operator has to set wordpress_url.
   site_failed: The website could not be reached. Try again in a moment.
   rate_limited: There were too many attempts from your address. Wait a minute and try again.

@@ -1,13 +1,40 @@
 """Format 3."""
 
+import zlib
+from typing import Any
+
+import orjson
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0003"
 down_revision = "0002"
+# The labels that format 2's pages had, where they differ from the field's name.
+_LABELS = {
+    "content": "Text",
+    "slug": "Address",
+    "menu_order": "Order",
+    "featured_media": "Featured image",
+    "seo.title": "Title in search engines",
+    "seo.description": "Description in search engines",
+    "field.alt_text": "Alternative text",
+    "field.site_logo": "Logo",
+    "arguments": "Input",
+}
+_TYPES = {
+    "featured_media": "picture",
+    "wp_settings field.site_logo": "picture",
+    "wp_settings field.site_icon": "picture",
+    "attachment file": "file",
+}
 
 
 def upgrade() -> None:
+    _add_abilities()
+    _rewrite_values()
+
+
+def _add_abilities() -> None:
     op.create_table(
         "abilities",
         sa.Column("site_id", sa.Text, primary_key=True),
@@ -24,3 +51,33 @@ def upgrade() -> None:
         "SELECT DISTINCT site, ability, true, false, false FROM audit "
         "WHERE writes = true AND event = 'call' AND outcome = 'ok' AND ability NOT LIKE 'lit/%'"
     )
+
+
+def _rewrite_values() -> None:
+    connection = op.get_bind()
+    items = sa.table(
+        "change_items",
+        *map(sa.column, ("change_id", "position", "type")),
+        sa.column("packed", sa.LargeBinary),
+    )
+    listed = sa.select(items.c.change_id, items.c.position, items.c.type).where(items.c.packed.is_not(None))
+    for change_id, position, item_type in connection.execute(listed).all():
+        this = (items.c.change_id == change_id) & (items.c.position == position)
+        values = orjson.loads(
+            zlib.decompress(connection.execute(sa.select(items.c.packed).where(this)).scalar_one())
+        )
+        packed = zlib.compress(orjson.dumps(_as_format_3(values, item_type)), 1)
+        connection.execute(items.update().where(this).values(packed=packed))
+
+
+def _as_format_3(values: dict[str, Any], item_type: str) -> dict[str, Any]:
+    forms, declared = values.pop("forms", {}), {}
+    for key in values.get("after", {}) | values.get("published", {}):
+        declared[key] = {
+            "label": _LABELS.get(key) or key.rpartition(".")[2].replace("_", " ").strip().capitalize(),
+            "of": "",
+            "type": _TYPES.get(key) or _TYPES.get(f"{item_type} {key}", ""),
+            "form": forms.get(key, "PLAIN").lower(),
+        }
+    hashes = values.pop("marks", {})
+    return values | {"hashes": hashes, "declared": declared}

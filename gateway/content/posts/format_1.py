@@ -1,31 +1,30 @@
 """Undo records of store format 1. They hold a post's whole state, and undo only if nothing of it has changed."""
 
 import copy
-import html
 
 import orjson
 
-from gateway.changes.change import Edit
-from gateway.common.errors import Conflict
-from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig, texts_in
+from gateway.common.jsonio import Json, as_dict, as_list, as_text, dig
 from gateway.common.text import digest
 from gateway.content.item import Item, within
-from gateway.content.kind import Step
-from gateway.content.kinds.posts import Posts
-from gateway.integrations.events_calendar import api as calendar_api
+from gateway.content.resource import Resource
+from gateway.store.migrations import format_1_events
 
 _TEXTS = ("title", "content", "excerpt")
 
 
-async def undo_step(kind: Posts, edit: Edit, current: Item, given_rev: str | None) -> Step:
-    previous, reply = edit.kept.before, current.facts["reply"]
+async def restoring(
+    kind: Resource, current: Item, previous: Json, rev_then: str, given_rev: str | None
+) -> Json | None:
+    """The values that bring the previous state back, or None if the post has changed since."""
+    reply = current.facts["reply"]
     state = {key: _value(reply, key) for key in previous if not key.startswith("event.")}
     if len(state) < len(previous):
-        event = as_dict(await kind.client.rest.get(f"{calendar_api.EVENTS}/{current.id}"))
-        state |= {f"event.{key}": value for key, value in _event(event).items()}
+        event = as_dict(await kind.client.rest.get(f"{format_1_events.ROUTE}/{current.id}"))
+        state |= {f"event.{key}": value for key, value in format_1_events.state_of(event).items()}
     rev = digest(orjson.dumps(state, option=orjson.OPT_SORT_KEYS).decode())[:16]
-    if not (rev == edit.kept.rev if edit.kept.rev else given_rev in (rev, current.rev)):
-        raise Conflict(f"{edit.label} has changed since. Nothing was written.", "Edit it by hand instead.")
+    if not (rev == rev_then if rev_then else given_rev in (rev, current.rev)):
+        return None
     changed = {key: value for key, value in previous.items() if state.get(key) != value}
     earlier = await kind.parse_one(_with(reply, changed))
     events = {
@@ -36,10 +35,10 @@ async def undo_step(kind: Posts, edit: Edit, current: Item, given_rev: str | Non
         "event.end_date",
         "event.all_day",
     }:
-        days = calendar_api.whole_days(within(previous, "event."))
+        days = format_1_events.whole_days(within(previous, "event."))
         events |= {f"event.{key}": value for key, value in days.items()}
     values = {key: value for key, value in current.differing(earlier.state).items() if key != "date"}
-    return Step(kind, current, values | events, undoes=edit.position)
+    return values | events
 
 
 def _value(reply: Json, key: str) -> object:
@@ -61,25 +60,3 @@ def _with(reply: Json, values: Json) -> Json:
         elif group != "event":
             reply[name or key] = {"raw": value} if key in _TEXTS else value
     return reply
-
-
-def _event(event: Json) -> Json:
-    """As that format has it."""
-    details = calendar_api.details_of(event)
-    kept = {key: details[key] for key in ("website", "venue", "organizer")}
-    return {key: event.get(key) for key in calendar_api.COPIED} | kept | {"cost": _cost(event)}
-
-
-def _cost(event: Json) -> str:
-    details = as_dict(event.get("cost_details"))
-    values = texts_in(details.get("values"))
-    if len(values) != 1 or not values[0][:1].isdigit():  # `values` has words in lower case.
-        return html.unescape(as_text(event.get("cost")))
-    symbol = html.unescape(as_text(details.get("currency_symbol")))
-    if symbol in values[0]:
-        return values[0]
-    return (
-        values[0] + symbol
-        if details.get("currency_position") in ("suffix", "postfix")
-        else symbol + values[0]
-    )

@@ -1,0 +1,61 @@
+"""What a plugin has cached of the items that a change wrote. It is cleared once, after the last write."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Coroutine, Sequence
+from typing import Any
+
+from gateway.common import integrations
+from gateway.common.errors import GatewayError
+from gateway.content import faults
+from gateway.content.item import Item
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.failures import LoginRefused
+
+Detach = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
+_WAIT_SECONDS = 15
+
+
+class Cache(ABC):
+    name: str
+    advice: str  # For when it cannot be cleared: what visitors get, and who can clear it where.
+
+    @abstractmethod
+    def is_stale(self, item: Item, keys: Collection[str]) -> bool:
+        """After these keys of the item were written. It is asked on every site."""
+
+    @abstractmethod
+    async def clear(self, client: SiteClient) -> bool:
+        """False for an account that may not."""
+
+    async def refill(self, client: SiteClient) -> None:  # noqa: B027
+        """Has the site make again what visitors cannot do without."""
+
+
+async def clear(
+    client: SiteClient, written: Sequence[tuple[Item, Collection[str]]], detach: Detach
+) -> list[str]:
+    """Returns warnings."""
+    caches = (cache for integration in integrations.every() for cache in integration.caches)
+    return [each for cache in caches if (each := await _clear(cache, client, written, detach))]
+
+
+async def _clear(
+    cache: Cache, client: SiteClient, written: Sequence[tuple[Item, Collection[str]]], detach: Detach
+) -> str | None:
+    try:
+        with faults.contained():
+            if not any(cache.is_stale(*each) for each in written) or not await cache.clear(client):
+                return None
+    except (GatewayError, LoginRefused) as error:
+        cause = getattr(error, "message", "The site refused this account's password.")
+        return f"{cache.advice} Clearing it failed: {cause}"
+    refilling = detach(cache.refill(client))
+    await asyncio.wait([refilling], timeout=_WAIT_SECONDS)
+    if not refilling.done():
+        return f"The gateway is still rebuilding {cache.name}."
+    return (
+        f"{cache.name} could not be rebuilt. If the site has a page cache, clear it."
+        if refilling.exception()
+        else None
+    )

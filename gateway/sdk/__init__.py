@@ -1,0 +1,112 @@
+"""All that an integration imports, with `gateway.sdk.tools` and `gateway.sdk.markup`. See docs/extending.md."""
+
+from gateway.common.errors import Conflict, Forbidden, GatewayError, NotFound, invalid
+from gateway.common.integrations import Integration
+from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig, texts_in
+from gateway.common.tasks import gather_limited
+from gateway.common.text import printable
+from gateway.common.translation import _
+from gateway.content import amounts, markup_filter, post_types, public_page, rights, safe_markup, site_time
+from gateway.content.caches import Cache
+from gateway.content.fields import FIELD, META, Field, Fields
+from gateway.content.item import Item, within
+from gateway.content.kind import UNSEARCHED, Step
+from gateway.content.paging import PAGE, Collection
+from gateway.content.post_types import KnownPostType, PostType
+from gateway.content.posts import trash
+from gateway.content.posts.dates import UNPUBLISHED
+from gateway.content.posts.post_fields import Post, PostFields, Purpose
+from gateway.content.resource import DELETE, EDIT, Resource, raw
+from gateway.content.value_types import (
+    MOST_CHOICES,
+    Choice,
+    Data,
+    Date,
+    Flag,
+    Given,
+    Integer,
+    Layout,
+    ListOf,
+    Markup,
+    Money,
+    Picture,
+    Reference,
+    Text,
+    Type,
+)
+from gateway.markup.forms import Form
+from gateway.wordpress.client import SiteClient
+from gateway.wordpress.facts import get_if_allowed
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import RestRefused, decode
+from gateway.wordpress.timeouts import within as within_seconds
+
+__all__ = [
+    "DELETE",
+    "EDIT",
+    "FIELD",
+    "META",
+    "MOST_CHOICES",
+    "PAGE",
+    "UNPUBLISHED",
+    "UNSEARCHED",
+    "Cache",
+    "Choice",
+    "Collection",
+    "Conflict",
+    "Data",
+    "Date",
+    "Field",
+    "Fields",
+    "Flag",
+    "Forbidden",
+    "Form",
+    "GatewayError",
+    "Given",
+    "Integer",
+    "Integration",
+    "Item",
+    "Json",
+    "KnownPostType",
+    "Layout",
+    "ListOf",
+    "Markup",
+    "Money",
+    "NotFound",
+    "Picture",
+    "Post",
+    "PostFields",
+    "PostType",
+    "Purpose",
+    "Reference",
+    "Resource",
+    "RestRefused",
+    "SiteClient",
+    "SiteError",
+    "Step",
+    "Text",
+    "Type",
+    "_",
+    "amounts",
+    "as_dict",
+    "as_list",
+    "as_text",
+    "decode",
+    "dicts_in",
+    "dig",
+    "gather_limited",
+    "get_if_allowed",
+    "invalid",
+    "markup_filter",
+    "post_types",
+    "printable",
+    "public_page",
+    "raw",
+    "rights",
+    "safe_markup",
+    "site_time",
+    "texts_in",
+    "trash",
+    "within",
+    "within_seconds",
+]
