@@ -11,9 +11,11 @@ from benchmarks.measures import MEASURES
 from benchmarks.rig import Rig
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("--fastmcp-python", required=True, help="a Python that has FastMCP")
+parser.add_argument("--fastmcp-python", help="a Python that has FastMCP, for other_reads")
 parser.add_argument("--only", choices=MEASURES, action="append")
 options = parser.parse_args()
+if not options.fastmcp_python and "other_reads" in (options.only or MEASURES):
+    parser.error("other_reads needs --fastmcp-python")
 if not shutil.which("wrk"):
     parser.error("wrk is needed (Debian: wrk)")
 
