@@ -71,7 +71,7 @@ from gateway.tools.staff.connector import StaffConnector
 from gateway.web.server import Listener
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.sessions import UserSessions
-from gateway.wordpress.transport import new_pool
+from gateway.wordpress.transport import new_session
 
 log = structlog.get_logger()
 
@@ -80,8 +80,8 @@ class Gateway:
     def __init__(self, config: Config, fetcher: PublicFetcher | None = None) -> None:
         fetcher = fetcher or PublicFetcher()
         store = self.store = Store(config)
-        self._pool = new_pool()
-        fleet = self.fleet = Fleet(config, self._pool)
+        self._http = new_session()
+        fleet = self.fleet = Fleet(config, self._http)
         metrics = Metrics()
         self.audit = AuditTrail(store, metrics)
         self.tokens = Tokens(store)
@@ -130,7 +130,7 @@ class Gateway:
         with contextlib.suppress(StoreUnavailable):
             await self.audit.flush()
         await self._proxy.close()
-        await self._pool.close()
+        await self._http.close()
         await self.store.close()
 
     @contextlib.asynccontextmanager

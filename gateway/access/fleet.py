@@ -14,8 +14,8 @@ from gateway.wordpress.site import Site
 
 
 class Fleet:
-    def __init__(self, config: Config, pool: aiohttp.BaseConnector) -> None:
-        self._pool = pool
+    def __init__(self, config: Config, http: aiohttp.ClientSession) -> None:
+        self._http = http
         self.configured: dict[str, Site] = {}
         self.enabled: dict[str, Site] = {}
         self.apply(config)
@@ -93,7 +93,7 @@ class Fleet:
     def _site_for(self, name: str, config: SiteConfig) -> Site:
         site = self.configured.get(name)
         if site is None or _identity(site.config) != _identity(config):
-            return Site(name, config, self._pool)
+            return Site(name, config, self._http)
         site.configure(config)  # Keeps its sessions and catalogs.
         return site
 

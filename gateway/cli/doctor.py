@@ -21,7 +21,7 @@ from gateway.ops import selfcheck
 from gateway.ops.doctor import MOST_AT_ONCE, NEEDS_USER, Report, examine
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
-from gateway.wordpress.transport import new_pool
+from gateway.wordpress.transport import new_session
 
 _PROGRESS_EVERY = 100
 _WORKING = 50
@@ -57,8 +57,8 @@ def examine_sites(
     config: Config, chosen: list[str], login: Login | None = None, issuers: bool = False
 ) -> list[Report]:
     async def run(progress: Progress) -> list[Report]:
-        async with new_pool() as pool:
-            fleet = Fleet(config, pool)
+        async with new_session() as http:
+            fleet = Fleet(config, http)
             bar = progress.add_task("Checking sites", total=len(chosen))
 
             async def one(name: str) -> Report:

@@ -20,7 +20,7 @@ from gateway.config import editing, loading, site_list, values
 from gateway.config.file import ConfigFile
 from gateway.config.models import Config
 from gateway.ops import adding
-from gateway.wordpress.transport import new_pool
+from gateway.wordpress.transport import new_session
 
 app = typer.Typer(help="The sites and their connector URLs.", no_args_is_help=True)
 
@@ -213,8 +213,8 @@ def _print_undeleted(undeleted: list[Undeleted], heading: str) -> None:
 
 
 async def _rows(config: Config) -> list[Json]:
-    async with new_pool() as pool:
-        fleet = Fleet(config, pool)
+    async with new_session() as http:
+        fleet = Fleet(config, http)
         return [
             {
                 "id": site.id,

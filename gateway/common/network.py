@@ -1,15 +1,14 @@
-"""Addresses, TLS contexts and bounded reading."""
+"""Addresses, TLS contexts, sending a request once, and bounded reading."""
 
 import functools
 import ipaddress
 import ssl
 from pathlib import Path
 
-from aiohttp import StreamReader
+import aiohttp
 from yarl import URL
 
 from gateway.common import collector, read_budget
-from gateway.common.errors import SetupError
 
 MIB = 1024 * 1024
 # For a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
@@ -29,12 +28,26 @@ class TooLarge(Exception):
         super().__init__(f"larger than the limit of {size}")
 
 
-def require_private(instance: object, name: str) -> None:
-    """For the names of aiohttp that are no public API. Setting one that is gone would silently do nothing."""
-    if not hasattr(instance, name):
-        raise SetupError(
-            f"This aiohttp has no {type(instance).__name__}.{name}. Install the version in constraints.txt."
-        )
+class Dropped(aiohttp.ClientConnectionError):
+    """The connection ended before a reply began. The server may have acted on the request."""
+
+
+async def send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """A client middleware. On the errors that it replaces, aiohttp would repeat a PUT or a DELETE."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise  # Nothing was sent, and aiohttp does not try again.
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError, ConnectionResetError):
+        raise Dropped from None
+
+
+def verbatim_url(origin: str, target: str) -> URL:
+    """The whole target goes in as the path, so that it cannot change the host or lose an empty query."""
+    scheme, _, authority = origin.partition("://")
+    return URL.build(scheme=scheme, authority=authority, path=target, encoded=True)
 
 
 def parse_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -77,7 +90,7 @@ def _tls_context(ca_bundle: Path | None, _modified: int) -> ssl.SSLContext:
     return ssl.create_default_context(cafile=ca_bundle)
 
 
-async def read_limited(stream: StreamReader, limit: int) -> bytes:
+async def read_limited(stream: aiohttp.StreamReader, limit: int) -> bytes:
     first = stream.read_nowait()
     if len(first) <= _SMALL and len(first) <= limit and stream.at_eof():
         return first

@@ -6,7 +6,7 @@ from aiohttp import web
 from yarl import URL
 
 from gateway.access.fleet import Fleet
-from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS
+from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, send_once, verbatim_url
 from gateway.config.models import Sidecar
 from gateway.sidecar import guard, headers, outage
 from gateway.telemetry.metrics import Metrics
@@ -54,7 +54,7 @@ class Proxy:
         try:
             upstream = await self._http.request(
                 request.method,
-                _verbatim(sidecar.upstream, target),
+                verbatim_url(sidecar.upstream, target),
                 headers=headers.for_upstream(
                     request, host, is_trusted(request.remote, self._fleet.config.trusted_proxies)
                 ),
@@ -62,7 +62,7 @@ class Proxy:
                 allow_redirects=False,
                 ssl=site.tls,
                 timeout=aiohttp.ClientTimeout(connect=min(10, sidecar.timeout), sock_read=sidecar.timeout),
-                middlewares=() if request.method in ("GET", "HEAD") else (_send_once,),
+                middlewares=() if request.method in ("GET", "HEAD") else (send_once,),
             )
         except (aiohttp.ClientError, OSError) as error:
             log.warning("sidecar_upstream_failed", site=site.id, error=type(error).__name__)
@@ -80,21 +80,6 @@ class Proxy:
         return json_response(
             {"code": code, "message": message, "data": {"status": status}}, status, challenge
         )
-
-
-async def _send_once(
-    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    try:
-        return await send(request)
-    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
-        raise aiohttp.ClientConnectionError from None  # On those two, aiohttp would repeat a PUT or DELETE.
-
-
-def _verbatim(origin: str, target: str) -> URL:
-    # The whole target goes in as the path, or an empty query would lose its question mark.
-    scheme, _, authority = origin.partition("://")
-    return URL.build(scheme=scheme, authority=authority, path=target, encoded=True)
 
 
 async def _relay(request: web.BaseRequest, upstream: aiohttp.ClientResponse) -> web.StreamResponse:

@@ -11,7 +11,6 @@ from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
 
 from gateway.common.errors import SetupError
-from gateway.common.network import require_private
 from gateway.config.values import Address
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
@@ -54,7 +53,7 @@ class _Server(web.Server):
         # No access log: the query of /callback holds a password. Bodies stay as sent, for the sidecar.
         return _Connection(
             self,
-            loop=self._loop,
+            loop=asyncio.get_running_loop(),
             access_log=None,  # type: ignore[arg-type]
             auto_decompress=False,
             keepalive_timeout=KEEP_ALIVE_SECONDS,
@@ -79,9 +78,7 @@ class Listener:
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
         self._running: set[_Connection] = set()
-        server = _Server(self._handle)
-        require_private(server, "_loop")
-        self._runner = web.ServerRunner(server, shutdown_timeout=1)
+        self._runner = web.ServerRunner(_Server(self._handle), shutdown_timeout=1)
         self._site: web.BaseSite | None = None
         self.draining = False
 

@@ -122,6 +122,8 @@ def connection_failure(error: Exception, effect: bool) -> SiteError:
         return SiteError("unreachable")
     if isinstance(error, aiohttp.ConnectionTimeoutError):
         return SiteError("timeout", detail="while connecting")
+    if isinstance(error, aiohttp.ClientResponseError):
+        return SiteError("malformed", effect)
     if isinstance(error, HttpProcessingError) or isinstance(error.__cause__, ContentEncodingError):
         return SiteError("malformed", effect)
     return SiteError("timeout" if isinstance(error, TimeoutError) else "reset", effect)

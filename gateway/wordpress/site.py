@@ -1,5 +1,6 @@
 """One site's connection: its queue, time-out, breaker and size limit."""
 
+import asyncio
 import re
 import secrets
 import time
@@ -18,10 +19,10 @@ from gateway.common.tasks import SingleFlight
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
 from gateway.wordpress.failures import SiteError, connection_failure, is_basic_challenge
-from gateway.wordpress.slots import Slots
 from gateway.wordpress.transport import HttpTransport, Reader, Reply
 
 MAX_REPLY = 32 * MIB
+MAX_WAITING = 256
 _PROBE_SECONDS = 4
 _NO_EVIDENCE = ("paused", "retired", "too_large")  # These say nothing new about the site's health.
 _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
@@ -45,7 +46,7 @@ def read_whole(_: MultiMapping[str], content: aiohttp.StreamReader) -> Awaitable
 
 
 class Site:
-    def __init__(self, site_id: str, config: SiteConfig, pool: aiohttp.BaseConnector) -> None:
+    def __init__(self, site_id: str, config: SiteConfig, http: aiohttp.ClientSession) -> None:
         self.id = site_id
         self.url = config.url
         self.rest_style = REST_STYLES[0]
@@ -55,8 +56,9 @@ class Site:
         self.last_outcome = ""
         self.failed_call: FailedCall | None = None
         self.failed_notices: dict[str, float] = {}  # When, by each channel whose last notice failed.
-        self._pool = pool
-        self.slots = Slots(config.max_concurrency)
+        self.waiting = 0  # How many requests wait for a slot.
+        self._http = http
+        self._slots = asyncio.Semaphore(config.max_concurrency)
         self._breaker = Breaker()
         self._probe = SingleFlight()
         self.configure(config)
@@ -71,7 +73,7 @@ class Site:
         if config.sidecar:
             base = URL(config.sidecar.upstream)
             headers |= {"Host": public.host_port_subcomponent or "", "X-Forwarded-Proto": public.scheme}
-        self._transport = HttpTransport(self._pool, base, self.tls, headers, min(10, config.timeout / 2))
+        self._transport = HttpTransport(self._http, base, self.tls, headers, min(10, config.timeout / 2))
         self._endpoint_paths = {style: self.rest_path(config.endpoint, style=style) for style in REST_STYLES}
 
     def rest_path(self, route: str, query: Query | None = None, style: str | None = None) -> str:
@@ -111,8 +113,7 @@ class Site:
         """With `effect`, the request is never repeated, and a failure says whether the site may have acted."""
         self._breaker.admit()
         deadline = time.monotonic() + time_limit.seconds_left(self.config.timeout)
-        if not self.slots.take_if_free():
-            await self.slots.wait(deadline)
+        await self._take_slot(deadline)
         try:
             if self.retired:
                 raise SiteError("retired")
@@ -137,7 +138,7 @@ class Site:
                 self._breaker.failed(failure)
             raise failure from None
         finally:
-            self.slots.give_back()
+            self._slots.release()
         self._count(ANSWERED if reply.status < 500 else "server_error")
         if (
             reply.status == 401
@@ -148,6 +149,21 @@ class Site:
             raise failure
         self._breaker.succeeded()
         return reply
+
+    async def _take_slot(self, deadline: float) -> None:
+        if not self._slots.locked():
+            await self._slots.acquire()
+            return
+        if self.waiting >= MAX_WAITING:
+            raise SiteError("busy", detail=f"the limit is {MAX_WAITING}")
+        self.waiting += 1
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise SiteError("timeout", detail="the call was still queued") from None
+        finally:
+            self.waiting -= 1
 
     def _count(self, outcome: str) -> None:
         self.last_outcome = outcome

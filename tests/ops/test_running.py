@@ -69,7 +69,7 @@ async def test_a_call_queued_for_a_site_that_is_then_disabled_is_not_sent(hub_fo
     first = asyncio.create_task(client.data("lab-write", title="held"))
     await until(lambda: calls(site, '"held"'))
     queued = asyncio.create_task(client.code("lab-write", title="queued"))
-    await until(lambda: hub.gateway.fleet.enabled["bakery"].slots.waiting)
+    await until(lambda: hub.gateway.fleet.enabled["bakery"].waiting)
     await hub.reconfigure("bakery", enabled=False)
     release.set()
     assert await first and await queued == "lit_site_unavailable" and site.written == ["held"]

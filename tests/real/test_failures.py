@@ -8,7 +8,7 @@ from gateway.config.models import SiteConfig
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
 from gateway.wordpress.site import Site
-from gateway.wordpress.transport import new_pool
+from gateway.wordpress.transport import new_session
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +18,8 @@ def wp(new_wp):
 
 @pytest.fixture
 async def rest(wp):
-    async with new_pool() as pool:
-        site = Site("bakery", SiteConfig(url=wp.url), pool)
+    async with new_session() as http:
+        site = Site("bakery", SiteConfig(url=wp.url), http)
         yield RestClient(site, Login("admin", wp.add_password("admin")))
 
 

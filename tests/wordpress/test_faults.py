@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from gateway.common import clock
 from gateway.demo.http import Halt
 from gateway.store import passwords
-from gateway.wordpress import breaker, slots
+from gateway.wordpress import breaker
 from gateway.wordpress import php as php_output
 from tests.support.lab import calls
 from tests.support.net import certificate, until
@@ -205,7 +205,7 @@ async def test_a_private_ca_needs_its_bundle(hub_for, stand_in, tmp_path):
 async def test_a_hanging_site_with_200_waiting_calls_does_not_affect_another(
     new_hub, site, stand_in, monkeypatch
 ):
-    monkeypatch.setattr(slots, "MAX_WAITING", 192)
+    monkeypatch.setattr("gateway.wordpress.site.MAX_WAITING", 192)
     choir = await stand_in()
     hub = await new_hub({"bakery": {"url": site.url}, "choir": {"url": choir.url}}).start()
     stuck, other = await hub.connect(), await hub.connect("choir")
@@ -219,7 +219,7 @@ async def test_a_hanging_site_with_200_waiting_calls_does_not_affect_another(
     site.intercept = wait
     site.seen.clear()
     waiting = [asyncio.create_task(stuck.data("lab-scalar")) for _ in range(200)]
-    await until(lambda: len(hub.gateway.fleet.enabled["bakery"].slots.waiting) == 192)
+    await until(lambda: hub.gateway.fleet.enabled["bakery"].waiting == 192)
     assert await other.data("lab-write", title="served") == {"id": 6}
     assert await (await hub.connect("choir")).status() == 200
     assert "limit is 192" in (await stuck.error("lab-scalar"))["message"]

@@ -2,36 +2,41 @@
 
 import asyncio
 import random
-import time
 
 import pytest
 
-from gateway.wordpress.failures import SiteError
-from gateway.wordpress.slots import Slots
+from gateway.config.models import SiteConfig
+from gateway.wordpress.site import Site
+from gateway.wordpress.transport import HttpTransport, Reply
 
 
 @pytest.mark.parametrize("seed", range(5))
-async def test_no_slot_is_lost_or_doubled_however_callers_give_up(seed):
-    chance, slots, holding, served = random.Random(seed), Slots(3), set(), []
+async def test_no_slot_is_lost_or_doubled_however_callers_give_up(seed, monkeypatch):
+    chance, holding, served, at_once = random.Random(seed), set(), [], []
+    site = Site("bakery", SiteConfig(url="https://bakery.example", max_concurrency=3), http=None)
 
-    async def request(number):
-        if not slots.take_if_free():
-            await slots.wait(time.monotonic() + chance.choice([-1, 60, 60, 60]))
-        holding.add(number)
+    async def exchange(_transport, _method, target, *_):
+        holding.add(number := int(target[1:]))
         served.append(number)
+        at_once.append(len(holding))
         try:
-            assert len(holding) <= 3
-            for _ in range(chance.randrange(4)):
+            for _ in range(1 + chance.randrange(4)):
                 await asyncio.sleep(0)
         finally:
             holding.remove(number)
-            slots.give_back()
+        return Reply(200, {}, b"")
 
-    tasks = [asyncio.create_task(request(number)) for number in range(200)]
+    def start(numbers):
+        return [asyncio.create_task(site.send("GET", f"/{number}", {}, b"")) for number in numbers]
+
+    monkeypatch.setattr(HttpTransport, "exchange", exchange)
+    tasks = start(range(200))
     async with asyncio.timeout(20):
         while running := [task for task in tasks if not task.done()]:
             await asyncio.sleep(0)
             chance.choice(running[:6]).cancel()
-    errors = {type(task.exception()) for task in tasks if not task.cancelled()}
-    assert errors == {SiteError, type(None)} and served == sorted(served)
-    assert not slots.waiting and [slots.take_if_free() for _ in range(4)] == [True, True, True, False]
+    assert {task.result().status for task in tasks if not task.cancelled()} == {200}
+    assert served == sorted(served) and max(at_once) == 3 and not site.waiting
+    at_once.clear()
+    await asyncio.gather(*start(range(4)))
+    assert at_once[:3] == [1, 2, 3] and max(at_once) == 3

@@ -7,13 +7,11 @@ import re
 
 import pytest
 
-from gateway.common.errors import SetupError
 from gateway.config.models import SiteConfig
-from gateway.wordpress import transport
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
-from gateway.wordpress.transport import new_pool
+from gateway.wordpress.transport import new_session
 from tests.support.net import until
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nbread"
@@ -60,7 +58,7 @@ def scripted(stack):
         stack.callback(lambda: [each.close() for each in (listener, *server.connections)])
         server.host = f"127.0.0.1:{listener.sockets[0].getsockname()[1]}"
         config = SiteConfig(url=f"{scheme}://{server.host}/blog", **settings)
-        server.site = Site("bakery", config, await stack.enter_async_context(new_pool()))
+        server.site = Site("bakery", config, await stack.enter_async_context(new_session()))
         return server
 
     return start
@@ -134,7 +132,7 @@ async def test_a_line_break_is_never_sent(scripted, request_):
     assert server.heads == []
 
 
-@pytest.mark.parametrize(("method", "times"), [("GET", 2), ("POST", 1), ("DELETE", 1)])
+@pytest.mark.parametrize(("method", "times"), [("GET", 2), ("POST", 1), ("PUT", 1), ("DELETE", 1)])
 async def test_after_a_dropped_connection_only_a_get_is_sent_again_and_only_once(scripted, method, times):
     server = await scripted(CLOSE, CLOSE, OK)
     with pytest.raises(SiteError, match="closed the connection"):
@@ -192,6 +190,40 @@ async def test_an_idle_connection_that_speaks_is_closed(scripted):
     assert (await server.send()).body == b"bread"
 
 
+async def test_a_stray_reply_that_comes_with_the_end_of_a_body_never_answers_the_next_call(scripted):
+    server = await scripted(OK[:-2], OK.replace(b"bread", b"fresh"))
+    call = asyncio.create_task(server.send())
+    await until(lambda: server.heads)
+    await asyncio.sleep(0.05)  # The call has the head by then, and waits for the rest of the body.
+    server.connections[0].write(OK[-2:] + OK.replace(b"bread", b"stray"))
+    assert (await call).body == b"bread"
+    assert (await server.send()).body == b"fresh"
+
+
+async def test_a_write_is_not_sent_again_when_a_reused_connection_drops(scripted):
+    server = await scripted(OK, CLOSE, OK)
+    await server.send("GET")
+    with pytest.raises(SiteError) as failure:
+        await server.send("DELETE")
+    assert (failure.value.code, len(server.heads), len(server.connections)) == ("lit_outcome_unknown", 2, 1)
+
+
+async def test_a_redirect_is_not_followed(scripted):
+    server = await scripted(b"HTTP/1.1 307 Moved\r\nLocation: /elsewhere\r\nContent-Length: 0\r\n\r\n", OK)
+    assert (await server.send(headers={"Authorization": "Basic secret"})).status == 307
+    assert len(server.heads) == 1
+
+
+async def test_a_proxy_in_the_environment_is_not_used(scripted, monkeypatch):
+    proxy = await scripted(OK)
+    monkeypatch.setenv("http_proxy", f"http://{proxy.host}")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    server = await scripted(OK)
+    await server.send()
+    assert (len(server.heads), proxy.heads) == (1, [])
+
+
 async def test_a_deadline_that_ends_while_connecting_means_that_the_call_did_not_run(scripted):
     server = await scripted(scheme="https")  # It never answers the handshake.
     with pytest.raises(SiteError, match="while connecting") as failure:
@@ -216,9 +248,3 @@ async def test_that_time_does_not_cut_off_a_connection_which_is_in_use_again(scr
     await asyncio.sleep(0.6)
     server.connections[-1].write(OK)
     assert (await call).body == b"bread"
-
-
-async def test_an_aiohttp_without_a_private_name_stops_the_start(new_hub, monkeypatch):
-    monkeypatch.setattr(transport.ResponseHandler, "__init__", lambda *_: None)
-    with pytest.raises(SetupError, match="_parser"):
-        await new_hub({}).start()
