@@ -6,13 +6,14 @@ import gzip
 import re
 
 import pytest
+import uvloop
 
 from gateway.config.models import SiteConfig
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
 from gateway.wordpress.transport import new_session
-from tests.support.net import until
+from tests.support.net import certificate, until
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nbread"
 PACKED = gzip.compress(b"bread")
@@ -188,6 +189,31 @@ async def test_an_idle_connection_that_speaks_is_closed(scripted):
     server.connections[0].write(OK.replace(b"bread", b"stray"))
     await until(lambda: server.hung_up)
     assert (await server.send()).body == b"bread"
+
+
+@pytest.mark.parametrize("run", [asyncio.run, uvloop.run], ids=["asyncio", "uvloop"])
+def test_a_tls_connection_is_reused_until_it_speaks_while_idle(run, tmp_path):
+    """The pool swaps a connection's protocol, and each event loop has its own code for that under TLS."""
+    cert, _, tls = certificate(tmp_path)
+    server = ScriptedServer([OK] * 3)
+
+    async def three_calls():
+        async with (
+            await asyncio.start_server(server.talk, "127.0.0.1", 0, ssl=tls) as listener,
+            new_session() as http,
+        ):
+            url = f"https://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
+            server.site = Site("bakery", SiteConfig(url=url, ca_bundle=str(cert)), http)
+            replies = [await server.send(), await server.send()]
+            server.connections[0].write(OK.replace(b"bread", b"stray"))
+            await until(lambda: server.hung_up)
+            replies.append(await server.send())
+            for each in server.connections:
+                each.close()
+        return [reply.body for reply in replies]
+
+    assert run(three_calls()) == [b"bread"] * 3
+    assert len(server.connections) == 2
 
 
 async def test_a_stray_reply_that_comes_with_the_end_of_a_body_never_answers_the_next_call(scripted):
