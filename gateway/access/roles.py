@@ -53,7 +53,8 @@ class RoleGate:
     async def admit(self, grant: Grant, site: Site) -> None:
         """Passes only with an allowed role that is no older than `role_ttl`."""
         if not grant.has_fresh_roles(site):
-            await self.refresh(grant, site)
+            async with within(site.config.timeout):
+                await self.refresh(grant, site)
         _judge(grant, site)
 
     async def admit_offline(self, grant: Grant, site: Site) -> GatewayError | None:

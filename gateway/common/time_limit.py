@@ -1,18 +1,28 @@
-"""The time limit that the running work is under. `wordpress.timeouts.within` sets one."""
+"""The time limit that the running work is under. `wordpress.timeouts.within` sets one and enforces it."""
 
 import contextvars
 import time
-from dataclasses import dataclass
 
 # Inner work ends this much sooner, so that it can name the cause, or answer with what it has.
 MARGIN = 0.2
 
 
-@dataclass(slots=True)
 class Limit:
-    ends_at: float
-    outer: "Limit | None"
-    has_written: bool = False
+    """Inside its `with` block, each request to a site ends in time. It interrupts nothing else."""
+
+    __slots__ = ("_token", "ends_at", "has_written", "outer")
+
+    def __init__(self, seconds: float) -> None:
+        self.ends_at = time.monotonic() + seconds_left(seconds)
+        self.outer = current.get()
+        self.has_written = False
+
+    def __enter__(self) -> "Limit":
+        self._token = current.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        current.reset(self._token)
 
 
 current: contextvars.ContextVar[Limit | None] = contextvars.ContextVar("time_limit", default=None)

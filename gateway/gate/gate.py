@@ -10,7 +10,9 @@ from gateway.access.roles import RoleGate, RoleRefused
 from gateway.common.errors import Forbidden, RateLimited
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.text import printable
+from gateway.common.time_limit import Limit
 from gateway.gate import instructions, level_texts, prompts, resources
+from gateway.gate.abilities import AbilityCall
 from gateway.gate.call import Call, Request, Screen
 from gateway.gate.caller import Caller
 from gateway.gate.recording import Recording
@@ -108,8 +110,7 @@ class Gate:
         with recording as entry:
             entry.change = approved_change
             try:
-                deadline = time.monotonic() + caller.site.config.timeout
-                async with within(caller.site.config.timeout):
+                with Limit(caller.site.config.timeout) as limit:
                     call = await self._resolve(caller, request, entry)
                 operation = call.operation
                 is_write = entry.writes = operation is not None and operation.effect is not Effect.READ
@@ -125,7 +126,11 @@ class Gate:
                     entry.arguments = entry.arguments or _field_names(call.arguments)
                 # A write of the gateway's own has the site's time-out anew for each request.
                 has_steps = is_write and isinstance(call, OwnCall)
-                run = partial(call.run, caller) if has_steps else partial(_run_until, deadline, call, caller)
+                run = (
+                    partial(call.run, caller)
+                    if has_steps
+                    else partial(_run_until, limit.ends_at, call, caller)
+                )
                 if is_write and not call.plans_changes and not approved_change:
                     result = await self._writes.run(caller, entry, request, call, verdict, run)
                 else:
@@ -153,7 +158,11 @@ class Gate:
 
 
 async def _run_until(deadline: float, call: Call, caller: Caller) -> Json:
-    async with within(deadline - time.monotonic()):
+    seconds = deadline - time.monotonic()
+    if isinstance(call, AbilityCall):
+        with Limit(seconds):  # An ability waits only for the site, so it needs no timer of its own.
+            return await call.run(caller)
+    async with within(seconds):
         return await call.run(caller)
 
 

@@ -188,4 +188,5 @@ def _promoted_ability(caller: Caller, offered: Catalog, name: str) -> Ability:
 
 async def _details(caller: Caller, offered: Catalog, ability: Ability) -> Details:
     decide(caller.policy, ability.operation(is_read=True))  # So that a barred name costs no request.
-    return await offered.details_of(caller, ability)
+    async with within(caller.site.config.timeout):
+        return await offered.details_of(caller, ability)

@@ -12,13 +12,9 @@ from gateway.wordpress.failures import SiteError
 @contextlib.asynccontextmanager
 async def within(seconds: float) -> AsyncIterator[None]:
     """Raises SiteError("timeout"). A request or a bound inside it ends a moment before it does."""
-    seconds = time_limit.seconds_left(seconds)
-    limit = time_limit.Limit(time.monotonic() + seconds, time_limit.current.get())
-    token = time_limit.current.set(limit)
-    try:
-        async with asyncio.timeout(seconds):
-            yield
-    except TimeoutError:
-        raise SiteError("timeout", limit.has_written) from None
-    finally:
-        time_limit.current.reset(token)
+    with time_limit.Limit(seconds) as limit:
+        try:
+            async with asyncio.timeout(limit.ends_at - time.monotonic()):
+                yield
+        except TimeoutError:
+            raise SiteError("timeout", limit.has_written) from None

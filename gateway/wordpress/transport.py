@@ -38,7 +38,6 @@ def new_session() -> aiohttp.ClientSession:
         connector=pool,
         cookie_jar=aiohttp.DummyCookieJar(),
         trust_env=False,
-        skip_auto_headers=("Content-Type",),
         middlewares=(send_once, pool.note_keep_alive),
         max_field_size=MAX_HEADER_BYTES,
         max_headers=MAX_HEADERS,
@@ -94,6 +93,7 @@ class HttpTransport:
                 url,
                 headers=headers,
                 data=io.BytesIO(body) if len(body) > MIB else body or None,  # aiohttp sends a file in pieces.
+                skip_auto_headers=None if body else ("Content-Type",),
                 allow_redirects=False,  # A redirect could lead the user's password to another host.
                 ssl=self._tls,
                 timeout=aiohttp.ClientTimeout(connect=connect_seconds, ceil_threshold=math.inf),

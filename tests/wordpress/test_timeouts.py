@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from gateway.common.time_limit import Limit
 from gateway.wordpress.cache import RefreshingCache
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.timeouts import within
@@ -28,6 +29,14 @@ async def test_a_request_that_the_bound_cuts_short_counts_against_the_site(scrip
         async with within(1):
             await server.send()
     assert failure.value.code == "lit_outcome_unknown" and server.site.outcomes == {"timeout": 1}
+
+
+async def test_a_limit_without_a_timer_still_ends_a_request_and_a_wait_for_shared_work(scripted):  # noqa: F811
+    server, cache = await scripted(STALL, STALL), RefreshingCache()
+    for work in (server.send, lambda: cache.get(lambda: server.send("GET"), 60)):
+        with pytest.raises(SiteError, match="in time"), Limit(0.6):
+            await asyncio.wait_for(work(), 10)
+    cache.cancel()
 
 
 async def test_a_request_with_no_time_left_is_not_sent(scripted):  # noqa: F811
