@@ -11,14 +11,14 @@ import structlog
 from gateway.access import housekeeping
 from gateway.access.fleet import Fleet
 from gateway.access.grants import SYNC_SECONDS, Grants
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.people import People
 from gateway.access.relocation import Relocation
 from gateway.access.revocation import Revocation
-from gateway.access.revoker import PasswordRevoker
 from gateway.access.roles import RoleGate
 from gateway.access.script_tokens import ScriptTokens
 from gateway.access.sign_in import SignIn
-from gateway.access.staff import upkeep
+from gateway.access.staff import account_manager
 from gateway.access.staff.services import Staff
 from gateway.access.tokens import Tokens
 from gateway.changes.change import Change
@@ -86,13 +86,13 @@ class Gateway:
         self.audit = AuditTrail(store, metrics)
         self.tokens = Tokens(store)
         self.grants = Grants(store, fleet, self.tokens)
-        self.revoker = PasswordRevoker(store, fleet)
-        self.revocation = Revocation(store, self.revoker)
-        self.sign_in = SignIn(store, fleet, self.revoker, metrics)
+        self.deleter = PasswordDeleter(store, fleet)
+        self.revocation = Revocation(store, self.deleter)
+        self.sign_in = SignIn(store, fleet, self.deleter, metrics)
         self.script_tokens = ScriptTokens(store, fleet, self.sign_in, self.tokens)
         self._roles = RoleGate(store, fleet, self.audit)
-        self.staff = Staff(store, fleet, self.tokens, self.grants, self._roles, self.revoker)
-        self.relocation = Relocation(store, self.revocation, self.staff.upkeep)
+        self.staff = Staff(store, fleet, self.tokens, self.grants, self._roles, self.deleter)
+        self.relocation = Relocation(store, self.revocation, self.staff.account_manager)
         self._sessions = UserSessions()
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
@@ -120,7 +120,7 @@ class Gateway:
             self.changes,
             self._notices,
             self.staff,
-            self.revoker,
+            self.deleter,
             self._roles,
             self._health,
             self._activity,
@@ -180,8 +180,8 @@ class Gateway:
             store,
             fleet,
             Consent(store, fleet, Documents(store, fetcher), handover, revocation, grants, staff_sign_in.ask),
-            Callback(store, fleet, self.sign_in, self.revoker, handover),
-            TokenEndpoint(store, fleet, self.tokens, grants, self._roles, self.revoker),
+            Callback(store, fleet, self.sign_in, self.deleter, handover),
+            TokenEndpoint(store, fleet, self.tokens, grants, self._roles, self.deleter),
         )
         change_pages, report_page = ChangePages(history, self.review, gate), ReportPage(self.reports)
         portal = Portal(
@@ -199,7 +199,7 @@ class Gateway:
             revocation,
             staff_sign_in,
             StaffLists(fleet, staff, history, self._health, revocation),
-            StaffChange(staff.acting, self._roles, gate, history, change_pages, report_page),
+            StaffChange(staff.site_grants, self._roles, gate, history, change_pages, report_page),
             SiteCredentials(store, fleet, staff, handover),
         )
         connector = Connector(fleet, grants, gate)
@@ -225,7 +225,7 @@ class Gateway:
 
     async def _open_store(self) -> None:
         await self.store.open()
-        await self.revoker.start_due(failed_too=True)
+        await self.deleter.start_due(failed_too=True)
 
     async def _client_of(self, change: Change) -> SiteClient | None:
         grant, site = (
@@ -247,7 +247,7 @@ class Gateway:
 
         async def end_grants() -> None:
             await housekeeping.end_expired_grants(self.store)
-            await self.revoker.start_due()
+            await self.deleter.start_due()
 
         async def tidy() -> None:
             await self._sessions.close_idle()
@@ -259,7 +259,7 @@ class Gateway:
             ("claims", SYNC_SECONDS, self.claims.sync),
             ("expiry", 2, end_grants),
             ("changes", 1, self.changes.settler.run_due),
-            ("accounts", upkeep.CHECK_SECONDS, self.staff.upkeep.start_due),
+            ("accounts", account_manager.CHECK_SECONDS, self.staff.account_manager.start_due),
             ("retention", 300, tidy),
         ]
         return [*jobs, ("config", 0.5, self._watcher.poll)] if self._watcher else jobs

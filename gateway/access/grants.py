@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.staff.membership import Membership, parse_grant_id
-from gateway.access.tokens import Claims, Tokens
+from gateway.access.tokens import TokenClaims, Tokens
 from gateway.common import clock
 from gateway.common.rates import Window
 from gateway.common.tasks import SingleFlight
@@ -143,7 +143,7 @@ class Grants:
             self._serial, self._synced_at = serial, started
         self._tokens.forget_retired_keys()
 
-    async def _log_misdirected(self, claims: Claims, site: Site) -> None:
+    async def _log_misdirected(self, claims: TokenClaims, site: Site) -> None:
         """Some clients reuse one connector's token for another. Once a minute is enough to tell."""
         if (claims.grant_id, site.id) in self._misdirected:
             return

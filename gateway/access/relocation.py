@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from gateway.access.issuers import SIDECAR_ROUTE
 from gateway.access.revocation import Revocation, Undeleted
-from gateway.access.staff.upkeep import Upkeep
+from gateway.access.staff.account_manager import AccountManager
 from gateway.common.errors import SetupError
 from gateway.store import grants, members, moving, passwords
 from gateway.store.passwords import StoredPassword
@@ -12,8 +12,8 @@ from gateway.store.store import Store
 
 
 class Relocation:
-    def __init__(self, store: Store, revocation: Revocation, upkeep: Upkeep) -> None:
-        self._upkeep = upkeep
+    def __init__(self, store: Store, revocation: Revocation, account_manager: AccountManager) -> None:
+        self._account_manager = account_manager
         self._store = store
         self._revocation = revocation
 
@@ -47,7 +47,7 @@ class Relocation:
         """Unless forced, the enrolment stays for as long as a member's account has yet to be shut with it."""
         unshut = [
             Undeleted(site_id, each.login or each.email, "(and the account's role)", problem)
-            for each, problem in await self._upkeep.shut_all(site_id)
+            for each, problem in await self._account_manager.shut_all(site_id)
         ]
         found = await self._store.read(grants.find, site_id)
         ended = [each for each in found if force or not unshut or each.kind != grants.ENROLMENT]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.common.tasks import gather_limited
 from gateway.store import grants, passwords
 from gateway.store.grants import StoredGrant
@@ -21,9 +21,9 @@ class Undeleted(NamedTuple):
 
 
 class Revocation:
-    def __init__(self, store: Store, revoker: PasswordRevoker) -> None:
+    def __init__(self, store: Store, deleter: PasswordDeleter) -> None:
         self._store = store
-        self._revoker = revoker
+        self._deleter = deleter
 
     async def find(
         self, site: str | None = None, user: str | None = None, client: str | None = None
@@ -47,7 +47,7 @@ class Revocation:
 
     async def retry_soon(self, patience: float) -> None:
         """What takes longer than `patience` goes on in the background."""
-        if tries := await self._revoker.start_due(failed_too=True):
+        if tries := await self._deleter.start_due(failed_too=True):
             await asyncio.wait(tries, timeout=patience)
 
     async def end(
@@ -63,7 +63,7 @@ class Revocation:
             for each in queued
             if each.id in ids or (retry and (each.site_id == site if site else each.problem))
         ]
-        problems = await gather_limited(16, [partial(self._revoker.delete, each.id) for each in due])
+        problems = await gather_limited(16, [partial(self._deleter.delete, each.id) for each in due])
         return [
             Undeleted(each.site_id, each.login, each.name, problem)
             for each, problem in zip(due, problems, strict=True)

@@ -10,7 +10,7 @@ import structlog
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
 from gateway.access.levels import is_reviewer, level_of
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import is_allowed
 from gateway.access.staff import identity
 from gateway.common import clock
@@ -68,10 +68,10 @@ def _new_tag() -> str:
 
 
 class SignIn:
-    def __init__(self, store: Store, fleet: Fleet, revoker: PasswordRevoker, metrics: Metrics) -> None:
+    def __init__(self, store: Store, fleet: Fleet, deleter: PasswordDeleter, metrics: Metrics) -> None:
         self._store = store
         self._fleet = fleet
-        self._revoker = revoker
+        self._deleter = deleter
         self._metrics = metrics
 
     def from_url(self, site: Site, login: Login, name: str) -> StoredPassword:
@@ -112,7 +112,7 @@ class SignIn:
 
     async def _identify(self, site: Site, login: Login) -> User:
         try:
-            async with self._revoker.user_lock(site, login.name):
+            async with self._deleter.user_lock(site, login.name):
                 return await users.whoami(RestClient(site, login))
         except LoginRefused:
             # Not audited: anyone could fill the trail, and a password typed as the login would be in it.
@@ -147,7 +147,7 @@ class SignIn:
         log.info("sign_in", site=site.id, user=login, outcome=outcome)
 
     async def _create_own(self, site: Site, login: Login, user: User, name: str) -> StoredPassword:
-        async with self._revoker.user_lock(site, user.login):
+        async with self._deleter.user_lock(site, user.login):
             for _ in range(2):  # A change made in WordPress itself at the same moment can still undo ours.
                 own, uuid = await _create_password(RestClient(site, login), user, name)
                 record = self._record(site, own, name, user_id=user.id, uuid=uuid)

@@ -19,7 +19,7 @@ REFRESH_PREFIX = "litr_"
 _ACCESS_PREFIX = base64.b64encode(f'{{"alg":"HS256","kid":"{KEY_PREFIX}'.encode()).decode()[:34]
 
 
-class Claims(NamedTuple):
+class TokenClaims(NamedTuple):
     grant_id: str
     audience: tuple[str, ...]
     expires_at: float
@@ -36,7 +36,7 @@ def new_refresh_token() -> str:
 class Tokens:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._verified: FIFOCache[str, Claims] = FIFOCache(20_000)
+        self._verified: FIFOCache[str, TokenClaims] = FIFOCache(20_000)
         self._key_ids: list[str] = []
 
     def issue(self, grant: StoredGrant, lifetime: float, audience: list[str] | None = None) -> str:
@@ -55,9 +55,9 @@ class Tokens:
         }
         return jwt.encode(claims, key, "HS256", {"kid": key_id, "typ": "at+jwt"})
 
-    def verify(self, token: str) -> Claims | None:
+    def verify(self, token: str) -> TokenClaims | None:
         try:
-            claims: Claims | None = self._verified[token]
+            claims: TokenClaims | None = self._verified[token]
         except KeyError:
             claims = self._decode(token)
         return claims if claims and clock.now() < claims.expires_at else None
@@ -73,7 +73,7 @@ class Tokens:
         key = self._store.keyring.subkey(key_id, "refresh token")
         return REFRESH_PREFIX + hmac.digest(key, refresh_token.encode(), "sha256").hex() if key else None
 
-    def _decode(self, token: str) -> Claims | None:
+    def _decode(self, token: str) -> TokenClaims | None:
         if not token.isascii() or not token.startswith(_ACCESS_PREFIX):
             return None
         key = self._store.keyring.subkey(key_id_of(token), "access token")
@@ -95,5 +95,5 @@ class Tokens:
         except jwt.InvalidTokenError:
             return None
         audience = (fields["aud"],) if isinstance(fields["aud"], str) else tuple(fields["aud"])
-        claims = self._verified[token] = Claims(fields["sid"], audience, fields["exp"])
+        claims = self._verified[token] = TokenClaims(fields["sid"], audience, fields["exp"])
         return claims

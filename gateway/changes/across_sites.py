@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from gateway.access.staff import membership
-from gateway.access.staff.acting import Held
 from gateway.access.staff.connections import Connection
+from gateway.access.staff.site_grants import MemberAccounts
 from gateway.changes.history import Filter, History
 from gateway.changes.seen import Seen, SeenEdit, without_free_text
 from gateway.common.levels import Level
@@ -22,7 +22,7 @@ def scope(connection: Connection, sites: list[Site], to_decide: bool = False) ->
 
 
 async def listed(
-    history: History, connection: Connection, held: Held, wanted: Filter, limit: int, page: int
+    history: History, connection: Connection, held: MemberAccounts, wanted: Filter, limit: int, page: int
 ) -> tuple[list[Seen], int]:
     """Others' texts are shown and searched only where the member's account is an administrator, who reads all."""
     prefix = membership.grant_prefix(connection.member.id)
@@ -38,7 +38,7 @@ async def listed(
     ], total
 
 
-def _is_administrator(held: Held, site_id: str) -> bool:
+def _is_administrator(held: MemberAccounts, site_id: str) -> bool:
     account, made = held.grants.get(site_id), held.made.get(site_id)
     if account and made and account.user_id == made.user_id and made.role != "administrator":
         return False

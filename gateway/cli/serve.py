@@ -55,7 +55,7 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
     async with Gateway(config) as gateway:
         loop.add_signal_handler(signal.SIGHUP, lambda: reloads.start(object(), gateway.reload))
         async with gateway.serving(path):
-            collector.calm()
+            collector.run_less_often()
             with contextlib.suppress(OSError):  # This may go to a log that cannot be written.
                 _announce(gateway, config, welcome)
             await stop.wait()

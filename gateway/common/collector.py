@@ -7,7 +7,7 @@ _BYTES_BETWEEN_RUNS = 24 * 1024 * 1024
 _bytes_since_run = 0
 
 
-def calm() -> None:
+def run_less_often() -> None:
     """By default it rescans every loaded module, and the objects of calls in flight, many times a second."""
     gc.collect()
     gc.freeze()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gateway.common.text import digest, printable
 from gateway.store import abilities
-from gateway.store.abilities import Claim, Known
+from gateway.store.abilities import Claim, KnownAbility
 from gateway.store.database import Database, StoreUnavailable
 from gateway.wordpress.sessions import UserSessions
 
@@ -31,7 +31,7 @@ class Claims:
         for key, claim in by_key.items():
             description = " ".join(claim.description.split())
             stored = replace(claim, name=key, description=_storable(description, _LONGEST_DESCRIPTION))
-            before = known.get(key, Known(site_id, key))
+            before = known.get(key, KnownAbility(site_id, key))
             if before.after(stored) != before:
                 news.append(stored)
             if claim.is_read and before.wrote:
@@ -42,10 +42,10 @@ class Claims:
         self._doubted |= {(site_id, key) for key in doubted}
         return {by_key[key].name for key in doubted}
 
-    async def unconfirmed(self, site_id: str | None = None) -> list[Known]:
+    async def unconfirmed(self, site_id: str | None = None) -> list[KnownAbility]:
         return await self._store.read(abilities.unconfirmed, site_id)
 
-    async def confirm(self, site_id: str, name: str, rev: str | None = None) -> Known | None:
+    async def confirm(self, site_id: str, name: str, rev: str | None = None) -> KnownAbility | None:
         confirmed = await self._store.write(abilities.confirm, site_id, name, rev)
         await self.sync()
         return confirmed

@@ -16,7 +16,7 @@ from gateway.wordpress.site import Site
 
 LIFETIME = 1800
 CONNECT = "connect"
-KEPT_PARAMETERS = (
+AUTHORIZE_PARAMETERS = (
     "response_type",
     "client_id",
     "redirect_uri",

@@ -9,7 +9,7 @@ from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
-from gateway.access.revoker import Fate, PasswordRevoker
+from gateway.access.password_deleter import DeletionOutcome, PasswordDeleter
 from gateway.access.sign_in import SignIn, SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.common.text import digest
@@ -45,18 +45,18 @@ class _Return:
 
 class Callback:
     def __init__(
-        self, store: Store, fleet: Fleet, sign_in: SignIn, revoker: PasswordRevoker, handover: Handover
+        self, store: Store, fleet: Fleet, sign_in: SignIn, deleter: PasswordDeleter, handover: Handover
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._sign_in = sign_in
-        self._revoker = revoker
+        self._deleter = deleter
         self._finishers = handover.finishers
         self._guesses = GuessLimit(fleet)  # Its own, so that wrong pastes strand no approved password.
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string)
-        untouched = Fate.LEFT if "password" in query else None
+        untouched = DeletionOutcome.LEFT if "password" in query else None
         trip = None
         try:
             try:
@@ -89,7 +89,7 @@ class Callback:
         attempt = trip.attempt
         site = self._fleet.configured.get(attempt.site_id)
         if site is None or site.url != attempt.site_url:
-            raise Problem("unknown_site", password=Fate.LEFT)
+            raise Problem("unknown_site", password=DeletionOutcome.LEFT)
         logins, secrets = query.getall("user_login", []), query.getall("password")
         from_site = approval.is_from(site, attempt.wordpress_url, query.getall("site_url", []))
         if not from_site or len(logins) != 1 or len(secrets) != 1:
@@ -97,17 +97,17 @@ class Callback:
             raise Problem("wrong_site")
         mark = digest(f"{query['state']} {secrets[0]}")
         if earlier := trip.returns.get(mark):
-            raise Problem(password=Fate(earlier.pop("password")), **earlier)
+            raise Problem(password=DeletionOutcome(earlier.pop("password")), **earlier)
         if mark in trip.returns:
             outcome = await self._store.read(trips.outcome, key)
-            raise Problem(outcome, password=None if outcome == "connected" else Fate.QUEUED)
+            raise Problem(outcome, password=None if outcome == "connected" else DeletionOutcome.QUEUED)
         try:
             async with self._guesses.turn(request, site):
                 login = Login(logins[0], secrets[0])
                 return await self._take(_Return(request, issuer, key, attempt, site, login, mark))
         except Problem as problem:
             if problem.key == "rate_limited":
-                problem.key, problem.password = "reload_later", Fate.LEFT
+                problem.key, problem.password = "reload_later", DeletionOutcome.LEFT
             raise
 
     async def _take(self, back: _Return) -> web.Response:
@@ -116,9 +116,9 @@ class Callback:
         try:
             may_finish = await self._store.write(trips.take, back.key, back.mark, first)
         except StoreUnavailable:
-            raise Problem("store_failed", 503, password=await self._revoker.delete_unstored(first)) from None
+            raise Problem("store_failed", 503, password=await self._deleter.delete_unstored(first)) from None
         if may_finish is None:
-            raise Problem(await self._store.read(trips.outcome, back.key), password=Fate.LEFT)
+            raise Problem(await self._store.read(trips.outcome, back.key), password=DeletionOutcome.LEFT)
         if not may_finish:
             problem = Problem(await self._store.read(trips.outcome, back.key))
         elif attempt.expired or not site.config.enabled:
@@ -127,7 +127,7 @@ class Callback:
             problem = result
         else:
             return result
-        problem.password = problem.password or await self._revoker.discard(first)
+        problem.password = problem.password or await self._deleter.discard(first)
         fields = {name: getattr(problem, name) for name in _REPEATED_ON_RELOAD}
         with contextlib.suppress(StoreUnavailable):
             # The client has not been told, so the person may go back and approve again.
@@ -135,14 +135,14 @@ class Callback:
         raise problem
 
     async def _finish(self, back: _Return, first: StoredPassword) -> web.Response | Problem:
-        request, fate = back.attempt.grant_request(back.issuer, back.site), None
+        request, deletion = back.attempt.grant_request(back.issuer, back.site), None
         try:
             grant = await self._sign_in.with_approved(back.site, back.login, first, request)
             if grant.id != first.id:
-                fate = await self._revoker.discard(first)
+                deletion = await self._deleter.discard(first)
             await self._store.write(trips.note_grant, back.key, grant.id)
             return await self._finishers[back.attempt.purpose](back.request, back.issuer, back.attempt, grant)
         except (SignInRefused, GatewayError) as error:
             problem = Problem.of(error, back.site)
-            problem.password = fate
+            problem.password = deletion
             return problem

@@ -13,7 +13,7 @@ from yarl import URL
 from gateway.access.issuers import Issuer
 from gateway.common.levels import Level
 from gateway.common.text import digest
-from gateway.oauth.attempt import KEPT_PARAMETERS, Attempt
+from gateway.oauth.attempt import AUTHORIZE_PARAMETERS, Attempt
 from gateway.oauth.cookies import Cookies
 from gateway.store import grants
 from gateway.store.grants import StoredGrant
@@ -25,8 +25,10 @@ _REMEMBERED = 12  # Of sign-ins, and of grants. More would not fit into the cook
 
 def start(issuer: Issuer, query: Mapping[str, str], fields: Mapping[str, str]) -> str:
     """Where the request in `query` begins again, with the choice in `fields`."""
-    kept = {name: query[name] for name in (*KEPT_PARAMETERS, "scope", "resource", "site") if name in query}
-    return f"{issuer.path('authorize')}?{urlencode(kept | _choice_in(fields))}"
+    parameters = {
+        name: query[name] for name in (*AUTHORIZE_PARAMETERS, "scope", "resource", "site") if name in query
+    }
+    return f"{issuer.path('authorize')}?{urlencode(parameters | _choice_in(fields))}"
 
 
 def chosen(issuer: Issuer, attempt: Attempt, fields: Mapping[str, str]) -> Attempt:

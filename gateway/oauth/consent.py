@@ -18,7 +18,7 @@ from gateway.common import clock
 from gateway.common.levels import Level
 from gateway.common.text import printable, visible
 from gateway.oauth import choices, chooser, clients, codes
-from gateway.oauth.attempt import CONNECT, KEPT_PARAMETERS, LIFETIME, Attempt
+from gateway.oauth.attempt import AUTHORIZE_PARAMETERS, CONNECT, LIFETIME, Attempt
 from gateway.oauth.clients import Client
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.documents import BadDocument, Documents, is_document_url
@@ -41,7 +41,7 @@ class Consent:
         documents: Documents,
         handover: Handover,
         revocation: Revocation,
-        live: Grants,
+        active_grants: Grants,
         ask_staff: Callable[[web.BaseRequest, Attempt], Awaitable[web.Response]],
     ) -> None:
         self._store = store
@@ -49,7 +49,7 @@ class Consent:
         self._documents = documents
         self._handover = handover
         self._revocation = revocation
-        self._live = live
+        self._active_grants = active_grants
         self._ask_staff = ask_staff
         handover.finishers[CONNECT] = self._issue_code
 
@@ -90,7 +90,7 @@ class Consent:
         except OAuth2Error as error:
             return _refuse(issuer, client, error)
         attempt = Attempt(
-            {name: query[name] for name in KEPT_PARAMETERS if name in query},
+            {name: query[name] for name in AUTHORIZE_PARAMETERS if name in query},
             client.id,
             client.name,
             client.verified,
@@ -120,7 +120,7 @@ class Consent:
             400 if typed else 200,
             attempt=attempt,
             action=issuer.path("authorize"),
-            kept={name: query[name] for name in (*KEPT_PARAMETERS, "scope") if name in query},
+            hidden_fields={name: query[name] for name in (*AUTHORIZE_PARAMETERS, "scope") if name in query},
             typed=typed,
             cancel=denial(issuer, attempt).headers["Location"],
             problem=Problem("unknown_site") if typed else None,
@@ -153,7 +153,7 @@ class Consent:
             own = await self._revocation.of_same_user(grant)
             earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
             await self._revocation.end(earlier, "replaced")
-            await self._live.sync()
+            await self._active_grants.sync()
         await choices.remember_grant(Cookies(request, self._store.keyring, issuer), response, grant)
         return response
 

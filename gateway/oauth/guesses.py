@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 
 from gateway.access.fleet import Fleet
-from gateway.access.revoker import Fate
+from gateway.access.password_deleter import DeletionOutcome
 from gateway.common.rates import Rate, Windows
 from gateway.oauth.problems import Problem
 from gateway.web.requests import rate_key
@@ -38,7 +38,7 @@ class GuessLimit:
         try:
             yield
         except Problem as problem:
-            if problem.status == 403 or problem.password is Fate.LEFT:
+            if problem.status == 403 or problem.password is DeletionOutcome.LEFT:
                 self._refusals.hit(address, REFUSALS)
             raise
         finally:

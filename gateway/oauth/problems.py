@@ -8,7 +8,7 @@ from aiohttp import web
 from authlib.oauth2.rfc6749 import AccessDeniedError
 
 from gateway.access.issuers import Issuer
-from gateway.access.revoker import Fate
+from gateway.access.password_deleter import DeletionOutcome
 from gateway.access.sign_in import SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.oauth import codes
@@ -29,7 +29,7 @@ class Problem(Exception):
     back: tuple[str, str] | None = None  # A label and a link that tells the client.
     again: str = ""
     cause: str = ""  # A site's failure or an OAuth error, by its code.
-    password: Fate | None = None  # What became of the one that WordPress put in the URL.
+    password: DeletionOutcome | None = None  # What became of the one that WordPress put in the URL.
     retry_after: int = 0
 
     @classmethod

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grants
 from gateway.access.issuers import Issuer
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import RoleGate
 from gateway.access.tokens import Tokens
 from gateway.common.text import digest
@@ -28,16 +28,16 @@ class TokenEndpoint:
         store: Store,
         fleet: Fleet,
         tokens: Tokens,
-        live: Grants,
+        active_grants: Grants,
         roles: RoleGate,
-        revoker: PasswordRevoker,
+        deleter: PasswordDeleter,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._tokens = tokens
-        self._live = live
+        self._active_grants = active_grants
         self._roles = roles
-        self._revoker = revoker
+        self._deleter = deleter
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer, revoke: bool) -> web.Response:
         try:
@@ -70,8 +70,8 @@ class TokenEndpoint:
         # Without a grant nothing can change, and strangers must not hold up those who write.
         response, ended = await (self._store.write if named else self._store.read)(run)
         if ended:
-            await self._live.sync()
-            await self._revoker.delete_soon(ended, _DELETION_PATIENCE)
+            await self._active_grants.sync()
+            await self._deleter.delete_soon(ended, _DELETION_PATIENCE)
         if response.status == 401 and not authorization:  # RFC 6749, 5.2
             response.set_status(400)
             response.headers.pop("WWW-Authenticate", None)
@@ -89,5 +89,5 @@ class TokenEndpoint:
         if record is None or not record.suspended:
             return False
         site = self._fleet.serving(record.site_id, record.site_url)
-        grant = await self._live.load(record.id)
+        grant = await self._active_grants.load(record.id)
         return site is not None and grant is not None and await self._roles.still_refuses(grant, site)

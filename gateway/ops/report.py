@@ -69,9 +69,10 @@ class Reports:
 
     def months(self) -> list[date]:
         """Those that can still have records, newest first."""
-        now, kept = clock.now(), min(self._fleet.config.audit_retention, _LONGEST_OFFER)
+        now, retention = clock.now(), min(self._fleet.config.audit_retention, _LONGEST_OFFER)
         days = (
-            datetime.fromtimestamp(now - back, UTC).date() for back in (*range(0, int(kept), 86400), kept)
+            datetime.fromtimestamp(now - back, UTC).date()
+            for back in (*range(0, int(retention), 86400), retention)
         )
         return sorted({day.replace(day=1) for day in days}, reverse=True)
 

@@ -18,7 +18,7 @@ from gateway.gate.review import LONGEST_COMMENT, Review
 from gateway.oauth.problems import Problem
 from gateway.pages import change_list
 from gateway.pages.change_list import ChangeQuery
-from gateway.pages.viewer import Viewer
+from gateway.pages.context import SitePageContext
 from gateway.web import change_view
 from gateway.web.responses import file_response, see_other
 
@@ -44,63 +44,63 @@ class ChangePages:
         wanted = Filter([caller.site.id], caller.site.url, login, states=["waiting"])
         return sum((await self._history.count_by_site(wanted)).values())
 
-    async def list(self, viewer: Viewer, query: MultiDict[str], waiting: bool) -> web.Response:
+    async def list(self, context: SitePageContext, query: MultiDict[str], waiting: bool) -> web.Response:
         asked = ChangeQuery.of(query, waiting)
         wanted = Filter(states=asked.states, query=asked.search)
         try:
-            found, total = await self._history.list(viewer.caller, wanted, change_list.SIZE, asked.number)
+            found, total = await self._history.list(context.caller, wanted, change_list.SIZE, asked.number)
         except GatewayError as error:
-            return viewer.refusal(_problem(viewer, error))
-        return await viewer.page("portal/list.html", site_names={}, **asked.values(found, total))
+            return context.refusal(_problem(context, error))
+        return await context.page("portal/list.html", site_names={}, **asked.values(found, total))
 
     async def handle(
-        self, viewer: Viewer, change_id: str, part: str | None, form: MultiDict[str] | None
+        self, context: SitePageContext, change_id: str, part: str | None, form: MultiDict[str] | None
     ) -> web.Response:
         """`{base}/changes/<change>`, and its parts `undo` and `files/<position>`. A form has been checked."""
         try:
             if form is not None:
-                return await self._act(viewer, change_id, part, form)
+                return await self._act(context, change_id, part, form)
             if part and part.startswith("files/"):
-                return await self._file(viewer, change_id, int(part.removeprefix("files/")))
-            return await self._show(viewer, change_id)
+                return await self._file(context, change_id, int(part.removeprefix("files/")))
+            return await self._show(context, change_id)
         except GatewayError as error:
-            return viewer.refusal(_problem(viewer, error))
+            return context.refusal(_problem(context, error))
 
     async def _act(
-        self, viewer: Viewer, change_id: str, part: str | None, form: MultiDict[str]
+        self, context: SitePageContext, change_id: str, part: str | None, form: MultiDict[str]
     ) -> web.Response:
         decision, comment = form.get("decision"), form.get("comment", "")
         try:
             if part == "undo":
                 undo = Request("tools/call", "lit-content-undo", {"change": change_id})
-                result = await self._gate.call(viewer.caller, undo)
+                result = await self._gate.call(context.caller, undo)
                 change_id = as_text(dig(result, "structuredContent", "change")) or change_id
             elif part is None and decision in ("approve", "reject"):
-                await self._review.decide(viewer.caller, change_id, decision == "approve", visible(comment))
+                await self._review.decide(context.caller, change_id, decision == "approve", visible(comment))
             else:
-                return await self._show(viewer, change_id, Problem("bad_form"), comment)
+                return await self._show(context, change_id, Problem("bad_form"), comment)
         except NeedsApproval as waiting:
             change_id = waiting.change
         except GatewayError as error:
-            return await self._show(viewer, change_id, _problem(viewer, error), comment)
-        return see_other(f"{viewer.base}/changes/{change_id}")
+            return await self._show(context, change_id, _problem(context, error), comment)
+        return see_other(f"{context.base}/changes/{change_id}")
 
     async def _show(
-        self, viewer: Viewer, change_id: str, problem: Problem | None = None, comment: str = ""
+        self, context: SitePageContext, change_id: str, problem: Problem | None = None, comment: str = ""
     ) -> web.Response:
-        caller = viewer.caller
+        caller = context.caller
         seen = await self._history.get(caller, change_id)
         change = seen.change
         items = await asyncio.to_thread(change_view.items_of, seen, caller.site.url)
         has_values = all(edit.retained for edit in change.edits)
-        return await viewer.page(
+        return await context.page(
             "portal/change.html",
             problem.status if problem else 200,
             images=change_view.picture_sources(items),
             problem=problem,
             seen=seen,
             items=items,
-            files=f"{viewer.base}/changes/{change.id}/files" if change.state in OPEN else "",
+            files=f"{context.base}/changes/{change.id}/files" if change.state in OPEN else "",
             has_values=has_values,
             moved=await self._review.what_moved(caller, change) if seen.is_complete else None,
             may_decide=self._review.may_decide(caller, change),
@@ -112,20 +112,20 @@ class ChangePages:
             longest_comment=LONGEST_COMMENT,
         )
 
-    async def _file(self, viewer: Viewer, change_id: str, position: int) -> web.Response:
+    async def _file(self, context: SitePageContext, change_id: str, position: int) -> web.Response:
         """The bytes of an upload that waits, which are the ones that an approval would send."""
         only = range(position, position + 1)
-        change = await self._history.load_for(viewer.caller, change_id, only, with_data=True)
-        seen = await self._history.see(viewer.caller, change, only)
+        change = await self._history.load_for(context.caller, change_id, only, with_data=True)
+        seen = await self._history.see(context.caller, change, only)
         if not seen.items or not seen.is_complete or not change.edits[position].data:
             raise NotFound("This change holds no such file.", "")
-        (item,) = change_view.items_of(seen, viewer.caller.site.url)
+        (item,) = change_view.items_of(seen, context.caller.site.url)
         return file_response(change.edits[position].data, as_text(item.upload.get("name")))
 
 
-def _problem(viewer: Viewer, error: GatewayError) -> Problem:
+def _problem(context: SitePageContext, error: GatewayError) -> Problem:
     if error.code not in _REFUSALS:
-        return Problem.of(error, viewer.caller.site)
+        return Problem.of(error, context.caller.site)
     key, status = ("busy", 409) if isinstance(error, Busy) else _REFUSALS[error.code]
     if key == "no_change":
         return Problem(key, status)

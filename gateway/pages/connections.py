@@ -8,33 +8,35 @@ from gateway.access.levels import level_of
 from gateway.access.revocation import Revocation
 from gateway.common.levels import Level
 from gateway.oauth.problems import Problem
-from gateway.pages.viewer import Viewer
+from gateway.pages.context import SitePageContext
 from gateway.store.grants import PORTAL, SITE, StoredGrant
 from gateway.web.responses import see_other
 
 
 class ConnectionsPage:
-    def __init__(self, revocation: Revocation, live: Grants) -> None:
-        self._live = live
+    def __init__(self, revocation: Revocation, active_grants: Grants) -> None:
+        self._active_grants = active_grants
         self._revocation = revocation
 
-    async def show(self, viewer: Viewer, problem: Problem | None = None) -> web.Response:
-        caller = viewer.caller
+    async def show(self, context: SitePageContext, problem: Problem | None = None) -> web.Response:
+        caller = context.caller
         widest = level_of(caller.site.config, caller.grant.roles) or Level.READ
         listed = [
             (grant, "" if grant.kind == PORTAL else str(min(grant.level, widest)))
-            for grant in await self._others(viewer)
+            for grant in await self._others(context)
         ]
-        return await viewer.page("portal/connections.html", connections=listed, problem=problem)
+        return await context.page("portal/connections.html", connections=listed, problem=problem)
 
-    async def end(self, viewer: Viewer, form: MultiDict[str]) -> web.Response:
-        problem = await end_chosen(self._revocation, await self._others(viewer), form)
-        await self._live.sync()
-        return await self.show(viewer, problem) if problem else see_other(f"{viewer.base}/portal/connections")
+    async def end(self, context: SitePageContext, form: MultiDict[str]) -> web.Response:
+        problem = await end_chosen(self._revocation, await self._others(context), form)
+        await self._active_grants.sync()
+        return (
+            await self.show(context, problem) if problem else see_other(f"{context.base}/portal/connections")
+        )
 
-    async def _others(self, viewer: Viewer) -> list[StoredGrant]:
+    async def _others(self, context: SitePageContext) -> list[StoredGrant]:
         """The person's clients, and their other browsers."""
-        own = viewer.caller.grant.record
+        own = context.caller.grant.record
         found = await self._revocation.of_same_user(own, (SITE, PORTAL))
         return [grant for grant in found if grant.redeemed and grant.id != own.id]
 

@@ -13,10 +13,10 @@ from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
 from gateway.pages.changes import TYPED_FIELDS, ChangePages
 from gateway.pages.connections import ConnectionsPage
+from gateway.pages.context import SitePageContext
 from gateway.pages.portal_sign_in import PortalSignIn
 from gateway.pages.report import ReportPage
 from gateway.pages.sessions import Session
-from gateway.pages.viewer import Viewer
 from gateway.web.frame import Frame, Tab
 from gateway.web.requests import BadRequest, parse_parameters, read_form
 from gateway.web.responses import see_other, texts
@@ -78,41 +78,41 @@ class Portal:
     ) -> web.Response:
         name = route["page"] or ("" if route["change"] else "waiting")
         caller = self._gate.caller(grant, site, "")
-        viewer = Viewer(caller, _frame(site, grant, session, name), f"/sites/{site.id}")
+        context = SitePageContext(caller, _frame(site, grant, session, name), f"/sites/{site.id}")
         form = await read_form(request, TYPED_FIELDS) if request.method == "POST" else None
         if form is not None and not session.sent(request, form):
-            return viewer.refusal(Problem("foreign_form", 403))
+            return context.refusal(Problem("foreign_form", 403))
         if name == "sign-out":
             return await self._sign_in.sign_out(grant, site)
         if wait := grant.window.hit(site.config.rate_limit):
-            return viewer.refusal(Problem("rate_limited", 429, retry_after=wait))
+            return context.refusal(Problem("rate_limited", 429, retry_after=wait))
         query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
         # Ending one's own connections must work without a role, and while the site is down.
         if problem := await self._check_role(grant, site, now=form is not None and name != "connections"):
             if name != "connections":
-                return viewer.refusal(problem)
-            viewer.site_answers = False
+                return context.refusal(problem)
+            context.site_answers = False
         else:
-            viewer.frame = _frame(site, grant, session, name, await self._changes.count_waiting(caller))
-        return await self._page(viewer, name, route, query, form)
+            context.frame = _frame(site, grant, session, name, await self._changes.count_waiting(caller))
+        return await self._page(context, name, route, query, form)
 
     async def _page(
         self,
-        viewer: Viewer,
+        context: SitePageContext,
         name: str,
         route: re.Match[str],
         query: MultiDict[str],
         form: MultiDict[str] | None,
     ) -> web.Response:
         if route["change"]:
-            return await self._changes.handle(viewer, route["change"], route["part"], form)
+            return await self._changes.handle(context, route["change"], route["part"], form)
         if name == "connections":
             return await (
-                self._connections.show(viewer) if form is None else self._connections.end(viewer, form)
+                self._connections.show(context) if form is None else self._connections.end(context, form)
             )
         if name == "report":
-            return await self._report.show(viewer, query)
-        return await self._changes.list(viewer, query, waiting=name == "waiting")
+            return await self._report.show(context, query)
+        return await self._changes.list(context, query, waiting=name == "waiting")
 
     async def _check_role(self, grant: Grant, site: Site, now: bool) -> Problem | None:
         try:

@@ -28,11 +28,11 @@ _TEMPLATE = "portal/sign-in.html"
 
 class PortalSignIn:
     def __init__(
-        self, store: Store, fleet: Fleet, live: Grants, handover: Handover, revocation: Revocation
+        self, store: Store, fleet: Fleet, active_grants: Grants, handover: Handover, revocation: Revocation
     ) -> None:
         self._store = store
         self._fleet = fleet
-        self._live = live
+        self._active_grants = active_grants
         self._handover = handover
         self._revocation = revocation
         self._posts = Windows()
@@ -42,8 +42,8 @@ class PortalSignIn:
         session = self._cookie(site.id).read(request)
         if session is None:
             return None
-        await self._live.sync()
-        grant = await self._live.load(session.grant_id)
+        await self._active_grants.sync()
+        grant = await self._active_grants.load(session.grant_id)
         if grant is None or self._fleet.is_blocked(grant.record.login, grant.email):
             return None
         record = grant.record

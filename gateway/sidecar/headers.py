@@ -34,8 +34,8 @@ def for_upstream(request: web.BaseRequest, host: str, from_trusted_proxy: bool) 
     cookies = "; ".join(headers.getall("Cookie", ()))
     if COOKIE in cookies:
         del headers["Cookie"]
-        if kept := [cookie.strip() for cookie in cookies.split(";") if not _is_ours(cookie)]:
-            headers["Cookie"] = "; ".join(kept)
+        if passed_on := [cookie.strip() for cookie in cookies.split(";") if not _is_ours(cookie)]:
+            headers["Cookie"] = "; ".join(passed_on)
     return headers
 
 

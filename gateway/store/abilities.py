@@ -24,7 +24,7 @@ class Claim:
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class KnownAbility:
     site_id: str
     name: str
     wrote: bool = False
@@ -44,7 +44,7 @@ class Known:
     def rev(self) -> str:
         return digest(f"{self.is_doubted} {self.description}")
 
-    def after(self, claim: Claim) -> "Known":
+    def after(self, claim: Claim) -> "KnownAbility":
         """The first that is heard of an ability is believed."""
         is_new = self.accepted_description is None
         return replace(
@@ -59,10 +59,12 @@ class Known:
 _KNOWN = select(*(column for column in abilities.c if column.name != "unconfirmed"))
 
 
-def named(connection: Connection, site_id: str, names: Sequence[str], lock: bool = False) -> dict[str, Known]:
+def named(
+    connection: Connection, site_id: str, names: Sequence[str], lock: bool = False
+) -> dict[str, KnownAbility]:
     query = _KNOWN.where(abilities.c.site_id == site_id, abilities.c.name.in_(names))
     rows = connection.execute(query.order_by(abilities.c.name).with_for_update() if lock else query)
-    return {row.name: Known(*row) for row in rows}
+    return {row.name: KnownAbility(*row) for row in rows}
 
 
 def note(connection: Connection, site_id: str, claims: Sequence[Claim]) -> None:
@@ -70,14 +72,14 @@ def note(connection: Connection, site_id: str, claims: Sequence[Claim]) -> None:
     known = named(connection, site_id, [claim.name for claim in claims], lock=True)
     count = connection.execute(select(func.count()).where(abilities.c.site_id == site_id)).scalar_one()
     old = [known[each.name].after(each) for each in claims if each.name in known]
-    new = [Known(site_id, each.name).after(each) for each in claims if each.name not in known]
+    new = [KnownAbility(site_id, each.name).after(each) for each in claims if each.name not in known]
     _save(connection, old + new[: max(0, MOST_PER_SITE - count)], forgives=False)
 
 
-def unconfirmed(connection: Connection, site_id: str | None = None) -> list[Known]:
+def unconfirmed(connection: Connection, site_id: str | None = None) -> list[KnownAbility]:
     query = _KNOWN.where(abilities.c.unconfirmed).order_by(abilities.c.site_id, abilities.c.name)
     rows = connection.execute(query.where(abilities.c.site_id == site_id) if site_id else query)
-    return [Known(*row) for row in rows]
+    return [KnownAbility(*row) for row in rows]
 
 
 def doubted(connection: Connection) -> set[tuple[str, str]]:
@@ -89,7 +91,7 @@ def doubted(connection: Connection) -> set[tuple[str, str]]:
     return {(site_id, name) for site_id, name in rows}
 
 
-def confirm(connection: Connection, site_id: str, name: str, rev: str | None = None) -> Known | None:
+def confirm(connection: Connection, site_id: str, name: str, rev: str | None = None) -> KnownAbility | None:
     """Returns what was confirmed. With `rev`, that is nothing if the site has said something else since."""
     known = named(connection, site_id, [name], lock=True).get(name)
     if known is None or not (known.is_doubted or known.is_reworded) or rev not in (None, known.rev):
@@ -106,7 +108,7 @@ def confirm(connection: Connection, site_id: str, name: str, rev: str | None = N
     return known
 
 
-def _save(connection: Connection, records: list[Known], forgives: bool) -> None:
+def _save(connection: Connection, records: list[KnownAbility], forgives: bool) -> None:
     if not records:
         return
     statement = upsert(connection, abilities)

@@ -10,9 +10,9 @@ from gateway.store.database import upsert
 from gateway.store.tables import clients, grants, sign_ins
 
 MAX_ROWS = 10_000
-SIGN_IN_KEPT = 3600
-UNUSED_CLIENT_KEPT = 86400
-IDLE_CLIENT_KEPT = 365 * 86400
+SIGN_IN_RETENTION = 3600
+UNUSED_CLIENT_RETENTION = 86400
+IDLE_CLIENT_RETENTION = 365 * 86400
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ def change_sign_in(connection: Connection, state_hash: str, details: dict[str, A
 
 def sweep(connection: Connection) -> None:
     now = clock.now()
-    connection.execute(delete(sign_ins).where(sign_ins.c.created_at < now - SIGN_IN_KEPT))
-    connection.execute(delete(clients).where(~clients.c.used, clients.c.seen_at < now - UNUSED_CLIENT_KEPT))
-    idle = clients.c.seen_at < now - IDLE_CLIENT_KEPT
+    connection.execute(delete(sign_ins).where(sign_ins.c.created_at < now - SIGN_IN_RETENTION))
+    connection.execute(
+        delete(clients).where(~clients.c.used, clients.c.seen_at < now - UNUSED_CLIENT_RETENTION)
+    )
+    idle = clients.c.seen_at < now - IDLE_CLIENT_RETENTION
     connection.execute(delete(clients).where(idle, clients.c.id.not_in(select(grants.c.client_id))))

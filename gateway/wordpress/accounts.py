@@ -53,13 +53,15 @@ async def set_roles(rest: RestClient, user_id: int, roles: list[str]) -> None:
     await _update(rest, user_id, {"roles": roles})
 
 
-async def replace_address(rest: RestClient, user_id: int, email: str, kept: Container[str | None]) -> None:
+async def replace_address(
+    rest: RestClient, user_id: int, email: str, uuids_to_keep: Container[str | None]
+) -> None:
     """Also ends all that the old one may have led to: a reset link, a login, and the passwords not `kept`."""
     fields = {"email": email, "password": secrets.token_urlsafe(32)}
     if _account(await rest.write("POST", f"wp/v2/users/{user_id}", fields)).email != email:
         raise SiteError("bad_reply", detail="the account has kept its address")
     for uuid in await users.password_names(rest, str(user_id)):
-        if uuid not in kept:
+        if uuid not in uuids_to_keep:
             await users.delete_password(rest, uuid, str(user_id))
 
 

@@ -7,7 +7,7 @@ THRESHOLD = 5
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 30.0
 # The last is a failed login each time, and too many would get the gateway banned.
-_TRIPPING = frozenset({"dns", "tls", "unreachable", "timeout", "http_authentication"})
+_COUNTED_CAUSES = frozenset({"dns", "tls", "unreachable", "timeout", "http_authentication"})
 
 
 class Breaker:
@@ -42,7 +42,7 @@ class Breaker:
         self._pause = FIRST_PAUSE
 
     def failed(self, error: SiteError) -> None:
-        if error.cause in _TRIPPING:
+        if error.cause in _COUNTED_CAUSES:
             self._failures += 1
             self._last_failure = error.message.rstrip(".")
             self._retry_at = clock.now() + self._pause

@@ -41,7 +41,7 @@ class FailedCall(NamedTuple):
     fix: str
 
 
-def read_whole(_: MultiMapping[str], content: aiohttp.StreamReader) -> Awaitable[bytes]:
+def read_body(_: MultiMapping[str], content: aiohttp.StreamReader) -> Awaitable[bytes]:
     return read_limited(content, MAX_REPLY)
 
 
@@ -108,7 +108,7 @@ class Site:
         headers: Mapping[str, str],
         body: bytes,
         effect: bool = False,
-        read: Reader = read_whole,
+        read: Reader = read_body,
     ) -> Reply:
         """With `effect`, the request is never repeated, and a failure says whether the site may have acted."""
         self._breaker.admit()
@@ -194,7 +194,7 @@ class Site:
         path = self._folder + self.rest_path("", {"_fields": "name", "_lit": secrets.token_hex(8)})
         deadline = time.monotonic() + min(self.config.timeout, _PROBE_SECONDS)
         try:
-            await self._transport.exchange("GET", path, {}, b"", read_whole, deadline)
+            await self._transport.exchange("GET", path, {}, b"", read_body, deadline)
         except (*_BROKEN, TooLarge):
             self._breaker.failed(failure)
         else:

@@ -51,7 +51,7 @@ async def test_a_store_that_fails_at_any_step_of_a_callback_strands_no_password(
             in_url = any(each.secret == callback.query["password"] for each in site.passwords)
             assert not (in_url and "was deleted" in page.text)
         travel(1000)
-        await hub.gateway.revoker.start_due()  # Its timer would add two seconds to every step.
+        await hub.gateway.deleter.start_due()  # Its timer would add two seconds to every step.
         await until(lambda: not site.passwords)
         if steps_left > 0:
             break

@@ -39,7 +39,7 @@ async def test_the_console_lists_plugins_and_knows_who_is_no_member(new_hub, wp,
     assert await page.locator("td .badge").all_inner_texts() == ["active"] * 2
     await hub.reconfigure(staff=staff | {"members": [{"user": "lee@agency.example", "sites": ["*"]}]})
     await page.goto(f"http://{console}/people?q={email}")
-    # Upkeep may have ended one of them by now.
+    # The account manager may have ended one of them by now.
     assert set(await page.locator("td .badge").all_inner_texts()) == {"not a member"}
     for site in (wp, choir):
         shutil.rmtree(site.root / "wp-content/plugins/listed")

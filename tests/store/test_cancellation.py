@@ -80,7 +80,7 @@ async def test_a_shutdown_during_a_deletion_frees_the_lock_and_keeps_the_passwor
         await gateway.store.open()
         (password,) = await gateway.store.read(passwords.every)
         await gateway.store.write(passwords.change, password.id, delete_at=1)
-        await gateway.revoker.start_due()
+        await gateway.deleter.start_due()
         await asked.wait()
         assert await gateway.store.read(count_leases) == 1
     async with Gateway(config) as gateway:

@@ -54,11 +54,11 @@ async def down(*_):
     return web.Response(status=503, text="Down")
 
 
-async def upkeep_round(hub):
+async def reconcile_accounts(hub):
     """One round of what the gateway does every 30 seconds, with all the work that it starts."""
-    upkeep = hub.gateway.staff.upkeep
-    await upkeep.start_due()
-    while running := list(upkeep._single_flight._running.values()):
+    account_manager = hub.gateway.staff.account_manager
+    await account_manager.start_due()
+    while running := list(account_manager._single_flight._running.values()):
         await asyncio.gather(*running)
         await asyncio.sleep(0)
     await hub.gateway.grants.sync()

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
 from gateway.access.grants import Grants
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.revocation import Revocation
-from gateway.access.revoker import PasswordRevoker
 from gateway.access.staff import identity
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.provider import Session
@@ -30,24 +30,24 @@ from gateway.wordpress.users import User
 
 
 class Admission:
-    def __init__(self, store: Store, fleet: Fleet, live: Grants, revoker: PasswordRevoker) -> None:
+    def __init__(self, store: Store, fleet: Fleet, active_grants: Grants, deleter: PasswordDeleter) -> None:
         self._store = store
         self._fleet = fleet
-        self._live = live
-        self._revoker = revoker
+        self._active_grants = active_grants
+        self._deleter = deleter
 
     async def from_site(self, grant: StoredGrant) -> StoredGrant:
         """Raises NotAdmitted, having deleted the grant's password."""
-        held, staff = await self._store.read(passwords.get, grant.id), self._fleet.config.staff
+        password, staff = await self._store.read(passwords.get, grant.id), self._fleet.config.staff
         site = self._fleet.serving(grant.site_id, grant.site_url)
         try:
-            if held is None or site is None or staff is None or staff.sign_in.site != site.id:
+            if password is None or site is None or staff is None or staff.sign_in.site != site.id:
                 raise NotAdmitted("off")
-            who = Identity.on_site(grant, await self._display_name(site, held))
+            who = Identity.on_site(grant, await self._display_name(site, password))
             member = await self._store.write(identity.admit, self._fleet.config, who)
         except (NotAdmitted, GatewayError):
-            if held:
-                await self._revoker.discard(held)
+            if password:
+                await self._deleter.discard(password)
             raise
         return replace(grant, kind=grants.STAFF, member=member.id)
 
@@ -57,19 +57,21 @@ class Admission:
         member = identity.admit(connection, self._fleet.config, who)
         grant = replace(grant_for(member, request), site_url=who.source, roles=who.groups)
         # Kept where passwords are, so that it is resealed and dropped like one.
-        held = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
-        passwords.add(connection, replace(held, sealed=session.seal(self._store.keyring, held.place)))
+        password = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
+        passwords.add(connection, replace(password, sealed=session.seal(self._store.keyring, password.place)))
         return grant
 
     async def end_earlier(self, grant: StoredGrant) -> None:
         """Ends the member's other connections of the same client."""
         own = await self._store.read(grants.of_kind, grants.STAFF, grant.member)
         earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
-        await Revocation(self._store, self._revoker).end(earlier, "replaced")
-        await self._live.sync()
+        await Revocation(self._store, self._deleter).end(earlier, "replaced")
+        await self._active_grants.sync()
 
-    async def _display_name(self, site: Site, held: StoredPassword) -> str:
-        rest = RestClient(site, Login(held.login, self._store.keyring.unseal(held.sealed, held.place)))
+    async def _display_name(self, site: Site, password: StoredPassword) -> str:
+        rest = RestClient(
+            site, Login(password.login, self._store.keyring.unseal(password.sealed, password.place))
+        )
         account = await facts.get_if_allowed(rest, "wp/v2/users/me", {"_fields": "name"})
         return printable(html.unescape(as_text(dig(account, "name"))[:500]), 80)
 

@@ -40,7 +40,7 @@ class Connection:
     config: Config  # With `serial`, what it follows from.
     serial: int
     sign_in: Grant | None = None  # Its grant on the sign-in site.
-    acting: dict[Site, Grant] = field(default_factory=dict)
+    site_grants: dict[Site, Grant] = field(default_factory=dict)
 
     def on(self, site: Site) -> Membership | None:
         rules = membership.rules_on(self.rules, site.id, site.config)
@@ -48,11 +48,13 @@ class Connection:
 
 
 class Connections:
-    def __init__(self, store: Store, fleet: Fleet, tokens: Tokens, live: Grants, roles: RoleGate) -> None:
+    def __init__(
+        self, store: Store, fleet: Fleet, tokens: Tokens, active_grants: Grants, roles: RoleGate
+    ) -> None:
         self._store = store
         self._fleet = fleet
         self._tokens = tokens
-        self._live = live
+        self._active_grants = active_grants
         self._roles = roles
         self._provider: Provider | None = None
         self._remembered: LRUCache[str, Connection] = LRUCache(2000)
@@ -75,7 +77,7 @@ class Connections:
         claims = self._tokens.verify(token)
         if claims is None or claims.audience != (self._fleet.hub.staff_connector,):
             raise Unauthorized
-        serial = await self._live.serial()
+        serial = await self._active_grants.serial()
         try:
             known: Connection = self._remembered[claims.grant_id]
         except KeyError:
@@ -153,7 +155,7 @@ class Connections:
         ):
             await self._roles.admit(connection.sign_in, site)
             return False
-        grant = connection.sign_in = await self._live.load(record.id)
+        grant = connection.sign_in = await self._active_grants.load(record.id)
         if site is None or grant is None:
             self._remembered.pop(record.id, None)
             raise Unauthorized
@@ -193,13 +195,15 @@ class Connections:
 
     async def _ask(self, provider: Provider, record: StoredGrant) -> tuple[Identity, bool]:
         """Also whether the groups are today's, and not those of an old ID token."""
-        held, keyring = await self._store.read(passwords.get, record.id), self._store.keyring
-        if held is None:
+        password, keyring = await self._store.read(passwords.get, record.id), self._store.keyring
+        if password is None:
             raise Unauthorized
-        session = earlier = Session.unseal(held.sealed, keyring, held.place)
+        session = earlier = Session.unseal(password.sealed, keyring, password.place)
         if session.refresh_token:
             session = await provider.refreshed(session)
-            await self._store.write(passwords.change, held.id, sealed=session.seal(keyring, held.place))
+            await self._store.write(
+                passwords.change, password.id, sealed=session.seal(keyring, password.place)
+            )
         userinfo = await provider.userinfo(session, is_fresh=bool(session.refresh_token))
         claim = provider.config.groups_claim
         is_current = session.claims is not earlier.claims or claim in userinfo or claim not in session.claims

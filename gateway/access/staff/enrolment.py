@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
 from gateway.access.grants import Grants, Unauthorized
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import SignInRefused
 from gateway.common.errors import Forbidden
@@ -37,32 +37,36 @@ def refused(site: Site) -> NotEnrolled:
 
 class Enrolments:
     def __init__(
-        self, store: Store, fleet: Fleet, live: Grants, roles: RoleGate, revoker: PasswordRevoker
+        self, store: Store, fleet: Fleet, active_grants: Grants, roles: RoleGate, deleter: PasswordDeleter
     ) -> None:
         self._store = store
         self._fleet = fleet
-        self._live = live
+        self._active_grants = active_grants
         self._roles = roles
-        self._revoker = revoker
+        self._deleter = deleter
 
     def request(self) -> GrantRequest:
         return GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ENROLMENT)
 
     async def enrol(self, site: Site, grant: StoredGrant) -> None:
         """Takes a sign-in's grant in place of the earlier one, or deletes its password and raises."""
-        held = await self._store.read(passwords.get, grant.id)
+        password = await self._store.read(passwords.get, grant.id)
         try:
-            login = Login(held.login, self._store.keyring.unseal(held.sealed, held.place)) if held else None
+            login = (
+                Login(password.login, self._store.keyring.unseal(password.sealed, password.place))
+                if password
+                else None
+            )
             if not await accounts.is_administrator(RestClient(site, login)):
                 raise LoginRefused
         except Exception as error:
-            if held:
-                await self._revoker.discard(held)
+            if password:
+                await self._deleter.discard(password)
             if isinstance(error, LoginRefused):
                 raise SignInRefused("staff_not_administrator") from None
             raise
-        for ended in await self._store.write(keep_instead, grant):
-            await self._revoker.delete(ended)
+        for ended in await self._store.write(replace_earlier, grant):
+            await self._deleter.delete(ended)
 
     async def by_site(self, site_id: str | None = None) -> dict[str, StoredGrant]:
         found = await self._store.read(grants.of_kind, grants.ENROLMENT, None, site_id)
@@ -75,7 +79,7 @@ class Enrolments:
 
     async def client(self, site: Site) -> RestClient:
         record = (await self.by_site(site.id)).get(site.id)
-        grant = await self._live.load(record.id) if record and record.site_url == site.url else None
+        grant = await self._active_grants.load(record.id) if record and record.site_url == site.url else None
         if grant is None:
             raise NotEnrolled(site)
         try:
@@ -88,7 +92,7 @@ class Enrolments:
         return RestClient(site, grant.login)
 
 
-def keep_instead(connection: Connection, grant: StoredGrant) -> list[str]:
+def replace_earlier(connection: Connection, grant: StoredGrant) -> list[str]:
     """Stores an enrolment or an account, of which a site has one per member. Returns the ids that ended."""
     earlier = grants.of_kind(connection, grant.kind, grant.member, grant.site_id)
     for each in earlier:

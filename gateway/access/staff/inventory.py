@@ -32,7 +32,7 @@ _AT_ONCE = 100
 _READ_AT_ONCE = 100  # Calls get their turn in between.
 
 
-class Taken(NamedTuple):
+class InventoryResult(NamedTuple):
     inventory: Inventory | None
     problem: str | None  # Why it is missing, or older than was asked for.
 
@@ -45,7 +45,7 @@ class Inventories:
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._single_flight = SingleFlight()
 
-    async def of(self, sites: list[Site], refresh: bool = False) -> dict[str, Taken]:
+    async def of(self, sites: list[Site], refresh: bool = False) -> dict[str, InventoryResult]:
         enrolled, stored = await self._enrolments.by_site(), await self.stored(sites)
         problems: dict[str, str | None] = {}
         running: dict[str, asyncio.Task[str | None]] = {}
@@ -62,7 +62,7 @@ class Inventories:
             for site_id, task in running.items():
                 problems[site_id] = task.result() if task.done() else "It is still being taken. Ask again."
             stored = await self.stored(sites)
-        return {site.id: Taken(stored.get(site.id), problems.get(site.id)) for site in sites}
+        return {site.id: InventoryResult(stored.get(site.id), problems.get(site.id)) for site in sites}
 
     async def stored(self, sites: list[Site]) -> dict[str, Inventory]:
         wanted = {(site.id, site.url) for site in sites}

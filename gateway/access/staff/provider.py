@@ -27,7 +27,7 @@ from gateway.config.models import StaffSignIn
 from gateway.store.keyring import Keyring
 
 _SECONDS = 10
-_KEPT_SECONDS = 3600  # So a key that the provider has withdrawn stops counting.
+_CACHE_SECONDS = 3600  # So a key that the provider has withdrawn stops counting.
 _LEEWAY = 120
 # No `none`, and no HMAC, for which the provider's public key could pass as the secret.
 _ALGORITHMS = [family + bits for family in ("RS", "PS", "ES") for bits in ("256", "384", "512")] + ["Ed25519"]
@@ -199,7 +199,7 @@ class Provider:
             status, document = await _request("GET", url, {})
             if status != 200 or not document:
                 raise ProviderUnavailable(f"{url} gave no JSON (HTTP {status})")
-            self._documents[url] = time.monotonic() + _KEPT_SECONDS, document
+            self._documents[url] = time.monotonic() + _CACHE_SECONDS, document
         return document
 
 

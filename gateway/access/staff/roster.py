@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.staff import admission, identity, membership
-from gateway.access.staff.upkeep import Upkeep
+from gateway.access.staff.account_manager import AccountManager
 from gateway.access.tokens import Tokens
 from gateway.common import clock
 from gateway.common.errors import SetupError
@@ -36,13 +36,18 @@ class Removal:
 
 class Roster:
     def __init__(
-        self, store: Store, fleet: Fleet, tokens: Tokens, upkeep: Upkeep, revoker: PasswordRevoker
+        self,
+        store: Store,
+        fleet: Fleet,
+        tokens: Tokens,
+        account_manager: AccountManager,
+        deleter: PasswordDeleter,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._tokens = tokens
-        self._upkeep = upkeep
-        self._revoker = revoker
+        self._account_manager = account_manager
+        self._deleter = deleter
 
     async def rows(self) -> list[Json]:
         return await self._store.read(self._rows)
@@ -64,9 +69,9 @@ class Roster:
         ended = [each for each in found if each.kind != grants.ENROLMENT]
         await self._store.write(_end, member, ended)
         await gather_limited(
-            16, [partial(self._revoker.delete, each.id) for each in await self._undeleted(member)]
+            16, [partial(self._deleter.delete, each.id) for each in await self._undeleted(member)]
         )
-        unsettled = await self._upkeep.settle_all(member)
+        unsettled = await self._account_manager.reconcile_all(member)
         pending = [
             f"{each.site_id}: the account {each.login or each.email} still has its "
             f"{'role' if each.role else 'address'}. {problem}"

@@ -2,15 +2,15 @@
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grants
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import RoleGate
-from gateway.access.staff.acting import Acting
+from gateway.access.staff.account_manager import AccountManager
 from gateway.access.staff.admission import Admission
 from gateway.access.staff.connections import Connections
 from gateway.access.staff.enrolment import Enrolments
 from gateway.access.staff.inventory import Inventories
 from gateway.access.staff.roster import Roster
-from gateway.access.staff.upkeep import Upkeep
+from gateway.access.staff.site_grants import SiteGrants
 from gateway.access.tokens import Tokens
 from gateway.store.store import Store
 
@@ -21,19 +21,21 @@ class Staff:
         store: Store,
         fleet: Fleet,
         tokens: Tokens,
-        live: Grants,
+        active_grants: Grants,
         roles: RoleGate,
-        revoker: PasswordRevoker,
+        deleter: PasswordDeleter,
     ) -> None:
-        self.admission = Admission(store, fleet, live, revoker)
-        self.connections = Connections(store, fleet, tokens, live, roles)
-        self.enrolments = Enrolments(store, fleet, live, roles, revoker)
-        self.upkeep = Upkeep(store, fleet, self.connections, self.enrolments, revoker)
-        self.acting = Acting(store, fleet, live, self.connections, self.enrolments, self.upkeep, revoker)
+        self.admission = Admission(store, fleet, active_grants, deleter)
+        self.connections = Connections(store, fleet, tokens, active_grants, roles)
+        self.enrolments = Enrolments(store, fleet, active_grants, roles, deleter)
+        self.account_manager = AccountManager(store, fleet, self.connections, self.enrolments, deleter)
+        self.site_grants = SiteGrants(
+            store, fleet, active_grants, self.connections, self.enrolments, self.account_manager, deleter
+        )
         self.inventories = Inventories(store, self.enrolments)
-        self.roster = Roster(store, fleet, tokens, self.upkeep, revoker)
-        live.resolve_members = self.acting.resolve
+        self.roster = Roster(store, fleet, tokens, self.account_manager, deleter)
+        active_grants.resolve_members = self.site_grants.resolve
 
     async def close(self) -> None:
-        for each in (self.upkeep, self.connections, self.inventories):
+        for each in (self.account_manager, self.connections, self.inventories):
             await each.close()

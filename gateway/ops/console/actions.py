@@ -8,8 +8,8 @@ from gateway.access.fleet import Fleet
 from gateway.access.people import People
 from gateway.access.revocation import Revocation
 from gateway.gate.claims import Claims
+from gateway.ops.console.context import ConsolePageContext
 from gateway.ops.console.pages import site_named
-from gateway.ops.console.view import View
 from gateway.ops.health import Health
 from gateway.store.grants import StoredGrant
 from gateway.web.requests import BadRequest
@@ -26,31 +26,31 @@ class Actions:
     revocation: Revocation
     claims: Claims
 
-    async def check(self, view: View) -> web.Response:
-        site_id = view.text("site")
+    async def check(self, context: ConsolePageContext) -> web.Response:
+        site_id = context.text("site")
         sites = [site_named(self.fleet, site_id)] if site_id else self.fleet.enabled.values()
         await self.health.refresh(sites, _PATIENCE, max_age=0)
         return see_other(f"/sites/{site_id}" if site_id else "/")
 
-    async def confirm_revocation(self, view: View) -> web.Response:
-        return view.page("revoke.html", grants=await self._chosen(view))
+    async def confirm_revocation(self, context: ConsolePageContext) -> web.Response:
+        return context.page("revoke.html", grants=await self._chosen(context))
 
-    async def revoke(self, view: View) -> web.Response:
-        ended = await self._chosen(view)
+    async def revoke(self, context: ConsolePageContext) -> web.Response:
+        ended = await self._chosen(context)
         undeleted = await self.revocation.end(ended, "revoked_by_operator")
-        return view.page("revoked.html", ended=len(ended), undeleted=undeleted)
+        return context.page("revoked.html", ended=len(ended), undeleted=undeleted)
 
-    async def confirm_ability(self, view: View) -> web.Response:
-        site_id, name, rev = (view.query.get(key, "") for key in ("site", "ability", "rev"))
+    async def confirm_ability(self, context: ConsolePageContext) -> web.Response:
+        site_id, name, rev = (context.query.get(key, "") for key in ("site", "ability", "rev"))
         if not await self.claims.confirm(site_id, name, rev):
             raise BadRequest("Nothing was confirmed, as the ability has changed again. Reload its page.", 409)
         return see_other("/abilities")
 
-    async def retry_passwords(self, _: View) -> web.Response:
+    async def retry_passwords(self, _: ConsolePageContext) -> web.Response:
         await self.revocation.retry_soon(_PATIENCE)
         return see_other("/passwords")
 
-    async def _chosen(self, view: View) -> list[StoredGrant]:
-        if person := view.text("person"):
+    async def _chosen(self, context: ConsolePageContext) -> list[StoredGrant]:
+        if person := context.text("person"):
             return await self.directory.of_person(person)
-        return await self.directory.by_id(view.text("grant") or "")
+        return await self.directory.by_id(context.text("grant") or "")

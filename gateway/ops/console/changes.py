@@ -11,7 +11,7 @@ from gateway.changes.service import Changes
 from gateway.common import clock, wording
 from gateway.common.errors import NotFound
 from gateway.ops import report_files
-from gateway.ops.console.view import View
+from gateway.ops.console.context import ConsolePageContext
 from gateway.ops.report import Reports, parse_month
 from gateway.store.changes import MOST_COUNTED
 from gateway.web import change_view, paging
@@ -53,21 +53,21 @@ class ChangePages:
             for state in ("waiting", "unknown")
         }
 
-    async def search(self, view: View) -> web.Response:
-        site, state, (since, until) = view.text("site"), view.text("state"), view.period()
+    async def search(self, context: ConsolePageContext) -> web.Response:
+        site, state, (since, until) = context.text("site"), context.text("state"), context.period()
         wanted = Filter(
             [site] if site else None,
-            login=view.text("user"),
+            login=context.text("user"),
             states=[state] if state else (),
             since=since or None,
             until=until,
-            query=view.text("q") or "",
+            query=context.text("q") or "",
         )
-        listed = await self.listed(wanted, _PAGE_SIZE, paging.number_in(view.query))
-        return view.page("changes.html", changes=listed, states=STATES)
+        listed = await self.listed(wanted, _PAGE_SIZE, paging.number_in(context.query))
+        return context.page("changes.html", changes=listed, states=STATES)
 
-    async def change(self, view: View, change_id: str) -> web.Response:
-        number = paging.number_in(view.query)
+    async def change(self, context: ConsolePageContext, change_id: str) -> web.Response:
+        number = paging.number_in(context.query)
         try:
             seen = await self.changes.history.get(
                 None, change_id, range((number - 1) * paging.SIZE, number * paging.SIZE)
@@ -75,7 +75,7 @@ class ChangePages:
         except NotFound:
             raise BadRequest("There is no such change, or it is no longer kept.", 404) from None
         items = await asyncio.to_thread(change_view.items_of, seen, seen.change.site_url)
-        return view.page(
+        return context.page(
             "change.html",
             images=change_view.picture_sources(items),
             seen=seen,
@@ -84,10 +84,10 @@ class ChangePages:
             when=lambda moment: f"{wording.day_and_time(moment)} UTC",
         )
 
-    async def report(self, view: View, site: Site) -> web.Response:
+    async def report(self, context: ConsolePageContext, site: Site) -> web.Response:
         try:
-            month = parse_month(view.text("month"))
+            month = parse_month(context.text("month"))
         except ValueError as error:
             raise BadRequest(f"`month`: {error}.") from None
         report = await self.reports.make(site, month)
-        return await asyncio.to_thread(report_files.as_response, report, view.text("format"))
+        return await asyncio.to_thread(report_files.as_response, report, context.text("format"))

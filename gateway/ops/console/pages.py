@@ -11,12 +11,12 @@ from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
 from gateway.gate.claims import Claims
 from gateway.ops.console.changes import ChangePages
+from gateway.ops.console.context import ConsolePageContext
 from gateway.ops.console.plugins import PluginPages
-from gateway.ops.console.view import View
 from gateway.ops.health import Health
 from gateway.ops.overview import overview
 from gateway.ops.trail import Activity, Filter
-from gateway.store.abilities import Known
+from gateway.store.abilities import KnownAbility
 from gateway.store.audit import Position
 from gateway.web import paging
 from gateway.web.paging import Page
@@ -39,14 +39,14 @@ class Pages:
     claims: Claims
     watcher: ConfigWatcher | None = None
 
-    async def overview(self, view: View) -> web.Response:
+    async def overview(self, context: ConsolePageContext) -> web.Response:
         sites = list(self.fleet.configured.values())
         hours = await self.trail.last_day(None)
         undeleted = await self.revocation.undeleted()
         open_changes = await self.changes.needing_attention()
         await self.health.refresh(sites, _PATIENCE if len(sites) <= paging.SIZE else 0)
-        shown = overview(sites, self.health, view.query)
-        response = view.page(
+        shown = overview(sites, self.health, context.query)
+        response = context.page(
             "overview.html",
             overview=shown,
             connected=await self.directory.active_by_site([row.site.id for row in shown.page.rows]),
@@ -58,15 +58,15 @@ class Pages:
             unnotified=[site for site in sites if site.failing_channels()],
             watcher=self.watcher,
         )
-        if shown.awaits_first_results and not view.query:
+        if shown.awaits_first_results and not context.query:
             response.headers["Refresh"] = "3"
         return response
 
-    async def site(self, view: View, site_id: str) -> web.Response:
+    async def site(self, context: ConsolePageContext, site_id: str) -> web.Response:
         site = site_named(self.fleet, site_id)
         await self.health.refresh([site], 0 if self.health.of(site).is_checking else _PATIENCE)
         people, total = await self.directory.page("", site.id, 0, _ON_SITE_PAGE)
-        return view.page(
+        return context.page(
             "site.html",
             site=site,
             health=self.health.of(site),
@@ -82,32 +82,34 @@ class Pages:
             undeleted=len(await self.revocation.undeleted(site.id)),
         )
 
-    async def report(self, view: View, site_id: str) -> web.Response:
-        return await self.changes.report(view, site_named(self.fleet, site_id))
+    async def report(self, context: ConsolePageContext, site_id: str) -> web.Response:
+        return await self.changes.report(context, site_named(self.fleet, site_id))
 
-    async def activity(self, view: View) -> web.Response:
-        wanted = Filter(view.text("site"), view.text("user"), *view.period(), writes="writes" in view.query)
-        entries = await self.trail.newest(wanted, _position(view.text("before")), paging.SIZE + 1)
+    async def activity(self, context: ConsolePageContext) -> web.Response:
+        wanted = Filter(
+            context.text("site"), context.text("user"), *context.period(), writes="writes" in context.query
+        )
+        entries = await self.trail.newest(wanted, _position(context.text("before")), paging.SIZE + 1)
         last = entries[paging.SIZE - 1] if len(entries) > paging.SIZE else None
         older = f"{last.at!r} {last.id}" if last else None
-        return view.page("activity.html", entries=entries[: paging.SIZE], older=older)
+        return context.page("activity.html", entries=entries[: paging.SIZE], older=older)
 
-    async def people(self, view: View) -> web.Response:
-        number = paging.number_in(view.query)
+    async def people(self, context: ConsolePageContext) -> web.Response:
+        number = paging.number_in(context.query)
         people, total = await self.directory.page(
-            view.text("q") or "", view.text("site"), (number - 1) * paging.SIZE, paging.SIZE
+            context.text("q") or "", context.text("site"), (number - 1) * paging.SIZE, paging.SIZE
         )
-        return view.page("people.html", people=Page(people, number, total))
+        return context.page("people.html", people=Page(people, number, total))
 
-    async def passwords(self, view: View) -> web.Response:
-        undeleted = await self.revocation.undeleted(view.text("site"))
-        return view.page("passwords.html", undeleted=Page.of(undeleted, view.query))
+    async def passwords(self, context: ConsolePageContext) -> web.Response:
+        undeleted = await self.revocation.undeleted(context.text("site"))
+        return context.page("passwords.html", undeleted=Page.of(undeleted, context.query))
 
-    async def abilities(self, view: View) -> web.Response:
-        changed = await self._changed_abilities(view.text("site"))
-        return view.page("abilities.html", changed=Page.of(changed, view.query))
+    async def abilities(self, context: ConsolePageContext) -> web.Response:
+        changed = await self._changed_abilities(context.text("site"))
+        return context.page("abilities.html", changed=Page.of(changed, context.query))
 
-    async def _changed_abilities(self, site_id: str | None) -> list[Known]:
+    async def _changed_abilities(self, site_id: str | None) -> list[KnownAbility]:
         changed = [
             each for each in await self.claims.unconfirmed(site_id) if each.site_id in self.fleet.configured
         ]

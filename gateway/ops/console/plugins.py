@@ -12,7 +12,7 @@ from gateway.access.fleet import Fleet
 from gateway.access.staff.inventory import Inventories
 from gateway.common.jsonio import Json
 from gateway.common.tasks import SingleFlight
-from gateway.ops.console.view import View
+from gateway.ops.console.context import ConsolePageContext
 from gateway.store.inventories import Inventory
 from gateway.web.paging import Page
 from gateway.web.responses import see_other
@@ -49,20 +49,20 @@ class PluginPages:
     async def of(self, site: Site) -> Inventory | None:
         return (await self._inventories.stored([site])).get(site.id)
 
-    async def show(self, view: View) -> web.Response:
+    async def show(self, context: ConsolePageContext) -> web.Response:
         sites = list(self._fleet.enabled.values())
         stored = await self._inventories.stored(sites)
         shared = {
             "unknown": sorted(site.id for site in sites if site.id not in stored),
             "oldest": min((each.taken_at for each in stored.values()), default=None),
         }
-        if folder := view.text("plugin"):
+        if folder := context.text("plugin"):
             found = _installations(stored.values(), folder)
-            return view.page("plugin.html", 200, found=Page.of(found, view.query), **shared)
-        plugins = await asyncio.to_thread(_plugins, stored.values(), (view.text("q") or "").casefold())
-        return view.page("plugins.html", 200, plugins=Page.of(plugins, view.query), **shared)
+            return context.page("plugin.html", 200, found=Page.of(found, context.query), **shared)
+        plugins = await asyncio.to_thread(_plugins, stored.values(), (context.text("q") or "").casefold())
+        return context.page("plugins.html", 200, plugins=Page.of(plugins, context.query), **shared)
 
-    async def take(self, _: View) -> web.Response:
+    async def take(self, _: ConsolePageContext) -> web.Response:
         sites = list(self._fleet.enabled.values())
         task = self._taking.start("all", lambda: self._inventories.of(sites, refresh=True))
         await asyncio.wait([task], timeout=_PATIENCE)

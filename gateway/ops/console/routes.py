@@ -7,9 +7,9 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from gateway.ops.console.actions import Actions
+from gateway.ops.console.context import ConsolePageContext
 from gateway.ops.console.guard import Guard
 from gateway.ops.console.pages import Pages
-from gateway.ops.console.view import View
 from gateway.ops.site_metrics import SiteMetrics
 from gateway.store.database import StoreUnavailable
 from gateway.web.requests import BadRequest, parse_parameters
@@ -44,7 +44,7 @@ class Console:
     async def handle(self, request: web.BaseRequest) -> web.Response:
         if (refusal := self._guard.refusal(request)) is not None:
             return refusal
-        view = View(request.path, {}, self._guard.form_token)
+        context = ConsolePageContext(request.path, {}, self._guard.form_token)
         found = {
             method: (handler, match.groups())
             for method, pattern, handler in self._routes
@@ -57,15 +57,15 @@ class Console:
             if not found:
                 raise BadRequest("There is no such page.", 404)
             if method == "POST":
-                view.query = dict(await self._guard.form(request))
+                context.query = dict(await self._guard.form(request))
             else:
-                view.query = dict(parse_parameters(request.rel_url.raw_query_string))
+                context.query = dict(parse_parameters(request.rel_url.raw_query_string))
             handler, arguments = found[method]
-            return await handler(view, *arguments)
+            return await handler(context, *arguments)
         except BadRequest as error:
-            return view.notice(error.message, error.status)
+            return context.notice(error.message, error.status)
         except StoreUnavailable as error:
-            return view.notice(error.message, 503)
+            return context.notice(error.message, 503)
 
-    async def _render_metrics(self, _: View) -> web.Response:
+    async def _render_metrics(self, _: ConsolePageContext) -> web.Response:
         return web.Response(body=await self._metrics.render(), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -7,20 +7,20 @@ from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
-from gateway.access.staff import enrolment, upkeep
+from gateway.access.staff import account_manager, enrolment
 from gateway.access.staff.services import Staff
 from gateway.oauth.attempt import Attempt
 from gateway.oauth.form import SignInForm
 from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem
+from gateway.pages.staff.context import StaffPageContext
 from gateway.pages.staff.sign_in import HOME
-from gateway.pages.staff.visitor import Visitor
 from gateway.store.grants import ACCOUNT, ENROLMENT, StoredGrant
 from gateway.store.store import Store
 from gateway.web.responses import see_other
 from gateway.wordpress.site import Site
 
-_KINDS = {"connect": (ACCOUNT, upkeep.CLIENT_NAME), "enrol": (ENROLMENT, enrolment.CLIENT_NAME)}
+_KINDS = {"connect": (ACCOUNT, account_manager.CLIENT_NAME), "enrol": (ENROLMENT, enrolment.CLIENT_NAME)}
 
 
 class SiteCredentials:
@@ -32,7 +32,12 @@ class SiteCredentials:
         handover.finishers[ACCOUNT] = handover.finishers[ENROLMENT] = self._finish
 
     async def handle(
-        self, request: web.BaseRequest, visitor: Visitor, site: Site, step: str, fields: MultiDict[str] | None
+        self,
+        request: web.BaseRequest,
+        context: StaffPageContext,
+        site: Site,
+        step: str,
+        fields: MultiDict[str] | None,
     ) -> web.Response:
         """The session's token in `fields` has been checked, so the attempt is made anew and never expires."""
         (kind, client_name), problem = _KINDS[step], None
@@ -41,7 +46,7 @@ class SiteCredentials:
             "", client_name, here, purpose=kind, kind=kind, site_id=site.id, site_url=site.url
         )
         form = await SignInForm.new(request, self._store.keyring, self._fleet.hub, attempt)
-        form = form.changed(parameters={"connection": visitor.connection.record.id})
+        form = form.changed(parameters={"connection": context.connection.record.id})
         if fields is not None:
             form = replace(form, fields=fields)
             try:
@@ -51,10 +56,10 @@ class SiteCredentials:
         is_done = "done" in request.query and fields is None
         return await form.page(
             "staff/credential.html",
-            visitor.language,
+            context.language,
             site,
             problem,
-            frame=visitor.frame,
+            frame=context.frame,
             step=step,
             is_done=is_done,
         )
@@ -62,5 +67,5 @@ class SiteCredentials:
     async def _finish(
         self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, grant: StoredGrant
     ) -> web.Response:
-        await self._staff.acting.hand_over(attempt.parameters["connection"], replace(grant, resource=""))
+        await self._staff.site_grants.hand_over(attempt.parameters["connection"], replace(grant, resource=""))
         return see_other(f"{attempt.start}?done")

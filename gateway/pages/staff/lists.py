@@ -16,8 +16,8 @@ from gateway.ops.health import Health
 from gateway.pages import change_list
 from gateway.pages.change_list import ChangeQuery, search_in
 from gateway.pages.connections import end_chosen
+from gateway.pages.staff.context import StaffPageContext
 from gateway.pages.staff.sign_in import HOME, PAGES_CLIENT
-from gateway.pages.staff.visitor import Visitor
 from gateway.tools.staff.fleet import matches
 from gateway.web.paging import Page
 from gateway.web.responses import see_other
@@ -33,12 +33,12 @@ class StaffLists:
         self._health = health
         self._revocation = revocation
 
-    async def sites(self, visitor: Visitor, query: MultiDict[str]) -> web.Response:
+    async def sites(self, context: StaffPageContext, query: MultiDict[str]) -> web.Response:
         search = search_in(query)
-        found = Page.of([site for site in visitor.sites if matches(site, search)], query)
+        found = Page.of([site for site in context.sites if matches(site, search)], query)
         shown = list(found.rows)
         await self._health.refresh(shown, 1)
-        held = await self._staff.acting.held(visitor.connection)
+        accounts = await self._staff.site_grants.accounts_of(context.connection)
         enrolled = await self._staff.enrolments.by_site()
         inventories = await self._staff.inventories.stored(shown)
         staff = self._fleet.config.staff
@@ -47,39 +47,41 @@ class StaffLists:
                 "site": site,
                 "role": member.rules.role,
                 "level": str(min(member.level, Level.READ if site.config.read_only else site.config.access)),
-                "account": (account := held.grants.get(site.id)),
-                "is_made": account and site.id in held.made and held.made[site.id].user_id == account.user_id,
+                "account": (account := accounts.grants.get(site.id)),
+                "is_made": account
+                and site.id in accounts.made
+                and accounts.made[site.id].user_id == account.user_id,
                 "is_enrolled": site.id in enrolled,
                 "is_sign_in": staff and staff.sign_in.site == site.id,
                 "inventory": inventories.get(site.id),
                 "health": self._health.of(site),
             }
             for site in shown
-            if (member := visitor.connection.on(site))
+            if (member := context.connection.on(site))
         ]
         connector = self._fleet.hub.staff_connector
-        return visitor.page(
+        return context.page(
             "staff/sites.html", rows=rows, found=found, query={"q": search}, connector=connector
         )
 
-    async def changes(self, visitor: Visitor, query: MultiDict[str], waiting: bool) -> web.Response:
-        connection, asked, site_id = visitor.connection, ChangeQuery.of(query, waiting), query.get("site", "")
-        sites = [visitor.site(site_id)] if site_id else visitor.sites
+    async def changes(self, context: StaffPageContext, query: MultiDict[str], waiting: bool) -> web.Response:
+        connection, asked, site_id = context.connection, ChangeQuery.of(query, waiting), query.get("site", "")
+        sites = [context.site(site_id)] if site_id else context.sites
         wanted = replace(
             across_sites.scope(connection, sites, waiting), states=asked.states, query=asked.search
         )
-        held = await self._staff.acting.held(connection)
+        accounts = await self._staff.site_grants.accounts_of(connection)
         found, total = await across_sites.listed(
-            self._history, connection, held, wanted, change_list.SIZE, asked.number
+            self._history, connection, accounts, wanted, change_list.SIZE, asked.number
         )
         names = {site.id: site.config.name or site.id for site in sites}
-        return visitor.page(
+        return context.page(
             "portal/list.html", base=HOME, site_names=names, **asked.values(found, total, site_id)
         )
 
-    async def connections(self, visitor: Visitor, form: MultiDict[str] | None) -> web.Response:
-        beside, problem = partial(self._staff.connections.beside, visitor.connection), None
+    async def connections(self, context: StaffPageContext, form: MultiDict[str] | None) -> web.Response:
+        beside, problem = partial(self._staff.connections.beside, context.connection), None
         if form is not None and not (problem := await end_chosen(self._revocation, await beside(), form)):
             return see_other(f"{HOME}/connections")
         listed = [(each, "" if each.client_id == PAGES_CLIENT else each.access) for each in await beside()]
-        return visitor.page("portal/connections.html", problem, base=HOME, connections=listed)
+        return context.page("portal/connections.html", problem, base=HOME, connections=listed)

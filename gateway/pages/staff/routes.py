@@ -17,10 +17,10 @@ from gateway.common.rates import Windows
 from gateway.oauth.problems import Problem
 from gateway.pages.sessions import Session
 from gateway.pages.staff.change import StaffChange
+from gateway.pages.staff.context import StaffPageContext
 from gateway.pages.staff.credentials import SiteCredentials
 from gateway.pages.staff.lists import StaffLists
 from gateway.pages.staff.sign_in import HOME, PAGES_CLIENT, StaffSignIn
-from gateway.pages.staff.visitor import Visitor
 from gateway.web.frame import Frame, Tab
 from gateway.web.requests import BadRequest, language_of, parse_parameters, rate_key, read_form
 from gateway.web.responses import see_other, texts
@@ -117,34 +117,38 @@ class StaffPages:
         except GatewayError as error:
             raise Problem("staff_provider_failed", 502, error.message) from None
         current = route["page"] or ("" if route["change"] or route["site"] else "sites")
-        visitor = await self._visitor(connection, session, language, current)
+        context = await self._visitor(connection, session, language, current)
         try:
-            return await self._page(request, visitor, route, form)
+            return await self._page(request, context, route, form)
         except Problem as problem:
-            return visitor.refusal(problem)
+            return context.refusal(problem)
 
     async def _page(
-        self, request: web.BaseRequest, visitor: Visitor, route: re.Match[str], form: MultiDict[str] | None
+        self,
+        request: web.BaseRequest,
+        context: StaffPageContext,
+        route: re.Match[str],
+        form: MultiDict[str] | None,
     ) -> web.Response:
         if route["change"]:
-            return await self._change.handle(visitor, route["change"], route["part"], form)
+            return await self._change.handle(context, route["change"], route["part"], form)
         if route["step"] == "report":
             query = parse_parameters(request.rel_url.raw_query_string)
-            return await self._change.report(visitor, visitor.site(route["site"]), query)
+            return await self._change.report(context, context.site(route["site"]), query)
         if route["site"]:
             return await self._credentials.handle(
-                request, visitor, visitor.site(route["site"]), route["step"], form
+                request, context, context.site(route["site"]), route["step"], form
             )
         if route["page"] == "connections":
-            return await self._lists.connections(visitor, form)
+            return await self._lists.connections(context, form)
         query = parse_parameters(request.rel_url.raw_query_string, _TYPED)
         if route["page"]:
-            return await self._lists.changes(visitor, query, waiting=route["page"] == "waiting")
-        return await self._lists.sites(visitor, query)
+            return await self._lists.changes(context, query, waiting=route["page"] == "waiting")
+        return await self._lists.sites(context, query)
 
     async def _visitor(
         self, connection: Connection, session: Session, language: str, current: str
-    ) -> Visitor:
+    ) -> StaffPageContext:
         sites, labels = self._connections.sites_of(connection), texts(language)["staff"]
         waiting = await self._history.count_by_site(across_sites.scope(connection, sites, to_decide=True))
         tabs = [
@@ -159,4 +163,4 @@ class StaffPages:
         frame = Frame(
             labels["name"], tabs, connection.member.display_name, f"{HOME}/sign-out", session.form_token
         )
-        return Visitor(connection, sites, frame, language)
+        return StaffPageContext(connection, sites, frame, language)

@@ -18,22 +18,24 @@ class Answers:
     def __init__(self, site_ids: list[str], room: int) -> None:
         self.entries: list[Json] = [{"site": each, **_short({})} for each in site_ids]
         self._room = room - len(jsonio.dumps(self.entries))
-        self._whole: list[tuple[int, int, Json]] = []  # A heap: what shortening saves comes first, negated.
+        self._not_shortened: list[
+            tuple[int, int, Json]
+        ] = []  # A heap: what shortening saves comes first, negated.
 
     def add(self, position: int, outcome: Json) -> None:
         site = {"site": self.entries[position]["site"]}
-        whole, short = site | outcome, site | _short(outcome)
-        length = len(jsonio.dumps(whole))
+        full, short = site | outcome, site | _short(outcome)
+        length = len(jsonio.dumps(full))
         self._room -= length - len(jsonio.dumps(self.entries[position]))
-        self.entries[position] = whole
-        heapq.heappush(self._whole, (len(jsonio.dumps(short)) - length, -position, short))
-        while self._room < 0 and self._whole:
-            growth, negated_position, short = heapq.heappop(self._whole)
+        self.entries[position] = full
+        heapq.heappush(self._not_shortened, (len(jsonio.dumps(short)) - length, -position, short))
+        while self._room < 0 and self._not_shortened:
+            growth, negated_position, short = heapq.heappop(self._not_shortened)
             self.entries[-negated_position] = short
             self._room -= growth
 
     def reply(self) -> Json:
-        shortened = len(self.entries) - len(self._whole)
+        shortened = len(self.entries) - len(self._not_shortened)
         return {"results": self.entries} | ({"shortened": shortened, "note": _SHORTENED} if shortened else {})
 
 

@@ -22,7 +22,7 @@ from gateway.telemetry.audit import AuditTrail
 from gateway.tools.staff.fan_out import FleetCall
 from gateway.tools.staff.fleet import FleetCaller, FleetSites, FleetTool
 from gateway.tools.staff.inventory import FleetInventory
-from gateway.tools.staff.reach import Reach
+from gateway.tools.staff.site_calls import SiteCalls
 from gateway.wordpress.site import Site
 
 _SITE = {"type": "string", "description": "The site's id, from lit-fleet-sites"}
@@ -54,11 +54,11 @@ class StaffConnector:
         self._staff = staff
         self._toolbox = toolbox
         self._audit = audit
-        self._reach = Reach(staff.acting, gate, toolbox, audit)
+        self._site_calls = SiteCalls(staff.site_grants, gate, toolbox, audit)
         tools = (
             FleetSites(staff.enrolments, health),
             FleetInventory(staff.inventories),
-            FleetCall(staff.acting, self._reach),
+            FleetCall(staff.site_grants, self._site_calls),
         )
         self._fleet_tools: dict[str, FleetTool] = {tool.name: tool for tool in tools}
         self._calls = Windows()
@@ -85,7 +85,7 @@ class StaffConnector:
     async def call(self, connection: Connection, session: str, request: Request) -> Json:
         if request.method != "tools/call":
             raise NotFound("This connector has tools only.", "Use the site's own connector.")
-        if request.name not in self._fleet_tools and request.name not in self._reach.tools:
+        if request.name not in self._fleet_tools and request.name not in self._site_calls.tools:
             raise UnknownTool(request.name)
         connection = await self._staff.connections.confirmed(connection)
         if tool := self._fleet_tools.get(request.name):
@@ -93,8 +93,8 @@ class StaffConnector:
         arguments = dict(request.arguments)
         if not isinstance(site_id := arguments.pop("site", None), str) or not site_id:
             raise invalid("site", "is required", "lit-fleet-sites lists the ids.")
-        site = self._staff.acting.site(connection, site_id.strip().lower())
-        return await self._reach.call(
+        site = self._staff.site_grants.site(connection, site_id.strip().lower())
+        return await self._site_calls.call(
             connection, session, site, Request("tools/call", request.name, arguments)
         )
 

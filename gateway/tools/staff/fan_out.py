@@ -6,7 +6,7 @@ from itertools import starmap
 import structlog
 
 from gateway.access.staff import membership
-from gateway.access.staff.acting import Acting, Held, no_such_site
+from gateway.access.staff.site_grants import MemberAccounts, SiteGrants, no_such_site
 from gateway.common import requestid
 from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json
@@ -19,7 +19,7 @@ from gateway.gate.tool import integer, text
 from gateway.policy.decision import Effect
 from gateway.tools.staff.answers import Answers, longest_short
 from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool, page_of
-from gateway.tools.staff.reach import Reach
+from gateway.tools.staff.site_calls import SiteCalls
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
 
@@ -59,19 +59,19 @@ class FleetCall(FleetTool):
     }
     required = ("sites", "tool")
 
-    def __init__(self, acting: Acting, reach: Reach) -> None:
-        self._acting = acting
-        self._reach = reach
+    def __init__(self, site_grants: SiteGrants, site_calls: SiteCalls) -> None:
+        self._site_grants = site_grants
+        self._site_calls = site_calls
         self._budget = ReadBudget(OWN_BYTES, SHARED_BYTES)
 
     async def run(self, caller: FleetCaller, arguments: Json) -> Json:
-        if arguments["tool"] not in self._reach.tools:
+        if arguments["tool"] not in self._site_calls.tools:
             raise invalid("tool", "is not one of the tools that take a site")
         if "site" in (inner := arguments.get("arguments", {})):
             raise invalid("arguments.site", "must be left out; `sites` chooses them")
         chosen, unmatched = _choose(caller.sites, arguments["sites"])
         room = arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
-        held = await self._acting.held(caller.connection)
+        accounts = await self._site_grants.accounts_of(caller.connection)
         request = Request("tools/call", arguments["tool"], inner)
 
         by_id = {site.id: site for site in chosen}
@@ -82,7 +82,7 @@ class FleetCall(FleetTool):
 
         async def ask(position: int, site: Site) -> None:
             seconds = min(arguments.get("timeout", site.config.timeout), site.config.timeout + _GRACE)
-            answers.add(position, await self._outcome(caller, site, request, held, seconds))
+            answers.add(position, await self._outcome(caller, site, request, accounts, seconds))
 
         await asyncio.gather(*starmap(ask, enumerate(sites)))
         for position, pattern in enumerate(unmatched, len(sites)):
@@ -90,17 +90,19 @@ class FleetCall(FleetTool):
         return answers.reply() | more
 
     async def _outcome(
-        self, caller: FleetCaller, site: Site, request: Request, held: Held, seconds: float
+        self, caller: FleetCaller, site: Site, request: Request, accounts: MemberAccounts, seconds: float
     ) -> Json:
         try:
             async with asyncio.timeout(seconds):
                 with self._budget.job():
-                    result = await self._reach.call(
-                        caller.connection, caller.session, site, request, held, _reads_or_proposes
+                    result = await self._site_calls.call(
+                        caller.connection, caller.session, site, request, accounts, _reads_or_proposes
                     )
         except TimeoutError:
             return {
-                "error": SiteError("timeout").payload() if site in caller.connection.acting else _NOT_READY
+                "error": SiteError("timeout").payload()
+                if site in caller.connection.site_grants
+                else _NOT_READY
             }
         except GatewayError as error:
             return {"error": error.payload()}

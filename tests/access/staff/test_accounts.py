@@ -63,7 +63,7 @@ async def test_an_account_follows_the_config(hub, kim, wp, email):
         **await kim.error("lit-guide", site="nowhere"),
         "message": "There is no site bakery.",
     }
-    await hub.gateway.staff.upkeep.start_due()
+    await hub.gateway.staff.account_manager.start_due()
     await until(lambda: account(wp, email)["passwords"] == 0)
     assert account(wp, email)["roles"] == []
 
@@ -219,7 +219,7 @@ async def test_removal_goes_on_for_a_site_that_is_down(staff_hub, front, wp, cho
 
     flaky.trouble = None
     travel(301)
-    await hub.gateway.staff.upkeep.start_due()
+    await hub.gateway.staff.account_manager.start_due()
     await until(lambda: account(choir, email)["roles"] == [] and account(choir, email)["passwords"] == 0)
     assert (await hub.cli("staff", "remove", email)).status == 0
     assert (await hub.cli("staff", "restore", email)).status == 0

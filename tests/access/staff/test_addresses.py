@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from gateway.store import members
-from tests.support.agency import account, token_client, upkeep_round
+from tests.support.agency import account, reconcile_accounts, token_client
 
 # What wp-login.php does for "Lost password". It returns where the mail goes.
 LOST_PASSWORD = """add_filter('wp_mail', function ($mail) use (&$to) { $to = $mail['to']; return $mail; });
@@ -59,7 +59,7 @@ async def test_lost_password_reaches_nobody_and_the_members_address_still_finds_
     assert made["login"] in [each.login for each in await hub.gateway.people.of_person(email)]
     await hub.reconfigure(blocked_users=[email])
     assert await kim.status() == 401
-    await upkeep_round(hub)
+    await reconcile_accounts(hub)
     assert account(wp, email)["roles"] == []
 
 
@@ -69,13 +69,13 @@ async def test_an_account_loses_the_members_address_and_all_that_it_led_to(
 ):
     if noticed != "after a call":
         for _ in range(2):
-            await upkeep_round(hub)
+            await reconcile_accounts(hub)
     ways_in = break_in(wp, made, email)
     if noticed == "at the upgrade":
         await as_an_earlier_version_stored_it(hub, email)
     travel(86401 if noticed == "after a day" else 0)
     for _ in range(2):
-        await upkeep_round(hub)
+        await reconcile_accounts(hub)
     assert ways_in() == []
     assert (await kim.data("lit-site-status", site="bakery"))["user"]["id"] == made["id"]
     assert (account(wp, email)["roles"], account(wp, email)["passwords"]) == (["editor"], 1)
@@ -85,7 +85,7 @@ async def test_an_account_that_is_shut_loses_the_address_too(hub, wp, email, mad
     await hub.gateway.staff.roster.remove(email)
     ways_in = break_in(wp, made, email)
     await as_an_earlier_version_stored_it(hub, email)
-    await upkeep_round(hub)
+    await reconcile_accounts(hub)
     assert (ways_in(), account(wp, email)["roles"]) == ([], [])
 
 
@@ -101,10 +101,10 @@ async def test_a_lost_reply_leaves_the_address_due(staff_hub, front, wp, email, 
 
     site.trouble = lose_reply
     for _ in range(3):
-        await upkeep_round(hub)
+        await reconcile_accounts(hub)
     assert ways_in() == ["password"]
     assert (await hub.gateway.staff.roster.rows())[0]["accounts"][0]["problem"]
     site.trouble = None
     travel(301)
-    await upkeep_round(hub)
+    await reconcile_accounts(hub)
     assert ways_in() == []

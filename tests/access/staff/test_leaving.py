@@ -3,7 +3,7 @@
 import pytest
 
 from gateway.demo.site import User
-from tests.support.agency import account, down, enrol, upkeep_round
+from tests.support.agency import account, down, enrol, reconcile_accounts
 from tests.support.hub import STAFF
 from tests.support.provider import connect
 
@@ -37,13 +37,13 @@ async def test_a_member_disabled_at_the_provider_loses_their_accounts(
     for outage in ({"/token": (503, "")}, {"/token": (401, "invalid_client")}, {"/userinfo": (403, "")}, {}):
         provider.refusals = outage
         travel(301)
-        await upkeep_round(hub)
+        await reconcile_accounts(hub)
         assert held(wp, email) == OPEN
     assert await kim.status() == 200
 
     provider.refusals = {"/token": (400, "invalid_grant")}
     travel(301)
-    await upkeep_round(hub)
+    await reconcile_accounts(hub)
     assert held(wp, email) == SHUT
 
 
@@ -57,7 +57,7 @@ async def test_a_session_that_only_ran_out_loses_nothing(
     wp.set_role(before["login"], owners_role)
     provider.refusals = {"/token": (400, "invalid_grant")}
     travel(301)
-    await upkeep_round(hub)
+    await reconcile_accounts(hub)
     assert held(wp, email) == SHUT
     travel(-301)
     provider.refusals = {}
@@ -72,7 +72,7 @@ async def test_accounts_are_shut_with_the_last_connection(at_provider, provider,
     await roles_of(clients[0])
     for client, expected in zip(clients, (OPEN, SHUT), strict=True):
         await client.flow.post("revoke", token=client.refresh_token)
-        await upkeep_round(hub)
+        await reconcile_accounts(hub)
         assert held(wp, email) == expected
 
 
@@ -91,7 +91,7 @@ async def test_a_member_disabled_at_the_sign_in_site_loses_their_accounts(
 
     async def after_a_minute():
         travel(61)
-        await upkeep_round(hub)
+        await reconcile_accounts(hub)
         return held(wp, email)
 
     site.intercept = down

@@ -5,7 +5,7 @@ import pytest
 from gateway.common.errors import SetupError
 from gateway.common.levels import Level
 from gateway.store import members
-from tests.support.agency import connect_account, staff_pages, upkeep_round
+from tests.support.agency import connect_account, reconcile_accounts, staff_pages
 from tests.support.hub import STAFF
 from tests.support.net import until
 
@@ -85,7 +85,7 @@ async def test_a_removed_member_stays_out_of_other_sites_under_their_verified_ad
 async def test_a_grant_that_the_removal_did_not_see_ends_too(hub):
     store = hub.gateway.store
     await store.write(members.change, (await store.read(members.named, "editor")).id, removed_at=1.0)
-    await upkeep_round(hub)
+    await reconcile_accounts(hub)
     assert await statuses(hub) == [401, 401, 200]
 
 
@@ -104,7 +104,7 @@ async def test_a_member_who_is_put_back_into_the_config_starts_anew(hub):
     async def for_one_round(**changed):
         for members_now in ([entry | changed], [entry]):
             await hub.reconfigure(staff=hub.settings["staff"] | {"members": members_now})
-            await upkeep_round(hub)
+            await reconcile_accounts(hub)
 
     def held(site):
         return sum("lit-gateway" in each.name for each in site.passwords)

@@ -1,8 +1,8 @@
 """A member's call to one of their sites, through that site's gate."""
 
 from gateway.access.grants import Unauthorized
-from gateway.access.staff.acting import Acting, Held
 from gateway.access.staff.connections import Connection
+from gateway.access.staff.site_grants import MemberAccounts, SiteGrants
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
@@ -14,9 +14,9 @@ from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.site import Site
 
 
-class Reach:
-    def __init__(self, acting: Acting, gate: Gate, toolbox: Toolbox, audit: AuditTrail) -> None:
-        self._acting = acting
+class SiteCalls:
+    def __init__(self, site_grants: SiteGrants, gate: Gate, toolbox: Toolbox, audit: AuditTrail) -> None:
+        self._site_grants = site_grants
         self._gate = gate
         self._audit = audit
         self.tools = frozenset([*META_TOOLS, *(tool.name for tool, _ in toolbox.every())])
@@ -27,11 +27,11 @@ class Reach:
         session: str,
         site: Site,
         request: Request,
-        held: Held | None = None,
+        accounts: MemberAccounts | None = None,
         screen: Screen | None = None,
     ) -> Json:
         try:
-            grant = await self._acting.grant(connection, site, held)
+            grant = await self._site_grants.grant(connection, site, accounts)
         except GatewayError as error:
             entry = connection.record.audit_entry("call", error.code)
             entry.site, entry.session, entry.ability = site.id, session, printable(request.name)
@@ -40,4 +40,4 @@ class Reach:
         try:
             return await self._gate.call(self._gate.caller(grant, site, session), request, screen)
         except Unauthorized:
-            raise await self._acting.explain_refusal(connection, site, grant) from None
+            raise await self._site_grants.explain_refusal(connection, site, grant) from None

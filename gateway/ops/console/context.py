@@ -20,7 +20,7 @@ _TABS = (
 
 
 @dataclass
-class View:
+class ConsolePageContext:
     path: str
     query: dict[str, str]
     form_token: str

@@ -35,13 +35,13 @@ _NO_MEMBER = (
 log = structlog.get_logger()
 
 
-class Fate(StrEnum):
+class DeletionOutcome(StrEnum):
     DELETED = "deleted"
     QUEUED = "queued"
     LEFT = "left"  # Only the person can delete it.
 
 
-class PasswordRevoker:
+class PasswordDeleter:
     def __init__(self, store: Store, fleet: Fleet) -> None:
         self._store = store
         self._fleet = fleet
@@ -68,22 +68,26 @@ class PasswordRevoker:
         """Returns why the password is still there, or None once it is gone."""
         return (await self._try_deleting(password_id))[1]
 
-    async def discard(self, record: StoredPassword) -> Fate:
+    async def discard(self, record: StoredPassword) -> DeletionOutcome:
         """For a stored password that came in a URL and that no grant will own."""
         try:
             await self._store.write(passwords.change, record.id, delete_at=clock.now())
             return (await self._try_deleting(record.id))[0]
         except StoreUnavailable:
-            return Fate.DELETED if await self.delete_unstored(record) is Fate.DELETED else Fate.QUEUED
+            return (
+                DeletionOutcome.DELETED
+                if await self.delete_unstored(record) is DeletionOutcome.DELETED
+                else DeletionOutcome.QUEUED
+            )
 
-    async def delete_unstored(self, record: StoredPassword) -> Fate:
+    async def delete_unstored(self, record: StoredPassword) -> DeletionOutcome:
         """The last resort while the store fails, and so without the user's lock."""
         try:
             async with within(_SECONDS_PER_PASSWORD):
                 await _delete_itself(RestClient(self._site(record), self._login(record)), record)
         except (GatewayError, LoginRefused):
-            return Fate.LEFT
-        return Fate.DELETED
+            return DeletionOutcome.LEFT
+        return DeletionOutcome.DELETED
 
     async def delete_soon(self, password_id: str, patience: float) -> None:
         await asyncio.wait(
@@ -93,30 +97,34 @@ class PasswordRevoker:
     async def close(self) -> None:
         await self._single_flight.stop()
 
-    async def _try_deleting(self, password_id: str) -> tuple[Fate, str | None]:
+    async def _try_deleting(self, password_id: str) -> tuple[DeletionOutcome, str | None]:
         record = await self._store.read(passwords.get, password_id)
         if record is None or record.delete_at is None:
-            return Fate.DELETED, None
+            return DeletionOutcome.DELETED, None
         if not record.site_id:  # A session at the staff's provider. Dropping our copy is all there is to do.
             await self._store.write(passwords.remove, record.id)
-            return Fate.DELETED, None
+            return DeletionOutcome.DELETED, None
         try:
             await self._delete_from_site(record)
         except LoginRefused:
             if record.user_id is None:  # It never worked, and anyone can send us such a one.
                 await self._store.write(passwords.remove, record.id)
-                return Fate.LEFT, None
-            return Fate.QUEUED, await self._postpone(record, _REFUSED, record.refused_since or clock.now())
+                return DeletionOutcome.LEFT, None
+            return DeletionOutcome.QUEUED, await self._postpone(
+                record, _REFUSED, record.refused_since or clock.now()
+            )
         except GatewayError as error:
             if isinstance(error, RestRefused) and error.wp_code == users.NO_MEMBER:
-                return Fate.LEFT, await self._postpone(
+                return DeletionOutcome.LEFT, await self._postpone(
                     record, _NO_MEMBER, record.refused_since or clock.now()
                 )
-            return Fate.QUEUED, await self._postpone(record, error.message, refused_since=None)
+            return DeletionOutcome.QUEUED, await self._postpone(record, error.message, refused_since=None)
         except Unsealable:
             problem = "Its stored copy is damaged."
-            return Fate.LEFT, await self._postpone(record, problem, record.refused_since or clock.now())
-        return Fate.DELETED, None
+            return DeletionOutcome.LEFT, await self._postpone(
+                record, problem, record.refused_since or clock.now()
+            )
+        return DeletionOutcome.DELETED, None
 
     def _site(self, record: StoredPassword) -> Site:
         site = self._fleet.configured.get(record.site_id)

@@ -8,13 +8,13 @@ from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.sign_in import SignInRefused
 from gateway.access.staff import enrolment, membership
+from gateway.access.staff.account_manager import AccountManager, CannotMake
 from gateway.access.staff.connections import Connection, Connections
 from gateway.access.staff.enrolment import Enrolments, NotEnrolled
 from gateway.access.staff.membership import Membership
-from gateway.access.staff.upkeep import CannotMake, Upkeep
 from gateway.common.errors import Forbidden, GatewayError, NotFound
 from gateway.common.jsonio import Json
 from gateway.common.text import printable
@@ -38,7 +38,7 @@ class NeedsAccount(GatewayError):
         return super().payload() | {"connect_url": self.connect_url}
 
 
-class Held(NamedTuple):
+class MemberAccounts(NamedTuple):
     """A member's accounts, by site."""
 
     grants: dict[str, StoredGrant]
@@ -53,57 +53,59 @@ def _blocked() -> Forbidden:
     return Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
 
 
-class Acting:
+class SiteGrants:
     def __init__(
         self,
         store: Store,
         fleet: Fleet,
-        live: Grants,
+        active_grants: Grants,
         connections: Connections,
         enrolments: Enrolments,
-        upkeep: Upkeep,
-        revoker: PasswordRevoker,
+        account_manager: AccountManager,
+        deleter: PasswordDeleter,
     ) -> None:
         self._store = store
         self._fleet = fleet
-        self._live = live
+        self._active_grants = active_grants
         self._connections = connections
         self._enrolments = enrolments
-        self._upkeep = upkeep
-        self._revoker = revoker
+        self._account_manager = account_manager
+        self._deleter = deleter
         # Each with the id of the stored grant whose password it uses.
         self._known: LRUCache[str, tuple[str, Grant]] = LRUCache(20_000)
 
     def site(self, connection: Connection, site_id: str) -> Site:
         site = self._fleet.enabled.get(site_id)
-        if site is None or (site not in connection.acting and connection.on(site) is None):
+        if site is None or (site not in connection.site_grants and connection.on(site) is None):
             raise no_such_site(site_id)
         return site
 
-    async def held(self, connection: Connection, site_id: str | None = None) -> Held:
-        held = await self._store.read(self._read_held, connection.member.id, site_id)
+    async def accounts_of(self, connection: Connection, site_id: str | None = None) -> MemberAccounts:
+        accounts = await self._store.read(self._read_accounts, connection.member.id, site_id)
         if connection.record.site_id:  # On the sign-in site, the sign-in is the account.
-            held.grants[connection.record.site_id] = connection.record
-        return held
+            accounts.grants[connection.record.site_id] = connection.record
+        return accounts
 
-    async def grant(self, connection: Connection, site: Site, held: Held | None = None) -> Grant:
-        """Makes the account at first use. `held` saves a query per site."""
-        grant = connection.acting.get(site)
+    async def grant(
+        self, connection: Connection, site: Site, accounts: MemberAccounts | None = None
+    ) -> Grant:
+        """Makes the account at first use. `accounts` saves a query per site."""
+        grant = connection.site_grants.get(site)
         if grant is None:
-            grant = connection.acting[site] = await self._look_up(connection, site, held)
+            grant = connection.site_grants[site] = await self._look_up(connection, site, accounts)
         if self._fleet.is_blocked(grant.record.login, grant.email):
             raise _blocked()
-        self._upkeep.note_use(connection.member.id, site.id)
+        self._account_manager.note_use(connection.member.id, site.id)
         return grant
 
-    async def _look_up(self, connection: Connection, site: Site, held: Held | None) -> Grant:
+    async def _look_up(self, connection: Connection, site: Site, accounts: MemberAccounts | None) -> Grant:
         if (member := connection.on(site)) is None:
             raise no_such_site(site.id)
-        held = held or await self.held(connection, site.id)
-        record, made = held.grants.get(site.id), held.made.get(site.id)
+        accounts = accounts or await self.accounts_of(connection, site.id)
+        record, made = accounts.grants.get(site.id), accounts.made.get(site.id)
         if record is None or (made and made.user_id == record.user_id and made.role != member.rules.role):
             await self._provide(connection, site)
-            record = (await self.held(connection, site.id)).grants.get(site.id)
+            record = (await self.accounts_of(connection, site.id)).grants.get(site.id)
         grant = await self._derived(connection, member, record) if record else None
         if grant is None:
             raise self._needs_account(site, "The gateway holds no usable password for this site.")
@@ -120,9 +122,9 @@ class Acting:
 
     async def explain_refusal(self, connection: Connection, site: Site, grant: Grant) -> GatewayError:
         """One site's refusal must not sign the member out of all the others."""
-        connection.acting.pop(site, None)
-        held = await self.held(connection, site.id)
-        record, made = held.grants.get(site.id), held.made.get(site.id)
+        connection.site_grants.pop(site, None)
+        accounts = await self.accounts_of(connection, site.id)
+        record, made = accounts.grants.get(site.id), accounts.made.get(site.id)
         if not grant.suspended:
             return _blocked()
         if record is None or (made and made.user_id == record.user_id):
@@ -143,21 +145,21 @@ class Acting:
                 return
             ended = await self._store.write(_connect, replace(grant, member=connection.member.id))
         except (Unauthorized, GatewayError, SignInRefused) as error:
-            if held := await self._store.read(passwords.get, grant.id):
-                await self._revoker.discard(held)
+            if password := await self._store.read(passwords.get, grant.id):
+                await self._deleter.discard(password)
             if isinstance(error, Unauthorized | NotFound):
                 raise SignInRefused("staff_session") from None
             raise
         for each in ended:
-            await self._revoker.delete(each)
-        await self._live.sync()
+            await self._deleter.delete(each)
+        await self._active_grants.sync()
 
     async def _provide(self, connection: Connection, site: Site) -> None:
         staff = self._fleet.config.staff
         if staff and staff.sign_in.site == site.id:
             raise self._needs_account(site, "The gateway makes no accounts on the sign-in site.")
         try:
-            await self._upkeep.provide(connection.member.id, site)
+            await self._account_manager.provide(connection.member.id, site)
         except (CannotMake, NotEnrolled) as error:
             raise self._needs_account(site, error.message) from None
         except GatewayError as error:
@@ -174,7 +176,7 @@ class Acting:
             record.site_url,
             member,
         ):
-            if (source := await self._live.load(record.id)) is None:
+            if (source := await self._active_grants.load(record.id)) is None:
                 return None
             derived = replace(
                 record,
@@ -191,10 +193,10 @@ class Acting:
     def _needs_account(self, site: Site, reason: str) -> NeedsAccount:
         return NeedsAccount(reason, f"{self._fleet.hub.url}/staff/sites/{site.id}/connect")
 
-    def _read_held(self, transaction: Transaction, member_id: str, site_id: str | None) -> Held:
+    def _read_accounts(self, transaction: Transaction, member_id: str, site_id: str | None) -> MemberAccounts:
         found = grants.of_kind(transaction, grants.ACCOUNT, member_id, site_id)
         made = members.accounts(transaction, member_id, site_id)
-        return Held(
+        return MemberAccounts(
             {each.site_id: each for each in found if self._fleet.serving(each.site_id, each.site_url)},
             {each.site_id: each for each in made if self._fleet.serving(each.site_id, each.site_url)},
         )
@@ -205,4 +207,4 @@ def _connect(transaction: Transaction, grant: StoredGrant) -> list[str]:
         raise SignInRefused("staff_removed")
     if members.maker_of(transaction, grant.site_url, grant.user_id) not in (None, grant.member):
         raise SignInRefused("staff_account")
-    return enrolment.keep_instead(transaction, grant)
+    return enrolment.replace_earlier(transaction, grant)

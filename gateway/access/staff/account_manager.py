@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.grant_request import GrantRequest
-from gateway.access.revoker import PasswordRevoker
+from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.staff import enrolment, identity, membership, standing
 from gateway.access.staff.connections import Connections
 from gateway.access.staff.enrolment import Enrolments
@@ -35,7 +35,7 @@ from gateway.wordpress.timeouts import within
 CLIENT_NAME = "staff account"
 CHECK_SECONDS = 30
 RETRY_SECONDS = 300
-LOOK_SECONDS = 86400
+RECHECK_SECONDS = 86400
 # No mail reaches this domain (RFC 6761, 6.4), so "Lost password" cannot open wp-admin to a member.
 _NO_MAIL = "@staff.invalid"
 # Each takes several turns at the store. Hundreds at once would all finish late, and outlast their leases.
@@ -51,23 +51,23 @@ class CannotMake(Forbidden):
         super().__init__(message, "")
 
 
-class Upkeep:
+class AccountManager:
     def __init__(
         self,
         store: Store,
         fleet: Fleet,
         connections: Connections,
         enrolments: Enrolments,
-        revoker: PasswordRevoker,
+        deleter: PasswordDeleter,
     ) -> None:
         self._store = store
         self._fleet = fleet
         self._connections = connections
         self._enrolments = enrolments
-        self._revoker = revoker
+        self._deleter = deleter
         self._single_flight = SingleFlight()
-        self._providing, self._settling = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
-        self._looking = asyncio.Semaphore(8)  # Its own, so that no routine look delays a shutting.
+        self._providing, self._reconciling = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
+        self._rechecking = asyncio.Semaphore(8)  # Its own, so that no routine look delays a shutting.
         # By member and site: the accounts that were used in this round, and in the one before.
         self._used: set[tuple[str, str]] = set()
         self._used_before: set[tuple[str, str]] = set()
@@ -86,15 +86,17 @@ class Upkeep:
         used, self._used_before, self._used = self._used_before, self._used, set()
         await self._end_withdrawn_grants()
         for member in await self._store.read(members.every):
-            if await self._start_settling(member.id, used):
+            if await self._start_reconciling(member.id, used):
                 self._single_flight.start(("ask", member.id), partial(self._ask_about, member))
 
-    async def settle_all(self, member: Member) -> list[tuple[MadeAccount, str]]:
+    async def reconcile_all(self, member: Member) -> list[tuple[MadeAccount, str]]:
         """For a removed member. Returns the accounts that are not yet as they should be, each with the reason."""
         due = [
-            each for each in await self._store.read(members.accounts, member.id) if not _is_settled(each, "")
+            each
+            for each in await self._store.read(members.accounts, member.id)
+            if not _is_reconciled(each, "")
         ]
-        problems = await asyncio.gather(*map(self.settle, due))
+        problems = await asyncio.gather(*map(self.reconcile, due))
         left = {
             (each.site_id, each.site_url): each
             for each in await self._store.read(members.accounts, member.id)
@@ -108,12 +110,12 @@ class Upkeep:
     async def shut_all(self, site_id: str) -> list[tuple[MadeAccount, str]]:
         """For a site that leaves. Returns the accounts that still have their role, each with the reason."""
         due = [each for each in await self._store.read(members.accounts, None, site_id) if each.role]
-        problems = await gather_limited(4, [partial(self.settle, each, shut=True) for each in due])
+        problems = await gather_limited(4, [partial(self.reconcile, each, shut=True) for each in due])
         return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
 
-    async def settle(self, made: MadeAccount, shut: bool = False) -> str | None:
+    async def reconcile(self, made: MadeAccount, shut: bool = False) -> str | None:
         try:
-            async with self._settling:
+            async with self._reconciling:
                 await self._bring_in_line(made, shut)
         except GatewayError as error:
             log.warning("account_not_settled", site=made.site_id, user=made.login, problem=error.message)
@@ -131,9 +133,9 @@ class Upkeep:
 
     async def _ask_about(self, member: Member) -> None:
         await self._connections.ask_about(member)
-        await self._start_settling(member.id)
+        await self._start_reconciling(member.id)
 
-    async def _start_settling(self, member_id: str, used: Collection[tuple[str, str]] = ()) -> bool:
+    async def _start_reconciling(self, member_id: str, used: Collection[tuple[str, str]] = ()) -> bool:
         """Returns whether any of the member's accounts is open."""
         found = await self._store.read(members.accounts, member_id)
         member = await self._store.read(members.get, member_id) if found else None
@@ -142,16 +144,16 @@ class Upkeep:
         is_connected = await self._is_connected(member)
         for made in found:
             key, is_time = (made.member, made.site_id), made.retry_at <= clock.now()
-            if not _is_settled(made, self._configured_role(member, made.site_id) if is_connected else ""):
+            if not _is_reconciled(made, self._configured_role(member, made.site_id) if is_connected else ""):
                 if is_time or not made.problem:
-                    self._single_flight.start(("settle", *key), partial(self.settle, made))
+                    self._single_flight.start(("reconcile", *key), partial(self.reconcile, made))
             elif made.role and (is_time or key in used) and self._fleet.serving(made.site_id, made.site_url):
-                self._single_flight.start(("look", *key), partial(self._look_at, made))
+                self._single_flight.start(("recheck", *key), partial(self._recheck, made))
         return any(made.role for made in found)
 
-    async def _look_at(self, made: MadeAccount) -> None:
+    async def _recheck(self, made: MadeAccount) -> None:
         try:
-            async with self._looking:
+            async with self._rechecking:
                 # Each try with a refused credential would count as a failed login on the site.
                 enrolled = (await self._enrolments.by_site(made.site_id)).get(made.site_id)
                 if enrolled is None or enrolled.suspended:
@@ -165,15 +167,15 @@ class Upkeep:
         site = self._fleet.configured.get(made.site_id)
         if site is None or site.url != made.site_url:
             raise GatewayError(f"The config no longer has this site at {made.site_url}.", "")
-        async with self._turn(made.member, site) as (member, current):
-            if current is None or (not current.role and _is_settled(current, "")):
+        async with self._account_lock(made.member, site) as (member, current):
+            if current is None or (not current.role and _is_reconciled(current, "")):
                 return
             # Only a use gives a role to an account that has none.
             stays_open = current.role and not shut and await self._is_connected(member)
             role = self._configured_role(member, site.id) if stays_open else ""
             rest = await self._enrolments.client(site)
             async with within(_SECONDS_PER_ACCOUNT):
-                await self._follow(rest, member, current, role)
+                await self._update_account(rest, member, current, role)
 
     async def _is_connected(self, member: Member) -> bool:
         return bool(await self._store.read(standing.working_connections, self._fleet.config, member))
@@ -188,7 +190,9 @@ class Upkeep:
         return membership.address_of(membership.rules_of(self._fleet.config, member), member)
 
     @contextlib.asynccontextmanager
-    async def _turn(self, member_id: str, site: Site) -> AsyncIterator[tuple[Member, MadeAccount | None]]:
+    async def _account_lock(
+        self, member_id: str, site: Site
+    ) -> AsyncIterator[tuple[Member, MadeAccount | None]]:
         """A removal waits for an account that is being made, and so finds it."""
         async with self._store.leases.hold(f"account {member_id} {site.id}", site.config.timeout):
             member = await self._store.read(members.get, member_id)
@@ -200,18 +204,20 @@ class Upkeep:
                 raise enrolment.refused(site) from None
 
     async def _provide(self, member_id: str, site: Site) -> None:
-        async with self._providing, self._turn(member_id, site) as (member, made):
+        async with self._providing, self._account_lock(member_id, site) as (member, made):
             if not (role := self._configured_role(member, site.id)):
                 raise Forbidden("This site is no longer one of this member's.", "Do not retry.")
             rest = await self._enrolments.client(site)
             async with within(_SECONDS_PER_ACCOUNT):
-                account = await self._follow(rest, member, made, role) if made else None
+                account = await self._update_account(rest, member, made, role) if made else None
                 account = account or await self._make(rest, member, role)
-                held = await self._store.read(grants.of_kind, grants.ACCOUNT, member.id, site.id)
-                if not any((each.site_url, each.user_id) == (site.url, account.id) for each in held):
+                stored = await self._store.read(grants.of_kind, grants.ACCOUNT, member.id, site.id)
+                if not any((each.site_url, each.user_id) == (site.url, account.id) for each in stored):
                     await self._add_password(rest, member, account)
 
-    async def _follow(self, rest: RestClient, member: Member, made: MadeAccount, role: str) -> Account | None:
+    async def _update_account(
+        self, rest: RestClient, member: Member, made: MadeAccount, role: str
+    ) -> Account | None:
         """Gives the account the role, or without one shuts it. None if the site no longer has it."""
         account = await _find(rest, made)
         if account is None:
@@ -226,7 +232,7 @@ class Upkeep:
         if role != made.role:
             made = await self._change_role(rest, member, made, account, role)
         await self._store.write(
-            members.save_account, replace(made, problem=None, retry_at=clock.now() + LOOK_SECONDS)
+            members.save_account, replace(made, problem=None, retry_at=clock.now() + RECHECK_SECONDS)
         )
         return account
 
@@ -242,7 +248,7 @@ class Upkeep:
             await accounts.set_roles(rest, account.id, made.owners_roles.get(role, [role]))
             made = replace(made, owners_roles={})
         else:
-            async with self._revoker.user_lock(rest.site, account.login):
+            async with self._deleter.user_lock(rest.site, account.login):
                 await accounts.shut(rest, account.id)
                 await self._store.write(_forget_passwords, made)
         return await self._record(member, replace(made, role=role), role or "shut")
@@ -251,9 +257,9 @@ class Upkeep:
         # Recorded first without an address, so that a failure or a lost reply leaves it due.
         await self._store.write(members.save_account, replace(made, email=""))
         site, address = rest.site, _new_address(member)
-        async with self._revoker.user_lock(site, made.login):
-            held = await self._store.read(passwords.of_site, site.id, site.url)
-            await accounts.replace_address(rest, made.user_id or 0, address, {each.uuid for each in held})
+        async with self._deleter.user_lock(site, made.login):
+            stored = await self._store.read(passwords.of_site, site.id, site.url)
+            await accounts.replace_address(rest, made.user_id or 0, address, {each.uuid for each in stored})
         return await self._record(member, replace(made, email=address), "address_replaced")
 
     async def _make(self, rest: RestClient, member: Member, role: str) -> Account:
@@ -278,13 +284,13 @@ class Upkeep:
         except RestRefused as refusal:
             await self._store.write(members.forget_account, made)
             raise CannotMake(f"The site did not make an account. {refusal.message}") from None
-        made = replace(made, user_id=account.id, login=account.login, retry_at=clock.now() + LOOK_SECONDS)
+        made = replace(made, user_id=account.id, login=account.login, retry_at=clock.now() + RECHECK_SECONDS)
         await self._record(member, made, role)
         return account
 
     async def _add_password(self, rest: RestClient, member: Member, account: Account) -> None:
         site, name = rest.site, f"lit-gateway staff connector ({secrets.token_hex(4)})"
-        async with self._revoker.user_lock(site, account.login):
+        async with self._deleter.user_lock(site, account.login):
             try:
                 login, uuid = await accounts.create_password(rest, account, name)
             except RestRefused as refusal:
@@ -292,13 +298,13 @@ class Upkeep:
                     f"The site made the account {account.login}, but no password for it. {refusal.message}"
                 )
                 raise CannotMake(message) from None
-            held = StoredPassword(
+            stored = StoredPassword(
                 secrets.token_hex(16), site.id, site.url, login.name, "", name, account.id, uuid
             )
-            sealed = self._store.keyring.seal(login.password, held.place)
+            sealed = self._store.keyring.seal(login.password, stored.place)
             await self._store.write(
                 passwords.add,
-                replace(held, sealed=sealed, delete_at=clock.now() + 2 * site.config.timeout + 60),
+                replace(stored, sealed=sealed, delete_at=clock.now() + 2 * site.config.timeout + 60),
             )
             try:
                 user = await users.whoami(RestClient(site, login))
@@ -308,8 +314,10 @@ class Upkeep:
             raise SiteError("cached_identity")
         request = GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ACCOUNT)
         # Under the member's own address, by which the audit trail, the commands and the console find it.
-        grant = replace(request.grant(held.id, user, site), member=member.id, email=self._address_of(member))
-        await self._store.write(enrolment.keep_instead, grant)
+        grant = replace(
+            request.grant(stored.id, user, site), member=member.id, email=self._address_of(member)
+        )
+        await self._store.write(enrolment.replace_earlier, grant)
 
     async def _record(self, member: Member, made: MadeAccount, outcome: str) -> MadeAccount:
         await self._store.write(_save_audited, made, self._address_of(member), outcome)
@@ -326,7 +334,7 @@ async def _find(rest: RestClient, made: MadeAccount) -> Account | None:
     return account if account and (account.login == made.login or made.marker in account.nickname) else None
 
 
-def _is_settled(made: MadeAccount, role: str) -> bool:
+def _is_reconciled(made: MadeAccount, role: str) -> bool:
     return made.role in ("", role) and made.email.endswith(_NO_MAIL)
 
 
@@ -362,6 +370,6 @@ def _end_grant(connection: Connection, made: MadeAccount, reason: str) -> None:
 def _forget_passwords(connection: Connection, made: MadeAccount) -> None:
     """The site has just shown that the account has none."""
     _end_grant(connection, made, "account_shut")
-    for held in passwords.queued(connection):
-        if (held.site_url, held.user_id) == (made.site_url, made.user_id):
-            passwords.remove(connection, held.id)
+    for stored in passwords.queued(connection):
+        if (stored.site_url, stored.user_id) == (made.site_url, made.user_id):
+            passwords.remove(connection, stored.id)

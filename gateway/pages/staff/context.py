@@ -1,4 +1,4 @@
-"""A signed-in member who looks at the staff pages."""
+"""What each staff page needs: the signed-in member, their sites, and the frame and language to answer in."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from gateway.wordpress.site import Site
 
 
 @dataclass
-class Visitor:
+class StaffPageContext:
     connection: Connection
     sites: list[Site]
     frame: Frame

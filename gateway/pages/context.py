@@ -1,4 +1,4 @@
-"""A signed-in person who looks at one site's pages."""
+"""What each of a site's pages needs: who is signed in, and the frame and language to answer in."""
 
 import asyncio
 import contextlib
@@ -18,7 +18,7 @@ from gateway.web.responses import page, texts
 
 
 @dataclass
-class Viewer:
+class SitePageContext:
     caller: Caller
     frame: Frame
     base: str  # A change is at `{base}/changes/<change>`.
