@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
-from gateway.access.sign_in import SignIn
+from gateway.access.sign_in import GrantRequest, SignIn
 from gateway.access.tokens import Tokens
 from gateway.common import clock
 from gateway.common.levels import Level

@@ -2,13 +2,12 @@
 
 import contextlib
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import structlog
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
 from gateway.access.levels import is_reviewer, level_of
 from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import is_allowed
@@ -37,6 +36,41 @@ _LEVEL_NAMES = {
     Level.FULL: "full access",
 }
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class GrantRequest:
+    """What a sign-in is for."""
+
+    issuer: str
+    resource: str
+    client_id: str
+    client_name: str
+    level: Level
+    admits_reviewers: bool = False  # Also those whose role may not connect a client.
+    kind: str = grants.SITE
+
+    def grant(self, grant_id: str, user: User, site: Site | None) -> StoredGrant:
+        """Not stored yet, and expired: the caller adds it together with its code or its lifetime."""
+        now = clock.now()
+        return StoredGrant(
+            id=grant_id,
+            issuer=self.issuer,
+            resource=self.resource,
+            site_id=site.id if site else "",
+            site_url=site.url if site else "",
+            user_id=user.id,
+            login=user.login,
+            email=user.email,
+            roles=user.roles,
+            client_id=self.client_id,
+            client_name=self.client_name,
+            access=str(self.level),
+            created_at=now,
+            expires_at=now,
+            redeemed=False,
+            kind=self.kind,
+        )
 
 
 class SignInRefused(Exception):

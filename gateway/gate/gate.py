@@ -11,7 +11,7 @@ from gateway.common.errors import Forbidden, RateLimited
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.text import printable
 from gateway.common.time_limit import Limit
-from gateway.gate import instructions, level_texts, prompts, resources
+from gateway.gate import instructions, level_texts, listings
 from gateway.gate.abilities import AbilityCall
 from gateway.gate.call import Call, Request, Screen
 from gateway.gate.caller import Caller
@@ -30,7 +30,7 @@ from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
 
-LISTINGS = {each.method: each for each in (resources.RESOURCES, resources.TEMPLATES, prompts.PROMPTS)}
+LISTINGS = {each.method: each for each in (listings.RESOURCES, listings.TEMPLATES, listings.PROMPTS)}
 
 
 class Gate:
@@ -153,8 +153,8 @@ class Gate:
         if method == "tools/call":
             return await self._toolbox.resolve(caller, target)
         if method == "prompts/get":
-            return await prompts.resolve(caller, name, arguments)
-        return await resources.resolve(caller, name)
+            return await listings.resolve_prompt(caller, name, arguments)
+        return await listings.resolve_resource(caller, name)
 
 
 async def _run_until(deadline: float, call: Call, caller: Caller) -> Json:

@@ -1,12 +1,22 @@
-"""The trip to a site's authorize-application.php, and which site a returning password is from."""
+"""A person's visit to a site's approval screen, authorize-application.php, and the record of it.
 
+The record stays after the browser has returned, so that Back and reload get true answers.
+"""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection
 from yarl import URL
 
 from gateway.access.fleet import Fleet
 from gateway.common import integrations
 from gateway.common.translation import translated
 from gateway.config import values
+from gateway.oauth.attempt import Attempt
 from gateway.oauth.problems import Problem
+from gateway.store import anonymous, grants, passwords
+from gateway.store.passwords import StoredPassword
 from gateway.wordpress import facts
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.rest import RestClient, RestRefused
@@ -16,6 +26,7 @@ from gateway.wordpress.users import APP_ID
 
 _SCREEN = "/wp-admin/authorize-application.php"
 _INDEX_SECONDS = 15
+MAX_RETURNS = 10
 
 
 async def locate(fleet: Fleet, site: Site) -> tuple[str, URL]:
@@ -57,3 +68,80 @@ def is_from(site: Site, wordpress_url: str, claimed: list[str]) -> bool:
         )
     except ValueError:
         return False
+
+
+class ApprovalKey(NamedTuple):
+    state_hash: str
+    browser_hashes: list[str]
+    issuer: str
+
+
+@dataclass
+class ApprovalRecord:
+    attempt: Attempt
+    state: Literal["open", "taken", "declined"] = "open"
+    grant_id: str = ""
+    # By the hash of each password that came back: the problem that it met, if any.
+    returns: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def get(connection: Connection, key: ApprovalKey, lock: bool = False) -> ApprovalRecord | None:
+    details = anonymous.get_sign_in(connection, *key, lock=lock)
+    if details is None:
+        return None
+    progress = details.pop("progress", {})
+    return ApprovalRecord(Attempt.from_stored(details), **progress)
+
+
+def take(
+    connection: Connection, key: ApprovalKey, password_hash: str, password: StoredPassword
+) -> bool | None:
+    """Stores the password in the same transaction, so that no crash comes between the two.
+
+    True if it may finish the sign-in, False if it is only to be deleted, and None if it was not stored.
+    """
+    record = get(connection, key, lock=True)
+    if record is None or password_hash in record.returns or len(record.returns) >= MAX_RETURNS:
+        return None
+    passwords.add(connection, password)
+    record.returns[password_hash] = {}
+    was_open = record.state == "open"
+    if was_open:
+        record.state = "taken"
+    _save(connection, key, record)
+    return was_open
+
+
+def decline(connection: Connection, key: ApprovalKey) -> None:
+    if (record := get(connection, key, lock=True)) and record.state == "open":
+        record.state = "declined"
+        _save(connection, key, record)
+
+
+def note_grant(connection: Connection, key: ApprovalKey, grant_id: str) -> None:
+    if record := get(connection, key, lock=True):
+        record.grant_id = grant_id
+        _save(connection, key, record)
+
+
+def note_problem(
+    connection: Connection, key: ApprovalKey, password_hash: str, problem: dict[str, Any], reopen: bool
+) -> None:
+    if record := get(connection, key, lock=True):
+        record.returns[password_hash] = problem
+        if reopen:
+            record.state = "open"
+        _save(connection, key, record)
+
+
+def outcome(connection: Connection, key: ApprovalKey) -> Literal["connected", "declined", "unfinished"]:
+    record = get(connection, key)
+    if record and record.state == "declined":
+        return "declined"
+    grant = grants.get(connection, record.grant_id) if record else None
+    return "connected" if grant and grant.redeemed else "unfinished"
+
+
+def _save(connection: Connection, key: ApprovalKey, record: ApprovalRecord) -> None:
+    progress = asdict(record)
+    anonymous.change_sign_in(connection, key.state_hash, progress.pop("attempt") | {"progress": progress})

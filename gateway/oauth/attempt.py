@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from gateway.access.grant_request import GrantRequest
 from gateway.access.issuers import Issuer
+from gateway.access.sign_in import GrantRequest
 from gateway.common import clock
 from gateway.common.levels import Level
 from gateway.store import grants

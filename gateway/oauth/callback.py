@@ -13,13 +13,13 @@ from gateway.access.password_deleter import DeletionOutcome, PasswordDeleter
 from gateway.access.sign_in import SignIn, SignInRefused
 from gateway.common.errors import GatewayError
 from gateway.common.text import digest
-from gateway.oauth import approval, trips
+from gateway.oauth import approval
+from gateway.oauth.approval import ApprovalKey, ApprovalRecord
 from gateway.oauth.attempt import Attempt
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.guesses import GuessLimit
 from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem, denial
-from gateway.oauth.trips import Trip, TripKey
 from gateway.store.database import StoreUnavailable
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
@@ -36,11 +36,11 @@ log = structlog.get_logger()
 class _Return:
     request: web.BaseRequest
     issuer: Issuer
-    key: TripKey
+    key: ApprovalKey
     attempt: Attempt
     site: Site
     login: Login
-    mark: str  # Recognizes this password when the page is reloaded.
+    password_hash: str  # Recognizes this password when the page is reloaded.
 
 
 class Callback:
@@ -57,36 +57,43 @@ class Callback:
     async def handle(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string)
         untouched = DeletionOutcome.LEFT if "password" in query else None
-        trip = None
+        record = None
         try:
             try:
                 browsers = await Cookies(request, self._store.keyring, issuer).browsers()
-                key = TripKey(digest(query.get("state", "")), list(map(digest, browsers)), issuer.url)
-                trip = await self._store.read(trips.get, key)
-                if trip is None:
+                key = ApprovalKey(digest(query.get("state", "")), list(map(digest, browsers)), issuer.url)
+                record = await self._store.read(approval.get, key)
+                if record is None:
                     raise Problem("expired", password=untouched)
-                logs.bind(site=trip.attempt.site_id, client=trip.attempt.client_name)
+                logs.bind(site=record.attempt.site_id, client=record.attempt.client_name)
                 if "password" in query:
-                    return await self._approved(request, issuer, key, trip, query)
-                return await self._declined(issuer, key, trip)
+                    return await self._approved(request, issuer, key, record, query)
+                return await self._declined(issuer, key, record)
             except StoreUnavailable:
                 raise Problem("store_failed", 503, password=untouched) from None
         except Problem as problem:
-            if trip:
-                problem.with_ways_on(issuer, trip.attempt, self._fleet.configured.get(trip.attempt.site_id))
+            if record:
+                problem.with_ways_on(
+                    issuer, record.attempt, self._fleet.configured.get(record.attempt.site_id)
+                )
             raise
 
-    async def _declined(self, issuer: Issuer, key: TripKey, trip: Trip) -> web.Response:
-        if trip.state == "open":
-            await self._store.write(trips.decline, key)
-        elif await self._store.read(trips.outcome, key) == "connected":
+    async def _declined(self, issuer: Issuer, key: ApprovalKey, record: ApprovalRecord) -> web.Response:
+        if record.state == "open":
+            await self._store.write(approval.decline, key)
+        elif await self._store.read(approval.outcome, key) == "connected":
             raise Problem("connected")
-        return denial(issuer, trip.attempt)
+        return denial(issuer, record.attempt)
 
     async def _approved(
-        self, request: web.BaseRequest, issuer: Issuer, key: TripKey, trip: Trip, query: MultiDict[str]
+        self,
+        request: web.BaseRequest,
+        issuer: Issuer,
+        key: ApprovalKey,
+        record: ApprovalRecord,
+        query: MultiDict[str],
     ) -> web.Response:
-        attempt = trip.attempt
+        attempt = record.attempt
         site = self._fleet.configured.get(attempt.site_id)
         if site is None or site.url != attempt.site_url:
             raise Problem("unknown_site", password=DeletionOutcome.LEFT)
@@ -95,16 +102,16 @@ class Callback:
         if not from_site or len(logins) != 1 or len(secrets) != 1:
             log.warning("callback_from_another_site", site=site.id)
             raise Problem("wrong_site")
-        mark = digest(f"{query['state']} {secrets[0]}")
-        if earlier := trip.returns.get(mark):
+        password_hash = digest(f"{query['state']} {secrets[0]}")
+        if earlier := record.returns.get(password_hash):
             raise Problem(password=DeletionOutcome(earlier.pop("password")), **earlier)
-        if mark in trip.returns:
-            outcome = await self._store.read(trips.outcome, key)
+        if password_hash in record.returns:
+            outcome = await self._store.read(approval.outcome, key)
             raise Problem(outcome, password=None if outcome == "connected" else DeletionOutcome.QUEUED)
         try:
             async with self._guesses.turn(request, site):
                 login = Login(logins[0], secrets[0])
-                return await self._take(_Return(request, issuer, key, attempt, site, login, mark))
+                return await self._take(_Return(request, issuer, key, attempt, site, login, password_hash))
         except Problem as problem:
             if problem.key == "rate_limited":
                 problem.key, problem.password = "reload_later", DeletionOutcome.LEFT
@@ -114,13 +121,13 @@ class Callback:
         attempt, site = back.attempt, back.site
         first = self._sign_in.from_url(site, back.login, attempt.password_name)
         try:
-            may_finish = await self._store.write(trips.take, back.key, back.mark, first)
+            may_finish = await self._store.write(approval.take, back.key, back.password_hash, first)
         except StoreUnavailable:
             raise Problem("store_failed", 503, password=await self._deleter.delete_unstored(first)) from None
         if may_finish is None:
-            raise Problem(await self._store.read(trips.outcome, back.key), password=DeletionOutcome.LEFT)
+            raise Problem(await self._store.read(approval.outcome, back.key), password=DeletionOutcome.LEFT)
         if not may_finish:
-            problem = Problem(await self._store.read(trips.outcome, back.key))
+            problem = Problem(await self._store.read(approval.outcome, back.key))
         elif attempt.expired or not site.config.enabled:
             problem = Problem("expired" if attempt.expired else "unknown_site")
         elif isinstance(result := await self._finish(back, first), Problem):
@@ -131,7 +138,9 @@ class Callback:
         fields = {name: getattr(problem, name) for name in _REPEATED_ON_RELOAD}
         with contextlib.suppress(StoreUnavailable):
             # The client has not been told, so the person may go back and approve again.
-            await self._store.write(trips.note_problem, back.key, back.mark, fields, reopen=may_finish)
+            await self._store.write(
+                approval.note_problem, back.key, back.password_hash, fields, reopen=may_finish
+            )
         raise problem
 
     async def _finish(self, back: _Return, first: StoredPassword) -> web.Response | Problem:
@@ -140,7 +149,7 @@ class Callback:
             grant = await self._sign_in.with_approved(back.site, back.login, first, request)
             if grant.id != first.id:
                 deletion = await self._deleter.discard(first)
-            await self._store.write(trips.note_grant, back.key, grant.id)
+            await self._store.write(approval.note_grant, back.key, grant.id)
             return await self._finishers[back.attempt.purpose](back.request, back.issuer, back.attempt, grant)
         except (SignInRefused, GatewayError) as error:
             problem = Problem.of(error, back.site)

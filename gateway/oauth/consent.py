@@ -1,7 +1,8 @@
 """/authorize: the consent page, and what the person decides there."""
 
 import contextlib
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -17,7 +18,8 @@ from gateway.access.revocation import Revocation
 from gateway.common import clock
 from gateway.common.levels import Level
 from gateway.common.text import printable, visible
-from gateway.oauth import choices, chooser, clients, codes
+from gateway.config import values
+from gateway.oauth import choices, clients, codes
 from gateway.oauth.attempt import AUTHORIZE_PARAMETERS, CONNECT, LIFETIME, Attempt
 from gateway.oauth.clients import Client
 from gateway.oauth.cookies import Cookies
@@ -187,7 +189,7 @@ class Consent:
         sites = self._fleet.served_by(issuer)
         resources = query.getall("resource", [])
         if not resources:
-            return sites[0] if len(sites) == 1 else chooser.site_at(sites, issuer, query.get("site", ""))
+            return sites[0] if len(sites) == 1 else _site_at(sites, issuer, query.get("site", ""))
         named = {issuer.canonical(resource) for resource in resources}
         if site := next((site for site in sites if named == {issuer.connector(site)}), None):
             return site
@@ -211,3 +213,23 @@ def _refuse(issuer: Issuer, client: Client, error: OAuth2Error) -> web.Response:
     # Anyone can register any https address, so redirecting unasked would be an open redirect (RFC 9700, 4.11.2).
     problem.back = (urlsplit(error.redirect_uri).netloc, redirect.headers["Location"])
     raise problem
+
+
+def _site_at(sites: Sequence[Site], issuer: Issuer, typed: str) -> Site | None:
+    """Takes a site's id, any page of the site, or any of its pages on the gateway."""
+    typed = visible(typed).lower()
+    try:
+        address = _bare(values.site_url(re.split("[?#]", typed)[0].removeprefix("http://")))
+    except ValueError:
+        return None
+    matches = [
+        (len(base), site)
+        for site in sites
+        for base in (_bare(site.url), _bare(f"{issuer.url}/sites/{site.id}"))
+        if address.startswith(base) or address == f"{site.id}/"
+    ]
+    return max(matches, key=lambda match: match[0])[1] if matches else None
+
+
+def _bare(url: str) -> str:
+    return url.partition("://")[2].removeprefix("www.").lower() + "/"

@@ -8,10 +8,10 @@ from yarl import URL
 from gateway.access.fleet import Fleet
 from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, send_once, verbatim_url
 from gateway.config.models import Sidecar
-from gateway.sidecar import guard, headers, outage
+from gateway.sidecar import guard, headers
 from gateway.telemetry.metrics import Metrics
 from gateway.web.requests import allow_body, is_trusted
-from gateway.web.responses import json_response
+from gateway.web.responses import json_response, page, texts
 from gateway.web.server import cancel_on_disconnect, cut_short_on_stop
 from gateway.wordpress.site import Site
 
@@ -66,7 +66,7 @@ class Proxy:
             )
         except (aiohttp.ClientError, OSError) as error:
             log.warning("sidecar_upstream_failed", site=site.id, error=type(error).__name__)
-            return outage.response(request, site, 504 if isinstance(error, TimeoutError) else 502)
+            return _outage_page(request, site, 504 if isinstance(error, TimeoutError) else 502)
         async with upstream:
             return await _relay(request, upstream)
 
@@ -100,3 +100,21 @@ async def _relay(request: web.BaseRequest, upstream: aiohttp.ClientResponse) -> 
         if request.transport:
             request.transport.abort()  # A clean end would pass a cut-off body for a whole one.
     return response
+
+
+def _outage_page(request: web.BaseRequest, site: Site, status: int) -> web.Response:
+    language = site.config.language
+    if _wants_json(request):
+        message = texts(language)["outage"]["text"]
+        reply = json_response(
+            {"code": "site_unavailable", "message": message, "data": {"status": status}}, status
+        )
+    else:
+        reply = page("outage.html", language, status, name=site.name)
+    reply.headers["Retry-After"] = "30"
+    return reply
+
+
+def _wants_json(request: web.BaseRequest) -> bool:
+    is_api = "/wp-json/" in f"{request.path}/" or "rest_route" in request.query or "wc-ajax" in request.query
+    return is_api or request.headers.get("Accept", "").startswith("application/json")

@@ -12,16 +12,18 @@ import structlog
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
 from gateway.access.password_deleter import PasswordDeleter
-from gateway.access.staff import enrolment, identity, membership, standing
-from gateway.access.staff.connections import Connections
+from gateway.access.sign_in import GrantRequest
+from gateway.access.staff import enrolment, identity, membership
+from gateway.access.staff.connections import Connections, working_connections
 from gateway.access.staff.enrolment import Enrolments
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.levels import Level
 from gateway.common.tasks import SingleFlight, gather_limited
+from gateway.config.models import Config
 from gateway.store import audit, grants, members, passwords
+from gateway.store.grants import StoredGrant
 from gateway.store.members import MadeAccount, Member
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
@@ -128,7 +130,7 @@ class AccountManager:
 
     async def _end_withdrawn_grants(self) -> None:
         """Or their tokens would work again as soon as the config named the person again."""
-        for grant_id in await self._store.read(standing.withdrawn_grants, self._fleet.config):
+        for grant_id in await self._store.read(_withdrawn_grants, self._fleet.config):
             await self._store.write(grants.end_by_id, grant_id, "access_withdrawn")
 
     async def _ask_about(self, member: Member) -> None:
@@ -178,7 +180,7 @@ class AccountManager:
                 await self._update_account(rest, member, current, role)
 
     async def _is_connected(self, member: Member) -> bool:
-        return bool(await self._store.read(standing.working_connections, self._fleet.config, member))
+        return bool(await self._store.read(working_connections, self._fleet.config, member))
 
     def _configured_role(self, member: Member, site_id: str) -> str:
         config = self._fleet.config
@@ -373,3 +375,28 @@ def _forget_passwords(connection: Connection, made: MadeAccount) -> None:
     for stored in passwords.queued(connection):
         if (stored.site_url, stored.user_id) == (made.site_url, made.user_id):
             passwords.remove(connection, stored.id)
+
+
+def _withdrawn_grants(connection: Connection, config: Config) -> list[str]:
+    """The ids of the grants that the config or a removal no longer covers."""
+    staff_grants = grants.of_kind(connection, grants.STAFF) + grants.of_kind(connection, grants.ACCOUNT)
+    everyone = {member.id: member for member in members.every(connection)}  # Afterwards, to miss no new one.
+    found = [each for each in staff_grants if not _is_covered(config, everyone[each.member], each)]
+    # A sign-in that was under way during the removal stores its grant afterwards.
+    removed = [member for member in everyone.values() if member.removed_at is not None]
+    names = {name for each in removed for name in (each.name, *identity.verified_addresses(config, each))}
+    found += [
+        grant
+        for grant in (grants.with_names(connection, names) if names else [])
+        if grant.kind in (grants.SITE, grants.PORTAL)
+        and any(identity.owns(config, each, grant.site_id, grant.login, grant.email) for each in removed)
+    ]
+    return [each.id for each in found]
+
+
+def _is_covered(config: Config, member: Member, grant: StoredGrant) -> bool:
+    if grant.kind == grants.STAFF:
+        return bool(membership.rules_for(config, member, grant))
+    rules, site = membership.rules_of(config, member), config.sites.get(grant.site_id)
+    # A site that is missing from the config keeps its grants until `sites remove`, as it does for anybody.
+    return bool(membership.rules_on(rules, grant.site_id, site) if site else rules)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
 from gateway.access.grants import Grants
 from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.revocation import Revocation
+from gateway.access.sign_in import GrantRequest
 from gateway.access.staff import identity
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.provider import Session

@@ -10,8 +10,8 @@ from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
-from gateway.access.roles import RoleGate, RoleRefused
-from gateway.access.staff import identity, membership, standing
+from gateway.access.roles import RoleGate, RoleRefused, is_allowed
+from gateway.access.staff import identity, membership
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.membership import Membership
 from gateway.access.staff.provider import Provider, ProviderUnavailable, Session
@@ -120,7 +120,7 @@ class Connections:
 
     async def ask_about(self, member: Member) -> None:
         """Does what a call would, for a member who may never call again. An outage changes nothing."""
-        for record in await self._store.read(standing.working_connections, self._fleet.config, member):
+        for record in await self._store.read(working_connections, self._fleet.config, member):
             if not record.site_url:  # A token from the operator.
                 continue
             try:
@@ -224,3 +224,18 @@ def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_cur
     member = members.get(transaction, record.member)
     if member and member.groups != who.groups and (is_current or who.groups != record.roles):
         members.change(transaction, record.member, groups=who.groups)
+
+
+def working_connections(transaction: Transaction, config: Config, member: Member) -> list[StoredGrant]:
+    """Newest first. Without one, nobody can be asked whether this person still belongs to the agency."""
+
+    def works(grant: StoredGrant) -> bool:
+        site = config.sites.get(grant.site_id)
+        return (
+            clock.now() < grant.expires_at
+            and not grant.suspended
+            and bool(membership.rules_for(config, member, grant))
+            and (site is None or is_allowed(member.groups, site.allowed_roles))
+        )
+
+    return list(filter(works, reversed(grants.of_kind(transaction, grants.STAFF, member.id))))

@@ -5,11 +5,10 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
 from gateway.access.grants import Grants, Unauthorized
 from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import RoleGate
-from gateway.access.sign_in import SignInRefused
+from gateway.access.sign_in import GrantRequest, SignInRefused
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level
 from gateway.store import grants, passwords

@@ -7,8 +7,8 @@ from functools import partial
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
 from gateway.access.password_deleter import PasswordDeleter
+from gateway.access.sign_in import GrantRequest
 from gateway.access.staff import admission, identity, membership
 from gateway.access.staff.account_manager import AccountManager
 from gateway.access.tokens import Tokens

@@ -9,9 +9,8 @@ from aiohttp import web
 from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
-from gateway.access.grant_request import GrantRequest
 from gateway.access.issuers import Issuer
-from gateway.access.sign_in import SignInRefused
+from gateway.access.sign_in import GrantRequest, SignInRefused
 from gateway.access.staff.identity import NotAdmitted
 from gateway.access.staff.provider import NoOfflineAccess, Provider, ProviderUnavailable
 from gateway.access.staff.services import Staff
@@ -96,12 +95,12 @@ class StaffSignIn:
         hub, provider = self._fleet.hub, self._provider()
         query = parse_parameters(request.rel_url.raw_query_string)
         browsers = [digest(each) for each in await Cookies(request, self._store.keyring, hub).browsers()]
-        trip = await self._store.write(
-            anonymous.take_sign_in, digest(query.get("state", "")), browsers, self._trip_scope(provider)
+        pending = await self._store.write(
+            anonymous.take_sign_in, digest(query.get("state", "")), browsers, self._sign_in_scope(provider)
         )
-        if trip is None:
+        if pending is None:
             raise Problem("expired")
-        attempt = Attempt.from_stored(trip["attempt"])
+        attempt = Attempt.from_stored(pending["attempt"])
         if attempt.expired:
             raise Problem("expired").with_ways_on(hub, attempt, None)
         if query.get("error") == "access_denied" and attempt.redirect_uri:
@@ -110,10 +109,12 @@ class StaffSignIn:
             hub.url, attempt.resource, attempt.client_id, attempt.client_name, attempt.level
         )
         try:
-            who, session = await provider.redeem(query, self._redirect_uri, trip["nonce"], trip["verifier"])
+            who, session = await provider.redeem(
+                query, self._redirect_uri, pending["nonce"], pending["verifier"]
+            )
             grant = await self._store.write(self._admission.from_provider, who, session, wanted)
         except NotAdmitted as refusal:
-            if isinstance(refusal, NoOfflineAccess) and trip.get("offline_scope"):
+            if isinstance(refusal, NoOfflineAccess) and pending.get("offline_scope"):
                 return await self._again_without_offline_access(request, attempt)
             log.warning("staff_sign_in", outcome=refusal.reason, detail=refusal.detail)
             problem = Problem(f"staff_{refusal.reason}", 403, refusal.detail, cause=refusal.detail)
@@ -143,14 +144,14 @@ class StaffSignIn:
         except ProviderUnavailable as error:
             raise _unavailable(error) from None
         attempt = replace(attempt, expires_at=clock.now() + attempts.LIFETIME)
-        trip = {
+        pending = {
             "attempt": asdict(attempt),
             "nonce": nonce,
             "verifier": verifier,
             "offline_scope": offline and offline_scope,
         }
         await self._store.write(
-            anonymous.add_sign_in, digest(state), digest(form.browser), self._trip_scope(provider), trip
+            anonymous.add_sign_in, digest(state), digest(form.browser), self._sign_in_scope(provider), pending
         )
         return see_other(url)
 
@@ -213,7 +214,7 @@ class StaffSignIn:
     def _redirect_uri(self) -> str:
         return f"{self._fleet.hub.url}{HOME}/callback"
 
-    def _trip_scope(self, provider: Provider) -> str:
+    def _sign_in_scope(self, provider: Provider) -> str:
         """So that neither /callback nor another provider can finish it."""
         return f"{self._redirect_uri} {provider.config.issuer}"
 
