@@ -55,7 +55,8 @@ class Grant:
         self.roles = record.roles
         self.suspended = record.suspended
         self.checked_at = 0.0
-        self.policy: tuple[SiteConfig, list[str], Any] | None = None  # The gate's, with what it follows from.
+        # The gate caches its policy here, beside the config and the roles that it was made from.
+        self.policy: tuple[SiteConfig, list[str], Any] | None = None
         self.refusals = Window()
         self.window = Window()
 
@@ -69,13 +70,14 @@ class Grants:
         self._fleet = fleet
         self._tokens = tokens
         self._remembered: FIFOCache[str, Grant] = FIFOCache(20_000)
-        self._ended: FIFOCache[str, bool] = FIFOCache(20_000)  # Their tokens are valid until they expire.
+        # Ended grants are remembered too, because their tokens stay valid until they expire.
+        self._ended: FIFOCache[str, bool] = FIFOCache(20_000)
         self._misdirected: TTLCache[tuple[str, str], bool] = TTLCache(1000, 60)
         self.resolve_members: Callable[[str], Awaitable[Grant | None]] | None = None
         self._serial = -1
         self._synced_at = -float("inf")
         self._single_flight = SingleFlight()
-        # Loading and syncing take turns, or a grant read just before its end could be remembered after it.
+        # Loading and syncing take turns, so that a grant read just before its end is not remembered after it.
         self._turn = asyncio.Lock()
 
     async def authenticate(self, token: str, connector: str, site: Site) -> Grant:
@@ -100,7 +102,7 @@ class Grants:
         return grant
 
     async def serial(self) -> int:
-        """It grows whenever a grant ends, and is about a second old."""
+        """A number that grows whenever a grant ends. It may be about a second out of date."""
         if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
             await self._catch_up()
         return self._serial

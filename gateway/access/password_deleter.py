@@ -69,7 +69,7 @@ class PasswordDeleter:
         return (await self._try_deleting(password_id))[1]
 
     async def discard(self, record: StoredPassword) -> DeletionOutcome:
-        """For a stored password that came in a URL and that no grant will own."""
+        """Deletes a stored password that came in a URL and that no grant will own."""
         try:
             await self._store.write(passwords.change, record.id, delete_at=clock.now())
             return (await self._try_deleting(record.id))[0]
@@ -81,7 +81,7 @@ class PasswordDeleter:
             )
 
     async def delete_unstored(self, record: StoredPassword) -> DeletionOutcome:
-        """The last resort while the store fails, and so without the user's lock."""
+        """Deletes a password while the store is failing, and therefore without the user's lock."""
         try:
             async with within(_SECONDS_PER_PASSWORD):
                 await _delete_itself(RestClient(self._site(record), self._login(record)), record)
@@ -107,7 +107,8 @@ class PasswordDeleter:
         try:
             await self._delete_from_site(record)
         except LoginRefused:
-            if record.user_id is None:  # It never worked, and anyone can send us such a one.
+            # The password never worked. Anyone can send us such a one, so it gets no further try.
+            if record.user_id is None:
                 await self._store.write(passwords.remove, record.id)
                 return DeletionOutcome.LEFT, None
             return DeletionOutcome.QUEUED, await self._postpone(
@@ -168,7 +169,7 @@ class PasswordDeleter:
             log.warning("password_forgotten", site=record.site_id, user=record.login, name=record.name)
             await self._store.write(passwords.remove, record.id)
             return problem
-        # Each refusal counts as a failed login on the site, so those are spaced out further.
+        # Each refusal counts as a failed login on the site, so tries after a refusal are spaced further apart.
         first, longest = (60, 86400) if refused_since else (2, 3600)
         delete_at = now + min(first * 2 ** min(record.attempts, 20), longest)
         values = {"delete_at": delete_at, "attempts": record.attempts + 1, "refused_since": refused_since}

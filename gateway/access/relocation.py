@@ -18,7 +18,7 @@ class Relocation:
         self._revocation = revocation
 
     async def former_address(self, site_id: str, current: str) -> str | None:
-        """For a site whose `url` was edited by hand."""
+        """The address under which a site's records are stored, after its `url` was edited by hand."""
         former = await self._store.read(moving.addresses, site_id) - {current}
         if len(former) > 1:
             raise SetupError(
@@ -34,7 +34,9 @@ class Relocation:
         await self._store.write(moving.move, self._store.keyring, site_id, old, new)
 
     async def end_unreachable(self, site_id: str, connectors: list[str]) -> tuple[int, list[Undeleted]]:
-        """A sidecar's connector moves with its site, and no client will come to the new one with an old token."""
+        """Ends the grants for a sidecar's former connector, since no client will bring their tokens to the
+        new one.
+        """
         found = await self._revocation.find(site_id)
         ended = [
             each
@@ -56,7 +58,10 @@ class Relocation:
         )
 
     async def forget_undeleted(self, site_id: str) -> None:
-        """Without the site's entry they can never be deleted, and a stored copy is only a risk."""
+        """Drops the site's queued passwords.
+
+        Without its entry they can never be deleted, so a stored copy is only a risk.
+        """
         await self._store.write(_forget_queued, site_id)
         await self._store.write(members.forget_site, site_id)
 

@@ -46,14 +46,17 @@ class Revocation:
         ]
 
     async def retry_soon(self, patience: float) -> None:
-        """What takes longer than `patience` goes on in the background."""
+        """Tries the queued deletions again. What takes longer than `patience` goes on in the background."""
         if tries := await self._deleter.start_due(failed_too=True):
             await asyncio.wait(tries, timeout=patience)
 
     async def end(
         self, ended: Sequence[StoredGrant], reason: str, retry: bool = False, site: str | None = None
     ) -> list[Undeleted]:
-        """Also deletes their passwords, and with `retry` the earlier ones of `site`, or of any."""
+        """Ends the grants and deletes their passwords.
+
+        With `retry`, it also tries the passwords that were queued earlier for `site`, or for any site.
+        """
         for grant in ended:
             await self._store.write(grants.end_by_id, grant.id, reason)
         ids = {grant.id for grant in ended}

@@ -22,7 +22,7 @@ from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
 
 PATIENCE = 5.0  # How long an answer that needs no site waits for one.
-# Each is a failed login on the site, and a looping client must not get the gateway banned there.
+# Refusals are limited because each is a failed login on the site, which could get the gateway banned there.
 _REFUSALS = Rate(5, 60, "5/minute")
 log = structlog.get_logger()
 
@@ -58,7 +58,10 @@ class RoleGate:
         _judge(grant, site)
 
     async def admit_offline(self, grant: Grant, site: Site) -> GatewayError | None:
-        """For answers that need no site. If it cannot be asked, the last known role counts; returns why."""
+        """Admits a request that needs no site.
+
+        If the site cannot be asked, the last known role counts and the error is returned.
+        """
         try:
             async with within(PATIENCE):
                 await self.admit(grant, site)

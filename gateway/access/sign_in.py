@@ -47,11 +47,14 @@ class GrantRequest:
     client_id: str
     client_name: str
     level: Level
-    admits_reviewers: bool = False  # Also those whose role may not connect a client.
+    admits_reviewers: bool = False  # A reviewer may then sign in even if their role may not connect a client.
     kind: str = grants.SITE
 
     def grant(self, grant_id: str, user: User, site: Site | None) -> StoredGrant:
-        """Not stored yet, and expired: the caller adds it together with its code or its lifetime."""
+        """A grant that is not stored yet and has already expired.
+
+        The caller stores it with its code or its lifetime.
+        """
         now = clock.now()
         return StoredGrant(
             id=grant_id,
@@ -169,7 +172,8 @@ class SignIn:
         outcome = "blocked" if blocked else "ok" if allowed else "role"
         maker = await self._store.read(members.maker_of, site.url, user.id)
         if maker and request.kind != grants.ACCOUNT:
-            outcome = "staff_account"  # Here it would escape the member's own level.
+            # Outside the staff connector, a member's account would escape the member's own level.
+            outcome = "staff_account"
         self._count(site, outcome, user.login)
         if outcome != "ok":
             entry = audit.Entry.new("refusal", site.id, user.login, request.client_name, "", outcome)
@@ -193,8 +197,11 @@ class SignIn:
         raise SiteError("bad_reply", detail="it lost the password it had just made")
 
     def _record(self, site: Site, login: Login, name: str, **known: Any) -> StoredPassword:
-        """Due for deletion, so that even a crash leaves nothing behind. A grant takes it off the queue."""
-        delete_at = clock.now() + 12 * site.config.timeout + 60  # After the slowest sign-in.
+        """The record is due for deletion, so that even a crash leaves nothing behind.
+
+        A grant takes it off the queue.
+        """
+        delete_at = clock.now() + 12 * site.config.timeout + 60  # Even the slowest sign-in has ended by then.
         record = StoredPassword(
             secrets.token_hex(16), site.id, site.url, printable(login.name), "", name, **known
         )

@@ -69,7 +69,10 @@ class Tokens:
             self._verified.clear()
 
     def successor(self, refresh_token: str, key_id: str) -> str | None:
-        """Derived, so that a repeated refresh gets the same token although none is stored."""
+        """The next refresh token.
+
+        It is derived from this one, so that a repeated refresh gets the same token although none is stored.
+        """
         key = self._store.keyring.subkey(key_id, "refresh token")
         return REFRESH_PREFIX + hmac.digest(key, refresh_token.encode(), "sha256").hex() if key else None
 

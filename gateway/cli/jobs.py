@@ -40,7 +40,7 @@ def with_gateway(config: Config, job: Callable[[Gateway], Awaitable[T]], create_
 
 
 def load_despite_sites(path: Path) -> Config:
-    """For commands that are needed in an emergency."""
+    """Loads the config without its mistaken sites, for commands that are needed in an emergency."""
     config, problem = loading.load_usable_part(path)
     for line in str(problem).splitlines() if problem else []:
         say(f"Ignored: {line}", error=True)

@@ -52,7 +52,7 @@ def token_lifetime(ttl: str) -> float:
 
 
 def read_login(user: str) -> Login:
-    """From stdin, so that the password is in no shell history or process list."""
+    """Reads the password from stdin, so that it is in no shell history or process list."""
     password = getpass.getpass("Application password: ") if sys.stdin.isatty() else sys.stdin.readline()
     if not password.strip() or not (password.strip() + user).isprintable():
         raise SetupError("Give the user's application password on stdin.")

@@ -8,14 +8,19 @@ _bytes_since_run = 0
 
 
 def run_less_often() -> None:
-    """By default it rescans every loaded module, and the objects of calls in flight, many times a second."""
+    """By default the collector rescans every loaded module, and the objects of calls in flight, many times a
+    second.
+    """
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
 
 
 def count_body(size: int) -> None:
-    """It counts objects, not bytes, yet one exception's traceback can hold a whole body in a cycle."""
+    """Collects after many large bodies.
+
+    The collector counts objects and not bytes, yet one exception's traceback can hold a body in a cycle.
+    """
     global _bytes_since_run
     if size > _LARGE_BODY:
         _bytes_since_run += size

@@ -23,7 +23,10 @@ class TooMany(ValueError):
 
 
 def count_values(raw: bytes) -> int:
-    """Never too few, and without parsing, which takes thirty times the size of `[{},{},…]`. Raises TooMany."""
+    """An upper bound on the number of values.
+
+    It does not parse, since that takes thirty times the size of `[{},{},…]`. Raises TooMany.
+    """
     if (count := len(raw.translate(None, _NO_SEPARATOR))) <= MAX_VALUES:
         return count
     # Punctuation inside strings does not count. With the escapes gone, every other piece is a string.

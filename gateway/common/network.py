@@ -11,7 +11,7 @@ from yarl import URL
 from gateway.common import collector, read_budget
 
 MIB = 1024 * 1024
-# For a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
+# These limit a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
 MAX_HEADER_BYTES, MAX_HEADERS = 64 * 1024, 512
 _SMALL = 4096  # Bodies up to this size are not worth counting.
 
@@ -63,7 +63,7 @@ def parse_url(text: str) -> URL:
     try:
         url = URL(text)
         _ = url.host, url.port
-    except IndexError:  # yarl, on an authority such as "[]@".
+    except IndexError:  # yarl raises this for an authority such as "[]@".
         raise ValueError("not a valid URL") from None
     return url
 
@@ -81,7 +81,7 @@ def is_public(text: str) -> bool:
 
 
 def tls_context(ca_bundle: Path | None) -> ssl.SSLContext:
-    """Shared, since each costs about 30 ms and 650 KB. A bundle replaces the system's authorities."""
+    """Contexts are shared, since each costs about 30 ms and 650 KB. A bundle replaces the system's authorities."""
     return _tls_context(ca_bundle, ca_bundle.stat().st_mtime_ns if ca_bundle else 0)
 
 

@@ -52,11 +52,12 @@ class PublicFetcher:
         except ValueError:
             raise FetchFailed("it is not a valid URL") from None
         except (aiohttp.ClientError, OSError):
-            # One message for all, or it would tell a stranger which internal names exist.
+            # All these failures get one message, so that a stranger cannot learn which internal names exist.
             raise FetchFailed("its host is not a reachable public address") from None
 
     def _socket(self, info: aiohttp.AddrInfoType) -> socket.socket:
-        # At the socket, because a check in the resolver misses IP literals and loses to DNS rebinding.
+        # The address is checked at the socket, because a check in the resolver misses IP literals and loses
+        # to DNS rebinding.
         family, kind, protocol, _, address = info
         if not self._permits(address[0]):
             raise _NotPublic

@@ -35,7 +35,8 @@ class ReadBudget:
             _job.reset(token)
             job.has_ended = True
             self.shared += job.drawn
-        if job.was_refused:  # It took the refusal for a part that the site lacks, so its result may be wrong.
+        # The job may have taken the refusal for a part that the site lacks, so its result may be wrong.
+        if job.was_refused:
             raise OverBudget
 
 
@@ -64,7 +65,7 @@ def hold(size: int) -> None:
 
 
 def release(size: int) -> None:
-    """When a reply has been read, so that a job may read any number of them, one after another."""
+    """Gives back the bytes of a reply that has been read, so that a job may read any number of them in turn."""
     if (job := _job.get()) and not job.has_ended:
         job.held -= size
         spare = max(job.drawn - max(job.held - job.budget.own, 0), 0)

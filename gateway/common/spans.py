@@ -32,7 +32,8 @@ class _Unrecorded:
 
 
 _OFF = nullcontext(_Unrecorded())
-recorder: Recorder | None = None  # What every call runs through looks at this first, and so pays nothing.
+# Hot code checks this first, so that calls pay nothing while traces are off.
+recorder: Recorder | None = None
 
 
 def start(name: str, kind: Kind = "internal") -> AbstractContextManager[Span]:

@@ -21,5 +21,5 @@ def visible(typed: str) -> str:
 
 
 def digest(text: str) -> str:
-    """For secrets this is enough, as all of ours are long and random."""
+    """A plain hash is enough for secrets, because all of ours are long and random."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -42,7 +42,7 @@ def note_write() -> None:
 
 
 def lifted() -> contextvars.Context:
-    """For a task that others wait for too."""
+    """A context without the time limit, for a task that other callers wait for too."""
     context = contextvars.copy_context()
     context.run(current.set, None)
     return context

@@ -101,13 +101,14 @@ class Document:
 def compose(source: str) -> yaml.Node | None:
     try:
         depth = 0
-        for event in yaml.parse(source, yaml.CSafeLoader):  # The composer would recurse without a limit.
+        # Depth is checked on the events, because the composer would recurse without a limit.
+        for event in yaml.parse(source, yaml.CSafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 raise Unreadable(_line(event), f"nested deeper than {MAX_DEPTH} levels")
         root: yaml.Node | None = yaml.compose(source, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
-        # Not str(error): it quotes the line, which may hold a secret.
+        # str(error) is not used, because it quotes the line, which may hold a secret.
         number = error.problem_mark.line if error.problem_mark else 0
         advice = _advice(source.split("\n")[: number + 1])
         problem = " ".join(filter(None, (error.context, error.problem)))

@@ -14,7 +14,7 @@ from gateway.common.text import JOINERS, printable
 from gateway.config import values
 from gateway.config.document import compose
 
-# As the YAML parser counts lines, since its marks say where to edit. One file can mix these endings.
+# Lines are counted as the YAML parser does, since its marks say where to edit. One file can mix these endings.
 _BREAKS = "\r\n\x85\u2028\u2029"
 _LINE = re.compile(rf"[^{_BREAKS}]*(?:\r\n|[{_BREAKS}])")
 

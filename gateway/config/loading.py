@@ -97,7 +97,7 @@ def parse(source: str, path: Path) -> Config:
         document = Document.parse(source)
     except Unreadable as error:
         raise ConfigError(path, [error.mistake]) from None
-    # Not in `validate`, since `load_usable_part` may have left that site out.
+    # This check is not in `validate`, because `load_usable_part` may have left that site out.
     _check_sign_in_site(document, as_dict(document.value))
     return validate(document, path)
 
@@ -151,7 +151,8 @@ def _complete(written: dict[str, Any]) -> dict[str, Any]:
 def _with_defaults(site: Any, defaults: dict[str, Any]) -> Any:
     if not isinstance(site, dict):
         return site
-    # Key by key, or a site that only sets `direct` or one role would silently lose the default limits.
+    # These are merged key by key, so that a site that only sets `direct` or one role does not silently lose
+    # the default limits.
     nested = {key: _merged(defaults.get(key), site[key]) for key in ("abilities", "roles") if key in site}
     return defaults | site | nested
 

@@ -67,7 +67,7 @@ def _redirect_uri(uri: str) -> str:
 
 
 def _channel(url: SecretStr) -> SecretStr:
-    import apprise  # Slow to load, and most gateways never need it.
+    import apprise  # It is imported here because it is slow to load, and most gateways never need it.
 
     logging.getLogger("apprise").disabled = True  # Its lines can quote the URL, which is a secret.
     if not apprise.Apprise.instantiate(url.get_secret_value()):

@@ -85,7 +85,7 @@ def texts(value: Any) -> Any:
 
 
 def issuer(value: Any) -> str:
-    """As typed: an ID token's `iss` has to equal it, final slash and all."""
+    """The issuer stays as typed, because an ID token's `iss` has to equal it, final slash and all."""
     if "://" not in text(value):
         raise ValueError("expected an address such as https://accounts.google.com")
     _secure(_parse(text(value)))

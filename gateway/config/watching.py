@@ -26,7 +26,7 @@ class ConfigWatcher:
         self.restart_keys: list[str] = []
 
     async def poll(self) -> None:
-        # A file must look the same twice in a row, or a half-written one could be applied.
+        # A file must look the same twice in a row, so that a half-written one is never applied.
         previous, self._seen = self._seen, stamp(self._path)
         if self._seen == previous != self._loaded:
             await self.reload()

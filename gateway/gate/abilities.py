@@ -130,5 +130,6 @@ async def _run_over_rest(caller: Caller, ability: Ability, details: Details, val
     except RestRefused as refusal:
         if refusal.status == 403 or refusal.wp_code in _NOT_STARTED:
             raise
-        return results.site_failure(refusal.message)  # The ability's own, perhaps after half its work.
+        # The error is the ability's own, and may have come after half its work.
+        return results.site_failure(refusal.message)
     return _success(data)

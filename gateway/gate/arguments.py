@@ -9,7 +9,10 @@ _KINDS = {dict: "object", list: "array", int: "integer", float: "number", bool: 
 
 
 def as_meant(value: Any, schema: Json) -> Any:
-    """What cannot be read so stays as it is, for validation to refuse."""
+    """Converts a value to the type that the schema wants.
+
+    What cannot be converted stays as it is, for validation to refuse.
+    """
     if not value or not schema:
         return value
     kinds = _kinds(schema)
@@ -28,7 +31,7 @@ def as_meant(value: Any, schema: Json) -> Any:
 
 
 def without_unset(value: Any, schema: Json) -> Any:
-    """Models often send null for a field that they mean to leave out."""
+    """Drops unset fields, since models often send null for a field that they mean to leave out."""
     if not isinstance(value, dict) or None not in value.values():
         return value
     properties, required = as_dict(schema.get("properties")), as_list(schema.get("required"))

@@ -11,7 +11,7 @@ from gateway.policy.decision import Operation
 
 
 class Request(NamedTuple):
-    """Plain JSON, so it can be stored and resolved again later."""
+    """A request holds plain JSON only, so that it can be stored and resolved again later."""
 
     method: Literal["tools/call", "prompts/get", "resources/read"]
     name: str  # For a resource, its URI.

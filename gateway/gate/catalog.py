@@ -124,7 +124,7 @@ class Catalog:
         return replace(operation, effect=Effect.PUBLIC)
 
     def allowed(self, caller: Caller) -> list[Ability]:
-        """By name alone, which costs no request."""
+        """The abilities that policy allows by name alone, which costs no request."""
         allows = caller.policy.allows
         return [each for each in self.abilities.values() if allows(each.site_name, each.tool_name)]
 
@@ -183,7 +183,8 @@ async def load(caller: Caller, reserved: Collection[str], claims: Claims) -> Cat
         # An operator who names another server has chosen what it offers, and nothing else.
         if isinstance(error, SiteError) and caller.site.config.endpoint == DEFAULT_ENDPOINT:
             return await _load_over_rest(caller, reserved, claims, error)
-        return Catalog(claims, problem=error)  # A lasting state, so it is cached like any catalog.
+        # A missing adapter is a lasting state, so it is cached like any catalog.
+        return Catalog(claims, problem=error)
     tools = {name: tool for tool in listed if (name := as_text(tool.get("name")).strip())}
     for name in list(tools):
         if meta_tool := _as_meta_tool(name):
@@ -251,7 +252,8 @@ def _as_meta_tool(name: str) -> str | None:
 
 
 def _site_tool(tool: Json, name: str) -> SiteTool:
-    # No outputSchema: PHP's replies break their own, and clients would then reject a call that has run.
+    # The outputSchema is left out: PHP's replies break their own, and clients would then reject a call that
+    # has run.
     stated = as_dict(tool.get("annotations"))
     hints = {key: stated[key] for key in _HINTS if isinstance(stated.get(key), bool)}
     schema = schemas.tool_input(tool.get("inputSchema"))
@@ -268,7 +270,7 @@ def _site_tool(tool: Json, name: str) -> SiteTool:
 def _add_abilities(
     catalog: Catalog, discovered: list[Json], reserved: Collection[str], taken: set[str]
 ) -> None:
-    # A meta-tool offered as an ability would run any other ability unjudged.
+    # Meta-tools are left out, because one that is offered as an ability would run any other ability unjudged.
     entries = {
         name: entry
         for entry in discovered

@@ -93,7 +93,7 @@ class Gate:
         return await self._run(self.caller(grant, site, ""), request, approved_change=change)
 
     async def _refuse_past_limit(self, caller: Caller, request: Request, wait: int) -> NoReturn:
-        """Of such calls only each window's first is recorded."""
+        """Refuses a call past the rate limit. Only the first such call of each window is recorded."""
         rate = caller.site.config.rate_limit
         refusal = RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
         if caller.grant.window.has_just_refused(rate):
@@ -167,7 +167,7 @@ async def _run_until(deadline: float, call: Call, caller: Caller) -> Json:
 
 
 def _target(request: Request, entry: Entry) -> Target:
-    """Also notes in the entry what was asked for."""
+    """What the request is aimed at. This is also noted in the audit entry."""
     method, name, arguments = request
     target = Target.of(name, arguments) if method == "tools/call" else Target(name, arguments, False)
     entry.ability = method if method == "resources/read" else printable(target.name or name)

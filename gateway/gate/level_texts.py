@@ -20,7 +20,7 @@ _MEANINGS = {
         Level.FULL: "Zugriffsstufe full: Änderungen gelten sofort.",
     },
 }
-# Short, as one stands in the description of each writing tool.
+# These texts are short, because one stands in the description of each writing tool.
 _NOTES = {
     "en": {
         Level.DRAFTS: "Level drafts: nothing public.",

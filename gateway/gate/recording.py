@@ -19,7 +19,7 @@ log = structlog.get_logger()
 
 
 class Recording:
-    """A class, since a generator's `with` costs every call several times as much."""
+    """This is a class because a generator's `with` would cost every call several times as much."""
 
     __slots__ = ("_audit", "_caller", "_entry", "_metrics", "_started", "_tracing", "span")
 

@@ -99,7 +99,7 @@ class Review:
                     raise
 
     async def _run(self, change: Change, reviewer: Caller) -> None:
-        """As the person who asked, with their grant, role and policy as they are now."""
+        """Applies the change as the person who asked, with their grant, role and policy as they are now."""
         site = reviewer.site
         await self._grants.sync()
         grant = await self._grants.load(change.grant_id)

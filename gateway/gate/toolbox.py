@@ -144,7 +144,8 @@ class Toolbox:
             batch, waiting = waiting[:room], waiting[room:]
             if may_load:
                 may_load = False
-                with contextlib.suppress(GatewayError):  # Then what is loaded is listed.
+                # After a failure, the tools that have loaded so far are listed.
+                with contextlib.suppress(GatewayError):
                     async with within(deadline - time.monotonic()):
                         await offered.load_details(caller, batch)
                     may_load = True
@@ -187,6 +188,7 @@ def _promoted_ability(caller: Caller, offered: Catalog, name: str) -> Ability:
 
 
 async def _details(caller: Caller, offered: Catalog, ability: Ability) -> Details:
-    decide(caller.policy, ability.operation(is_read=True))  # So that a barred name costs no request.
+    # Policy is asked first, so that a barred name costs no request.
+    decide(caller.policy, ability.operation(is_read=True))
     async with within(caller.site.config.timeout):
         return await offered.details_of(caller, ability)

@@ -7,7 +7,8 @@ from gateway.common.network import MIB
 from gateway.web.requests import BadRequest
 
 MAX_TOTAL = 48 * MIB
-MAX_PER_SITE = 32 * MIB  # So that one site's users always leave room for another's largest request.
+# One site gets less than the total, so that its users always leave room for another's largest request.
+MAX_PER_SITE = 32 * MIB
 SMALL = 256 * 1024  # Ordinary calls are never refused for the large ones of others.
 _BYTES_PER_VALUE = 100  # About what a parsed JSON value takes.
 SURELY_SMALL = SMALL // _BYTES_PER_VALUE

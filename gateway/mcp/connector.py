@@ -131,7 +131,7 @@ class Connector:
             return await dispatch.answer(service, revision, message)
         except asyncio.CancelledError:
             if not service.session or key in self._cancellable or not task or task.uncancel():
-                raise  # Not the client's doing.
+                raise  # The cancellation did not come from the client.
             raise ProtocolError(envelope.REFUSED, "Cancelled. The call may have run.") from None
         finally:
             self._cancellable.pop(key, None)
@@ -171,7 +171,8 @@ class Connector:
             if reply
         ]
         if replies and unauthorized == len(replies):
-            raise Unauthorized  # Only if nothing ran: after a 401, a client sends the whole batch again.
+            # A 401 is given only if nothing ran, because the client then sends the whole batch again.
+            raise Unauthorized
         return json_response(replies) if replies else web.Response(status=202)
 
 

@@ -53,7 +53,7 @@ async def _answer(service: Service, revision: str, message: Message) -> Json:
 
 
 def _request_in(message: Message) -> Request | None:
-    """For the methods that go through the gate."""
+    """The gate's request, for the methods that go through the gate."""
     _, method, params = message
     if method == "tools/call":
         return Request("tools/call", text_param(params, "name"), arguments_of(params))

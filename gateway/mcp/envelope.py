@@ -14,7 +14,7 @@ PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR =
 )
 RESOURCE_NOT_FOUND = -32002
 HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
-REFUSED = -31000  # Ours, outside the range that JSON-RPC and MCP reserve.
+REFUSED = -31000  # This code is our own, outside the range that JSON-RPC and MCP reserve.
 
 RequestId = str | int | None
 _OBJECT_OR_ABSENT = (dict, NoneType)

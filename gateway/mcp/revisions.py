@@ -24,7 +24,7 @@ _CACHE_MS = {
 
 
 def revision_of(headers: Mapping[str, str], message: Message) -> str:
-    """Chosen per request. A modern request is checked in full here."""
+    """Each request chooses its own revision. A modern request is checked in full here."""
     stated = headers.get("MCP-Protocol-Version", OLDEST)
     meta = as_dict(message.params.get("_meta"))
     if stated in LEGACY and IO + "protocolVersion" not in meta:

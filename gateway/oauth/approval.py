@@ -59,7 +59,10 @@ def approval_url(screen: URL, password_name: str, callback: str, state: str) -> 
 
 
 def is_from(site: Site, wordpress_url: str, claimed: list[str]) -> bool:
-    """A hostile site could bounce the browser to another site's approval screen, to be handed that password."""
+    """Whether a returning password is from this site.
+
+    A hostile site could bounce the browser to another site's approval screen, to be handed that password.
+    """
     try:
         return len(claimed) == 1 and values.site_url(claimed[0]) in (
             site.url,

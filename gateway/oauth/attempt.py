@@ -48,7 +48,7 @@ class Attempt:
 
     @classmethod
     def without_client(cls, client_id: str, client_name: str, start: str, **more: Any) -> "Attempt":
-        """For the gateway's own pages. Afterwards the browser goes back to the path `start`."""
+        """A sign-in to the gateway's own pages. Afterwards the browser goes back to the path `start`."""
         return cls({}, client_id, client_name, True, "", clock.now() + LIFETIME, start=start, **more)
 
     @classmethod
@@ -79,7 +79,7 @@ class Attempt:
         )
 
     def seal(self, keyring: Keyring, issuer: Issuer, browser: str) -> str:
-        """Opens only with the same cookie, which makes it the form's CSRF token too."""
+        """The sealed attempt opens only with the same cookie, which makes it the form's CSRF token too."""
         return keyring.seal(orjson.dumps(asdict(self)).decode(), f"consent {issuer.url} {browser}")
 
     @classmethod

@@ -52,7 +52,8 @@ class Callback:
         self._sign_in = sign_in
         self._deleter = deleter
         self._finishers = handover.finishers
-        self._guesses = GuessLimit(fleet)  # Its own, so that wrong pastes strand no approved password.
+        # The callback has its own limit, so that wrong pasted passwords cannot strand an approved one.
+        self._guesses = GuessLimit(fleet)
 
     async def handle(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string)

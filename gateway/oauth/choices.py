@@ -20,7 +20,7 @@ from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
 
 LEVELS = [str(level) for level in reversed(Level)]
-_REMEMBERED = 12  # Of sign-ins, and of grants. More would not fit into the cookie.
+_REMEMBERED = 12  # The cookie has room for this many sign-ins, and as many grants.
 
 
 def start(issuer: Issuer, query: Mapping[str, str], fields: Mapping[str, str]) -> str:
@@ -47,7 +47,8 @@ async def recall(cookies: Cookies, attempt: Attempt) -> dict[str, str]:
 
 
 async def remember(cookies: Cookies, response: web.Response, attempt: Attempt) -> None:
-    if cookies.is_remembering(response):  # It is with a code, and then the attempt is over.
+    # The response already sets the cookie when it carries a code, and then the attempt is over.
+    if cookies.is_remembering(response):
         return
     others = [
         each for each in (await cookies.memory()).get("choices", {}).items() if each[0] != _key(attempt)
@@ -62,7 +63,7 @@ async def remember_grant(cookies: Cookies, response: web.Response, grant: Stored
 
 
 async def earlier_grants(store: Store, cookies: Cookies, attempt: Attempt) -> list[StoredGrant]:
-    """Those that this browser has made for the same client and connector."""
+    """The grants that this browser has made for the same client and connector."""
     remembered = (await cookies.memory()).get("grants", [])
     found = await store.read(grants.with_ids, remembered) if remembered else []
     wanted = (attempt.kind, attempt.site_id, attempt.client_id)

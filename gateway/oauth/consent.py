@@ -165,7 +165,8 @@ class Consent:
             return client
         if client := clients.built_in(client_id):
             if redirect_uri and not client.check_redirect_uri(redirect_uri):
-                with contextlib.suppress(BadDocument):  # The vendor may have added one since.
+                # The vendor may have added a redirect URI since the document was fetched.
+                with contextlib.suppress(BadDocument):
                     return await self._documents.client(client_id)
             return client
         if not config.allow_unverified_clients:
@@ -216,7 +217,7 @@ def _refuse(issuer: Issuer, client: Client, error: OAuth2Error) -> web.Response:
 
 
 def _site_at(sites: Sequence[Site], issuer: Issuer, typed: str) -> Site | None:
-    """Takes a site's id, any page of the site, or any of its pages on the gateway."""
+    """The site that a person means. They may type its id, any of its pages, or any of its pages on the gateway."""
     typed = visible(typed).lower()
     try:
         address = _bare(values.site_url(re.split("[?#]", typed)[0].removeprefix("http://")))

@@ -43,7 +43,7 @@ class Documents:
             try:
                 stored = await self._single_flight.join(url, lambda: self._fetch(url))
             except FetchFailed as failure:
-                if stored is None:  # Otherwise the last good copy stands in.
+                if stored is None:  # Where there is a last good copy, it stands in.
                     raise BadDocument(f"Its metadata document could not be fetched: {failure}.") from None
         return Client.from_stored(stored)
 

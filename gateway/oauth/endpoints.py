@@ -94,7 +94,7 @@ class OAuthEndpoints:
         return response
 
     def _language(self, request: web.BaseRequest, issuer: Issuer) -> str:
-        """That of the site which the request is about, else the browser's."""
+        """The language of the site that the request is about, or else the browser's."""
         resource = issuer.canonical(request.query.get("resource", ""))
         for site in self._fleet.served_by(issuer):
             if issuer.site_id or issuer.connector(site) == resource:

@@ -89,7 +89,7 @@ class Exchange(Server):
                 return
         site = self.fleet.enabled.get(grant.site_id)
         if site is None:
-            # invalid_grant would make clients forget the grant.
+            # The answer is not invalid_grant, because that would make clients forget the grant.
             raise _Unavailable("The site is not served at present.")
         if site.url != grant.site_url or self.site_refuses:
             raise InvalidGrantError("The site has moved, or it refuses this connection.")
@@ -124,7 +124,7 @@ class _CodeGrant(AuthorizationCodeGrant[Client, StoredGrant, Any]):
         return _Credential(grant, new_refresh_token())
 
     def authenticate_user(self, authorization_code: _Credential) -> StoredGrant:
-        # After the PKCE check, so that someone who has merely seen the code cannot end the grant with it.
+        # Replay is checked after PKCE, so that someone who has merely seen the code cannot end the grant with it.
         grant = authorization_code.grant
         if grant.redeemed:  # RFC 6749, 4.1.2
             self.server.end(grant, "code_reused")
@@ -133,7 +133,7 @@ class _CodeGrant(AuthorizationCodeGrant[Client, StoredGrant, Any]):
         return grant
 
     def delete_authorization_code(self, authorization_code: _Credential) -> None:
-        """Its hash stays with the redeemed grant, so that a replay is recognized."""
+        """The code's hash stays with the redeemed grant, so that a replay is recognized."""
 
 
 class _RefreshGrant(RefreshTokenGrant[Client, StoredGrant, Any]):
@@ -146,7 +146,8 @@ class _RefreshGrant(RefreshTokenGrant[Client, StoredGrant, Any]):
 
     def authenticate_user(self, refresh_token: _Credential) -> StoredGrant:
         server, grant, presented = self.server, refresh_token.grant, self.request.form["refresh_token"]
-        stored = grants.get_refresh_token(server.connection, digest(presented))  # Again, now under the lock.
+        # The token is read again, now under the lock.
+        stored = grants.get_refresh_token(server.connection, digest(presented))
         if stored is None:
             raise InvalidGrantError
         # RFC 9700, 4.14: nobody can tell whether the client or a thief holds the successor.
@@ -164,7 +165,7 @@ class _RefreshGrant(RefreshTokenGrant[Client, StoredGrant, Any]):
         return grant
 
     def revoke_old_credential(self, refresh_token: _Credential) -> None:
-        """It was marked as used, and stays good for the grace window."""
+        """There is nothing to do: the old token was marked as used, and stays good for the grace window."""
 
 
 class _Revocation(RevocationEndpoint[Client, StoredGrant, Any]):

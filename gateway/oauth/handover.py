@@ -39,7 +39,7 @@ class Handover:
     async def begin(self, form: SignInForm, site: Site) -> web.Response:
         """Acts on the fields of templates/ways.html. A `Problem` from here belongs on that form."""
         decision = form.fields.get("decision", "approve")
-        if decision == "approve":  # The Enter key, which means the part that was filled in.
+        if decision == "approve":  # The Enter key sends this, and it means whichever part was filled in.
             decision = "paste" if "password" in form.fields or "login" in form.fields else "wordpress"
         if decision == "paste":
             return await self._with_pasted(form, site)

@@ -52,7 +52,7 @@ class Pkce(CodeChallenge):
     SUPPORTED_CODE_CHALLENGE_METHOD = ["S256"]
 
     def is_code_challenge_required(self, request: OAuth2Request[Any, Any]) -> bool:
-        return True  # Authlib would excuse confidential clients.
+        return True  # PKCE is required of all clients, although Authlib would excuse confidential ones.
 
     def get_authorization_code_challenge_method(self, authorization_code: Any) -> str:
         return "S256"

@@ -22,7 +22,7 @@ from gateway.wordpress.timeouts import within
 
 SECONDS = 20
 MOST_AT_ONCE = 400  # Each check holds a socket, and many systems allow a process 1,024.
-# With these, people can still sign in and use the content tools.
+# With these problems, people can still sign in and use the content tools.
 HARMLESS = {"adapter_missing", "wrong_endpoint", "rest_locked"}
 NEEDS_USER = "Authorization header, role, tools, abilities, latency: these need --user"
 _ADAPTER_IS_OPTIONAL = (
@@ -77,7 +77,8 @@ async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Repor
         async with within(SECONDS):
             await _check_anonymously(fleet, site, report)
         if login:
-            async with within(2 * SECONDS):  # Who the user is, and then what the site offers.
+            # There are two steps: who the user is, and then what the site offers.
+            async with within(2 * SECONDS):
                 await _check_as_user(fleet, site, login, report)
         else:
             report.skipped.append(NEEDS_USER)

@@ -63,7 +63,7 @@ class Health:
         return Status("limited" if findings else "healthy", findings, at, is_checking=is_checking)
 
     async def refresh(self, sites: Iterable[Site], patience: float, max_age: float = MAX_AGE) -> None:
-        """Checks those with an older result. What takes longer than `patience` goes on in the background."""
+        """Checks the sites whose result is older. What takes longer than `patience` goes on in the background."""
         oldest = clock.now() - max_age
         due = [site for site in sites if site.config.enabled and self._checked.get(site, (0,))[0] <= oldest]
         if len(due) == 1:  # Whoever asks for one site does not queue behind the fleet.
@@ -92,7 +92,7 @@ class Health:
         await gather_past_slow([partial(check, site) for site in sites], _WORKING, doctor.MOST_AT_ONCE)
 
     async def _check(self, site: Site) -> None:
-        # Dated by its start, so that it does not outweigh a call that failed meanwhile.
+        # A check is dated by its start, so that it does not outweigh a call that failed meanwhile.
         started = self._running_since[site] = clock.now()
         try:
             findings = tuple((await doctor.examine(self._fleet, site)).findings)

@@ -15,7 +15,8 @@ from gateway.config.document import Document, Unreadable
 def is_alive(config_path: Path) -> bool:
     host, port, uses_tls = _listener(config_path)
     if uses_tls:
-        unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The certificate is for the public name.
+        # The certificate is not verified, because it is for the public name.
+        unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
         connection: http.client.HTTPConnection = http.client.HTTPSConnection(
             host, port, timeout=4, context=unverified
@@ -30,7 +31,7 @@ def is_alive(config_path: Path) -> bool:
 
 
 def _listener(config_path: Path) -> tuple[str, int, bool]:
-    # Not the whole config: a gateway that has rejected a bad edit is still healthy.
+    # Only the listener's keys are read, because a gateway that has rejected a bad edit is still healthy.
     try:
         written = as_dict(Document.parse(loading.read_source(config_path)).value)
         listen = values.address(written.get("listen", "8080"))

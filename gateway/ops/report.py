@@ -18,7 +18,7 @@ from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
 
-MOST_DETAILED = 2000  # Items. Later ones are named without their diffs.
+MOST_DETAILED = 2000  # Items past this number are named without their diffs.
 _STATES = (*WRITTEN, "undone", "unknown")
 _UNTOUCHED = ("failed", "skipped", "pending")
 _BATCH = 200
@@ -68,7 +68,7 @@ class Reports:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def months(self) -> list[date]:
-        """Those that can still have records, newest first."""
+        """The months that can still have records, newest first."""
         now, retention = clock.now(), min(self._fleet.config.audit_retention, _LONGEST_OFFER)
         days = (
             datetime.fromtimestamp(now - back, UTC).date()
@@ -89,7 +89,7 @@ class Reports:
             "own": viewer and not sees_all(viewer),
         }
         report.caveats = {name for name, applies in caveats.items() if applies}
-        # Bound to the address, as an id may once have been another client's.
+        # The query is bound to the site's address, because its id may once have been another client's.
         wanted = Filter([site.id], site.url, states=_STATES, since=since, until=until, by_effect=True)
         detailed = 0
         async with self._turns[site.id]:
@@ -119,7 +119,8 @@ class Reports:
         seen = await self._history.see(viewer, change)
         items = await asyncio.to_thread(briefs, seen, _PASSAGES)
         for edit in change.edits:
-            edit.retained = None  # A month of whole pages would fill the memory.
+            # The values are dropped, because a month of complete pages would fill the memory.
+            edit.retained = None
         items = [each for each in items if each.edit.state not in _UNTOUCHED]
         at = datetime.fromtimestamp(_took_effect(change), report.zone)
         return Entry(change, at, change.reason if seen.is_complete else "", items) if items else None

@@ -23,7 +23,7 @@ class SitePageContext:
     frame: Frame
     base: str  # A change is at `{base}/changes/<change>`.
     site_answers: bool = True
-    own_language: str = ""  # On pages that span sites.
+    own_language: str = ""  # Pages that span sites have a language of their own.
 
     @property
     def language(self) -> str:
@@ -37,7 +37,7 @@ class SitePageContext:
             "problem": None,
         }
         when = await self._times()
-        # In a thread, as a change can have thousands of items.
+        # The page is rendered in a thread, because a change can have thousands of items.
         return await asyncio.to_thread(page, template, self.language, status, when=when, **shared | values)
 
     def refusal(self, problem: Problem) -> web.Response:

@@ -16,7 +16,7 @@ from gateway.web.responses import texts
 from gateway.wordpress.site import Site
 
 _THREADS = 8
-_MOST_QUEUED = 50  # For one channel.
+_MOST_QUEUED = 50  # This is the limit for each channel.
 log = structlog.get_logger()
 
 
@@ -53,14 +53,14 @@ class Notices:
     async def _send(
         self, ahead: list[asyncio.Task[None]], site: Site, channel: str, title: str, body: str
     ) -> None:
-        # One at a time, so that a channel that hangs holds one thread only.
+        # Notices go out one at a time, so that a channel that hangs holds only one thread.
         await asyncio.gather(*ahead, return_exceptions=True)
         loop = asyncio.get_running_loop()
         _note(site, channel, await loop.run_in_executor(self._threads, _deliver, channel, title, body))
 
 
 def _deliver(channel: str, title: str, body: str) -> bool:
-    import apprise  # Slow to load, and most gateways never need it.
+    import apprise  # It is imported here because it is slow to load, and most gateways never need it.
 
     return bool(apprise.Apprise(channel).notify(body, title, body_format=apprise.NotifyFormat.TEXT))
 

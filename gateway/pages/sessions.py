@@ -23,7 +23,7 @@ class Session(NamedTuple):
 
 
 class SessionCookie:
-    """Kept short, as one browser may hold one for each of many sites."""
+    """The cookie is short, because one browser may hold one for each of many sites."""
 
     def __init__(self, keyring: Keyring, issuer: Issuer, scope: str) -> None:
         self._keyring = keyring
@@ -48,7 +48,7 @@ class SessionCookie:
         self._write(response, "", 0)
 
     def _write(self, response: web.Response, value: str, lifetime: int) -> None:
-        # Lax, so that a link in a mail or a chat opens signed in.
+        # SameSite is Lax, so that a link in a mail or a chat opens signed in.
         response.set_cookie(
             self._name, value, max_age=lifetime, secure=self._secure, httponly=True, samesite="Lax"
         )

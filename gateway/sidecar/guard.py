@@ -17,7 +17,7 @@ _PLAIN_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(; ?charset=[\w-]+)?", re.ASCII)
 
 
 def bearer_credentials(headers: Headers) -> list[str]:
-    """From any header that PHP or a plugin might read as Authorization, such as X-Authorization."""
+    """The bearer tokens in any header that PHP or a plugin might read as Authorization, such as X-Authorization."""
     return [
         value
         for name, value in headers
@@ -26,7 +26,7 @@ def bearer_credentials(headers: Headers) -> list[str]:
 
 
 def may_pass_with_bearer(target: str, headers: Headers, base: str, namespaces: Iterable[str]) -> bool:
-    """Only another plugin's token, and only where nothing in the request could select another route."""
+    """Only another plugin's token may pass, and only where nothing in the request could select another route."""
     pairs = [(name.lower().replace("_", "-"), value) for name, value in headers]
     credentials = [value for name, value in pairs if name.endswith("authorization")]
     if len(credentials) != 1 or holds_our_token(unquote(credentials[0])):

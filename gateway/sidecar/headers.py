@@ -12,7 +12,7 @@ _HOP_BY_HOP = (
     *("TE", "Trailer", "Transfer-Encoding", "Upgrade"),
 )
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
-# With underscores too, as PHP cannot tell the two spellings apart.
+# The names are matched with underscores too, because PHP cannot tell the two spellings apart.
 _FORWARDING = re.compile(
     r"forwarded|x[-_]forwarded[-_].*|x[-_]real[-_]ip|(true[-_])?client[-_]ip", re.IGNORECASE
 )
@@ -21,7 +21,7 @@ _FORWARDING = re.compile(
 def for_upstream(request: web.BaseRequest, host: str, from_trusted_proxy: bool) -> CIMultiDict[str]:
     headers = _end_to_end(request.headers)
     headers.popall("Expect", None)
-    headers.popall("Proxy", None)  # CGI would read it as HTTP_PROXY.
+    headers.popall("Proxy", None)  # This header is dropped because CGI would read it as HTTP_PROXY.
     for name in [name for name in headers if _FORWARDING.fullmatch(name)]:
         if not from_trusted_proxy or "_" in name:
             headers.popall(name, None)

@@ -84,7 +84,8 @@ class Proxy:
 
 async def _relay(request: web.BaseRequest, upstream: aiohttp.ClientResponse) -> web.StreamResponse:
     passed = headers.for_client(upstream.headers)
-    if upstream.content.is_eof() and request.method != "HEAD":  # Already here: one write is cheapest.
+    # The body has already arrived, so it goes out in one write.
+    if upstream.content.is_eof() and request.method != "HEAD":
         return web.Response(
             status=upstream.status,
             reason=upstream.reason,
@@ -98,7 +99,8 @@ async def _relay(request: web.BaseRequest, upstream: aiohttp.ClientResponse) -> 
             await response.write(chunk)
     except (aiohttp.ClientError, OSError):
         if request.transport:
-            request.transport.abort()  # A clean end would pass a cut-off body for a whole one.
+            # The connection is aborted, because a clean end would pass a cut-off body for a complete one.
+            request.transport.abort()
     return response
 
 

@@ -45,7 +45,7 @@ class KnownAbility:
         return digest(f"{self.is_doubted} {self.description}")
 
     def after(self, claim: Claim) -> "KnownAbility":
-        """The first that is heard of an ability is believed."""
+        """What is known after this claim. The first claim that is heard of an ability is believed."""
         is_new = self.accepted_description is None
         return replace(
             self,

@@ -64,7 +64,7 @@ def add_sign_in(
 def take_sign_in(
     connection: Connection, state_hash: str, browser_hashes: list[str], issuer: str
 ) -> dict[str, Any] | None:
-    """For a sign-in that returns once."""
+    """Reads and removes a sign-in that may return only once."""
     details = get_sign_in(connection, state_hash, browser_hashes, issuer, lock=True)
     if details is not None:
         connection.execute(delete(sign_ins).where(sign_ins.c.state_hash == state_hash))
@@ -74,7 +74,7 @@ def take_sign_in(
 def get_sign_in(
     connection: Connection, state_hash: str, browser_hashes: list[str], issuer: str, lock: bool
 ) -> dict[str, Any] | None:
-    """Only for the browser and the issuer that began it."""
+    """A sign-in is given only to the browser and the issuer that began it."""
     query = select(sign_ins.c.details).where(
         sign_ins.c.state_hash == state_hash,
         sign_ins.c.browser_hash.in_(browser_hashes),

@@ -36,7 +36,7 @@ class Entry:
     duration_ms: float = 0.0
     change: str = ""
     email: str = ""  # Where a grant begins or ends, so that an address can be looked up after it.
-    writes: bool = False  # Also if it was refused, or failed.
+    writes: bool = False  # This is also true of a write that was refused or failed.
 
     @classmethod
     def new(cls, event: str, site: str, login: str, client: str, grant_id: str, outcome: str) -> "Entry":
@@ -46,7 +46,7 @@ class Entry:
 
 def save(connection: Connection, entries: Iterable[Entry]) -> None:
     """Adds entries, or completes those saved before their call was sent."""
-    # In the order of `audit_by_site`, so that each of its pages is read and written once.
+    # Rows go in the order of `audit_by_site`, so that each page of that index is read and written once.
     _UPSERT.run(connection, map(_AS_ROW, sorted(entries, key=attrgetter("site"))))
 
 
@@ -90,7 +90,8 @@ def matching(
             if accounts:
                 is_user |= tuple_(audit.c.site, audit.c.login).in_(accounts)
                 logins = [func.lower(login) for login in {user, *(login for _, login in accounts)}]
-                conditions.append(func.lower(audit.c.login).in_(logins))  # So that the index applies.
+                # The condition has this form so that the index applies.
+                conditions.append(func.lower(audit.c.login).in_(logins))
         conditions.append(is_user)
     return conditions
 
@@ -104,7 +105,8 @@ def position_before_newest(connection: Connection, conditions: Conditions, count
 def page(connection: Connection, conditions: Conditions, after: Position | None, size: int) -> list[Entry]:
     """Oldest first."""
     query = select(audit).order_by(audit.c.at, audit.c.id).limit(size)
-    if after:  # First, since SQLite starts its scan of the index at the first lower bound that it meets.
+    # This condition comes first, since SQLite starts its scan of the index at the first lower bound that it meets.
+    if after:
         query = query.where(audit.c.at >= after[0], (audit.c.at > after[0]) | (audit.c.id > after[1]))
     return [Entry(**row) for row in connection.execute(query.where(*conditions)).mappings()]
 
@@ -128,6 +130,6 @@ def calls_per_hour(connection: Connection, since: float, site: str | None) -> di
 
 
 def forget(connection: Connection, before: float) -> int:
-    """At most 5,000 rows, so that the write lock is never held for long."""
+    """Deletes at most 5,000 rows, so that the write lock is never held for long."""
     old = select(audit.c.id).where(audit.c.at < before).limit(5000)
     return connection.execute(delete(audit).where(audit.c.id.in_(old))).rowcount

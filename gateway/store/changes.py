@@ -28,7 +28,7 @@ from gateway.store.tables import changes
 ABILITY = "ability"  # The `type` of an item that is the run of a site's ability, or of an integration.
 _BATCH = 500
 MOST_COUNTED = 1000
-# Built once, as they run every second.
+# These queries are built once, because they run every second.
 _NOW, _IDS = bindparam("now", type_=Double), select(changes.c.id)
 _OVERDUE = _IDS.where(changes.c.expires_at <= _NOW, changes.c.state.in_(("proposed", "waiting"))).limit(
     _BATCH
@@ -49,7 +49,7 @@ class StoredChange:
     grant_id: str
     created_at: float
     reason: str = ""
-    expires_at: float | None = None  # Of one that is proposed or waits.
+    expires_at: float | None = None  # Only a proposed or waiting change expires.
     applied_at: float | None = None
     undoes: str | None = None
     fingerprint: str = ""
@@ -204,13 +204,13 @@ def close(connection: Connection, /, change_id: str, state: str, **values: Any) 
 
 
 def forget(connection: Connection, values_before: float, rows_before: float) -> bool:
-    """One batch. True if there may be more."""
+    """Deletes one batch of old records, and returns whether there may be more."""
     at = func.coalesce(changes.c.applied_at, changes.c.created_at)
     ended = (changes.c.expires_at.is_(None), changes.c.check_at.is_(None))
     query = select(changes.c.id).where(*ended, changes.c.created_at < values_before, at < values_before)
     stale = list(connection.scalars(query.where(changes.c.size > 0).limit(_BATCH)))
     connection.execute(update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None))
-    # Warnings quote values.
+    # The warnings go too, because they quote values.
     connection.execute(update(changes).where(changes.c.id.in_(stale)).values(size=0, warnings=[]))
     old = list(connection.scalars(query.where(at < rows_before).limit(_BATCH)))
     connection.execute(delete(items).where(items.c.change_id.in_(old)))

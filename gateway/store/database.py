@@ -50,7 +50,7 @@ class Database:
             # A connection of their own keeps its page cache, which another's write would empty. It begins
             # IMMEDIATE, as a transaction that reads first could not wait for another process's lock later.
             self._writing = _sqlite(path, "BEGIN IMMEDIATE")
-            self._writer = asyncio.Lock()  # SQLite's own waiting is a sleep loop.
+            self._writer = asyncio.Lock()  # Writers queue here, because SQLite's own waiting is a sleep loop.
         self._failing = False
         self._closed = False
         self._running: set[asyncio.Task[Any]] = set()

@@ -72,7 +72,7 @@ class StoredRefreshToken:
 
 
 def add(connection: Connection, grant: StoredGrant) -> None:
-    """Takes the password of the same id out of the deletion queue."""
+    """Stores the grant, and takes the password of the same id out of the deletion queue."""
     connection.execute(insert(grants).values(asdict(grant)))
     passwords.change(connection, grant.id, delete_at=None, stray_name=None)
     audit.save(connection, [grant.audit_entry("sign_in", "ok")])

@@ -76,5 +76,5 @@ def reseal(connection: Connection, keyring: Keyring) -> int:
 
 
 def damaged(connection: Connection) -> list[stored_passwords.StoredPassword]:
-    """Those that `reseal` has set aside."""
+    """The passwords that `reseal` has set aside."""
     return [record for record in stored_passwords.every(connection) if not key_id_of(record.sealed)]

@@ -84,7 +84,7 @@ class Leases:
                     await self._database.write(_extend, lease)
 
     async def _release(self, lease: _Lease) -> None:
-        with contextlib.suppress(StoreUnavailable):  # Then it runs out.
+        with contextlib.suppress(StoreUnavailable):  # A lease that cannot be released runs out by itself.
             await self._database.write(_drop, lease.name, lease.holder)
 
 

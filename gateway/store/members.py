@@ -28,7 +28,8 @@ class MadeAccount:
     site_id: str
     site_url: str
     email: str  # The account's address in WordPress, which is not the member's.
-    # Stored before the account is made and written into it, so that a lost reply cannot orphan it.
+    # The marker is stored before the account is made and is written into it, so that a lost reply cannot
+    # orphan the account.
     marker: str
     user_id: int | None = None
     login: str = ""

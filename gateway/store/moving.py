@@ -21,7 +21,7 @@ def move(connection: Connection, keyring: Keyring, site_id: str, old: str, new: 
         try:
             secret = keyring.unseal(record.sealed, record.place)
         except Unsealable:
-            continue  # It is as useless at the new address.
+            continue  # A password that cannot be unsealed is as useless at the new address.
         passwords.change(
             connection, record.id, sealed=keyring.seal(secret, replace(record, site_url=new).place)
         )

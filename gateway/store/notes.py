@@ -27,7 +27,7 @@ def add(
     connection: Connection, site: SiteKey, title: str, content: str, tags: list[str], author: str
 ) -> int | None:
     """None if the site has its most. Ids count per site, so they say nothing about other sites."""
-    # Folded here, as SQLite ignores case for ASCII only.
+    # Case is folded here, because SQLite ignores it for ASCII only.
     values = {"title": title, "content": content, "folded": f"{title}\n{content}".casefold(), "tags": tags}
     while True:
         note_id: int = (connection.scalar(select(func.max(notes.c.id)).where(_of(site))) or 0) + 1

@@ -27,7 +27,7 @@ class StoredPassword:
     attempts: int = 0
     refused_since: float | None = None
     problem: str | None = None
-    member: str = ""  # Whose removal waits for its deletion.
+    member: str = ""  # The member whose removal waits for this password's deletion.
 
     @property
     def place(self) -> str:

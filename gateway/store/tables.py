@@ -143,7 +143,8 @@ inventories = Table(
     Column("taken_at", Double, nullable=False),
 )
 
-# Not tied to the site's address, so that no edit of `url` makes the gateway forget what wrote.
+# These rows are not tied to the site's address, so that no edit of `url` makes the gateway forget which
+# abilities wrote.
 abilities = Table(
     "abilities",
     metadata,

@@ -26,7 +26,7 @@ class AuditTrail:
         self._writer: asyncio.Task[None] | None = None
 
     def record(self, entry: Entry) -> None:
-        """Stored with the next group."""
+        """Queues the entry, to be stored with the next group."""
         if len(self._buffer) < MAX_BUFFERED:
             self._buffer[entry.id] = entry
         else:
@@ -38,7 +38,7 @@ class AuditTrail:
         await self.flush()
 
     async def record_run(self, run: Run, entry: Entry | None = None) -> None:
-        """Likewise for the change that stands for an ability's run, in one commit with its entry."""
+        """Stores the change that stands for an ability's run, in one commit with its entry."""
         self._runs.append(run)
         if entry:
             self._buffer[entry.id] = entry

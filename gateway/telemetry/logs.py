@@ -13,7 +13,7 @@ from structlog.typing import EventDict
 from gateway.common import requestid, spans
 
 _CALLER_FIELDS = ("site", "user", "client")
-# One variable for the three, as every call sets it and few log anything.
+# The three fields share one variable, because every call sets it and few log anything.
 caller: ContextVar[tuple[str, ...]] = ContextVar("caller", default=())
 
 
@@ -50,7 +50,8 @@ class _Stderr(structlog.WriteLogger):
 
 class _LibraryHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # The template only: arguments may hold a request line, and that of /callback holds a password.
+        # Only the template is logged. Its arguments may hold a request line, and that of /callback holds a
+        # password.
         message = str(record.msg).partition("\n")[0]
         error = record.exc_info[1] if record.exc_info else None
         structlog.get_logger().warning("library", source=record.name, message=message, exc_info=error)
@@ -66,7 +67,7 @@ def _add_context(_logger: Any, _level: str, event: EventDict) -> EventDict:
 
 
 def _add_failure(_logger: Any, _level: str, event: EventDict) -> EventDict:
-    """Type and place, but not the message: that may quote whatever was being handled."""
+    """Logs an error's type and place. Its message is left out, because it may quote whatever was being handled."""
     wanted = event.pop("exc_info", None)
     error = sys.exception() if wanted is True else wanted
     if isinstance(error, BaseException):

@@ -23,7 +23,8 @@ class Metrics(Collector):
         self.audit_dropped = Counter(
             "lit_audit_dropped", "Audit entries of reads that were lost", registry=registry
         )
-        # Plain numbers, since the library's take a lock each and every call pays for these.
+        # These are plain numbers, because the library's counters each take a lock and every call would pay
+        # for that.
         self._calls: collections.Counter[tuple[str, str]] = collections.Counter()
         self._durations = [0] * (len(_BUCKETS) + 1)
         self._seconds = 0.0

@@ -62,7 +62,7 @@ async def read_form(request: web.BaseRequest, typed: Container[str] = ()) -> Mul
 
 
 def parse_parameters(encoded: str, typed: Container[str] = ()) -> MultiDict[str]:
-    """Without empty values, which OAuth treats as absent (RFC 6749, 3.1). The caller cleans `typed` fields."""
+    """Drops empty values, which OAuth treats as absent (RFC 6749, 3.1). The caller cleans `typed` fields."""
     try:
         parameters = MultiDict(parse_qsl(encoded, max_num_fields=50))
     except ValueError:

@@ -58,7 +58,7 @@ def page(
         t=texts(language), language=language, style=style, script=code, **values
     )
     allowed = {"style-src": style_source, "script-src": code_source, "img-src": images}
-    # No form-action: Chromium applies it to every redirect after a form, which breaks the Approve button.
+    # form-action is left out: Chromium applies it to every redirect after a form, which breaks the Approve button.
     policy = "".join(f"{name} {sources}; " for name, sources in allowed.items() if sources)
     headers = _PRIVATE | {
         "Content-Security-Policy": f"default-src 'none'; {policy}frame-ancestors 'none'; base-uri 'none'",
@@ -89,7 +89,7 @@ def file_response(data: bytes, name: str) -> web.Response:
 
 
 def see_other(location: str) -> web.Response:
-    """303, since a 307 would repeat the form's POST at the client (RFC 9700, 4.12)."""
+    """The status is 303, because a 307 would repeat the form's POST at the client (RFC 9700, 4.12)."""
     return web.Response(status=303, headers={"Location": location, **_PRIVATE})
 
 

@@ -14,7 +14,7 @@ from gateway.common.errors import SetupError
 from gateway.config.values import Address
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
-# The proxy in front must close first, or a request can meet a closing connection. Caddy's default is 120 s.
+# The proxy in front must close first, so that no request meets a closing connection. Caddy's default is 120 s.
 KEEP_ALIVE_SECONDS = 135
 _MAX_LINE = 8190
 _VISITORS_SECONDS = 3
@@ -50,7 +50,8 @@ class _Connection(web.RequestHandler):
 
 class _Server(web.Server):
     def __call__(self) -> web.RequestHandler:
-        # No access log: the query of /callback holds a password. Bodies stay as sent, for the sidecar.
+        # There is no access log, because the query of /callback holds a password. Bodies stay as sent, for
+        # the sidecar.
         return _Connection(
             self,
             loop=asyncio.get_running_loop(),
@@ -63,7 +64,10 @@ class _Server(web.Server):
 
 
 def cancel_on_disconnect(request: web.BaseRequest) -> None:
-    """Opt-in, since a sign-in must run to its end even when the browser has gone."""
+    """Cancels this request if its client leaves.
+
+    That is not the default, since a sign-in must run to its end even when the browser has gone.
+    """
     if isinstance(request.protocol, _Connection):
         request.protocol.abandonable = asyncio.current_task()
 

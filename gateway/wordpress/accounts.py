@@ -19,7 +19,7 @@ class Account(users.User):
 
 
 async def is_administrator(rest: RestClient) -> bool:
-    """By capability, since a network's super admin may have no role."""
+    """This goes by capability, since a network's super admin may have no role."""
     try:
         await rest.get("wp/v2/settings", {"_fields": "title"})
         await rest.get("wp/v2/users", {"context": "edit", "per_page": 1, "_fields": "id"})
@@ -44,7 +44,7 @@ async def with_address(rest: RestClient, email: str) -> Account | None:
 
 
 async def create(rest: RestClient, login: str, email: str, role: str, name: str, nickname: str) -> Account:
-    """Nobody learns its login password."""
+    """Creates an account whose login password nobody learns."""
     fields = {"username": login, "email": email, "roles": [role], "name": name, "nickname": nickname}
     return _account(await rest.write("POST", "wp/v2/users", fields | {"password": secrets.token_urlsafe(32)}))
 
@@ -56,7 +56,9 @@ async def set_roles(rest: RestClient, user_id: int, roles: list[str]) -> None:
 async def replace_address(
     rest: RestClient, user_id: int, email: str, uuids_to_keep: Container[str | None]
 ) -> None:
-    """Also ends all that the old one may have led to: a reset link, a login, and the passwords not `kept`."""
+    """Also ends all that the old address may have led to: a reset link, a login, and every password that is
+    not to be kept.
+    """
     fields = {"email": email, "password": secrets.token_urlsafe(32)}
     if _account(await rest.write("POST", f"wp/v2/users/{user_id}", fields)).email != email:
         raise SiteError("bad_reply", detail="the account has kept its address")
@@ -66,7 +68,7 @@ async def replace_address(
 
 
 async def shut(rest: RestClient, user_id: int) -> None:
-    """No role, no browser session (a new login password ends those), and no application password."""
+    """Takes away the role, the browser sessions (a new login password ends those) and the application passwords."""
     await _update(rest, user_id, {"roles": [], "password": secrets.token_urlsafe(32)})
     route = f"wp/v2/users/{user_id}/application-passwords"
     await rest.write("POST", route, None, {"_method": "DELETE"})  # Many hosts block DELETE.

@@ -112,7 +112,8 @@ class Adapter:
                 await site.send("DELETE", site.endpoint_path, rest.headers(session.headers), b"")
 
     async def _open(self, rest: RestClient) -> _Session:
-        # One at a time: WordPress keeps a user's sessions in one value, and parallel writes lose some.
+        # Sessions open one at a time, because WordPress keeps a user's sessions in one value and parallel
+        # writes lose some.
         async with within(rest.site.config.timeout):
             return await self._single_flight.join("initialize", lambda: self._initialize(rest), LoginRefused)
 
@@ -156,7 +157,7 @@ async def _exchange(
 
 
 def _says_session_is_lost(status: int, code: object, text: str, has_session: bool) -> bool:
-    # Whole messages only: a tool's own error that mentions a session must not get it run twice.
+    # Only complete messages match, so that a tool's own error that mentions a session does not get it run twice.
     detail = text.partition(": ")[2]
     if code == -32600:
         return detail == "Missing Mcp-Session-Id header"

@@ -6,7 +6,7 @@ from gateway.wordpress.failures import SiteError
 THRESHOLD = 5
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 30.0
-# The last is a failed login each time, and too many would get the gateway banned.
+# Each `http_authentication` is a failed login, and too many would get the gateway banned.
 _COUNTED_CAUSES = frozenset({"dns", "tls", "unreachable", "timeout", "http_authentication"})
 
 

@@ -31,7 +31,7 @@ class RefreshingCache(Generic[T]):
         return clock.now() - self._loaded_at < REFRESH_AFTER
 
     async def get(self, load: Callable[[], Awaitable[T]], seconds: float) -> T:
-        """Waits that long for a first value. The load goes on afterwards."""
+        """Waits only so long for a first value. The load goes on afterwards."""
         if self.value is None:
             async with within(seconds):
                 return await self._single_flight.join(None, lambda: self._refresh(load), LoginRefused)
@@ -57,6 +57,7 @@ class RefreshingCache(Generic[T]):
         except Exception:
             self._retry_at = clock.now() + RETRY_AFTER
             raise
-        if expiries == self._expiries:  # Otherwise it may have loaded what was expired meanwhile.
+        # If the cache was expired during the load, the new value may already be out of date.
+        if expiries == self._expiries:
             self._loaded_at = started
         return value

@@ -54,7 +54,7 @@ def _best_span(text: str, starts: re.Pattern[str]) -> tuple[int, int]:
         except json.JSONDecodeError as error:
             if error.pos >= len(text) or error.msg.startswith("Unterminated"):
                 return (0, 0)  # Cut off. A fragment of it must not pass for the reply.
-            # Two back, since junk that ends in a quote swallows the real opening `{"`.
+            # The search starts two characters back, since junk that ends in a quote swallows the real opening `{"`.
             position = max(match.end(), error.pos - 2)
         except (RecursionError, ValueError):
             raise jsonio.TooDeep from None

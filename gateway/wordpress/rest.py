@@ -91,7 +91,7 @@ class RestClient:
         self.login = login
 
     def headers(self, extra: Mapping[str, str]) -> dict[str, str]:
-        # Built from nothing, so no header of the client's can reach a site.
+        # The headers are built from nothing, so that no header of the client's can reach a site.
         return {**extra, "Authorization": self.login.authorization} if self.login else {**extra}
 
     async def get(self, route: str, query: Query | None = None) -> Any:
@@ -162,7 +162,9 @@ class RestClient:
         raise failures[0]
 
     async def _has_passwords_off(self) -> bool:
-        """WordPress then answers as it does to a wrong password, and only its public index tells."""
+        """With application passwords off, WordPress answers as it does to a wrong one, and only its public
+        index tells.
+        """
         visitor = RestClient(self.site, None)
         try:
             async with within(_INDEX_SECONDS):

@@ -37,7 +37,8 @@ def tool_input(schema: Any) -> Json:
     repaired = repair(as_dict(schema))
     flat = {key: value for key, value in repaired.items() if key not in _NOT_AT_ROOT}
     flat |= {"type": "object", "properties": _properties(repaired)}
-    return _repair(flat, flat)  # Again, as a reference may have pointed into what is gone.
+    # It is repaired again, because a reference may have pointed into what is gone.
+    return _repair(flat, flat)
 
 
 def repair(schema: Any) -> Json:

@@ -179,7 +179,9 @@ class Site:
         return reply
 
     def _span_attributes(self, method: str, path: str) -> dict[str, str]:
-        """Of the URL only a REST route's start: the rest may hold search words or a page's name."""
+        """Of the URL, only a REST route's start is recorded, because the rest may hold search words or a
+        page's name.
+        """
         attributes = {
             "http.request.method": method,
             "server.address": URL(self.url).host or "",

@@ -11,7 +11,7 @@ from gateway.common import collector, jsonio, read_budget
 from gateway.common.network import TooLarge, read_limited
 from gateway.wordpress.site import MAX_REPLY
 
-# Each costs time in Python, during which no other site is served.
+# Events and lines are limited because each costs time in Python, during which no other site is served.
 MAX_EVENTS, MAX_LINES = 5000, 200_000
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 

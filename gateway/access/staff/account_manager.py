@@ -40,7 +40,7 @@ RETRY_SECONDS = 300
 RECHECK_SECONDS = 86400
 # No mail reaches this domain (RFC 6761, 6.4), so "Lost password" cannot open wp-admin to a member.
 _NO_MAIL = "@staff.invalid"
-# Each takes several turns at the store. Hundreds at once would all finish late, and outlast their leases.
+# Each account takes several transactions. Hundreds at once would all finish late, and outlast their leases.
 _AT_ONCE = 32
 _SECONDS_PER_ACCOUNT = 25
 log = structlog.get_logger()
@@ -69,7 +69,8 @@ class AccountManager:
         self._deleter = deleter
         self._single_flight = SingleFlight()
         self._providing, self._reconciling = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
-        self._rechecking = asyncio.Semaphore(8)  # Its own, so that no routine look delays a shutting.
+        # Routine checks have their own limit, so that they never delay the shutting of an account.
+        self._rechecking = asyncio.Semaphore(8)
         # By member and site: the accounts that were used in this round, and in the one before.
         self._used: set[tuple[str, str]] = set()
         self._used_before: set[tuple[str, str]] = set()
@@ -80,7 +81,9 @@ class AccountManager:
         await self._single_flight.join((member_id, site.id), job)  # Finishes even if the client goes away.
 
     def note_use(self, member_id: str, site_id: str) -> None:
-        """A site's ability can change the address of the account that calls it, so a look follows each use."""
+        """Has the account checked again soon, because a site's ability can change the address of the account
+        that calls it.
+        """
         self._used.add((member_id, site_id))
 
     async def start_due(self) -> None:
@@ -92,7 +95,10 @@ class AccountManager:
                 self._single_flight.start(("ask", member.id), partial(self._ask_about, member))
 
     async def reconcile_all(self, member: Member) -> list[tuple[MadeAccount, str]]:
-        """For a removed member. Returns the accounts that are not yet as they should be, each with the reason."""
+        """Shuts a removed member's accounts.
+
+        Returns those that are not yet as they should be, each with the reason.
+        """
         due = [
             each
             for each in await self._store.read(members.accounts, member.id)
@@ -110,7 +116,10 @@ class AccountManager:
         ]
 
     async def shut_all(self, site_id: str) -> list[tuple[MadeAccount, str]]:
-        """For a site that leaves. Returns the accounts that still have their role, each with the reason."""
+        """Shuts the accounts on a site that leaves.
+
+        Returns those that still have their role, each with the reason.
+        """
         due = [each for each in await self._store.read(members.accounts, None, site_id) if each.role]
         problems = await gather_limited(4, [partial(self.reconcile, each, shut=True) for each in due])
         return [(each, problem) for each, problem in zip(due, problems, strict=True) if problem]
@@ -129,7 +138,9 @@ class AccountManager:
         await self._single_flight.stop()
 
     async def _end_withdrawn_grants(self) -> None:
-        """Or their tokens would work again as soon as the config named the person again."""
+        """Withdrawn grants are ended for good, so that their tokens do not work again if the config names the
+        person again.
+        """
         for grant_id in await self._store.read(_withdrawn_grants, self._fleet.config):
             await self._store.write(grants.end_by_id, grant_id, "access_withdrawn")
 
@@ -195,7 +206,7 @@ class AccountManager:
     async def _account_lock(
         self, member_id: str, site: Site
     ) -> AsyncIterator[tuple[Member, MadeAccount | None]]:
-        """A removal waits for an account that is being made, and so finds it."""
+        """The lock makes a removal wait for an account that is being made, so that the removal finds it."""
         async with self._store.leases.hold(f"account {member_id} {site.id}", site.config.timeout):
             member = await self._store.read(members.get, member_id)
             if member is None:
@@ -226,7 +237,8 @@ class AccountManager:
             await self._store.write(_forget_account, made)
             return None
         made = replace(made, user_id=account.id, login=account.login)
-        # In this order, a site that refuses the address keeps no account open and gets none opened.
+        # The old role goes before the address is replaced, and a new one comes after. So a site that refuses
+        # the address keeps no account open and gets none opened.
         if made.role and role != made.role:
             made = await self._change_role(rest, member, made, account, role)
         if not (made.email.endswith(_NO_MAIL) and account.email.endswith(_NO_MAIL)):
@@ -244,7 +256,8 @@ class AccountManager:
         if account.roles != [made.role] and made.role == self._configured_role(member, made.site_id):
             # The config has not changed, so signing in again must not overrule the site's owner.
             made = replace(made, owners_roles={made.role: account.roles})
-        # Recorded first under a name that no role has: calls wait for the outcome, and a lost reply leaves it due.
+        # The role is first recorded as "?", which no role is named. Calls then wait for the outcome, and a
+        # lost reply leaves the account due.
         await self._store.write(members.save_account, replace(made, role="?"))
         if role:
             await accounts.set_roles(rest, account.id, made.owners_roles.get(role, [role]))
@@ -256,7 +269,7 @@ class AccountManager:
         return await self._record(member, replace(made, role=role), role or "shut")
 
     async def _replace_address(self, rest: RestClient, member: Member, made: MadeAccount) -> MadeAccount:
-        # Recorded first without an address, so that a failure or a lost reply leaves it due.
+        # The account is first recorded without an address, so that a failure or a lost reply leaves it due.
         await self._store.write(members.save_account, replace(made, email=""))
         site, address = rest.site, _new_address(member)
         async with self._deleter.user_lock(site, made.login):
@@ -279,7 +292,7 @@ class AccountManager:
         try:
             try:
                 account = await create(plain, nickname=nickname)
-            except RestRefused as refusal:  # Taken, or too short for a network.
+            except RestRefused as refusal:  # The login is taken, or is too short for a network.
                 if refusal.status == 403 or refusal.wp_code == "rest_user_invalid_role":
                     raise
                 account = await create(plain + secrets.token_hex(2), nickname=nickname)
@@ -315,7 +328,8 @@ class AccountManager:
         if user.id != account.id:
             raise SiteError("cached_identity")
         request = GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ACCOUNT)
-        # Under the member's own address, by which the audit trail, the commands and the console find it.
+        # The grant carries the member's own address, by which the audit trail, the commands and the console
+        # find it.
         grant = replace(
             request.grant(stored.id, user, site), member=member.id, email=self._address_of(member)
         )
@@ -370,7 +384,7 @@ def _end_grant(connection: Connection, made: MadeAccount, reason: str) -> None:
 
 
 def _forget_passwords(connection: Connection, made: MadeAccount) -> None:
-    """The site has just shown that the account has none."""
+    """Drops the account's stored passwords, since the site has just shown that it has none."""
     _end_grant(connection, made, "account_shut")
     for stored in passwords.queued(connection):
         if (stored.site_url, stored.user_id) == (made.site_url, made.user_id):
@@ -380,7 +394,8 @@ def _forget_passwords(connection: Connection, made: MadeAccount) -> None:
 def _withdrawn_grants(connection: Connection, config: Config) -> list[str]:
     """The ids of the grants that the config or a removal no longer covers."""
     staff_grants = grants.of_kind(connection, grants.STAFF) + grants.of_kind(connection, grants.ACCOUNT)
-    everyone = {member.id: member for member in members.every(connection)}  # Afterwards, to miss no new one.
+    # Members are read after the grants, so that no new member is missed.
+    everyone = {member.id: member for member in members.every(connection)}
     found = [each for each in staff_grants if not _is_covered(config, everyone[each.member], each)]
     # A sign-in that was under way during the removal stores its grant afterwards.
     removed = [member for member in everyone.values() if member.removed_at is not None]

@@ -56,7 +56,7 @@ class Admission:
     ) -> StoredGrant:
         member = identity.admit(connection, self._fleet.config, who)
         grant = replace(grant_for(member, request), site_url=who.source, roles=who.groups)
-        # Kept where passwords are, so that it is resealed and dropped like one.
+        # The session is stored as a password, so that it is resealed and dropped like one.
         password = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
         passwords.add(connection, replace(password, sealed=session.seal(self._store.keyring, password.place)))
         return grant
@@ -77,6 +77,6 @@ class Admission:
 
 
 def grant_for(member: Member, request: GrantRequest) -> StoredGrant:
-    """One that no site vouches for."""
+    """A member's grant that no site vouches for."""
     grant = request.grant(secrets.token_hex(16), User(0, member.name, member.email, []), None)
     return replace(grant, kind=grants.STAFF, member=member.id)

@@ -37,7 +37,7 @@ class Connection:
     record: StoredGrant
     member: Member
     rules: list[MemberRules]
-    config: Config  # With `serial`, what it follows from.
+    config: Config  # The connection is loaded again when this config or `serial` is out of date.
     serial: int
     sign_in: Grant | None = None  # Its grant on the sign-in site.
     site_grants: dict[Site, Grant] = field(default_factory=dict)
@@ -102,7 +102,10 @@ class Connections:
         return [each for each in found if each.redeemed and each.id != connection.record.id]
 
     async def confirmed(self, connection: Connection) -> Connection:
-        """Asks where they signed in, if its last word is too old. While that cannot be asked, nothing passes."""
+        """Asks the sign-in site or provider about the member, if its last answer is too old.
+
+        While it cannot be asked, no call passes.
+        """
         record = connection.record
         logs.bind("", connection.member.name, record.client_name)
         if record.site_id:
@@ -194,7 +197,9 @@ class Connections:
         self._confirmed_at[record.id] = asked_at
 
     async def _ask(self, provider: Provider, record: StoredGrant) -> tuple[Identity, bool]:
-        """Also whether the groups are today's, and not those of an old ID token."""
+        """Returns who the provider says this is, and whether the groups are today's and not those of an old
+        ID token.
+        """
         password, keyring = await self._store.read(passwords.get, record.id), self._store.keyring
         if password is None:
             raise Unauthorized
@@ -227,7 +232,10 @@ def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_cur
 
 
 def working_connections(transaction: Transaction, config: Config, member: Member) -> list[StoredGrant]:
-    """Newest first. Without one, nobody can be asked whether this person still belongs to the agency."""
+    """The member's usable connections, newest first.
+
+    Without one, nobody can be asked whether this person still belongs to the agency.
+    """
 
     def works(grant: StoredGrant) -> bool:
         site = config.sites.get(grant.site_id)

@@ -83,7 +83,8 @@ class Enrolments:
             raise NotEnrolled(site)
         try:
             if not grant.has_fresh_roles(site):
-                await self._roles.refresh(grant, site)  # Limits the failed logins if it was deleted.
+                # The role gate limits the failed logins if the password was deleted.
+                await self._roles.refresh(grant, site)
         except Unauthorized:
             raise refused(site) from None
         if self._fleet.is_blocked(grant.record.login, grant.email):

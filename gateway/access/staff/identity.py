@@ -93,7 +93,10 @@ def admit(connection: Connection, config: Config, identity: Identity) -> Member:
 
 
 def find(connection: Connection, config: Config, user: str) -> Member | None:
-    """By what an operator types. Someone whom the config names gets a record before their first sign-in."""
+    """Finds a member by what an operator types.
+
+    Someone whom the config names gets a record before their first sign-in.
+    """
     everyone = members.every(connection)
     if found := next((each for each in everyone if membership.is_named(user, each)), None):
         return found
@@ -112,7 +115,10 @@ def is_from_site(member: Member) -> bool:
 
 
 def verified_addresses(config: Config, member: Member) -> set[str]:
-    """The config's and the provider's. In WordPress anyone can give themselves any free address, over REST."""
+    """The addresses that the config or the provider gives.
+
+    WordPress's do not count, since anyone can take any free address there.
+    """
     entries = config.staff.members if config.staff else ()
     named = {each.email for each in entries if each.user and membership.is_named(each.user, member)}
     return {each for each in (*named, "" if is_from_site(member) else member.email) if each}

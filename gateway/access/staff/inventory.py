@@ -26,10 +26,11 @@ from gateway.wordpress.timeouts import within
 MAX_AGE = 86400
 MAX_PLUGINS = 300
 _SECONDS_PER_SITE = 20
-_PATIENCE = 40  # Under the minute after which clients give up.
-_PAUSE_AFTER_FAILURE = 300  # So that a site that hangs does not slow every question.
+_PATIENCE = 40  # Clients give up after a minute, so the answer has to come sooner.
+# A site that failed is left alone for this long, so that one that hangs does not slow every question.
+_PAUSE_AFTER_FAILURE = 300
 _AT_ONCE = 100
-_READ_AT_ONCE = 100  # Calls get their turn in between.
+_READ_AT_ONCE = 100  # Inventories are read in batches, so that calls get their turn in between.
 
 
 class InventoryResult(NamedTuple):

@@ -27,7 +27,10 @@ class Membership:
         return self.rules.approves
 
     def decides(self, site: SiteConfig, grant_id: str) -> bool:
-        """On members' changes only, and not where the site has chosen `review` for itself."""
+        """Whether this member may decide on a change.
+
+        That holds for members' changes only, and not where the site has chosen `review` for itself.
+        """
         asker = parse_grant_id(grant_id)
         if asker is None or site.access is Level.REVIEW:
             return False
@@ -46,7 +49,10 @@ def rules_of(config: Config, member: Member) -> list[MemberRules]:
 
 
 def rules_for(config: Config, member: Member, connection: StoredGrant) -> list[MemberRules]:
-    """None apply to a connection that was made through another way of signing in than today's."""
+    """The member's entries.
+
+    None apply to a connection that was made through another way of signing in than today's.
+    """
     if config.staff is None:
         return []
     way = config.staff.sign_in

@@ -27,9 +27,9 @@ from gateway.config.models import StaffSignIn
 from gateway.store.keyring import Keyring
 
 _SECONDS = 10
-_CACHE_SECONDS = 3600  # So a key that the provider has withdrawn stops counting.
+_CACHE_SECONDS = 3600  # The provider's documents expire, so that a key that it has withdrawn stops counting.
 _LEEWAY = 120
-# No `none`, and no HMAC, for which the provider's public key could pass as the secret.
+# `none` is left out, and so is HMAC, for which the provider's public key could pass as the secret.
 _ALGORITHMS = [family + bits for family in ("RS", "PS", "ES") for bits in ("256", "384", "512")] + ["Ed25519"]
 log = structlog.get_logger()
 
@@ -160,7 +160,8 @@ class Provider:
         if error in ("invalid_grant", "interaction_required", "access_denied"):
             raise NotAdmitted("provider", error)
         access_token = as_text(tokens.get("access_token"))
-        if status != 200 or not access_token or not access_token.isprintable():  # It goes into a header.
+        # The token must be printable because it goes into a header.
+        if status != 200 or not access_token or not access_token.isprintable():
             raise ProviderUnavailable(f"its token endpoint answered HTTP {status} {error}".strip())
         return tokens
 

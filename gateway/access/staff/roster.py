@@ -121,7 +121,9 @@ class Roster:
         return replace(member, removed_at=at)
 
     def _grants_of(self, connection: Connection, member: Member) -> list[StoredGrant]:
-        """Also those that they hold at single sites' connectors and portals, by account or verified address."""
+        """The member's grants, with those at single sites' connectors and portals, found by account or
+        verified address.
+        """
         everything, config = grants.find(connection), self._fleet.config
         accounts = {(each.site_id, each.login.lower()) for each in everything if each.member == member.id}
 

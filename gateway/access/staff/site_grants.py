@@ -71,7 +71,7 @@ class SiteGrants:
         self._enrolments = enrolments
         self._account_manager = account_manager
         self._deleter = deleter
-        # Each with the id of the stored grant whose password it uses.
+        # Each grant is cached with the id of the stored grant whose password it uses.
         self._known: LRUCache[str, tuple[str, Grant]] = LRUCache(20_000)
 
     def site(self, connection: Connection, site_id: str) -> Site:
@@ -112,7 +112,7 @@ class SiteGrants:
         return grant
 
     async def resolve(self, grant_id: str) -> Grant | None:
-        """For a change that runs later. Everything that a call checks is checked again."""
+        """The grant for a change that runs later. Everything that a call checks is checked again."""
         _, connection_id, site_id = membership.parse_grant_id(grant_id) or ("", "", "")
         try:
             connection = await self._connections.confirmed(await self._connections.load(connection_id))
@@ -121,7 +121,9 @@ class SiteGrants:
             return None
 
     async def explain_refusal(self, connection: Connection, site: Site, grant: Grant) -> GatewayError:
-        """One site's refusal must not sign the member out of all the others."""
+        """Turns a site's 401 into an error of this call, because it must not sign the member out of all other
+        sites.
+        """
         connection.site_grants.pop(site, None)
         accounts = await self.accounts_of(connection, site.id)
         record, made = accounts.grants.get(site.id), accounts.made.get(site.id)
@@ -136,7 +138,10 @@ class SiteGrants:
         return self._needs_account(site, "The site no longer takes the password of the connected account.")
 
     async def hand_over(self, connection_id: str, grant: StoredGrant) -> None:
-        """Keeps what a member has signed in with at a site, as their account or its enrolment. Else deletes it."""
+        """Stores the password that a member has signed in with at a site, as their account or its enrolment.
+
+        If that is refused, it deletes the password.
+        """
         try:
             connection = await self._connections.confirmed(await self._connections.load(connection_id))
             site = self.site(connection, grant.site_id)
@@ -163,7 +168,8 @@ class SiteGrants:
         except (CannotMake, NotEnrolled) as error:
             raise self._needs_account(site, error.message) from None
         except GatewayError as error:
-            if error.code == "lit_outcome_unknown":  # Of the account, not of the call.
+            # It is the account's making whose outcome is unknown. The call itself was never sent.
+            if error.code == "lit_outcome_unknown":
                 error.code, error.hint = "lit_site_unavailable", "The call did not run. Try again."
             raise
 

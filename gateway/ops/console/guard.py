@@ -31,7 +31,7 @@ class Guard:
         return self._check_password(request)
 
     async def form(self, request: web.BaseRequest) -> MultiDict[str]:
-        # Not same-site: that includes every other port of this machine.
+        # Same-site is not enough, because that includes every other port of this machine.
         if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             raise BadRequest("Nothing was done, as this form was sent from another page.", 403)
         form = await read_form(request)
@@ -58,7 +58,7 @@ class Guard:
 
 
 def _is_own_host(name: str, config: Config) -> bool:
-    """Without this, any web page could read the console through DNS rebinding."""
+    """The Host is checked so that no web page can read the console through DNS rebinding."""
     if is_loopback(name):
         return True
     if config.admin_password is None or config.admin_listen is None:

@@ -215,7 +215,7 @@ class StaffSignIn:
         return f"{self._fleet.hub.url}{HOME}/callback"
 
     def _sign_in_scope(self, provider: Provider) -> str:
-        """So that neither /callback nor another provider can finish it."""
+        """A sign-in is stored under this scope, so that neither /callback nor another provider can finish it."""
         return f"{self._redirect_uri} {provider.config.issuer}"
 
 
