@@ -73,7 +73,7 @@ class Applier:
 
     @contextlib.asynccontextmanager
     async def one_large_change(self, client: SiteClient) -> AsyncIterator[None]:
-        """Two that overlap would each get half way."""
+        """Changes of many items take turns, since two that overlap would each get half way."""
         async with self._leases.hold(f"many items {client.site.url}", client.site.config.timeout / 2):
             yield
 

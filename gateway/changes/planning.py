@@ -20,7 +20,7 @@ from gateway.content.site_kinds import Address, kind_named, kinds_named, read_al
 from gateway.policy.decision import Effect, Operation
 from gateway.wordpress.client import SiteClient
 
-# These had a rule before there were others. Any other tool passes the rule of the one that edits the item too.
+# Each of these tools is judged by its own rule. Any other also needs the rule of the tool that edits the item.
 _JUDGED_BY_OWN_RULE = (
     *("lit-content-create", "lit-content-update", "lit-content-set-status", "lit-content-undo"),
     "lit-media-upload",

@@ -65,7 +65,7 @@ class Records:
         return change
 
     async def require_open(self, change: Change) -> None:
-        """Or the slower of two who apply it would take the faster one's write for somebody's edit."""
+        """When two apply one change, the slower one must not take the faster one's write for somebody's edit."""
         stored = await self.store.read(changes.get, change.id)
         if stored is None or stored["state"] != change.state:
             raise already_decided(change.id)

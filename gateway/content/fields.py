@@ -30,9 +30,8 @@ class Field:
     of: str = ""  # The part of the item that it belongs to, such as a variation's name.
     # Where it stands in the site's JSON, if its key does not say so. Empty where its owner has routes for it.
     place: str | tuple[str, ...] | None = None
-    argument: Path | None = (
-        None  # Where it stands in a tool's arguments and replies, if its key does not say so.
-    )
+    # Where it stands in a tool's arguments and replies, if its key does not say so.
+    argument: Path | None = None
     aliases: Sequence[str] = ()  # Further arguments that mean it, unless another field has that argument.
     rule: str | None = None  # A policy rule that writing it needs.
     barred_by: str | None = None  # An ability whose denial bars writing it too.

@@ -27,16 +27,13 @@ class Resource(Kind):
     """`route` lists the items, and `route/ID` reads one and takes a POST of some of its fields."""
 
     route: str
-    id_pattern: re.Pattern[str] | None = (
-        None  # Where ids are text. It keeps them from naming another route.
+    # Where ids are text. It keeps them from naming another route.
+    id_pattern: re.Pattern[str] | None = None
     is_paged = True  # False where the list gives all items at once. With ids that are text, it has to.
-    )
     everything: Json = {}  # The query that lists all items outside the trash.
     reading: Json = EDIT  # The query of every read.
     facts: Sequence[str] = ()  # The keys of a reply that are no field, and go into the item's facts.
-    searches_itself = (
-        False  # Whether the list takes `search`, `include` and `offset`, as WordPress's own do.
-    )
+    searches_itself = False  # Whether the list takes `search`, `include` and `offset`, as WordPress's own do.
 
     @classmethod
     def check_declaration(cls) -> None:
@@ -108,7 +105,9 @@ class Resource(Kind):
     async def scan(self) -> Scanned:
         if not self.is_paged:
             async with self.explaining():
-                found = await self.client.rest.get(self.route, self.reading | self.everything | await self.reply_query())
+                found = await self.client.rest.get(
+                    self.route, self.reading | self.everything | await self.reply_query()
+                )
             if found and not isinstance(found, list):
                 raise SiteError("bad_reply", detail="not a list")
             return Scanned(await self.parse([reply for reply in dicts_in(found) if self._is_item(reply)]))

@@ -1,6 +1,6 @@
 """The one place through which a write runs that does not plan changes itself.
 
-Those are a site's abilities, tools and prompts, the notes, and an operator's integrations.
+Those are a site's abilities, tools and prompts, the notes, and the plain tools of integrations.
 """
 
 import asyncio

@@ -186,7 +186,7 @@ def _title_of_target(entry: Json) -> str | None:
 
 
 def _as_attributes(entry: Json) -> Json:
-    """What follows from the target is left out, or editing a page would change the menu's rev."""
+    """What follows from the target is left out, so that editing a page does not change the menu's rev."""
     kind, label = as_text(entry.get("type")).replace("_", "-"), raw(entry, "title")
     values: Json = {
         ENTRY: entry["id"],

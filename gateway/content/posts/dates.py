@@ -28,7 +28,7 @@ async def for_status(client: SiteClient, current: Item, status: str, given: str 
         return {"date": await site_time.as_stored(client, given)}
     date = _moment(current.state.get("date"))
     if status == "publish" and date and date > await site_time.now(client):
-        return {"date": None}  # Or it would stay scheduled.
+        return {"date": None}  # With a date in the future, WordPress would keep it scheduled.
     return {}
 
 

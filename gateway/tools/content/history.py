@@ -78,9 +78,9 @@ class GetChange(ChangeTool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         end = ITEMS_PER_PAGE * arguments.get("page", 1)
         seen = await self.changes.history.get(caller, arguments["change"], range(end - ITEMS_PER_PAGE, end))
-        reply, kept = await self.change_reply(seen), seen.change.edits[0].values
-        if kept and kept.result and seen.change.login == caller.grant.record.login:
-            result = kept.result.get("structuredContent", kept.result)
+        reply, values = await self.change_reply(seen), seen.change.edits[0].retained
+        if values and values.result and seen.change.login == caller.grant.record.login:
+            result = values.result.get("structuredContent", values.result)
             room = min(sizes.ROOM - sizes.size(reply), PART)
             if len(whole_text := jsonio.dumps(result)) > room:
                 offset = arguments.get("offset", 0)
