@@ -115,9 +115,12 @@ def _unknown(name: str, fields: Fields, item_type: str) -> GatewayError:
     for integration in integrations.every() if group != "fields" else ():
         if any(field.argument_name == name for part in integration.post_fields for field in part.fields):
             return invalid(name, f"needs {integration.title}, and a type that it covers")
-    names = [each.argument_name for each in fields.values() if not each.refusal and not each.is_read_only]
+    writable = (each for each in fields.values() if not each.refusal and not each.is_read_only)
+    names = [each.argument_name for each in writable if each.key != "status"]
     offered = ", ".join([each for each in names if each.startswith(f"{group}.")] or names)[:1000] or "none"
-    problem = "is not open to REST" if group == "fields" else f"is no value of a {item_type}"
+    problem = (
+        "is not open to REST" if group == "fields" else f"a {item_type} has no {name.rpartition('.')[2][:60]}"
+    )
     return invalid(name[:80], f"{problem}; it has: {offered}", "lit-content-get shows what it has.")
 
 

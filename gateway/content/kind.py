@@ -20,7 +20,7 @@ from gateway.wordpress.client import SiteClient
 NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
 SET_STATUS = "lit/content-set-status"
 EDIT_THEME = "lit/edit-theme"
-UNSEARCHED = "unsearched"  # In an item's facts: why its texts cannot be read.
+UNSEARCHED = "unsearched"  # In an item's facts: a list of the reasons why some of its texts cannot be read.
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import Any
 from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.content import paging, rights
-from gateway.content.fields import Field
+from gateway.content.fields import Field, Fields
 from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import Kind, Query, Scanned, Written
 from gateway.content.paging import Collection, Incomplete, Listing, Page, Place, Walk
@@ -51,7 +51,9 @@ class Resource(Kind):
         facts |= {"modified": as_text(reply.get("modified"))}
         facts |= {"links": links_of(reply)} if "_links" in self.facts else {}
         title, link = as_text(state.get("title")), as_text(reply.get("link"))
-        return Item(self.name, reply["id"], title, link, state, facts, self.declared)
+        # A value that the site did not give cannot be written, since undo could not bring it back.
+        fields = Fields.of(each for each in self.fields if each.key in state or not each.in_rest)
+        return Item(self.name, reply["id"], title, link, state, facts, fields)
 
     async def parse(self, replies: list[Json]) -> list[Item]:
         """In the same order. For a kind whose items take further requests."""

@@ -118,9 +118,12 @@ class Search:
                 self._leave_out(kind, "This account may read only its own.")
 
     async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
-        if closed := [item for item in items if UNSEARCHED in item.facts]:
-            names = printable(", ".join(str(item.id) for item in closed), 300)
-            self._leave_out(kind, f"{names}: {closed[0].facts[UNSEARCHED]}.")
+        closed: dict[str, list[str]] = {}
+        for item in items:
+            for reason in item.facts.get(UNSEARCHED, ()):
+                closed.setdefault(reason, []).append(str(item.id))
+        for reason, ids in closed.items():
+            self._leave_out(kind, f"{printable(', '.join(ids), 300)}: {reason}.")
 
         def match() -> list[Found]:
             found = (Found(kind, item, list(_in_item(item, self.wordings))) for item in items)

@@ -10,7 +10,7 @@ from gateway.content import amounts, markup_filter, post_types, public_page, rig
 from gateway.content.caches import Cache
 from gateway.content.fields import FIELD, META, Field, Fields
 from gateway.content.item import Item, within
-from gateway.content.kind import UNSEARCHED, Step
+from gateway.content.kind import Step
 from gateway.content.paging import PAGE, Collection
 from gateway.content.post_types import KnownPostType, PostType
 from gateway.content.posts import trash
@@ -49,7 +49,6 @@ __all__ = [
     "MOST_CHOICES",
     "PAGE",
     "UNPUBLISHED",
-    "UNSEARCHED",
     "Cache",
     "Choice",
     "Collection",

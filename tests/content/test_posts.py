@@ -242,8 +242,8 @@ async def test_only_set_status_changes_a_status_and_the_trash_can_be_undone(hub,
     assert (wp.post(page_id)["post_status"], trashed["warnings"]) == ("trash", [])
     await hub.reconfigure("bakery", abilities={"deny": "*set-status"})
     assert await editor.code("lit-content-undo", change=trashed["change"]) == "lit_forbidden"
-    draft = await editor.data("lit-content-create", type="page", title="x", fields={"status": "publish"})
-    assert draft["status"] == "draft" and len(draft["warnings"]) == 1
+    refused = await editor.error("lit-content-create", type="page", title="x", fields={"status": "publish"})
+    assert "not open to REST" in refused["message"]
     await hub.reconfigure("bakery", abilities={})
     assert (await editor.data("lit-content-undo", change=trashed["change"]))["rev"] == where["rev"]
 

@@ -268,7 +268,8 @@ class Posts(Unrendered):
         if date := dates.of(reply):
             post.add(_SCHEDULED_DATE if post.state["status"] == "future" else _DATE, date["date"])
         for field in terms:
-            post.add(field, field.read(reply))
+            if field.in_rest not in post.places:  # A site may give a taxonomy the name of another key.
+                post.add(field, field.read(reply))
         return post
 
 

@@ -15,6 +15,7 @@ from gateway.content.standard_fields import CONTENT
 from gateway.content.value_types import Markup, Text, Type
 
 _INACTIVE = "wp_inactive_widgets"
+_CLOSED = "this widget's plugin does not open its settings to REST"
 _TEXTS = {
     "title": Field("title", Text(), _("Title")),
     "content": CONTENT,
@@ -40,7 +41,7 @@ class Widgets(Resource):
         state = fields.read(reply)
         facts: Json = {"sidebar": as_text(reply.get("sidebar")), "instance": instance}
         if dig(reply, "instance", "raw") is None:
-            facts[UNSEARCHED] = "this widget's plugin does not open its settings to REST"
+            facts[UNSEARCHED] = [_CLOSED]
         title = as_text(state.get("title")) or as_text(reply.get("id_base"))
         link = "" if facts["sidebar"] == _INACTIVE else f"{self.client.site.url}/"
         return Item(self.name, reply["id"], title, link, state, facts, fields)
@@ -54,11 +55,11 @@ class Widgets(Resource):
     async def notices(self, item: Item) -> list[str]:
         if item.facts["sidebar"] == _INACTIVE:
             return [f"{item.label} is in no sidebar, so visitors do not see it."]
-        return [f"{item.label}: {item.facts[UNSEARCHED]}."] if UNSEARCHED in item.facts else []
+        return [f"{item.label}: {_CLOSED}."] if UNSEARCHED in item.facts else []
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         if current and UNSEARCHED in current.facts:
-            raise invalid("id", current.facts[UNSEARCHED], "It has to be edited in wp-admin.")
+            raise invalid("id", _CLOSED, "It has to be edited in wp-admin.")
         return await super().plan(current, given)
 
     async def check(self, step: Step) -> list[str]:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from gateway.common.jsonio import as_dict, dig
@@ -17,9 +18,14 @@ async def read(client: SiteClient, post_type: PostType, posts: list[Post], ignor
     writable = await _writable(client, post_type, {key for post in posts for key in post.reply}, ignored)
     for post in posts:
         meta = (META + name for name in as_dict(post.reply.get("meta")))
-        for field in _fields([*meta, *(FIELD + name for name in post.reply if name in writable)], ignored):
+        named = {field.in_tools[:2] for field in post.fields.values()}
+        for field in _fields([*(FIELD + name for name in post.reply if name in writable), *meta], ignored):
             if field.in_rest not in post.places and field.key not in post.fields:
-                post.take(field)
+                # Where another field has its name in tools, it goes by its whole key.
+                post.take(
+                    replace(field, argument=("fields", field.key)) if field.in_tools in named else field
+                )
+                named.add(field.in_tools)
 
 
 async def of_new(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gateway.common.jsonio import Json
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import Step
+from gateway.content.kind import UNSEARCHED, Step
 from gateway.content.post_types import PostType
 from gateway.wordpress.client import SiteClient
 
@@ -34,6 +34,10 @@ class Post:
         """With the value at its place in the reply, if there is one."""
         if own.is_in(self.reply):
             self.add(own, own.read(self.reply))
+
+    def note_unsearched(self, reason: str) -> None:
+        """For texts that it has and that cannot be read, so that find names them."""
+        self.facts.setdefault(UNSEARCHED, []).append(reason)
 
     def declare(self, own: Field) -> None:
         """Without a value, for a field whose `refusal` says why this post does not have it."""

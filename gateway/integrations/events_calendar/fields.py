@@ -16,7 +16,6 @@ from gateway.integrations.events_calendar import api
 from gateway.integrations.events_calendar import cost as event_cost
 from gateway.sdk import (
     META,
-    UNSEARCHED,
     Collection,
     Field,
     Flag,
@@ -132,7 +131,7 @@ class CalendarMeta(PostFields):
     async def read(self, posts: list[Post]) -> None:
         for post in posts:
             if self._own and not within(as_dict(post.reply.get("meta")), self._own):
-                post.facts[UNSEARCHED] = (
+                post.note_unsearched(
                     "only address and contact details, which this site does not open to REST"
                 )
 

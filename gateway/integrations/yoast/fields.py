@@ -6,7 +6,6 @@ from dataclasses import replace
 from gateway.sdk import (
     EDIT,
     PAGE,
-    UNSEARCHED,
     Field,
     Forbidden,
     GatewayError,
@@ -60,7 +59,7 @@ class Seo(PostFields):
                 post.declare(field)
             # Yoast covers the types that have public pages, and only those have this key.
             if "permalink_template" in await post_types.schema(self.client, self.post_type):
-                post.facts[UNSEARCHED] = (
+                post.note_unsearched(
                     "only the SEO title and description, which Yoast does not give this account"
                 )
 
