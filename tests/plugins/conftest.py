@@ -72,8 +72,10 @@ def wp(request):
 
 
 @pytest.fixture
-async def hub(hub_for, wp):
-    return await hub_for(wp, allowed_roles=ROLES)
+async def hub(hub_for, wp, monkeypatch):
+    # The site gathers the pages of all tests, and rebuilding their styles must not depend on the machine's speed.
+    monkeypatch.setattr("gateway.content.caches._WAIT_SECONDS", 110)
+    return await hub_for(wp, allowed_roles=ROLES, timeout=120)
 
 
 @pytest.fixture

@@ -5,10 +5,19 @@ import pytest
 PLUGIN = "pods"
 
 
+def new_dish(desk, **amounts):
+    """Pods may read an amount that is stored through WordPress in its field's format, so these go past it."""
+    dish = desk.new("dish", chef="Bakery")
+    code = """foreach ($args[1] as $key => $value) {
+        $GLOBALS['wpdb']->insert($GLOBALS['wpdb']->postmeta, ['post_id' => $args[0], 'meta_key' => $key, 'meta_value' => $value]); }"""
+    desk.wp.php(code, dish, amounts)
+    return dish
+
+
 async def test_fields_change_key_by_key_and_are_undone(admin, option):
     option("german_numbers", True)
     amounts = ("cost", "cost_de", "cost_local")
-    dish, page = admin.new("dish", chef="Bakery", **dict.fromkeys(amounts, "5.25")), admin.new("page")
+    dish, page = new_dish(admin, **dict.fromkeys(amounts, "5.25")), admin.new("page")
     before, got = admin.stored(dish), await admin.get("dish", dish)
     assert got["fields"].keys() == {"chef", *amounts, "since", "course", "menu"}
     assert len(json.dumps(got)) < 1500
@@ -29,14 +38,14 @@ def ever_stored(desk, dish):
 
 
 async def test_an_editor_who_cannot_know_the_format_writes_whole_amounts_only(editor):
-    dish = editor.new("dish", chef="Bakery", cost="5.25", cost_de="5.00")
+    dish = new_dish(editor, cost="5.25", cost_de="5.00")
     before = editor.stored(dish)
     for fields in ({"cost_de": "6,50"}, {"cost_de": 6.5}, {"cost": 6}):
         assert "An administrator can" in await editor.refusal("dish", dish, fields=fields)
     edit = await editor.update("dish", dish, fields={"chef": "Mill", "cost_de": 6})
     assert (edit["warnings"], editor.stored(dish)["cost_de"]) == ([], ["6.00"])
     await editor.undo(edit)
-    assert (editor.stored(dish), ever_stored(editor, dish)) == (before, {"5.25", "5.00", "6.00"})
+    assert (editor.stored(dish), ever_stored(editor, dish)) == (before, {"5.00", "6.00"})
 
 
 @pytest.mark.parametrize("role", ["administrator", "editor"])

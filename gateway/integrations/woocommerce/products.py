@@ -32,6 +32,7 @@ from gateway.sdk import (
     dicts_in,
     dig,
     gather_limited,
+    get_if_allowed,
     invalid,
     markup_filter,
     texts_in,
@@ -145,8 +146,25 @@ class Products(PostFields):
         _add(post, product, None)
         if product.get("type") == "variable":
             variations = Collection(self.client.rest, f"{_PRODUCTS}/{product['id']}/variations", _READ)
-            for each in (await variations.all()).required(f"the variations of product {product['id']}"):
+            listed = (await variations.all()).required(f"the variations of product {product['id']}")
+            described = [each for each in listed if each.get("description")]
+            await gather_limited(4, [partial(self._read_description, post, each) for each in described])
+            for each in listed:
                 _add(post, each | {"type": "variation"}, each["id"])
+
+    async def _read_description(self, post: Post, variation: Json) -> None:
+        """The list of variations gives it rendered, and only the route for products gives it as stored."""
+        query = EDIT | {"_fields": "id,description"}
+        stored = dig(
+            await get_if_allowed(self.client.rest, f"{_PRODUCTS}/{variation['id']}", query), "description"
+        )
+        if isinstance(stored, str):
+            variation["description"] = stored
+        else:
+            del variation["description"]
+            post.note_unsearched(
+                "only the descriptions of variations, which WooCommerce does not give as stored"
+            )
 
 
 def _add(post: Post, part: Json, variation: int | None) -> None:

@@ -63,6 +63,7 @@ add_action('rest_api_init', function () {
         wp_insert_post(['post_type' => $type, 'post_title' => $request['name'] ?? 'Variation', 'post_status' => 'publish', 'post_parent' => $request['parent']]),
         $request->get_json_params(),
     );
+    $rendered = fn ($id) => ['description' => wpautop(trap_product($id)['description'])] + trap_product($id);
     foreach ([
         ['GET', 'data/currencies/current', fn () => ['code' => 'EUR', 'symbol' => '&euro;']],
         ['GET', 'products', fn ($request) => array_map('trap_product', get_posts(
@@ -76,7 +77,7 @@ add_action('rest_api_init', function () {
         ['POST', 'products', fn ($request) => $create($request, 'product')],
         ['POST', 'products/(?P<id>\d+)', fn ($request) => trap_save_product((int) $request['id'], $request->get_json_params())],
         ['GET', 'products/(?P<parent>\d+)/variations', fn ($request) => new WP_REST_Response(
-            array_map('trap_product', $request['page'] > 1 || $request['exclude'] ? [] : trap_variations($request['parent'])),
+            array_map($rendered, $request['page'] > 1 || $request['exclude'] ? [] : trap_variations($request['parent'])),
             200,
             ['X-WP-Total' => $request['exclude'] ? 0 : count(trap_variations($request['parent']))],
         )],
