@@ -1,6 +1,6 @@
 """A change as one person may see it: without what their WordPress account cannot read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ class SeenField(NamedTuple):
     label: str = ""
     of: str = ""
     type: str = ""
+    choices: Mapping[str, str] = {}  # The label of each value.
 
 
 @dataclass
@@ -134,4 +135,5 @@ class Readable:
 
 def _field(key: str, before: Any, after: Any, declared: Json | None) -> SeenField:
     declared = declared or Fields()[key].for_pages()
-    return SeenField(name_of(key), before, after, **declared | {"form": Form(declared["form"])})
+    about = (declared[name] for name in ("label", "of", "type", "choices"))
+    return SeenField(name_of(key), before, after, Form(declared["form"]), *about)

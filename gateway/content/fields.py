@@ -8,7 +8,7 @@ from typing import Any
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, dig
-from gateway.content.value_types import Layout, Type
+from gateway.content.value_types import Choice, Layout, Type
 from gateway.markup.forms import Form
 
 META, FIELD = "meta.", "field."
@@ -74,7 +74,9 @@ class Field:
         """What a change stores of it, so that it can be shown without asking the site."""
         words = " ".join(str(self.in_tools[-1]).replace("_", " ").replace("-", " ").split())
         label = self.label or words[:1].upper() + words[1:]
-        return {"label": label, "of": self.of, "type": self.type.name, "form": self.type.form.value}
+        shown = {"label": label, "of": self.of, "type": self.type.name, "form": self.type.form.value}
+        choices = self.type.labels if isinstance(self.type, Choice) else {}
+        return shown | {"choices": {str(value): text for value, text in choices.items()}}
 
 
 class Fields(dict[str, Field]):

@@ -10,7 +10,7 @@ from gateway.content.value_types import Choice, Markup, Slug
 TITLE = Field("title", Markup(), _("Title"))
 CONTENT = Field("content", Markup(), _("Text"))
 SLUG = Field("slug", Slug(), _("Address"))
-STATUSES = {
+_STATUSES = {
     "draft": _("Draft"),
     "pending": _("Pending review"),
     "publish": _("Published"),
@@ -25,5 +25,5 @@ STATUSES = {
 
 def status_field(statuses: Sequence[str], changes_too: Sequence[str] = ()) -> Field:
     """A status change needs its rule wherever it comes from, so that undo and apply cannot publish past it."""
-    choice = Choice({each: STATUSES[each] for each in statuses})
+    choice = Choice({each: _STATUSES[each] for each in statuses})
     return Field("status", choice, _("Status"), rule=SET_STATUS, changes_too=changes_too)

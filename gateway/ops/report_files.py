@@ -71,7 +71,7 @@ def _differences(item: BriefItem, language: str) -> Iterator[str]:
         yield f"{words['new']} {item.file}".strip()
     for field in item.fields:
         name = labels.of_field(field.label, field.of, language)
-        values = labels.of_statuses(language) if field.name == "status" else {}
+        values = labels.of_choices(field.choices, language)
         for passage in field.words:
             yield f"{name}: " + "".join(_MARKS[kind].format(values.get(text, text)) for kind, text in passage)
         for thing in field.unseen:

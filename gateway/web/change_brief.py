@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gateway.changes.change import ABILITY, Edit
@@ -21,6 +22,7 @@ class BriefField:
     name: str
     label: str
     of: str
+    choices: Mapping[str, str]
     words: list[Passage]
     unseen: list[Unseen]
     left_out: int
@@ -69,6 +71,7 @@ def _field(field: FieldView, most: int) -> BriefField:
         field.name,
         field.label,
         field.of,
+        field.choices,
         [_shortened(passage) for passage in field.words[:most]],
         unseen,
         len(field.words[most:]) + len(field.unseen[most:]),

@@ -1,6 +1,7 @@
 """A change's items, prepared for the macros in templates/changes.html. Everything in them is text."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ class FieldView:
     name: str
     label: str
     of: str
+    choices: Mapping[str, str]
     words: list[Passage]
     markup: list[Passage]
     unseen: list[Unseen]
@@ -102,7 +104,9 @@ def _field(one: SeenField, item_type: str, site_url: str) -> FieldView:
         # The site itself named these addresses, which may be those of its CDN.
         pair = [Picture("removed", str(before)), Picture("added", str(after))]
         pictures = [each for each in pair if _PICTURE.fullmatch(each.address.partition("?")[0])]
-        return FieldView(one.name, one.label, one.of, *_passages(before, after, Form.PLAIN), [], pictures)
+        return FieldView(
+            one.name, one.label, one.of, one.choices, *_passages(before, after, Form.PLAIN), [], pictures
+        )
     unseen = diff.unseen(before, after, one.form)
     # Loading an address of the model's choice would carry data away, or act in the reviewer's name.
     pictures = [
@@ -112,7 +116,9 @@ def _field(one: SeenField, item_type: str, site_url: str) -> FieldView:
         and _PICTURE.fullmatch(each.detail)
         and _origin(each.detail) == _origin(site_url)
     ]
-    view = FieldView(one.name, one.label, one.of, *_passages(before, after, one.form), unseen, pictures)
+    view = FieldView(
+        one.name, one.label, one.of, one.choices, *_passages(before, after, one.form), unseen, pictures
+    )
     if item_type in _MENUS and one.name == "content":
         view.menu = menu_view(before or "", after or "", view.words, unseen)
     return view

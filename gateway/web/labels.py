@@ -1,9 +1,10 @@
-"""What pages call a type, a field and a status, in the reader's language."""
+"""What pages call a type, a field and a choice, in the reader's language."""
+
+from collections.abc import Mapping
 
 from gateway.changes.change import ABILITY
 from gateway.common.translation import _, translated
 from gateway.content.site_kinds import label_of
-from gateway.content.standard_fields import STATUSES
 
 _OF_ABILITY = _("Function of the website")
 
@@ -16,5 +17,5 @@ def of_field(label: str, of: str, language: str) -> str:
     return translated(label, language) + (f", {of}" if of else "")
 
 
-def of_statuses(language: str) -> dict[str, str]:
-    return {status: translated(label, language) for status, label in STATUSES.items()}
+def of_choices(choices: Mapping[str, str], language: str) -> dict[str, str]:
+    return {value: translated(label, language) for value, label in choices.items()}

@@ -112,10 +112,13 @@ async def test_a_new_one_is_taken_back(gateway, wp):
 async def test_a_reviewer_reads_its_labels_and_approves(gateway, wp):
     client = await (hub := await gateway(access="review", language="de")).connect()
     where = await address(client, "branch", 1)
-    waiting = await client.error("lit-content-update", **where, fields={"delivery_fee": "3,50"})
+    waiting = await client.error(
+        "lit-content-update", **where, fields={"delivery_fee": "3,50", "service": "cafe"}
+    )
     assert (waiting["code"], stored(wp)[0]) == ("lit_needs_approval", MILL)
     browser = await hub.portal(wp)
     form = await browser.open(waiting["review_url"])
     assert "Liefergebühr" in form.text and "Filiale" in form.text and "delivery_fee" not in form.text
+    assert "Café" in form.text
     await decide(browser, form)
     assert "delivery 3.50" in await visit(hub, wp.url)

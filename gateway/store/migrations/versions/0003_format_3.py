@@ -21,6 +21,8 @@ _LABELS = {
     "field.site_logo": "Logo",
     "arguments": "Input",
 }
+_STATUSES = {"publish": "Published", "draft": "Draft", "pending": "Pending review", "private": "Private"}
+_STATUSES |= {"future": "Scheduled", "trash": "In the trash", "approved": "Approved", "hold": "Held back"}
 _TYPES = {
     "featured_media": "picture",
     "wp_settings field.site_logo": "picture",
@@ -76,6 +78,7 @@ def _as_format_3(values: dict[str, Any], item_type: str) -> dict[str, Any]:
         declared[key] = {
             "label": _LABELS.get(key) or key.rpartition(".")[2].replace("_", " ").strip().capitalize(),
             "of": "",
+            "choices": _STATUSES if key == "status" else {},
             "type": _TYPES.get(key) or _TYPES.get(f"{item_type} {key}", ""),
             "form": forms.get(key, "PLAIN").lower(),
         }
