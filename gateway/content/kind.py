@@ -11,7 +11,7 @@ from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
 from gateway.content import arguments, rights
-from gateway.content.fields import Field, Fields
+from gateway.content.fields import Field, Fields, name_of
 from gateway.content.item import Item, ItemId
 from gateway.content.value_types import Choice, Given, Layout
 from gateway.markup import builder_edits
@@ -165,14 +165,14 @@ class Kind(ABC):
     # Planning
 
     async def fields_of_new(self, names: Sequence[str]) -> Fields:
-        """`names` are those of the values to be written that are not standard."""
+        """`names` are those that the call gives under `fields`."""
         return self.declared
 
     async def fields_for(self, current: Item | None, values: Json) -> Fields:
         if current:
             return current.fields
-        keys = (key.partition(".") for key in values)
-        return await self.fields_of_new([name for group, _, name in keys if name and group != "terms"])
+        names = (name_of(key).partition(".") for key in values)
+        return await self.fields_of_new([name for group, _, name in names if group == "fields"])
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         """From a tool's arguments, without its address. The item's own step comes last."""

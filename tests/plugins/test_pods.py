@@ -82,3 +82,10 @@ async def test_an_amount_is_right_in_a_new_item(admin):
         "lit-content-create", type="dish", title="Soup", fields={"cost_de": "6,50"}
     )
     assert (made["warnings"], ever_stored(admin, made["id"])) == ([], {"6.50"})
+
+
+async def test_another_plugins_key_on_a_type_that_is_no_pod_is_left_alone(admin, option):
+    option("computed_key", True)
+    page = admin.new("page")
+    assert "reading_time" not in (await admin.get("page", page))["fields"]
+    assert (await admin.update("page", page, title="Lunch"))["state"] == "applied"

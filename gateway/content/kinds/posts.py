@@ -137,8 +137,12 @@ class Posts(Unrendered):
     async def fields_of_new(self, names: Sequence[str]) -> Fields:
         parts = await self._integrations()
         own = [replace(_STATUS, rule=None), _DATE, *self._of_this_type]
-        own += [field for part in parts for field in await part.fields_of_new(names)]
-        custom = await custom_fields.of_new(self.client, self.post_type, names, _ignored_by(parts))
+        own += [field for part in parts for field in await part.fields_of_new(())]
+        # An integration that has to guess its fields is asked only about the names that no other has.
+        taken = {name for field in own for name in (".".join(map(str, field.in_tools[:2])), *field.aliases)}
+        if unknown := [name for name in names if f"fields.{name}" not in taken]:
+            own += [field for part in parts for field in await part.fields_of_new(unknown)]
+        custom = await custom_fields.of_new(self.client, self.post_type, unknown, _ignored_by(parts))
         places = {field.in_rest for field in own}
         return Fields.of([*self.fields, *(field for field in custom if field.in_rest not in places), *own])
 

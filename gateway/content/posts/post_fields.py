@@ -78,7 +78,7 @@ class PostFields:
                 post.take(own)
 
     async def fields_of_new(self, names: Sequence[str]) -> Sequence[Field]:
-        """`names` are those of the values to be written that are not standard."""
+        """`names` are those that the call gives under `fields`, and that no integration has so far."""
         return self.fields
 
     async def describe(self, item: Item) -> Json:

@@ -74,7 +74,7 @@ class Groups(PostFields):
                 post.take(field)
 
     async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
-        return _declared(await self._load()) if names else []
+        return _declared(await self._load())
 
     async def check(self, step: Step) -> list[str]:
         if values := within(step.values, ACF):

@@ -18,6 +18,7 @@ from gateway.sdk import (
     Post,
     PostFields,
     SiteClient,
+    SiteError,
     Step,
     amounts,
     as_dict,
@@ -36,6 +37,7 @@ _COMPUTED = re.compile(
     r"(acf$|yoast_head|jetpack|uagb_|rttpg_|aioseo_|spectra_|featured_image_|author_info).*"
 )
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+_NO_POD = b"rest-object-not-found"
 _NO_DATE = ("0000-00-00", "0000-00-00 00:00:00")
 
 
@@ -102,18 +104,26 @@ class PodFields(PostFields):
             return {}
         schema = await post_types.schema(self.client, self.post_type)
         keys -= {*schema, *as_dict(dig(schema, "meta", "properties"))}
-        defined = await self._definitions() if keys else {}
-        return {key: as_dict(defined.get(key)) for key in sorted(keys) if key in defined or not defined}
+        if not keys:
+            return {}
+        is_pod, defined = await self.client.cached(f"pods {self.post_type.slug}", self._load)
+        return {
+            key: defined.get(key, {}) for key in sorted(keys) if key in defined or (is_pod and not defined)
+        }
 
-    async def _definitions(self) -> Json:
-        """Empty for a role that may not read them."""
-
-        async def load(client: SiteClient) -> Json:
-            route = f"pods/v1/pods/{self.post_type.slug}"
-            pod = await get_if_allowed(client.rest, route, {"include_fields": "1"})
-            return {as_text(each.get("name")): each for each in dicts_in(dig(pod, "pod", "fields"))}
-
-        return await self.client.cached(f"pods {self.post_type.slug}", load)
+    async def _load(self, client: SiteClient) -> tuple[bool, dict[str, Json]]:
+        """Whether the type may be a pod, and its fields. A role that may not read them gets none."""
+        route, query = f"pods/v1/pods/{self.post_type.slug}", {"include_fields": "1"}
+        try:
+            pod = await get_if_allowed(client.rest, route, query)
+        except SiteError as error:  # Pods answers with 500 for a type that is no pod.
+            if (
+                error.cause == "server_error"
+                and _NO_POD in (await client.rest.send("GET", route, query)).body
+            ):
+                return False, {}
+            raise
+        return True, {as_text(each.get("name")): each for each in dicts_in(dig(pod, "pod", "fields"))}
 
 
 def _field(name: str, definition: Json, held: Any) -> Field:

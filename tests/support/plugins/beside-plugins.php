@@ -19,6 +19,9 @@ add_action('init', function () {
     foreach (get_option('yoast_meta_on_pages') ? ['_yoast_wpseo_title', '_yoast_wpseo_metadesc'] : [] as $key) {
         register_post_meta('page', $key, ['single' => true, 'type' => 'string', 'show_in_rest' => true, 'auth_callback' => '__return_true']);
     }
+    if (get_option('computed_key')) {
+        register_rest_field('page', 'reading_time', ['get_callback' => fn () => '3 min']);
+    }
     // As with a German language pack.
     if (get_option('german_numbers')) {
         $GLOBALS['wp_locale']->number_format = ['thousands_sep' => '.', 'decimal_point' => ','];

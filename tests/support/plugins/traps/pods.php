@@ -23,9 +23,11 @@ add_action('rest_api_init', function () {
             };
         }]);
     }
-    register_rest_route('pods/v1', 'pods/dish', [
+    register_rest_route('pods/v1', 'pods/(?P<name>\w+)', [
         'permission_callback' => fn () => current_user_can('manage_options'),
-        'callback' => fn () => ['pod' => ['fields' => array_map(fn ($name) => ['name' => $name] + TRAP_PODS[$name], array_keys(TRAP_PODS))]],
+        'callback' => fn ($request) => $request['name'] !== 'dish'
+            ? new WP_Error('rest-object-not-found', 'Pod not found.')
+            : ['pod' => ['fields' => array_map(fn ($name) => ['name' => $name] + TRAP_PODS[$name], array_keys(TRAP_PODS))]],
     ]);
 });
 
