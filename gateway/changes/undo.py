@@ -86,6 +86,10 @@ def undoable(change: Change, only: Sequence[Address] | None, rev: str | None) ->
 
 
 def _moved(edit: Edit, current: Item, rev: str | None) -> list[str]:
+    # A field that the item has lost has no declaration, and so nothing says where it goes or which rule it needs.
+    lost = edit.values.before.keys() - current.state.keys() - set(edit.values.derived) - {EXISTS}
+    if lost and edit.action == "update":
+        return [name_of(key) for key in sorted(lost)]
     if edit.state == "unknown":
         return [] if current.rev == rev else ["its rev is another"]
     values = edit.values
@@ -103,7 +107,9 @@ def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
     """A derived field that someone has changed since stays as it is now."""
     values = edit.values
     theirs = {key for key in values.derived if not identical(current.value(key), values.after.get(key))}
-    restored = {key: value for key, value in values.before.items() if key not in theirs}
+    restored = {
+        key: value for key, value in values.before.items() if key in current.state and key not in theirs
+    }
     return Step(kind, current, restored, undoes=edit.position, optional=frozenset(values.derived))
 
 

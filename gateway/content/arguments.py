@@ -14,7 +14,10 @@ from gateway.content.value_types import Given, identical
 
 async def values_of(arguments: Json, fields: Fields, given: Given, item_type: str) -> Json:
     """By key. A key may stand in place of its argument, as after an edit of the item's text."""
-    known = {alias: field for field in fields.values() for alias in (field.key, *field.aliases)}
+    holders = {".".join(map(str, field.in_tools[:2])) for field in fields.values() if len(field.in_tools) > 2}
+    known = {
+        alias: each for each in fields.values() for alias in (each.key, *each.aliases) if alias not in holders
+    }
     known |= {field.argument_name: field for field in fields.values()}
     leaves, values = list(_leaves(arguments, known)), {}
     has_any_value = any(not _is_blank(value) for _, value in leaves)
@@ -22,7 +25,11 @@ async def values_of(arguments: Json, fields: Fields, given: Given, item_type: st
         field = known.get(name)
         if field is None or field.refusal:
             # A tool lists these arguments for every type, so a model may fill in one that this item lacks.
-            if has_any_value and not name.startswith("fields.") and (_is_blank(value) or not value):
+            if (
+                has_any_value
+                and not name.startswith(("fields.", "terms."))
+                and (_is_blank(value) or not value)
+            ):
                 continue
             raise field.refusal if field and field.refusal else _unknown(name, fields, item_type)
         held = given.item.value(field.key) if given.item else None
@@ -30,6 +37,8 @@ async def values_of(arguments: Json, fields: Fields, given: Given, item_type: st
             values[field.key] = value
         elif field.is_read_only:
             raise invalid(name[:80], "can be read here, but not changed", "It has to be changed in wp-admin.")
+        elif field.none is not None and _is_blank(value):
+            values[field.key] = field.none
         else:
             values[field.key] = await field.type.parse(value, given._replace(argument=name, held=held))
     return values
@@ -48,9 +57,17 @@ def with_cleared(values: Json, clear: Collection[str], offered: Json) -> Json:
         if isinstance(holder, dict):
             empty = _empty_of(dig(offered, path[0], "additionalProperties") if path else offered[name])
             value = holder.setdefault(last, empty)
-            if not _is_blank(value) and not identical(value, empty):
+            if value and not _is_blank(value):
                 raise invalid("clear", f"names {name[:60]}, which also has a new value")
     return values
+
+
+def check_cleared(current: Item, planned: Json, clear: Collection[str]) -> None:
+    """Refuses a name in `clear` that was left out as filler, since this item has no such value."""
+    names = [f"{name}." for key in planned for name in _names_of(current.fields[key])]
+    for name in clear:
+        if not f"{name}.".startswith(tuple(names)):
+            raise invalid("clear", f"{current.label} has no {name[:60]} that this account can empty")
 
 
 def check_emptied(current: Item, planned: Json, clear: Collection[str], is_alone: bool) -> None:
@@ -63,7 +80,7 @@ def check_emptied(current: Item, planned: Json, clear: Collection[str], is_alone
     unnamed = [
         field.argument_name + inner
         for field, inner in emptied
-        if not any(name + inner in clear for name in (field.argument_name, field.key, *field.aliases))
+        if not any(name + inner in clear for name in _names_of(field))
     ]
     if unnamed and not (is_alone and len(emptied) == 1):
         names = ", ".join(f'"{name}"' for name in unnamed)[:500]
@@ -104,6 +121,10 @@ def _leaves(arguments: Json, known: dict[str, Field], prefix: str = "") -> Itera
             for entry in value:
                 own = {key: each for key, each in entry.items() if key not in ("id", "name")}
                 yield from _leaves(own, known, f"{name}.{entry.get('id')}.")
+
+
+def _names_of(field: Field) -> tuple[str, ...]:
+    return (field.argument_name, field.key, *field.aliases)
 
 
 def _is_below(field: Field, name: str) -> bool:

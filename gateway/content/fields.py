@@ -41,7 +41,7 @@ class Field:
     is_read_only: bool = False
     refusal: GatewayError | None = None  # Why this item or account does not have it.
     is_internal: bool = False  # Find leaves it out, and so does lit-content-get while it is empty.
-    is_read_exactly: bool = True  # If not, a value is written even when it equals the one that was read.
+    is_read_exactly: bool = True  # If not, it is written beside other values even when it seems unchanged.
 
     @functools.cached_property
     def in_rest(self) -> tuple[str, ...]:
@@ -103,7 +103,11 @@ class Fields(dict[str, Field]):
     def texts(self, state: Json) -> dict[str, Form]:
         """The keys that find and replace cover."""
         forms = {key: self[key].type.searched_as(value) for key, value in state.items()}
-        return {key: form for key, form in forms.items() if form and not self[key].is_read_only}
+        return {
+            key: form
+            for key, form in forms.items()
+            if form and not self[key].is_read_only and (form is Form.JSON or not self[key].is_internal)
+        }
 
     @property
     def layout(self) -> Field | None:

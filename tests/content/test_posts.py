@@ -230,6 +230,8 @@ async def test_bad_edits_are_refused_and_change_nothing(editor, wp):
         ({"status": "draft"}, "not a field"),
         ({"fields": {"status": "draft"}}, "not open to REST"),
         ({"terms": {"tags": ["x"]}}, "has no tags"),
+        ({"title": "New", "clear": ["terms.tags"]}, "has no tags"),
+        ({"title": "New", "clear": ["seo.title"]}, "has no seo.title"),
     ]:
         error = await editor.error("lit-content-update", **where, **change)
         assert error["code"] == "lit_validation_failed" and reason in error["message"]

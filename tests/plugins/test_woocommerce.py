@@ -145,3 +145,9 @@ async def test_the_shops_own_pages_stay_published(desk_of, option, role):
         desk.wp.php("flush_rewrite_rules();")
         assert f"shop's {name} page" in await desk.refused_status("page", page, "trash")
     assert (await desk.set_status("page", desk.new("page"), "trash"))["state"] == "applied"
+
+
+async def test_undo_refuses_a_value_that_the_product_no_longer_has(admin, bread):
+    edit = await admin.update("product", bread, fields={"stock_quantity": None})
+    admin.rest(f"wc/v3/products/{bread}", {"type": "external", "manage_stock": False})
+    assert await admin.client.code("lit-content-undo", change=edit["change"]) == "lit_conflict"

@@ -98,6 +98,9 @@ async def test_its_declarations_check_values_and_bind_rules(gateway, wp):
         assert cause in (await refused_update(client, "branch", 1, fields=fields))["message"]
     await update(client, "branch", 1, replace=[{"old": "18:00", "new": "19:00"}], fields={"service": "cafe"})
     assert stored(wp)[0] == MILL | {"hours": "<p>Until 19:00</p>", "service": "cafe"}
+    wp.php("update_option('branches', [1 => ['photo' => 9] + $args[0]]);", MILL)
+    await update(client, "branch", 1, title="Mill", clear=["fields.photo"])
+    assert stored(wp) == [MILL | {"name": "Mill"}]
 
 
 async def test_a_new_one_is_taken_back(gateway, wp):

@@ -217,7 +217,13 @@ class Posts(Unrendered):
             if type(post_id) is not int:
                 raise SiteError("bad_reply", detail=f"not a {self.name}")
             created = await self.read(post_id)
-            if not (missing := created.differing(rest)):
+            # An empty value for a field that the new post does not have is filler.
+            missing = {
+                key: value
+                for key, value in created.differing(rest).items()
+                if value != "" or key in created.state
+            }
+            if not missing:
                 return created
             # The new post may not show a field yet, and then has no declaration of it.
             known = Fields({key: fields[key] for key in missing} | created.fields)

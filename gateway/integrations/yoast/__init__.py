@@ -1,6 +1,6 @@
 """Yoast SEO."""
 
-from gateway.integrations.yoast.fields import Seo
+from gateway.integrations.yoast.fields import NAMESPACE, Seo
 from gateway.sdk import Integration
 
-integration = Integration(title="Yoast SEO", namespace="yoast/v1", post_fields=[Seo])
+integration = Integration(title="Yoast SEO", namespace=NAMESPACE, post_fields=[Seo])

@@ -28,11 +28,12 @@ from gateway.sdk import (
     within,
 )
 
+NAMESPACE = "yoast/v1"
 SEO = "seo."
 _META = {"title": "_yoast_wpseo_title", "description": "_yoast_wpseo_metadesc"}
 _LABELS = {"title": _("Title in search engines"), "description": _("Description in search engines")}
 _IN_EDITOR = {"title": "seo_title", "description": "meta_description"}
-_EDITOR = "yoast/v1/bulk_editor"
+_EDITOR = f"{NAMESPACE}/bulk_editor"
 _MAY_USE_EDITOR = "wpseo_manage_options"
 
 
@@ -42,11 +43,13 @@ class Seo(PostFields):
         for name, key in _META.items()
     )
     computed = ("yoast_head", "yoast_head_json")
+    needs_detection = False
 
     async def read(self, posts: list[Post]) -> None:
         is_meta = await self._is_meta()
         await super().read([post for post in posts if is_meta and self.fields[0].is_in(post.reply)])
-        if not (others := [post for post in posts if self.fields[0].key not in post.state]):
+        others = [post for post in posts if self.fields[0].key not in post.state]
+        if not others or not await self._is_detected():
             return
         refusal = await self._refusal()
         rows = {} if refusal else await self._rows(others)
@@ -64,9 +67,13 @@ class Seo(PostFields):
                 )
 
     async def fields_of_new(self, names: Sequence[str]) -> Sequence[Field]:
+        if not await self._is_detected():
+            return ()
         return self.fields if await self._is_meta() else self._in_editor(await self._refusal())
 
     async def describe(self, item: Item) -> Json:
+        if not await self._is_detected():
+            return {}
         query = EDIT | {"_fields": "id,yoast_head_json"}
         reply = await get_if_allowed(self.client.rest, f"{self.post_type.route}/{item.id}", query)
         head = as_dict(dig(reply, "yoast_head_json"))
@@ -82,10 +89,15 @@ class Seo(PostFields):
                 cause = printable(as_text(result.get("error")), 100)
                 raise Forbidden(f"Yoast refused to save {current.label}: {cause}", "Tell the user.")
 
+    async def _is_detected(self) -> bool:
+        return NAMESPACE in await self.client.namespaces()
+
     async def _is_meta(self) -> bool:
         """Yoast opens its meta to REST for posts, and a site may do so for other types."""
         if self.post_type.slug == "post":
             return True
+        if not await self._is_detected():
+            return False
         schema = await post_types.schema(self.client, self.post_type)
         return _META["title"] in as_dict(dig(schema, "meta", "properties"))
 

@@ -6,7 +6,7 @@ from gateway.changes.planning import Plan
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.content import post_types
-from gateway.content.arguments import check_emptied, count, with_cleared
+from gateway.content.arguments import check_cleared, check_emptied, count, with_cleared
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import kind_named
@@ -121,6 +121,7 @@ class Update(WriteTool):
             values, warnings = await layout.applied(caller.client, current, arguments, values)
             steps = await kind.plan(current, values)
             meant = [*clear, *(values.keys() - given.keys())]
+            check_cleared(current, steps[-1].values, clear)
             check_emptied(current, steps[-1].values, meant, count(given) + len(edits) == 1)
             steps[-1].warnings += warnings
             return steps
