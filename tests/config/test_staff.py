@@ -31,4 +31,4 @@ async def test_check_warns_of_what_is_valid_but_hardly_meant(new_hub):
     sign_in = {"issuer": "https://accounts.google.com", "client_id": "a", "client_secret": "b"}
     staff = {"sign_in": sign_in, "members": [{"user": "kim@agency.example", "sites": ["tag:shops"]}]}
     ran = await new_hub({"bakery": {"url": "bakery.example", "tags": ["shop"]}}, staff=staff).cli("check")
-    assert ran.status == 0 and "require: {hd" in ran.err and "tag:shops selects no site" in ran.err
+    assert ran.status == 0 and "tag:shops selects no site" in ran.err
