@@ -39,18 +39,18 @@ from gateway.oauth.documents import Documents
 from gateway.oauth.endpoints import OAuthEndpoints
 from gateway.oauth.handover import Handover
 from gateway.oauth.token_endpoint import TokenEndpoint
-from gateway.ops.console.actions import Actions
-from gateway.ops.console.changes import ChangePages as ConsoleChanges
-from gateway.ops.console.guard import Guard
-from gateway.ops.console.pages import Pages as ConsolePages
-from gateway.ops.console.plugins import PluginPages
-from gateway.ops.console.routes import Console
 from gateway.ops.health import Health
 from gateway.ops.report import Reports
 from gateway.ops.site_metrics import SiteMetrics
 from gateway.ops.trail import Activity
 from gateway.pages.changes import ChangePages
 from gateway.pages.connections import ConnectionsPage
+from gateway.pages.console.actions import Actions
+from gateway.pages.console.changes import ChangePages as ConsoleChanges
+from gateway.pages.console.guard import Guard
+from gateway.pages.console.pages import Pages as ConsolePages
+from gateway.pages.console.plugins import PluginPages
+from gateway.pages.console.routes import Console
 from gateway.pages.notices import Notices
 from gateway.pages.portal import Portal
 from gateway.pages.portal_sign_in import PortalSignIn

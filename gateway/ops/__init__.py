@@ -1,1 +1,1 @@
-"""Doctor and console."""
+"""The doctor, health checks and reports."""

@@ -1,1 +1,1 @@
-"""The pages of people who are signed in."""
+"""The portal, the staff pages and the console, and the templates of every page."""

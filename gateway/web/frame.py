@@ -1,4 +1,4 @@
-"""The header that the portal, the staff pages and the console share. See templates/frame.html."""
+"""The header that the portal, the staff pages and the console share. See pages/templates/frame.html."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

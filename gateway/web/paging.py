@@ -1,4 +1,4 @@
-"""One page of a long list. See templates/lists.html."""
+"""One page of a long list. See pages/templates/lists.html."""
 
 import re
 from collections.abc import Mapping, Sequence

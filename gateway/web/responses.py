@@ -16,29 +16,18 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from gateway.common import clock, wording
+from gateway.common.messages import in_language
+from gateway.common.translation import translated
 from gateway.web import labels
 
 _HERE = Path(__file__).parent
+_TEMPLATES = _HERE.parent / "pages" / "templates"
 _PRIVATE = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",  # Addresses hold codes and passwords (RFC 9700, 4.2).
     "X-Content-Type-Options": "nosniff",
 }
 _JSON_HEADERS = CIMultiDict({"Content-Type": "application/json", "Cache-Control": "no-store"})
-_templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_HERE / "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters |= {
-    "iso": clock.iso,
-    "counted": wording.count,
-    "ago": lambda moment: wording.ago(clock.now() - moment),
-    "day_and_time": wording.day_and_time,
-}
-_templates.globals["labels"] = labels
 
 
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
@@ -51,11 +40,13 @@ def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | No
 def page(
     template: str, language: str = "en", status: int = 200, script: str = "", images: str = "", **values: Any
 ) -> web.Response:
-    """`script` names a file in templates/ that only adds comfort. `images` lists CSP sources for pictures."""
+    """`script` names a file in pages/templates that only adds comfort. `images` lists CSP sources for pictures."""
     style, style_source = _inline("style.css")
     code, code_source = _inline(script) if script else ("", "")
-    body = _templates.get_template(template).render(
-        t=texts(language), language=language, style=style, script=code, **values
+    body = (
+        _templates(language)
+        .get_template(template)
+        .render(t=texts(language), style=style, script=code, **values)
     )
     allowed = {"style-src": style_source, "script-src": code_source, "img-src": images}
     # form-action is left out: Chromium applies it to every redirect after a form, which breaks the Approve button.
@@ -68,9 +59,37 @@ def page(
 
 
 @functools.cache
+def _templates(language: str) -> jinja2.Environment:
+    """Each language has its own environment, so that imported macros translate without the page's context."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        extensions=["jinja2.ext.i18n"],
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["ext.i18n.trimmed"] = True
+    templates.install_gettext_callables(  # type: ignore[attr-defined]
+        lambda text: translated(text, language),
+        lambda one, several, number: translated(one if number == 1 else several, language),
+        newstyle=True,
+    )
+    templates.filters |= {
+        "iso": clock.iso,
+        "counted": wording.count,
+        "ago": lambda moment: wording.ago(clock.now() - moment),
+        "day_and_time": wording.day_and_time,
+        "in_language": lambda text: in_language(text, language),
+    }
+    templates.globals |= {"labels": labels, "language": language}
+    return templates
+
+
+@functools.cache
 def _inline(name: str) -> tuple[str, str]:
     """A file's text, and the CSP source that admits it."""
-    text = (_HERE / "templates" / name).read_text()
+    text = (_TEMPLATES / name).read_text()
     return text, f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 

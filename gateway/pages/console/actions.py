@@ -8,9 +8,9 @@ from gateway.access.fleet import Fleet
 from gateway.access.people import People
 from gateway.access.revocation import Revocation
 from gateway.gate.claims import Claims
-from gateway.ops.console.context import ConsolePageContext
-from gateway.ops.console.pages import site_named
 from gateway.ops.health import Health
+from gateway.pages.console.context import ConsolePageContext
+from gateway.pages.console.pages import site_named
 from gateway.store.grants import StoredGrant
 from gateway.web.requests import BadRequest
 from gateway.web.responses import see_other

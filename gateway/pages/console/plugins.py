@@ -12,7 +12,7 @@ from gateway.access.fleet import Fleet
 from gateway.access.staff.inventory import Inventories
 from gateway.common.jsonio import Json
 from gateway.common.tasks import SingleFlight
-from gateway.ops.console.context import ConsolePageContext
+from gateway.pages.console.context import ConsolePageContext
 from gateway.store.inventories import Inventory
 from gateway.web.paging import Page
 from gateway.web.responses import see_other

@@ -11,8 +11,8 @@ from gateway.changes.service import Changes
 from gateway.common import clock, wording
 from gateway.common.errors import NotFound
 from gateway.ops import report_files
-from gateway.ops.console.context import ConsolePageContext
 from gateway.ops.report import Reports, parse_month
+from gateway.pages.console.context import ConsolePageContext
 from gateway.store.changes import MOST_COUNTED
 from gateway.web import change_view, paging
 from gateway.web.change_brief import BriefItem, briefs

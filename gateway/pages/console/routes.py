@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from gateway.ops.console.actions import Actions
-from gateway.ops.console.context import ConsolePageContext
-from gateway.ops.console.guard import Guard
-from gateway.ops.console.pages import Pages
 from gateway.ops.site_metrics import SiteMetrics
+from gateway.pages.console.actions import Actions
+from gateway.pages.console.context import ConsolePageContext
+from gateway.pages.console.guard import Guard
+from gateway.pages.console.pages import Pages
 from gateway.store.database import StoreUnavailable
 from gateway.web.requests import BadRequest, parse_parameters
 

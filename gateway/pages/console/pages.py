@@ -10,12 +10,12 @@ from gateway.access.revocation import Revocation
 from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
 from gateway.gate.claims import Claims
-from gateway.ops.console.changes import ChangePages
-from gateway.ops.console.context import ConsolePageContext
-from gateway.ops.console.plugins import PluginPages
 from gateway.ops.health import Health
 from gateway.ops.overview import overview
 from gateway.ops.trail import Activity, Filter
+from gateway.pages.console.changes import ChangePages
+from gateway.pages.console.context import ConsolePageContext
+from gateway.pages.console.plugins import PluginPages
 from gateway.store.abilities import KnownAbility
 from gateway.store.audit import Position
 from gateway.web import paging
