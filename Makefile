@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-old-wordpress wordpress lint live bench constraints
+.PHONY: demo test test-old-wordpress wordpress lint catalogs live bench constraints
 
 demo: $(VENV)/.run
 	$(BIN)/lit-gateway demo $(ARGS)
@@ -28,6 +28,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict gateway
 	$(BIN)/lint-imports
+
+catalogs:
+	$(BIN)/python -m tests.support.catalogs
 
 live: $(VENV)/.dev
 	$(BIN)/pytest -m live $(ARGS)

@@ -1,8 +1,11 @@
 """Labels and sentences in other languages. English is the source, and each `locale/LANGUAGE.po` translates it."""
 
 import functools
+import io
+from gettext import GNUTranslations, NullTranslations
 from pathlib import Path
 
+from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
 from gateway.common import integrations
@@ -16,14 +19,27 @@ def _(text: str) -> str:
 
 
 def translated(text: str, language: str) -> str:
-    return _catalog(language).get(text, text)
+    # For the empty text, gettext answers with the catalog's header.
+    return text and catalog(language).gettext(text)
+
+
+def translated_plural(one: str, many: str, number: int, language: str) -> str:
+    return catalog(language).ngettext(one, many, number)
 
 
 @functools.cache
-def _catalog(language: str) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for folder in (*(each.folder for each in integrations.installed().loaded), _PACKAGE):
+def catalog(language: str) -> NullTranslations:
+    """The built-in texts, then those of outside integrations. Jinja's `install_gettext_translations` takes it."""
+    found = NullTranslations()
+    for folder in (_PACKAGE, *(each.folder for each in integrations.installed().loaded)):
         if (path := folder / "locale" / f"{language}.po").is_file():
-            with path.open("rb") as file:
-                found |= {str(each.id): str(each.string) for each in read_po(file) if each.id and each.string}
+            found.add_fallback(_compiled(path, language))
     return found
+
+
+def _compiled(path: Path, language: str) -> GNUTranslations:
+    compiled = io.BytesIO()
+    with path.open("rb") as file:
+        write_mo(compiled, read_po(file, locale=language))
+    compiled.seek(0)
+    return GNUTranslations(compiled)

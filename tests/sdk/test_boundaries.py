@@ -1,16 +1,13 @@
-"""What belongs to one plugin stands in its folder, and every marked text is translated."""
+"""What belongs to one plugin stands in its folder."""
 
 import re
 
-from babel.messages.extract import extract_from_dir
-
-from gateway.common.translation import translated
 from tests.support import ROOT
 
 PLUGINS = re.compile(
     r"\b(acf|divi\b|elementor|et_pb|pll/|pods|polylang|tribe|wc/|woocommerce|wordfence|yoast)", re.I
 )
-THEIR_PLACES = ("gateway/integrations/", "gateway/demo/", "gateway/store/migrations/")
+THEIR_PLACES = ("gateway/integrations/", "gateway/demo/", "gateway/locale/", "gateway/store/migrations/")
 
 
 def test_no_other_file_names_a_plugin():
@@ -24,12 +21,3 @@ def test_no_other_file_names_a_plugin():
 def test_the_change_engine_names_no_field():
     names = re.compile(r"""["'](content|excerpt|slug|status|date|parent|author|terms\.|meta\.|field\.)["']""")
     assert not [path.name for path in ROOT.glob("gateway/changes/*.py") if names.search(path.read_text())]
-
-
-def test_every_marked_text_is_in_a_german_catalog():
-    catalogs = "".join(path.read_text() for path in ROOT.glob("gateway/**/de.po"))
-    marked = {message for _, _, message, *_ in extract_from_dir(ROOT / "gateway")}
-    assert len(marked) > 50 and translated("Price", "de") == "Preis"
-    assert [
-        each for each in marked if translated(each, "de") == each and f'msgstr "{each}"' not in catalogs
-    ] == []
