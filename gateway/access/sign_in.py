@@ -77,7 +77,7 @@ class GrantRequest:
 
 
 class SignInRefused(Exception):
-    """`reason` names a text under `problem` in web/texts."""
+    """`reason` names a text in oauth/problem_texts.py."""
 
     def __init__(self, reason: str, user: User | None = None) -> None:
         super().__init__(reason)

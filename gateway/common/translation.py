@@ -28,6 +28,12 @@ def translated_plural(one: str, many: str, number: int, language: str) -> str:
 
 
 @functools.cache
+def languages() -> tuple[str, ...]:
+    """English, and each language that has a built-in catalog."""
+    return ("en", *sorted(path.stem for path in (_PACKAGE / "locale").glob("*.po")))
+
+
+@functools.cache
 def catalog(language: str) -> NullTranslations:
     """The built-in texts, then those of outside integrations. Jinja's `install_gettext_translations` takes it."""
     found = NullTranslations()

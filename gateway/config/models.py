@@ -157,7 +157,7 @@ class Sidecar(Section):
 class SiteDefaults(Section):
     name: Label | None = None
     enabled: bool = True
-    language: Annotated[Literal["en", "de"], BeforeValidator(lambda value: values.text(value).lower())] = "en"
+    language: Annotated[str, BeforeValidator(values.language)] = "en"
     endpoint: Route = DEFAULT_ENDPOINT
     allowed_roles: Annotated[Names, Field(min_length=1)] = ("administrator",)
     role_ttl: Duration = 60

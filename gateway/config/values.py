@@ -9,6 +9,7 @@ from yarl import URL
 from gateway.common import clock
 from gateway.common.network import is_loopback, parse_address, parse_url
 from gateway.common.rates import Rate
+from gateway.common.translation import languages
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _RATE_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
@@ -78,6 +79,12 @@ def names(value: Any) -> Any:
 
 def one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def language(value: Any) -> str:
+    if (code := text(value).lower()) not in languages():
+        raise ValueError(f"expected {' or '.join(languages())}")
+    return code
 
 
 def texts(value: Any) -> Any:

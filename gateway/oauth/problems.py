@@ -1,7 +1,6 @@
 """What a person is told when a sign-in cannot go on."""
 
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -11,8 +10,11 @@ from gateway.access.issuers import Issuer
 from gateway.access.password_deleter import DeletionOutcome
 from gateway.access.sign_in import SignInRefused
 from gateway.common.errors import GatewayError
+from gateway.common.messages import Message, in_language
+from gateway.common.translation import _, translated
 from gateway.oauth import codes
 from gateway.oauth.attempt import Attempt
+from gateway.oauth.problem_texts import TEXTS
 from gateway.store.database import StoreUnavailable
 from gateway.web.responses import page, see_other, texts
 from gateway.wordpress.failures import SiteError
@@ -21,9 +23,9 @@ from gateway.wordpress.site import Site
 
 @dataclass
 class Problem(Exception):
-    key: str  # In web/texts.
+    key: str  # In problem_texts.
     status: int = 400
-    detail: str = ""  # In English, and so shown on English pages only.
+    detail: str = ""  # Unless it is a Message, it is shown on English pages only.
     values: dict[str, str] = field(default_factory=dict)
     site: Site | None = None
     back: tuple[str, str] | None = None  # A label and a link that tells the client.
@@ -39,18 +41,18 @@ class Problem(Exception):
         if isinstance(error, GatewayError):
             cause = error.cause if isinstance(error, SiteError) else ""
             return cls("site_failed", 502, error.message, site=site, cause=cause)
-        roles = (
-            ", ".join(error.user.roles if error.user else [])
-            or texts(site.config.language)["problem"]["no_role"]
+        roles = ", ".join(error.user.roles if error.user else []) or translated(
+            _("none"), site.config.language
         )
         values = {"site": site.name, "roles": roles, "allowed": ", ".join(site.config.allowed_roles)}
         return cls(error.reason, 403, values=values, site=site)
 
-    def text(self, t: dict[str, Any]) -> str:
-        return str(t["problem"][self.key].format(**self.values))
+    @property
+    def text(self) -> Message:
+        return Message(TEXTS[self.key], **self.values)
 
-    def explanation(self, t: dict[str, Any], language: str) -> str:
-        return self.detail if language == "en" else str(t["causes"].get(self.cause, self.cause))
+    def explanation(self, language: str) -> str:
+        return explained(self.detail, self.cause, language)
 
     def with_ways_on(self, issuer: Issuer, attempt: Attempt, site: Site | None) -> "Problem":
         self.site = self.site or site
@@ -71,6 +73,13 @@ class Problem(Exception):
         if self.retry_after:
             response.headers["Retry-After"] = str(self.retry_after)
         return response
+
+
+def explained(detail: str, cause: str, language: str) -> str:
+    """A detail that has no translation gives way to the general words for its cause."""
+    if language == "en" or isinstance(detail, Message):
+        return str(in_language(detail, language))
+    return str(texts(language)["causes"].get(cause, cause))
 
 
 def denial(issuer: Issuer, attempt: Attempt) -> web.Response:

@@ -5,16 +5,21 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import partial
 from typing import Any
 
 from aiohttp import web
+from babel.dates import format_datetime
 
 from gateway.common.errors import GatewayError
+from gateway.common.translation import _, translated
 from gateway.content import site_time
 from gateway.gate.caller import Caller
 from gateway.oauth.problems import Problem
 from gateway.web.frame import Frame
-from gateway.web.responses import page, texts
+from gateway.web.responses import page
+
+_TIME = _("d MMM y, HH:mm")  # A pattern of Unicode's CLDR.
 
 
 @dataclass
@@ -50,5 +55,9 @@ class SitePageContext:
         if self.site_answers:
             with contextlib.suppress(GatewayError):
                 zone = await site_time.zone(self.caller.client)
-        pattern = texts(self.language)["portal"]["time"]
-        return lambda moment: datetime.fromtimestamp(moment, zone).strftime(pattern)
+        return partial(time_in, zone, self.language)
+
+
+def time_in(zone: tzinfo, language: str, moment: float) -> str:
+    at = datetime.fromtimestamp(moment, zone)
+    return f"{format_datetime(at, translated(_TIME, language), locale=language)} {at.tzname()}"

@@ -9,6 +9,7 @@ from gateway.access.grants import Grant, Unauthorized
 from gateway.access.levels import is_reviewer, level_of
 from gateway.access.roles import RoleGate
 from gateway.common.errors import GatewayError
+from gateway.common.translation import _, translated
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
 from gateway.pages.changes import TYPED_FIELDS, ChangePages
@@ -19,7 +20,7 @@ from gateway.pages.report import ReportPage
 from gateway.pages.sessions import Session
 from gateway.web.frame import Frame, Tab
 from gateway.web.requests import BadRequest, parse_parameters, read_form
-from gateway.web.responses import see_other, texts
+from gateway.web.responses import see_other
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.site import Site
 
@@ -27,7 +28,12 @@ PATH = re.compile(
     r"/sites/(?P<site>[a-z0-9-]+)/(?:portal(?:/(?P<page>history|report|connections|sign-in|sign-out))?"
     r"|changes/(?P<change>[A-Za-z0-9]{1,64})(?:/(?P<part>undo|files/[0-9]{1,5}))?)"
 )
-_TABS = {"waiting": "", "history": "/history", "report": "/report", "connections": "/connections"}
+_TABS = {
+    "waiting": (_("Waiting"), ""),
+    "history": (_("History"), "/history"),
+    "report": (_("Report"), "/report"),
+    "connections": (_("My connections"), "/connections"),
+}
 
 
 class Portal:
@@ -126,9 +132,14 @@ class Portal:
 
 
 def _frame(site: Site, grant: Grant, session: Session, current: str, waiting: int = 0) -> Frame:
-    home, labels = f"/sites/{site.id}/portal", texts(site.config.language)["portal"]["tabs"]
+    home = f"/sites/{site.id}/portal"
     tabs = [
-        Tab(labels[name], home + path, name == current, waiting if name == "waiting" else 0)
-        for name, path in _TABS.items()
+        Tab(
+            translated(label, site.config.language),
+            home + path,
+            name == current,
+            waiting if name == "waiting" else 0,
+        )
+        for name, (label, path) in _TABS.items()
     ]
     return Frame(site.name, tabs, grant.record.login, f"{home}/sign-out", session.form_token)

@@ -7,11 +7,12 @@ from yarl import URL
 
 from gateway.access.fleet import Fleet
 from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, send_once, verbatim_url
+from gateway.common.translation import _, translated
 from gateway.config.models import Sidecar
 from gateway.sidecar import guard, headers
 from gateway.telemetry.metrics import Metrics
 from gateway.web.requests import allow_body, is_trusted
-from gateway.web.responses import json_response, page, texts
+from gateway.web.responses import json_response, page
 from gateway.web.server import cancel_on_disconnect, cut_short_on_stop
 from gateway.wordpress.site import Site
 
@@ -19,6 +20,7 @@ _REFUSALS = {
     "bearer": (401, "rest_forbidden", "Bearer tokens are not accepted on this route."),
     "adapter": (403, "rest_forbidden", "This route is closed. Use the site's connector URL."),
 }
+_OUTAGE = _("This website cannot be reached at the moment. Please try again in a minute.")
 log = structlog.get_logger()
 
 
@@ -107,9 +109,13 @@ async def _relay(request: web.BaseRequest, upstream: aiohttp.ClientResponse) -> 
 def _outage_page(request: web.BaseRequest, site: Site, status: int) -> web.Response:
     language = site.config.language
     if _wants_json(request):
-        message = texts(language)["outage"]["text"]
         reply = json_response(
-            {"code": "site_unavailable", "message": message, "data": {"status": status}}, status
+            {
+                "code": "site_unavailable",
+                "message": translated(_OUTAGE, language),
+                "data": {"status": status},
+            },
+            status,
         )
     else:
         reply = page("outage.html", language, status, name=site.name)

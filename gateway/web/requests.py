@@ -1,6 +1,7 @@
 """Reading a request within limits."""
 
 import asyncio
+import re
 from collections.abc import Callable, Container, Sequence
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from urllib.parse import parse_qsl
@@ -10,6 +11,7 @@ from aiohttp.http import HttpProcessingError
 from multidict import MultiDict
 
 from gateway.common.network import TooLarge, parse_address, read_limited
+from gateway.common.translation import languages
 
 Networks = Sequence[IPv4Network | IPv6Network]
 MAX_FORM = 64 * 1024
@@ -83,8 +85,9 @@ def wants_page(request: web.BaseRequest) -> bool:
 
 def language_of(request: web.BaseRequest, default: str) -> str:
     """Browsers list their languages in order of preference."""
-    listed = (entry.strip()[:2].lower() for entry in request.headers.get("Accept-Language", "").split(","))
-    return next((language for language in listed if language in ("en", "de")), default)
+    entries = request.headers.get("Accept-Language", "").lower().split(",")
+    listed = (re.split("[-;]", entry)[0].strip() for entry in entries)
+    return next((language for language in listed if language in languages()), default)
 
 
 def is_trusted(peer: str | None, proxies: Networks) -> bool:

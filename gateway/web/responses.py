@@ -17,7 +17,7 @@ from multidict import CIMultiDict
 
 from gateway.common import clock, wording
 from gateway.common.messages import in_language
-from gateway.common.translation import translated
+from gateway.common.translation import catalog
 from gateway.web import labels
 
 _HERE = Path(__file__).parent
@@ -70,11 +70,7 @@ def _templates(language: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.policies["ext.i18n.trimmed"] = True
-    templates.install_gettext_callables(  # type: ignore[attr-defined]
-        lambda text: translated(text, language),
-        lambda one, several, number: translated(one if number == 1 else several, language),
-        newstyle=True,
-    )
+    templates.install_gettext_translations(catalog(language), newstyle=True)  # type: ignore[attr-defined]
     templates.filters |= {
         "iso": clock.iso,
         "counted": wording.count,

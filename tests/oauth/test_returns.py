@@ -9,8 +9,6 @@ from aiohttp import web
 from yarl import URL
 
 from gateway.store import grants, passwords
-from gateway.web.responses import texts
-from gateway.wordpress.failures import CAUSES
 from tests.support.client import REDIRECT
 
 GERMAN = {"Accept-Language": "fr-FR,de-DE;q=0.8,en;q=0.5"}
@@ -108,13 +106,6 @@ async def test_pages_take_the_sites_language_and_else_the_browsers(new_hub, site
     assert "Welche Website" in (await flow.browser.open(flow.url(resource=None), headers=GERMAN)).text
     english = await flow.browser.open(flow.url(resource=hub.connector("choir")), headers=GERMAN)
     assert "Continue to WordPress" in english.text
-
-
-def test_both_languages_have_every_text():
-    def keys(section):
-        return {name: keys(value) if isinstance(value, dict) else None for name, value in section.items()}
-
-    assert keys(texts("de")) == keys(texts("en") | {"causes": CAUSES})
 
 
 async def test_connecting_again_names_the_earlier_grant_and_can_end_it(hub, site):

@@ -12,6 +12,7 @@ from gateway.access.staff.services import Staff
 from gateway.changes import across_sites
 from gateway.changes.history import History
 from gateway.common.levels import Level
+from gateway.oauth.problems import explained
 from gateway.ops.health import Health
 from gateway.pages import change_list
 from gateway.pages.change_list import ChangeQuery, search_in
@@ -61,7 +62,12 @@ class StaffLists:
         ]
         connector = self._fleet.hub.staff_connector
         return context.page(
-            "staff/sites.html", rows=rows, found=found, query={"q": search}, connector=connector
+            "staff/sites.html",
+            rows=rows,
+            found=found,
+            query={"q": search},
+            connector=connector,
+            explained=explained,
         )
 
     async def changes(self, context: StaffPageContext, query: MultiDict[str], waiting: bool) -> web.Response:

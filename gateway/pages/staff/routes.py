@@ -14,6 +14,7 @@ from gateway.changes import across_sites
 from gateway.changes.history import History
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.rates import Windows
+from gateway.common.translation import _, translated
 from gateway.oauth.problems import Problem
 from gateway.pages.sessions import Session
 from gateway.pages.staff.change import StaffChange
@@ -23,7 +24,7 @@ from gateway.pages.staff.lists import StaffLists
 from gateway.pages.staff.sign_in import HOME, PAGES_CLIENT, StaffSignIn
 from gateway.web.frame import Frame, Tab
 from gateway.web.requests import BadRequest, language_of, parse_parameters, rate_key, read_form
-from gateway.web.responses import see_other, texts
+from gateway.web.responses import see_other
 
 _PATH = re.compile(
     r"/staff(?:/(?P<page>waiting|history|connections|sign-in|sign-out|callback)"
@@ -31,7 +32,12 @@ _PATH = re.compile(
     r"|/sites/(?P<site>[a-z0-9-]+)/(?P<step>connect|enrol|report))?"
 )
 _TYPED = ("comment", "q", "login", "password")
-_TABS = {"sites": "", "waiting": "/waiting", "history": "/history", "connections": "/connections"}
+_TABS = {
+    "sites": (_("My sites"), ""),
+    "waiting": (_("Waiting"), "/waiting"),
+    "history": (_("History"), "/history"),
+    "connections": (_("My connections"), "/connections"),
+}
 
 
 class StaffPages:
@@ -149,18 +155,22 @@ class StaffPages:
     async def _visitor(
         self, connection: Connection, session: Session, language: str, current: str
     ) -> StaffPageContext:
-        sites, labels = self._connections.sites_of(connection), texts(language)["staff"]
+        sites = self._connections.sites_of(connection)
         waiting = await self._history.count_by_site(across_sites.scope(connection, sites, to_decide=True))
         tabs = [
             Tab(
-                labels["tabs"][name],
+                translated(label, language),
                 HOME + path,
                 name == current,
                 sum(waiting.values()) if name == "waiting" else 0,
             )
-            for name, path in _TABS.items()
+            for name, (label, path) in _TABS.items()
         ]
         frame = Frame(
-            labels["name"], tabs, connection.member.display_name, f"{HOME}/sign-out", session.form_token
+            translated(_("Staff"), language),
+            tabs,
+            connection.member.display_name,
+            f"{HOME}/sign-out",
+            session.form_token,
         )
         return StaffPageContext(connection, sites, frame, language)
