@@ -10,6 +10,7 @@ from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Unauthorized
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.messages import Message
 from gateway.common.rates import Rate
 from gateway.common.tasks import SingleFlight
 from gateway.store import grants
@@ -37,8 +38,11 @@ def is_allowed(roles: Sequence[str], allowed: Sequence[str]) -> bool:
 class RoleRefused(Forbidden):
     def __init__(self, roles: Sequence[str], allowed: Sequence[str]) -> None:
         super().__init__(
-            f"This account's role ({', '.join(roles) or 'none'}) may not use this connector. "
-            f"Allowed: {', '.join(allowed)}.",
+            Message(
+                "This account's role ({roles}) may not use this connector. Allowed: {allowed}.",
+                roles=", ".join(roles) or Message("none"),
+                allowed=", ".join(allowed),
+            ),
             "Ask the site's administrator for one of these roles. Do not retry.",
         )
 
@@ -80,7 +84,9 @@ class RoleGate:
     async def explain_refusal(self, grant: Grant, site: Site) -> GatewayError:
         """After a 401 from some route: raises Unauthorized if the password itself is refused."""
         await self.refresh(grant, site)
-        return Forbidden("The site refused this request for this account.", "Tell the user; do not retry.")
+        return Forbidden(
+            Message("The site refused this request for this account."), "Tell the user; do not retry."
+        )
 
     async def still_refuses(self, grant: Grant, site: Site) -> bool:
         grant.suspended = True  # Another replica may be the one that noticed.

@@ -2,6 +2,19 @@
 
 from typing import Any
 
+from gateway.common.messages import Message, joined, marked, reworded
+from gateway.common.translation import _
+
+# The arguments that many tools and types share.
+_LABELS = {
+    "change": _("Change"),
+    "content": _("Text"),
+    "date": _("Date"),
+    "parent": _("Parent"),
+    "status": _("Status"),
+    "title": _("Title"),
+}
+
 
 class SetupError(Exception):
     """The operator has to change something before the command can work."""
@@ -48,4 +61,7 @@ class RateLimited(GatewayError):
 
 
 def invalid(field: str, problem: str, hint: str = "Correct the input and call again.") -> ValidationFailed:
-    return ValidationFailed(f"{field}: {problem}", hint, {field: problem})
+    """People read the problem after the field's label, or alone where the field is only an argument's name."""
+    label = field if isinstance(field, Message) else marked(_LABELS.get(field, ""))
+    message = reworded(f"{field}: {problem}", joined([label, problem], ": ") if label else problem)
+    return ValidationFailed(message, hint, {str(field): problem})

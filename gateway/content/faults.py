@@ -7,6 +7,7 @@ import structlog
 
 from gateway.common import integrations, requestid
 from gateway.common.errors import GatewayError
+from gateway.common.messages import Message
 from gateway.wordpress.failures import LoginRefused
 
 log = structlog.get_logger()
@@ -18,11 +19,15 @@ class CodeFailed(GatewayError):
     def __init__(self, error: BaseException, may_have_run: bool = False, **logged: str) -> None:
         integration = integrations.behind(error)
         log.error("internal_error", integration=integration, exc_info=error, **logged)
-        who = f"The gateway's integration {integration}" if integration else "The gateway"
-        super().__init__(
-            f"{who} failed. Request id: {requestid.current.get()}.",
-            "Give the request id to the gateway's operator.",
-        )
+        request = requestid.current.get()
+        message = Message("The gateway failed. Request id: {request}.", request=request)
+        if integration:
+            message = Message(
+                "The gateway's integration {name} failed. Request id: {request}.",
+                name=integration,
+                request=request,
+            )
+        super().__init__(message, "Give the request id to the gateway's operator.")
         if may_have_run:
             self.code = "lit_outcome_unknown"
 

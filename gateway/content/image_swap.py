@@ -5,6 +5,7 @@ import dataclasses
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.common.messages import Message, with_hint
 from gateway.content import addresses
 from gateway.content.item import Item
 from gateway.markup import images
@@ -26,7 +27,7 @@ async def plan(
     before = as_text(state.get("content"))
     content = await asyncio.to_thread(images.swapped, before, shown, placed)
     values: Json = {"content": content} if content != before else {}
-    warnings = []
+    warnings: list[str] = []
     if layout:
         data = await asyncio.to_thread(images.swapped_in_builder, state[layout.key], shown, placed)
         values = values | {layout.key: data} if data != state[layout.key] else {}
@@ -38,13 +39,15 @@ async def plan(
             )
     if values and not placed.alt:
         remedy = f"Set it on attachment {new}" if layout else "Give `image.alt`"
-        warnings.append(f"The new picture has no alt text. {remedy} unless it is decoration.")
+        missing = Message("The new picture has no alt text.")
+        warnings.append(with_hint(missing, f"{remedy} unless it is decoration."))
     if "content" in values and images.has_caption(content, placed):
-        warnings.append("The caption stays as it was. Check that it fits the new picture.")
+        warnings.append(Message("The caption stays as it was. Check that it fits the new picture."))
     if shown.id and state.get("featured_media") == shown.id:
         values["featured_media"] = new
         if placed.alt != wanted.alt:
-            warnings.append(f"A featured image shows the library's alt text. Set it on attachment {new}.")
+            ignored = Message("A featured image shows the library's alt text.")
+            warnings.append(with_hint(ignored, f"Set it on attachment {new}."))
     if not values:
         raise invalid(
             "image.old",

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from gateway.common.jsonio import Json
-from gateway.common.text import printable
+from gateway.content import names
 from gateway.content.fields import Fields
 from gateway.content.value_types import identical
 from gateway.markup.forms import Form
@@ -76,5 +76,4 @@ def hashes_of(state: Json) -> dict[str, str]:
 
 
 def label(item_type: str, item_id: ItemId | None, title: str) -> str:
-    name = f"new {item_type}" if item_id is None else f"{item_type} {item_id}"
-    return printable(name, 160) + (f" “{printable(title, 60)}”" if title else "")
+    return names.of_item(item_type, item_id, title)

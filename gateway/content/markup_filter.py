@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 
 from gateway.common.jsonio import as_text, dig
+from gateway.common.messages import Message
 from gateway.markup import meaning, structure, usually_kept
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
@@ -48,7 +49,7 @@ async def _filtered(client: SiteClient, text: str) -> str | None:
 def _custom_css(content: str) -> list[str]:
     """From 7.0, which brought it, a save removes it in a step that no route offers."""
     return [
-        f"the custom CSS of wp:{each.name}"
+        Message("the custom CSS of wp:{block}", block=each.name)
         for each in structure.block_delimiters(content)
         if dig(structure.block_attributes(content[each.start : each.end]), "style", "css")
     ]

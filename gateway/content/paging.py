@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, dicts_in, dig
+from gateway.common.messages import Message, reworded
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.content import rights
@@ -53,7 +54,10 @@ class Listing:
         """For a caller that must not go on with a part. `what` is such as "the entries of menu 7"."""
         if self.gap:
             raise Incomplete(
-                f"Not all of {what} could be read. {self.gap}",
+                reworded(
+                    f"Not all of {what} could be read. {self.gap}",
+                    Message("The site did not give all of a list that this needs."),
+                ),
                 "Tell the user. A theme or plugin may change the site's lists, or the role may be too narrow.",
             )
         return self.replies

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from yarl import URL
 
 from gateway.common.errors import GatewayError
+from gateway.common.messages import Message, with_hint
 from gateway.common.text import printable
 from gateway.content import public_page
 from gateway.content.item import Item
@@ -97,19 +98,25 @@ async def _look(client: SiteClient, expected: _Expected) -> str | None:
             )
         where = printable(expected.url, 200)
         if uncached and uncached != seen:
-            return (
-                f"Saved, but visitors do not see it yet at {where}: a page cache serves the old page. "
-                "Clear the site's cache, or wait until it expires."
+            return Message(
+                "Saved, but visitors do not see it yet at {address}: a page cache serves the old page. Clear "
+                "the site's cache, or wait until it expires.",
+                address=where,
             )
         if expected.is_new_address and not seen.is_online:
-            return (
-                f"Saved, but visitors get a 404 at {where}. A parent that has no address yet, or another "
-                "item with the same address, may be why."
+            return Message(
+                "Saved, but visitors get a 404 at {address}. A parent that has no address yet, or another "
+                "item with the same address, may be why.",
+                address=where,
             )
         if seen.is_online and expected.in_body and not seen.new:
-            return (
-                f"Saved, but visitors do not see the new text at {where}. A cache, a password, a page builder "
-                "or the template may be why. Check with lit-content-view."
+            return with_hint(
+                Message(
+                    "Saved, but visitors do not see the new text at {address}. A cache, a password, a page "
+                    "builder or the template may be why.",
+                    address=where,
+                ),
+                "Check with lit-content-view.",
             )
     return None
 

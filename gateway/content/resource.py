@@ -7,7 +7,8 @@ from typing import Any
 
 from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
-from gateway.content import paging, rights
+from gateway.common.messages import Message
+from gateway.content import names, paging, rights
 from gateway.content.fields import Field, Fields
 from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import Kind, Query, Scanned, Written
@@ -250,7 +251,9 @@ class Resource(Kind):
             if refusal.status != 403 and "status" not in as_dict(refusal.data.get("params")):
                 raise
             if lacked := [each for each in self.rights_to_edit() if not await rights.has(self.client, each)]:
-                raise rights.lacking(" and ".join(lacked), f"edit this {self.name}") from None
+                raise rights.lacking(
+                    " and ".join(lacked), Message("edit this {type}", type=names.of_type(self.name))
+                ) from None
             raise
 
 

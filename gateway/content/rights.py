@@ -2,6 +2,7 @@
 
 from gateway.common.errors import Forbidden, GatewayError, NotFound
 from gateway.common.jsonio import as_dict, dig
+from gateway.common.messages import Message, reworded
 from gateway.wordpress.client import SiteClient
 
 _CACHE = "capabilities"
@@ -31,9 +32,13 @@ async def require(client: SiteClient, capability: str, action: str) -> None:
 
 
 def lacking(capability: str, action: str) -> Forbidden:
+    """`action` is a message that goes on from "This account may not"."""
     role = _USUAL_ROLE.get(capability, "someone with a wider role")
     return Forbidden(
-        f"This WordPress account may not {action}: it lacks the right {capability}.",
+        reworded(
+            f"This WordPress account may not {action}: it lacks the right {capability}.",
+            Message("This WordPress account may not {action}.", action=action),
+        ),
         f"Usually {role} has it. Tell the user; do not retry.",
     )
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, dicts_in
-from gateway.common.text import printable
-from gateway.content import markup_filter, rights
+from gateway.common.messages import Message, joined, shortened
+from gateway.content import markup_filter, names, rights
 from gateway.content.kind import Step
 from gateway.content.resource import EDIT, links_of
 from gateway.markup import exact_edits
@@ -25,7 +25,9 @@ async def check_content(step: Step) -> list[str]:
     before, after = step.before.get("content", ""), step.values["content"]
     await asyncio.to_thread(exact_edits.check_edit, before, after)
     if len(before) > max(_LONG, 2 * len(after)):
-        return ["The content is now less than half as long. If that was not intended, undo this change."]
+        return [
+            Message("The content is now less than half as long. If that was not intended, undo this change.")
+        ]
     return []
 
 
@@ -56,24 +58,39 @@ async def check_short_text(step: Step, doubtful: Callable[[str], list[str]]) -> 
     )
     if before and after:
         raise Forbidden(
-            f"WordPress would strip markup when it saves this {step.kind.name}: {_named(after)}. "
-            "Nothing was written.",
+            Message(
+                "WordPress would strip markup when it saves this {type}: {markup}. Nothing was written.",
+                type=names.of_type(step.kind.name),
+                markup=_named(after),
+            ),
             "Send a `content` without that markup, or tell the user to make this change in wp-admin.",
         )
     if before:
-        return [f"Undo cannot restore the old text, as WordPress would strip its markup: {_named(before)}."]
+        return [
+            Message(
+                "Undo cannot restore the old text, as WordPress would strip its markup: {markup}.",
+                markup=_named(before),
+            )
+        ]
     # Nothing that is stored can be lost here, and a plugin may well allow this markup.
-    return [f"Unless a plugin allows it, WordPress strips this markup: {_named(after)}."] if after else []
+    return (
+        [Message("Unless a plugin allows it, WordPress strips this markup: {markup}.", markup=_named(after))]
+        if after
+        else []
+    )
 
 
 def _named(lost: list[str]) -> str:
-    return ", ".join(printable(each, 60) for each in list(dict.fromkeys(lost))[:_MOST_NAMED])
+    return joined((shortened(each, 60) for each in list(dict.fromkeys(lost))[:_MOST_NAMED]), ", ")
 
 
 async def _refuse_loss(step: Step, texts: Json) -> None:
     if lost := await markup_filter.would_lose(step.kind.client, texts):
         raise Forbidden(
-            f"WordPress would strip markup when this account saves: {_named(lost)}. Nothing was written.",
+            Message(
+                "WordPress would strip markup when this account saves: {markup}. Nothing was written.",
+                markup=_named(lost),
+            ),
             "Someone with the right unfiltered_html, usually an editor, has to make this change.",
         )
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gateway.common.errors import GatewayError, ValidationFailed, invalid
 from gateway.common.jsonio import Json, as_list, as_text, dig
+from gateway.common.messages import Message, reworded
 from gateway.content import amounts, site_time
 from gateway.markup import builder_data
 from gateway.markup.forms import Form
@@ -267,7 +268,8 @@ class Picture(Type):
                 return
             file = None
         if not as_text(dig(file, "mime_type")).startswith("image/"):
-            raise invalid(argument, f"{value} is not a picture in the media library")
+            problem = Message("is not a picture in the media library")
+            raise invalid(argument, reworded(f"{value} {problem}", problem))
 
     async def shown(self, client: SiteClient, value: Any) -> Any:
         with contextlib.suppress(RestRefused):

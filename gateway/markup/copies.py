@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.markup import reading, structure, urls
 from gateway.markup.forms import Form
@@ -130,8 +131,11 @@ def check_blocks(before: str, after: str) -> None:
         for text in sorted(_in_json(was) & _in_html(was) & (_in_json(now) ^ _in_html(now))):
             raise invalid(
                 "replace",
-                f"changes only one copy of “{printable(text, 100)}”, which the block wp:{was.name[:60]} "
-                "has in its JSON and in its HTML",
+                Message(
+                    "changes only one copy of “{text}”, which the block wp:{block} has in its JSON and in its HTML",
+                    text=printable(text, 100),
+                    block=was.name[:60],
+                ),
                 Target.PICTURE.value if urls.is_picture(text) else "Change both in the same call.",
             )
 
@@ -153,7 +157,10 @@ def check_references(before: Iterable[Reference], after: Iterable[Reference]) ->
         if has_moved or is_second:
             raise invalid(
                 "replace",
-                f"would leave {printable(each.address, 200)} beside an id or a srcset that names something else",
+                Message(
+                    "would leave {address} beside an id or a srcset that names something else",
+                    address=printable(each.address, 200),
+                ),
                 each.target.value,
             )
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gateway.common.errors import invalid
+from gateway.common.messages import Message
 from gateway.markup import copies, escapes, structure
 from gateway.markup.tokens import Token, TokenType
 from gateway.markup.values import Value, escaping_of, values
@@ -32,7 +33,13 @@ def check_edit(before: str, after: str) -> None:
     for what, problem, position, hint in structure.faults(after):
         known[what, problem] -= 1
         if known[what, problem] < 0:
-            raise invalid("content", f"{what} at character {position} {problem}", hint)
+            raise invalid(
+                "content",
+                Message(
+                    "{what} at character {position} {problem}", what=what, position=position, problem=problem
+                ),
+                hint,
+            )
 
 
 def replace_each(content: str, pairs: Iterable[tuple[str, str]]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gateway.common import jsonio
+from gateway.common.messages import Message
 from gateway.markup import dialects
 
 _BLOCK = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*+)")
@@ -59,16 +60,24 @@ def faults(content: str) -> Iterator[Fault]:
     for each in blocks:
         if block_attributes(content[each.start : each.end]) is None:
             hint = "Repair that block's comment. Inside its JSON, a quote is written \\u0022."
-            yield Fault(f"the block wp:{each.name[:60]}", "has broken JSON", each.start, hint)
+            yield Fault(_block(each), Message("has broken JSON"), each.start, hint)
     for each in modules:
         settings = each.start + 1 + each.closes + len(each.name)
         if content[each.end - 1] != "]" or not _SETTINGS.fullmatch(content, settings, each.end - 1):
             hint = (dialects.of_module(each.name) or dialects.Dialect()).escaping_hint
-            yield Fault(f"the shortcode [{each.name[:60]}]", "has broken settings", each.start, hint)
-    for label, delimiters in (("the block wp:{}", blocks), ("the shortcode [{}]", modules)):
+            yield Fault(_shortcode(each), Message("has broken settings"), each.start, hint)
+    for label, delimiters in ((_block, blocks), (_shortcode, modules)):
         for each in _unpaired(delimiters):
-            problem = "is closed but was never opened" if each.closes else "is never closed"
-            yield Fault(label.format(each.name[:60]), problem, each.start)
+            problem = Message("is closed but was never opened") if each.closes else Message("is never closed")
+            yield Fault(label(each), problem, each.start)
+
+
+def _block(delimiter: Delimiter) -> Message:
+    return Message("the block {name}", name=f"wp:{delimiter.name[:60]}")
+
+
+def _shortcode(delimiter: Delimiter) -> Message:
+    return Message("the shortcode [{name}]", name=delimiter.name[:60])
 
 
 def _unpaired(delimiters: list[Delimiter]) -> Iterator[Delimiter]:

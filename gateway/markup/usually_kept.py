@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
+from gateway.common.messages import Message
 from gateway.markup.tokens import TokenType, scan
 from gateway.markup.values import values
 
@@ -104,10 +105,12 @@ def _risks(text: str, tags: dict[str, frozenset[str]], global_attributes: bool) 
                 or (key == "download" and value)
                 or (key in _URL_ATTRIBUTES and not _is_kept_url(value))
             ):
-                yield f"{key} on <{name}>"
+                yield Message("{name} on {tag}", name=key, tag=f"<{name}>")
             elif key == "style":
                 yield from (
-                    f"the style {rule.strip()}" for rule in value.split(";") if not _is_kept_css(rule)
+                    Message("the style {name}", name=rule.strip())
+                    for rule in value.split(";")
+                    if not _is_kept_css(rule)
                 )
 
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level
+from gateway.common.messages import Message, reworded
 from gateway.policy.rules import Policy
 
 
@@ -51,12 +52,22 @@ def decide(who: Policy, operation: Operation) -> Verdict:
         return Verdict.RUN
     name = operation.names[0]
     if who.level is Level.READ:
-        raise Forbidden(f"This connection is read-only, and {name} may change the site.", who.remedy)
+        raise Forbidden(
+            reworded(
+                f"This connection is read-only, and {name} may change the site.",
+                Message("This connection may only read, and this may change the site."),
+            ),
+            who.remedy,
+        )
     if operation.effect is Effect.HIDDEN:
         return Verdict.WAIT if who.drafts_wait else Verdict.RUN
     if who.level is Level.DRAFTS:
         raise Forbidden(
-            f"This connection may only work on drafts, and visitors could see what {name} does.", who.remedy
+            reworded(
+                f"This connection may only work on drafts, and visitors could see what {name} does.",
+                Message("This connection may only work on drafts, and visitors could see this."),
+            ),
+            who.remedy,
         )
     return Verdict.WAIT
 
@@ -71,4 +82,10 @@ def is_offered(who: Policy, operation: Operation) -> bool:
 
 
 def _barred(name: str) -> Forbidden:
-    return Forbidden(f"The gateway's policy for this site bars {name}.", "Tell the user; do not retry.")
+    return Forbidden(
+        reworded(
+            f"The gateway's policy for this site bars {name}.",
+            Message("The gateway's rules for this site do not allow this."),
+        ),
+        "Tell the user; do not retry.",
+    )

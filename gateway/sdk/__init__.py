@@ -3,10 +3,30 @@
 from gateway.common.errors import Conflict, Forbidden, GatewayError, NotFound, invalid
 from gateway.common.integrations import Integration
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig, texts_in
+from gateway.common.messages import (
+    Message,
+    counted,
+    day,
+    joined,
+    marked,
+    money,
+    reworded,
+    shortened,
+    with_hint,
+)
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.common.translation import _
-from gateway.content import amounts, markup_filter, post_types, public_page, rights, safe_markup, site_time
+from gateway.content import (
+    amounts,
+    markup_filter,
+    names,
+    post_types,
+    public_page,
+    rights,
+    safe_markup,
+    site_time,
+)
 from gateway.content.caches import Cache
 from gateway.content.fields import FIELD, META, Field, Fields
 from gateway.content.item import Item, within
@@ -70,6 +90,7 @@ __all__ = [
     "Layout",
     "ListOf",
     "Markup",
+    "Message",
     "Money",
     "NotFound",
     "Picture",
@@ -90,22 +111,31 @@ __all__ = [
     "as_dict",
     "as_list",
     "as_text",
+    "counted",
+    "day",
     "decode",
     "dicts_in",
     "dig",
     "gather_limited",
     "get_if_allowed",
     "invalid",
+    "joined",
+    "marked",
     "markup_filter",
+    "money",
+    "names",
     "post_types",
     "printable",
     "public_page",
     "raw",
+    "reworded",
     "rights",
     "safe_markup",
+    "shortened",
     "site_time",
     "texts_in",
     "trash",
+    "with_hint",
     "within",
     "within_seconds",
 ]

@@ -10,6 +10,7 @@ import orjson
 from gateway import __version__
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
+from gateway.common.messages import Message
 from gateway.common.tasks import SingleFlight
 from gateway.wordpress import php
 from gateway.wordpress.failures import LoginRefused, SiteError, reply_failure
@@ -38,7 +39,9 @@ class RpcError(GatewayError):
     """The site's MCP server answered with a JSON-RPC error."""
 
     def __init__(self, rpc_code: object, text: str) -> None:
-        super().__init__(php.scrub(text) or "The site reported an error.", "The site sent this message.")
+        super().__init__(
+            php.scrub(text) or Message("The site reported an error."), "The site sent this message."
+        )
         self.rpc_code = rpc_code
         if rpc_code in (METHOD_NOT_FOUND, -32002, -32003, -32004):
             self.code = "lit_not_found"
@@ -175,7 +178,7 @@ def _not_rpc(reply: Reply, effect: bool, has_session: bool) -> Exception:
         return LoginRefused()
     if status == 403 and code == "rest_forbidden":
         return Forbidden(
-            "The site does not let this account use its MCP server.", "Ask the site's administrator."
+            Message("The site does not let this account use its MCP server."), "Ask the site's administrator."
         )
     if reply.status == 404 and has_session and not effect:
         return _SessionLost()

@@ -16,7 +16,7 @@ from tests.support import ROOT
 
 LOCALE = ROOT / "gateway" / "locale"
 # How many of a call's first arguments are texts: one, or a singular and a plural.
-_MARKERS = {"_": 1, "Message": 1, "Counted": 2, "ngettext": 2}
+_MARKERS = {"_": 1, "Message": 1, "counted": 2, "ngettext": 2}
 # Pages must set the policy `ext.i18n.trimmed` too, or they would look up other texts than these.
 _JINJA = {
     "trimmed": "true",

@@ -20,6 +20,7 @@ from gateway.access.staff.enrolment import Enrolments
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.levels import Level
+from gateway.common.messages import Message
 from gateway.common.tasks import SingleFlight, gather_limited
 from gateway.config.models import Config
 from gateway.store import audit, grants, members, passwords
@@ -210,7 +211,7 @@ class AccountManager:
         async with self._store.leases.hold(f"account {member_id} {site.id}", site.config.timeout):
             member = await self._store.read(members.get, member_id)
             if member is None:
-                raise Forbidden("There is no such member.", "")
+                raise Forbidden(Message("There is no such member."), "")
             try:
                 yield member, await self._store.read(members.account, member_id, site.id, site.url)
             except LoginRefused:
@@ -219,7 +220,7 @@ class AccountManager:
     async def _provide(self, member_id: str, site: Site) -> None:
         async with self._providing, self._account_lock(member_id, site) as (member, made):
             if not (role := self._configured_role(member, site.id)):
-                raise Forbidden("This site is no longer one of this member's.", "Do not retry.")
+                raise Forbidden(Message("This site is no longer one of this member's."), "Do not retry.")
             rest = await self._enrolments.client(site)
             async with within(_SECONDS_PER_ACCOUNT):
                 account = await self._update_account(rest, member, made, role) if made else None
@@ -280,13 +281,13 @@ class AccountManager:
     async def _make(self, rest: RestClient, member: Member, role: str) -> Account:
         site, plain, email = rest.site, _plain_login(member), _new_address(member)
         if (own := self._address_of(member)) and await accounts.with_address(rest, own):
-            raise CannotMake(f"{own} already has an account on this site.")
+            raise CannotMake(Message("{person} already has an account on this site.", person=own))
         made = MadeAccount(member.id, site.id, site.url, email, secrets.token_hex(8), role=role)
         await self._store.write(members.save_account, made)
         # A removal that began before this record existed has not seen it.
         if (await self._store.read(members.get, member.id)) != member:
             await self._store.write(members.forget_account, made)
-            raise Forbidden("This member was changed or removed just now.", "Call again.")
+            raise Forbidden(Message("This member was changed or removed just now."), "Call again.")
         create = partial(accounts.create, rest, email=email, role=role, name=member.display_name)
         nickname = f"{member.display_name[:40]} (lit-gateway {made.marker})"
         try:
@@ -298,7 +299,9 @@ class AccountManager:
                 account = await create(plain + secrets.token_hex(2), nickname=nickname)
         except RestRefused as refusal:
             await self._store.write(members.forget_account, made)
-            raise CannotMake(f"The site did not make an account. {refusal.message}") from None
+            raise CannotMake(
+                Message("The site did not make an account. {cause}", cause=refusal.message)
+            ) from None
         made = replace(made, user_id=account.id, login=account.login, retry_at=clock.now() + RECHECK_SECONDS)
         await self._record(member, made, role)
         return account
@@ -309,8 +312,10 @@ class AccountManager:
             try:
                 login, uuid = await accounts.create_password(rest, account, name)
             except RestRefused as refusal:
-                message = (
-                    f"The site made the account {account.login}, but no password for it. {refusal.message}"
+                message = Message(
+                    "The site made the account {login}, but no password for it. {cause}",
+                    login=account.login,
+                    cause=refusal.message,
                 )
                 raise CannotMake(message) from None
             stored = StoredPassword(
@@ -324,7 +329,9 @@ class AccountManager:
             try:
                 user = await users.whoami(RestClient(site, login))
             except LoginRefused:
-                raise CannotMake(f"The site refuses the password that it made for {account.login}.") from None
+                raise CannotMake(
+                    Message("The site refuses the password that it made for {login}.", login=account.login)
+                ) from None
         if user.id != account.id:
             raise SiteError("cached_identity")
         request = GrantRequest(self._fleet.hub.url, "", "", CLIENT_NAME, Level.FULL, kind=grants.ACCOUNT)

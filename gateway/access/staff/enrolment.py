@@ -11,6 +11,7 @@ from gateway.access.roles import RoleGate
 from gateway.access.sign_in import GrantRequest, SignInRefused
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level
+from gateway.common.messages import Message
 from gateway.store import grants, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
@@ -21,16 +22,17 @@ from gateway.wordpress.site import Site
 
 CLIENT_NAME = "staff enrolment"
 NO_END = 32_503_680_000.0  # The year 3000.
+_NOT_ENROLLED = Message("The site is not enrolled.")
 
 
 class NotEnrolled(Forbidden):
-    def __init__(self, site: Site, message: str = "The site is not enrolled.") -> None:
+    def __init__(self, site: Site, message: str = _NOT_ENROLLED) -> None:
         super().__init__(message, f"The operator runs `lit-gateway sites enrol {site.id}`. Do not retry.")
 
 
 def refused(site: Site) -> NotEnrolled:
     return NotEnrolled(
-        site, "The site refuses the credential that it was enrolled with, or its user is blocked."
+        site, Message("The site refuses the credential that it was enrolled with, or its user is blocked.")
     )
 
 

@@ -21,6 +21,7 @@ from gateway.access.staff.identity import Identity, NotAdmitted, identity_of
 from gateway.common import clock, jsonio
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, texts_in
+from gateway.common.messages import Message
 from gateway.common.network import MIB, TooLarge, is_loopback, parse_url, read_limited, tls_context
 from gateway.common.text import printable
 from gateway.config.models import StaffSignIn
@@ -39,7 +40,7 @@ class ProviderUnavailable(GatewayError):
 
     def __init__(self, detail: str) -> None:
         super().__init__(
-            f"The sign-in provider cannot confirm who you are: {printable(detail)}.",
+            Message("The sign-in provider cannot confirm who you are: {detail}.", detail=printable(detail)),
             "The call did not run. Try again later, or tell the gateway's operator.",
         )
 

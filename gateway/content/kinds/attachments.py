@@ -9,6 +9,7 @@ from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.common.messages import Message
 from gateway.common.network import MIB
 from gateway.common.translation import _
 from gateway.content import rights, safe_markup
@@ -94,16 +95,18 @@ class Attachments(Resource):
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
         if step.current is None:
-            return ["The media library has no trash, so undo cannot remove this file."]
+            return [Message("The media library has no trash, so undo cannot remove this file.")]
         await safe_markup.check_filter(step, excerpt=CAPTION)
         if ALT in step.values and step.undoes is None:
             return [
-                "An image block keeps its own alt text. Where this picture stands in a page, change it there too."
+                Message(
+                    "An image block keeps its own alt text. Where this picture stands in a page, change it there too."
+                )
             ]
         return []
 
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
-        return "the media library has no trash, so it can only be deleted in wp-admin"
+        return Message("the media library has no trash, so it can only be deleted in wp-admin")
 
     async def create(self, values: Json, data: bytes) -> Item:
         filename = values[FILE]["name"]
@@ -115,7 +118,9 @@ class Attachments(Resource):
         query = {"alt_text": values[ALT], "title": values["title"]}
         reply = await self.client.rest.send("POST", self.route, query, data, headers)
         if reply.status == 413:
-            problem = f"at {len(data) / MIB:.1f} MiB, the file is over the site's upload size limit"
+            problem = Message(
+                "at {size} MiB, the file is over the site's upload size limit", size=f"{len(data) / MIB:.1f}"
+            )
             raise invalid("data", problem, "Use a smaller file.")
         try:
             return await self.parse_one(decode(reply, effect=True).value, may_have_run=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from gateway.common.errors import Forbidden, invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.common.messages import Message, marked, reworded
 from gateway.common.translation import _
 from gateway.content import safe_markup
 from gateway.content.fields import Field, Fields
@@ -76,7 +77,9 @@ class Comments(Resource):
         await super().check(step)
         if step.current is None and (await self.read(step.values["parent"])).state["status"] != "approved":
             raise invalid(
-                "parent", "is not approved, so visitors would not see the answer", "Approve it first."
+                reworded("parent", marked(_("In answer to"))),
+                Message("is not approved, so visitors would not see the answer"),
+                "Approve it first.",
             )
         if step.values == {"status": "trash"} or not await self._is_filtered(step):
             return []

@@ -1,6 +1,7 @@
 """The menus of a block theme. Each is a post whose content is link blocks."""
 
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message, with_hint
 from gateway.common.translation import _
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step
@@ -35,7 +36,11 @@ class Navigation(Posts):
         warnings = await super().check(step)
         if step.current and step.values.keys() & {"status", "date"}:
             warnings.append(
-                "A header that names no menu shows the newest published one, so visitors may now see another. "
-                "lit-menus-list tells which is in use."
+                with_hint(
+                    Message(
+                        "A header that names no menu shows the newest published one, so visitors may now see another."
+                    ),
+                    "lit-menus-list tells which is in use.",
+                )
             )
         return warnings

@@ -8,6 +8,7 @@ from dataclasses import replace
 from gateway.common import integrations
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.common.messages import Message
 from gateway.common.translation import _
 from gateway.content import post_types, rights, safe_markup
 from gateway.content.fields import Field, Fields
@@ -162,7 +163,11 @@ class Posts(Unrendered):
         # A draft there answers 404, and the trash resets WordPress's own settings for good.
         goes_offline = "status" in step.values and step.before.get("status") == "publish"
         if goes_offline and step.current and (purpose := await self._purpose_of(step.current)):
-            problem = f"{step.current.label} is the {purpose.name}, and must stay published"
+            problem = Message(
+                "{item} is the {purpose}, and must stay published",
+                item=step.current.label,
+                purpose=purpose.name,
+            )
             raise invalid("status", problem, purpose.hint)
         warnings += await checks.check(self, step)
         for part in await self._integrations():

@@ -6,8 +6,9 @@ from typing import Any
 
 from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json, as_dict, dig
+from gateway.common.messages import Message, reworded
 from gateway.common.translation import _
-from gateway.content import rights
+from gateway.content import names, rights
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId, within
 from gateway.content.kind import Kind, Scanned, Step, Written
@@ -70,7 +71,9 @@ class Settings(Kind):
             return self._item(await self.client.rest.get(_ROUTE))
         except RestRefused as refusal:
             raise (
-                rights.lacking("manage_options", "see its settings") if refusal.status == 403 else refusal
+                rights.lacking("manage_options", Message("see its settings"))
+                if refusal.status == 403
+                else refusal
             ) from None
 
     async def scan(self) -> Scanned:
@@ -92,7 +95,15 @@ class Settings(Kind):
         if changed.keys() & {"show_on_front", *_PAGES} and not is_harmless:
             await self._check_home_page(dict.fromkeys(("show_on_front", *_PAGES)) | result)
             if result["show_on_front"] == "posts" and any(changed.get(key) for key in _PAGES):
-                return ["While show_on_front is posts, page_on_front and page_for_posts have no effect."]
+                return [
+                    reworded(
+                        "While show_on_front is posts, page_on_front and page_for_posts have no effect.",
+                        Message(
+                            "While the home page shows the latest posts, the choice of a front page and of a page for "
+                            "posts has no effect."
+                        ),
+                    )
+                ]
         return []
 
     async def write(self, current: Item, values: Json) -> Written:
@@ -105,14 +116,24 @@ class Settings(Kind):
         if result["show_on_front"] != "page":
             return
         if not result["page_on_front"]:
-            raise invalid("fields.page_on_front", "is needed while show_on_front is page")
+            raise invalid(
+                self._named("page_on_front"),
+                reworded(
+                    "is needed while show_on_front is page",
+                    Message("is needed while the home page shows a page"),
+                ),
+            )
         if result["page_on_front"] == result["page_for_posts"]:
-            raise invalid("fields.page_for_posts", "cannot be the front page too")
+            raise invalid(self._named("page_for_posts"), Message("cannot be the front page too"))
         for key in (key for key in _PAGES if result[key]):
             if dig(await self._page(result[key]), "status") != "publish":
-                raise invalid(
-                    f"fields.{key}", f"{result[key]} is not a published page", "Publish the page first."
+                problem = reworded(
+                    f"{result[key]} is not a published page", Message("is not a published page")
                 )
+                raise invalid(self._named(key), problem, "Publish the page first.")
+
+    def _named(self, name: str) -> Message:
+        return names.of_argument(self.declared[f"field.{name}"])
 
     async def _page(self, page_id: object) -> Json:
         try:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text
+from gateway.common.messages import Message
 from gateway.common.translation import _
 from gateway.content import safe_markup
 from gateway.content.fields import Field
@@ -63,8 +64,10 @@ class _Templates(Resource):
         await safe_markup.check_filter(step)
         if step.before["source"] != _CUSTOM and step.undoes is None:
             warnings.append(
-                "A template or part that was the theme's own file becomes a copy, "
-                "which updates of the theme no longer change. Undo returns it to the file."
+                Message(
+                    "A template or part that was the theme's own file becomes a copy, which updates of the theme "
+                    "no longer change. Undo returns it to the file."
+                )
             )
         return warnings
 
@@ -96,5 +99,8 @@ class TemplateParts(_Templates):
         if not templates or "wp:pattern " in markup or f':"{item.facts["slug"]}"' in markup:
             return []
         return [
-            f"No template takes in {item.label}, so visitors do not see it unless a page or plugin shows it."
+            Message(
+                "No template takes in {item}, so visitors do not see it unless a page or plugin shows it.",
+                item=item.label,
+            )
         ]

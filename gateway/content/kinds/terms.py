@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.common.messages import Message, reworded
 from gateway.common.translation import _
 from gateway.content import post_types, rights, safe_markup
 from gateway.content.fields import Field
@@ -90,26 +91,39 @@ class Terms(Resource):
 
     async def check(self, step: Step) -> list[str]:
         if not step.result["title"].strip():
-            raise invalid("title", "a term needs a name")
+            raise invalid("title", Message("a term needs a name"))
         if step.current or self.taxonomy.is_hierarchical:  # Whoever may assign tags may make them too.
             await super().check(step)
         if step.current and step.values.get(EXISTS) is False:
-            return [f"{step.current.label} is deleted. Terms have no trash, so that cannot be undone."]
+            return [
+                Message(
+                    "{item} is deleted. Terms have no trash, so that cannot be undone.",
+                    item=step.current.label,
+                )
+            ]
         warnings = await safe_markup.check_short_text(step, usually_kept.beyond_basic_tags)
         if step.current and step.values.keys() & {"slug", "parent"} and step.undoes is None:
             warnings.append(
-                f"The address of {step.current.label} changes. {step.current.link} will not redirect."
+                Message(
+                    "The address of {item} changes. {link} will not redirect.",
+                    item=step.current.label,
+                    link=step.current.link,
+                )
             )
         return warnings
 
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
         if not await rights.has(self.client, "manage_categories"):
-            return "deleting it takes the right manage_categories"
-        return "it is in use" if await self._is_used(item, along_with) else {EXISTS: False}
+            return reworded(
+                "deleting it takes the right manage_categories", Message("this account may not delete it")
+            )
+        return Message("it is in use") if await self._is_used(item, along_with) else {EXISTS: False}
 
     async def write(self, current: Item, values: Json) -> Written:
         if values.get(EXISTS) is False and await self._is_used(current, []):
-            raise Conflict(f"{current.label} is in use now, so it was not deleted.", "Tell the user.")
+            raise Conflict(
+                Message("{item} is in use now, so it was not deleted.", item=current.label), "Tell the user."
+            )
         return await super().write(current, values)
 
     async def paths(self, ids: Sequence[int]) -> dict[int, list[str]]:

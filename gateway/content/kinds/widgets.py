@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
+from gateway.common.messages import Message, reworded
 from gateway.common.translation import _
 from gateway.content import safe_markup
 from gateway.content.fields import FIELD, Field, Fields
@@ -15,7 +16,10 @@ from gateway.content.standard_fields import CONTENT
 from gateway.content.value_types import Markup, Text, Type
 
 _INACTIVE = "wp_inactive_widgets"
-_CLOSED = "this widget's plugin does not open its settings to REST"
+_CLOSED = reworded(
+    "this widget's plugin does not open its settings to REST",
+    Message("its plugin lets it be edited only in WordPress itself"),
+)
 _TEXTS = {
     "title": Field("title", Text(), _("Title")),
     "content": CONTENT,
@@ -54,8 +58,12 @@ class Widgets(Resource):
 
     async def notices(self, item: Item) -> list[str]:
         if item.facts["sidebar"] == _INACTIVE:
-            return [f"{item.label} is in no sidebar, so visitors do not see it."]
-        return [f"{item.label}: {_CLOSED}."] if UNSEARCHED in item.facts else []
+            return [Message("{item} is in no sidebar, so visitors do not see it.", item=item.label)]
+        return (
+            [Message("{item}: {problem}.", item=item.label, problem=_CLOSED)]
+            if UNSEARCHED in item.facts
+            else []
+        )
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         if current and UNSEARCHED in current.facts:

@@ -4,6 +4,7 @@ import asyncio
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.content.item import Item
 from gateway.content.kind import Kind, Step
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
@@ -28,7 +29,8 @@ async def plan(kind: Kind, menu: Item, wanted: list[Json]) -> Step:
         for entry in entries
         if (target := entry.get("target")) and target != old.get(entry.get("key"), {}).get("target")
     ]
-    found, known, warnings = await read_all(kind.client, new_targets), dict(menu.facts.get("targets", {})), []
+    found, known = await read_all(kind.client, new_targets), dict(menu.facts.get("targets", {}))
+    warnings: list[str] = []
     for address in new_targets:
         item = found.get(address)
         if item is None or "slug" not in item.state or item.state.get("status") == "trash":
@@ -37,16 +39,24 @@ async def plan(kind: Kind, menu: Item, wanted: list[Json]) -> Step:
             )
         known[address] = Target(item.title, item.link)
         if item.state.get("status", "publish") != "publish":
-            effect = "its entry leads to a 404" if menu.type == CLASSIC_MENU else "its entry is not shown"
-            warnings.append(f"{item.label} is not published. Until it is, {effect}.")
+            effect = (
+                Message("its entry leads to a 404")
+                if menu.type == CLASSIC_MENU
+                else Message("its entry is not shown")
+            )
+            warnings.append(
+                Message("{item} is not published. Until it is, {effect}.", item=item.label, effect=effect)
+            )
     content = await asyncio.to_thread(tree.rebuilt, menu.state["content"], wanted, known)
     result = list(tree.walk(await asyncio.to_thread(tree.entries, content, known)))
     left = set(map(_name, result))
     if len(result) < len(old) and (gone := [name for name in map(_name, old.values()) if name not in left]):
-        warnings.append(f"Removed from the menu: {', '.join(gone)}.")
+        warnings.append(Message("Removed from the menu: {entries}.", entries=", ".join(gone)))
     if new_targets and any(each.get("block") == "page-list" for each in result):
         warnings.append(
-            "This menu lists all published pages by itself, so a page that is added stands in it twice."
+            Message(
+                "This menu lists all published pages by itself, so a page that is added stands in it twice."
+            )
         )
     return Step(kind, menu, {"content": content}, warnings=warnings)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from gateway.common import integrations
 from gateway.common.errors import Forbidden, GatewayError, ValidationFailed
 from gateway.common.jsonio import as_text, dicts_in, dig
+from gateway.common.messages import Message
 from gateway.content.item import Item
 from gateway.content.kind import Kind
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
@@ -40,8 +41,11 @@ async def unseen(kind: Kind, menu: Item) -> list[str]:
         rivals = (await kind.scan()).items if menu.type == NAVIGATION else []
         if (menu.type, menu.id) not in await in_use(kind.client, [menu, *rivals]):
             return [
-                f"No location, widget or template shows {menu.label}, so visitors do not see it "
-                "unless a page or plugin does."
+                Message(
+                    "No location, widget or template shows {item}, so visitors do not see it unless a page or "
+                    "plugin does.",
+                    item=menu.label,
+                )
             ]
     return []
 

@@ -6,8 +6,9 @@ from yarl import URL
 
 from gateway.common import clock
 from gateway.common.errors import GatewayError, invalid
-from gateway.common.jsonio import as_text, dicts_in, dig
-from gateway.content import rights, safe_markup
+from gateway.common.jsonio import Json, as_text, dicts_in, dig
+from gateway.common.messages import Message, reworded
+from gateway.content import names, rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.posts import trash
@@ -41,8 +42,10 @@ async def purpose_of(kind: Resource, page: Item) -> Purpose | None:
     is_home = page.link.rstrip("/") == as_text(dig(index, "home")).rstrip("/")
     hint = "First choose another one: lit-content-update with type wp_settings."
     if is_home or page.id == dig(index, "page_on_front"):
-        return Purpose("site's front page", hint)
-    return Purpose("site's page for posts", hint) if page.id == dig(index, "page_for_posts") else None
+        return Purpose(Message("site's front page"), hint)
+    return (
+        Purpose(Message("site's page for posts"), hint) if page.id == dig(index, "page_for_posts") else None
+    )
 
 
 async def others_autosaves(kind: Resource, item: Item) -> list[str]:
@@ -54,8 +57,7 @@ async def others_autosaves(kind: Resource, item: Item) -> list[str]:
         return []
     recent = datetime.fromtimestamp(clock.now() - _FRESH_SECONDS, UTC).isoformat()
     return [
-        f"Another user (id {each.get('author')}) has unsaved edits to {item.label} from "
-        f"{as_text(each.get('modified'))[:19]}. If they save, they overwrite changes made here."
+        _unsaved_edits(item, each)
         for each in autosaves[:5]
         if each.get("author") != kind.client.user_id
         and as_text(each.get("modified_gmt")) > recent
@@ -66,13 +68,24 @@ async def others_autosaves(kind: Resource, item: Item) -> list[str]:
     ]
 
 
+def _unsaved_edits(item: Item, autosave: Json) -> Message:
+    return reworded(
+        f"Another user (id {autosave.get('author')}) has unsaved edits to {item.label} from "
+        f"{as_text(autosave.get('modified'))[:19]}. If they save, they overwrite changes made here.",
+        Message(
+            "Someone else has unsaved edits to {item}. If they save, they overwrite changes made here.",
+            item=item.label,
+        ),
+    )
+
+
 def _is_minutes_old(moment: object) -> bool:
     return as_text(moment) > datetime.fromtimestamp(clock.now() - 600, UTC).isoformat()
 
 
 def _check_right_to_publish(current: Item, status: str) -> None:
     if status not in (*UNPUBLISHED, "trash") and "wp:action-publish" not in current.facts["links"]:
-        raise rights.lacking(f"publish_{current.type}s", f"publish {current.label}")
+        raise rights.lacking(f"publish_{current.type}s", Message("publish {item}", item=current.label))
 
 
 async def _check_parent(kind: Resource, step: Step) -> None:
@@ -80,24 +93,38 @@ async def _check_parent(kind: Resource, step: Step) -> None:
     above, seen = step.result["parent"], {step.current.id if step.current else 0}
     while above:
         if above in seen:
-            raise invalid("parent", "cannot be the item itself, or one below it")
+            raise invalid("parent", Message("cannot be the item itself, or one below it"))
         seen.add(above)
         try:
             parent = await kind.client.rest.get(kind.route_of(above), {"_fields": "slug,parent"})
         except RestRefused as refusal:
             if refusal.status == 404:
-                raise invalid("parent", f"{above} is no {kind.name}") from None
+                problem = reworded(f"{above} is no {kind.name}", Message("does not exist"))
+                raise invalid("parent", problem) from None
             return
         if step.result["status"] in ("publish", "future") and not dig(parent, "slug"):
-            problem = f"{kind.name} {above} has no address yet, so visitors could not reach what is below it"
+            problem = Message(
+                "{item} has no address yet, so visitors could not reach what is below it",
+                item=names.of_item(kind.name, above, ""),
+            )
             raise invalid("parent", problem, "First publish that, or give it a slug.")
         above = dig(parent, "parent")
 
 
 def _old_address(current: Item) -> list[str]:
     if "parent" not in current.state or URL(current.link).query_string:
-        return [f"The address of {current.label} changes. Links to {current.link} should be updated."]
+        return [
+            Message(
+                "The address of {item} changes. Links to {link} should be updated.",
+                item=current.label,
+                link=current.link,
+            )
+        ]
     return [
-        f"The address of {current.label} changes, and that of any page below it. "
-        f"{current.link} will not redirect, so links to it break."
+        Message(
+            "The address of {item} changes, and that of any page below it. {link} will not redirect, so "
+            "links to it break.",
+            item=current.label,
+            link=current.link,
+        )
     ]

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_text
+from gateway.common.messages import Message, day
 from gateway.content import site_time
 from gateway.content.item import Item
 from gateway.content.kind import Step
@@ -38,15 +39,27 @@ async def check(step: Step) -> None:
     if status != "future" and not (status == "publish" and date and is_asked):
         return
     now = await site_time.now(step.kind.client)
-    it_is = f"It is {now:%Y-%m-%d %H:%M} on the site."
+    it_is = Message("It is {now} on the site.", now=day(now))
     is_ahead = date is not None and date - now >= _LEAD
     if status == "publish" and is_ahead:
         hint = "To schedule it, use lit-content-set-status with status future."
-        raise invalid("date", f"is in the future, so visitors would not see the item. {it_is}", hint)
+        raise invalid(
+            "date",
+            Message("is in the future, so visitors would not see the item. {it_is}", it_is=it_is),
+            hint,
+        )
     if status == "future" and not is_ahead:
-        problem = "must be in the future" if is_asked else "has passed, though the item is still scheduled"
+        problem = (
+            Message("must be in the future")
+            if is_asked
+            else Message("has passed, though the item is still scheduled")
+        )
         hint = "Give a later date, or publish it with lit-content-set-status."
-        raise invalid("date", f"{problem}: WordPress would publish it at once. {it_is}", hint)
+        raise invalid(
+            "date",
+            Message("{problem}: WordPress would publish it at once. {it_is}", problem=problem, it_is=it_is),
+            hint,
+        )
 
 
 def _moment(value: object) -> datetime | None:

@@ -2,12 +2,15 @@
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.content import paging
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.posts import tree
 from gateway.content.resource import Resource
 from gateway.wordpress.rest import RestRefused
+
+_COMMENTS = Message("comments")
 
 
 def enters(step: Step) -> bool:
@@ -18,15 +21,25 @@ def leaves(step: Step) -> bool:
     return "status" in step.values and step.before.get("status") == "trash"
 
 
+def loss_of(parts: str) -> Message:
+    return Message("its {parts} would go with it, and undo could not bring them back", parts=parts)
+
+
 def refusal_to_enter(item: Item, loss: str) -> GatewayError:
     hint = "Unpublish it instead, with the status draft. Or tell the user to trash it in wp-admin."
-    return invalid("status", f"{item.label} cannot go to the trash: {loss}", hint)
+    return invalid(
+        "status", Message("{item} cannot go to the trash: {loss}", item=item.label, loss=loss), hint
+    )
 
 
 def refusal_to_leave(item: Item, left: str) -> GatewayError:
     hint = "Tell the user to restore it in wp-admin, which brings everything back."
     return invalid(
-        "status", f"{item.label} cannot be restored here: its {left} would stay in the trash", hint
+        "status",
+        Message(
+            "{item} cannot be restored here: its {parts} would stay in the trash", item=item.label, parts=left
+        ),
+        hint,
     )
 
 
@@ -37,14 +50,15 @@ async def check(kind: Resource, step: Step) -> None:
         has_comments = await _has_comments(kind, item, "all")
         # Taking back a creation must work on a site that has closed its comments to REST.
         if has_comments or (has_comments is None and step.undoes is None):
-            which = (
-                "its comments" if has_comments else "the site does not tell whether it has comments, which"
+            loss = Message(
+                "the site does not tell whether it has comments, which would go with it, and undo could not "
+                "bring them back"
             )
-            raise refusal_to_enter(item, f"{which} would go with it, and undo could not bring them back")
+            raise refusal_to_enter(item, loss_of(_COMMENTS) if has_comments else loss)
         if "parent" in item.state and await tree.has_public_below(kind, item):
-            raise refusal_to_enter(item, "the published items below it would get other addresses")
+            raise refusal_to_enter(item, Message("the published items below it would get other addresses"))
     elif leaves(step) and await _has_comments(kind, item, "post-trashed"):
-        raise refusal_to_leave(item, "comments")
+        raise refusal_to_leave(item, _COMMENTS)
 
 
 async def _has_comments(kind: Resource, item: Item, status: str) -> bool | None:

@@ -4,21 +4,18 @@ import asyncio
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text, dig
+from gateway.common.messages import Message, with_hint
 from gateway.content.item import Item
 from gateway.content.resource import EDIT, Resource
 from gateway.markup import reading
 from gateway.markup.rendered import comparable, comparable_lines
 
 _MOST_LINES = 50
-_WARNING = (
-    "Visitors do not see the content of {}: the site shows something else in its place, probably from a page "
-    "builder. Its text has to be changed in that builder. lit-content-view shows the public page."
-)
 
 
 async def described(kind: Resource, item: Item) -> Json:
     is_unseen = await _is_unseen(kind, item, item.state.get("content", ""), "")
-    return {"builder": "unknown", "warnings": [_WARNING.format(item.label)]} if is_unseen else {}
+    return {"builder": "unknown", "warnings": [_warning(item)]} if is_unseen else {}
 
 
 async def after_write(kind: Resource, current: Item, values: Json) -> list[str]:
@@ -26,7 +23,16 @@ async def after_write(kind: Resource, current: Item, values: Json) -> list[str]:
     if "content" not in values or (current.state | values)["status"] != "publish":
         return []
     is_unseen = await _is_unseen(kind, current, values["content"], current.state["content"])
-    return [_WARNING.format(current.label)] if is_unseen else []
+    return [_warning(current)] if is_unseen else []
+
+
+def _warning(item: Item) -> Message:
+    message = Message(
+        "Visitors do not see the content of {item}: the site shows something else in its place, "
+        "probably from a page builder. Its text has to be changed in that builder.",
+        item=item.label,
+    )
+    return with_hint(message, "lit-content-view shows the public page.")
 
 
 async def _is_unseen(kind: Resource, item: Item, content: str, earlier: str) -> bool:

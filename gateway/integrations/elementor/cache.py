@@ -16,6 +16,7 @@ from gateway.sdk import (
     GatewayError,
     Item,
     Json,
+    Message,
     PostType,
     SiteClient,
     as_dict,
@@ -41,10 +42,10 @@ def is_live(state: Json) -> bool:
 
 
 class ElementCache(Cache):
-    name = "Elementor's style sheets"
-    advice = (
-        "Visitors may see the old page for up to a day, until Elementor's cache is cleared. "
-        "An administrator can do it under Elementor > Tools, with Clear Files & Data."
+    name = Message("Elementor's style sheets")
+    advice = Message(
+        "Visitors may see the old page for up to a day, until Elementor's cache is cleared. An "
+        "administrator can do it under Elementor > Tools, with Clear Files & Data."
     )
 
     def is_stale(self, item: Item, keys: abc.Collection[str]) -> bool:
@@ -57,7 +58,9 @@ class ElementCache(Cache):
             return False
         status = (await client.rest.send("POST", "elementor/v1/cache", DELETE)).status
         if status not in (200, 204):
-            raise GatewayError(f"The site answered with status {status}.", "Tell the user.")
+            raise GatewayError(
+                Message("The site answered with status {status}.", status=status), "Tell the user."
+            )
         return True
 
     async def refill(self, client: SiteClient) -> None:

@@ -10,6 +10,7 @@ from gateway.sdk import (
     Field,
     Json,
     Layout,
+    Message,
     Post,
     PostFields,
     Step,
@@ -18,6 +19,8 @@ from gateway.sdk import (
     as_dict,
     as_text,
     invalid,
+    names,
+    reworded,
     rights,
     safe_markup,
 )
@@ -43,21 +46,31 @@ class Pages(PostFields):
         if "content" in values and _DATA not in values and _is_built(step.result) and not is_undo:
             raise invalid(
                 "content",
-                "this page is built with Elementor, and visitors do not see its content field",
+                Message("this page is built with Elementor, and visitors do not see its content field"),
                 "Use `replace` on the texts that lit-content-get shows.",
             )
         if _DATA in values:
             if not is_undo and (values[_DATA] or step.result.get(_MODE)) and not _is_elements(values[_DATA]):
                 hint = "Use `replace`, which keeps the JSON whole."
-                raise invalid("fields._elementor_data", "is not a JSON list of elements, in a string", hint)
+                raise invalid(
+                    names.of_argument(_field(_DATA, True)),
+                    reworded("is not a JSON list of elements, in a string", Message("would be damaged")),
+                    hint,
+                )
             strings = await asyncio.to_thread(list, builder_strings(as_text(values[_DATA])))
             await safe_markup.check_fields_survive(step, [each.text for each in strings])
         if step.current is None or not cache.edits_layout(values):
             return []
         if not cache.is_live(step.result):
-            return ["If this draft has been previewed, Elementor may show that preview for up to a day."]
+            return [
+                Message("If this draft has been previewed, Elementor may show that preview for up to a day.")
+            ]
         may_clear = await rights.has(self.client, cache.MAY_CLEAR)
-        return [] if may_clear else [f"{cache.ElementCache.advice} This account may not clear it."]
+        return (
+            []
+            if may_clear
+            else [Message("{advice} This account may not clear it.", advice=cache.ElementCache.advice)]
+        )
 
 
 def _field(key: str, is_built: bool) -> Field:

@@ -24,6 +24,7 @@ from gateway.sdk import (
     Item,
     Json,
     ListOf,
+    Message,
     Post,
     PostFields,
     PostType,
@@ -37,6 +38,7 @@ from gateway.sdk import (
     as_text,
     dig,
     invalid,
+    names,
     post_types,
     raw,
     within,
@@ -132,7 +134,7 @@ class CalendarMeta(PostFields):
         for post in posts:
             if self._own and not within(as_dict(post.reply.get("meta")), self._own):
                 post.note_unsearched(
-                    "only address and contact details, which this site does not open to REST"
+                    Message("only address and contact details, which this site does not open to REST")
                 )
 
     async def reaches_visitors(self, step: Step) -> bool:
@@ -176,35 +178,52 @@ class Events(PostFields):
         is_respelled = event_cost.has_words(cost) and event_cost.for_calendar(held | changed) != cost
         if is_respelled and not await self._has_typed_cost():
             hint = "Give only the amounts, and put the words into the description. Or use wp-admin."
-            raise invalid("cost", "this site would store it without its words, to keep its currency", hint)
+            raise invalid(
+                names.of_argument(_COST),
+                Message("this site would store it without its words, to keep its currency"),
+                hint,
+            )
         if (event := step.current) is None:
             return []
         if event.facts["is_recurring"]:
             raise Forbidden(
-                f"{event.label} is a recurring event, and a save over REST can change or break its whole series.",
+                Message(
+                    "{item} is a recurring event, and a save over REST can change or break its whole series.",
+                    item=event.label,
+                ),
                 "It has to be changed in wp-admin. Tell the user.",
             )
         if changed and not held:
             hint = "Restore it first with lit-content-set-status, if it is in the trash."
-            raise invalid("id", f"the calendar does not give the dates of {event.label}", hint)
+            raise invalid(
+                "id", Message("the calendar does not give the dates of {item}", item=event.label), hint
+            )
         if not changed or event.facts["typed"]:
             return []
-        warnings = []
+        warnings: list[str] = []
         if _may_hide_words(event) and not await self._leaves_cost(event, changed):
             shown = held["cost"][:100]
             if "cost" not in changed:
                 raise invalid(
-                    "cost",
-                    "is needed, since the calendar stores it anew in this save, and this site does not give it "
-                    f"as it was typed. Visitors see {shown}, but wp-admin may have words beside that",
+                    names.of_argument(_COST),
+                    Message(
+                        "is needed, since the calendar stores it anew in this save, and this site does not give it as "
+                        "it was typed. Visitors see {cost}, but wp-admin may have words beside that",
+                        cost=shown,
+                    ),
                     "Ask the user for the cost, and pass it to lit-events-update. Or use wp-admin.",
                 )
             if step.undoes is None:
                 warnings.append(
-                    f"This site does not give a cost as it was typed. Undo stores it as the calendar showed it, {shown}."
+                    Message(
+                        "This site does not give a cost as it was typed. Undo stores it as the calendar showed it, {cost}.",
+                        cost=shown,
+                    )
                 )
         if changed.get("venue") and not held["venue"]:
-            warnings.append("On this site a venue can be removed only in wp-admin, so undo leaves it.")
+            warnings.append(
+                Message("On this site a venue can be removed only in wp-admin, so undo leaves it.")
+            )
         return warnings
 
     async def create(self, values: Json) -> int:

@@ -9,11 +9,13 @@ from babel.numbers import get_decimal_symbol
 from gateway.sdk import (
     Forbidden,
     Json,
+    Message,
     SiteClient,
     as_text,
     dig,
     get_if_allowed,
     invalid,
+    reworded,
 )
 
 TYPES = ("number", "currency")
@@ -39,7 +41,10 @@ def spelled(value: Any, separator: str) -> Any:
 def check_fits(name: str, value: Any, field: Json) -> None:
     kept = str(field.get(f"{field['type']}_decimals", ""))
     if kept.isdecimal() and len(decimals_of(value)) > int(kept):
-        raise invalid(f"fields.{name}", f"keeps {int(kept)} decimals, so Pods would round it")
+        raise invalid(
+            reworded(f"fields.{name}", _label_of(name, field)),
+            Message("keeps {places} decimals, so Pods would round it", places=int(kept)),
+        )
 
 
 async def separator_of(client: SiteClient, name: str, field: Json) -> str:
@@ -60,9 +65,16 @@ async def separator_of(client: SiteClient, name: str, field: Json) -> str:
     return get_decimal_symbol(locale)
 
 
+def _label_of(name: str, field: Json) -> str:
+    return (as_text(field.get("label")) or name.replace("_", " ").capitalize())[:80]
+
+
 def unknown_format(name: str) -> Forbidden:
     return Forbidden(
-        f"Pods does not tell this account how {name[:60]} writes decimals, and could store 6.50 as 650. "
-        "Nothing was written.",
+        Message(
+            "Pods does not tell this account how {field} writes decimals, and could store 6.50 as 650. "
+            "Nothing was written.",
+            field=reworded(name[:60], _label_of(name, {})),
+        ),
         "An administrator can make this change. Tell the user.",
     )

@@ -10,6 +10,7 @@ from gateway.sdk import (
     GatewayError,
     Item,
     Json,
+    Message,
     PostFields,
     Purpose,
     SiteClient,
@@ -20,12 +21,13 @@ from gateway.sdk import (
     dig,
     get_if_allowed,
     public_page,
+    reworded,
     within_seconds,
 )
 
 _HTML_LANGUAGE = re.compile(rb"""<html\s[^<>]{0,500}?\blang=["']([\w-]{2,20})["']""")
 _PAGE_SECONDS = 3
-_PAGES = {"page_on_front": "front page", "page_for_posts": "page for posts"}
+_PAGES = {"page_on_front": Message("front page"), "page_for_posts": Message("page for posts")}
 # What Polylang can be set to copy to an item's translations. It leaves out meta that begins with `_`.
 _SYNCED = re.compile(r"(?:terms|acf|field)\..*|meta\.[^_].*|featured_media|parent|template|date|menu_order")
 
@@ -36,7 +38,16 @@ class Languages(PostFields):
             for key, name in _PAGES.items():
                 if language.get(key) == page.id:
                     hint = "First choose another one, or link another translation, in wp-admin."
-                    return Purpose(f"site's {name} in the language {language['slug']}", hint)
+                    return Purpose(
+                        Message(
+                            "site's {page} in the language {language}",
+                            page=name,
+                            language=reworded(
+                                language["slug"], as_text(language.get("name"))[:60] or language["slug"]
+                            ),
+                        ),
+                        hint,
+                    )
         return None
 
     async def reaches_visitors(self, step: Step) -> bool:

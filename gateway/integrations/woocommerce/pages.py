@@ -4,6 +4,7 @@ import re
 
 from gateway.sdk import (
     Item,
+    Message,
     PostFields,
     Purpose,
     dicts_in,
@@ -12,6 +13,13 @@ from gateway.sdk import (
 )
 
 _PAGES = {"shop": "shop", "cart": "cart", "checkout": "checkout", "myaccount": "account", "terms": "terms"}
+_PURPOSES = {
+    "shop": Message("shop's shop page"),
+    "cart": Message("shop's cart page"),
+    "checkout": Message("shop's checkout page"),
+    "account": Message("shop's account page"),
+    "terms": Message("shop's terms page"),
+}
 _IN_CONTENT = re.compile(r"\[woocommerce_(?:my_)?(cart|checkout|account)\b|wp:woocommerce/(cart|checkout)\s")
 _IN_BODY_CLASS = re.compile(rb"<body[^>]*[\"' ]woocommerce-(shop|cart|checkout|account)[\"' ]")
 
@@ -31,7 +39,7 @@ class ShopPages(PostFields):
             ids = {chosen.get(f"woocommerce_{key}_page_id"): name for key, name in _PAGES.items()}
             name = ids.get(str(page.id))
         hint = "First choose another one in WooCommerce's settings, in wp-admin."
-        return Purpose(f"shop's {name} page", hint) if name else None
+        return Purpose(_PURPOSES[name], hint) if name else None
 
     async def _as_it_shows(self, page: Item) -> str | None:
         """An editor may unpublish these pages, but may not read the settings that name them."""

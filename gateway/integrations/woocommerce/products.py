@@ -5,6 +5,8 @@ import html
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -20,6 +22,7 @@ from gateway.sdk import (
     Item,
     Json,
     Markup,
+    Message,
     Money,
     Post,
     PostFields,
@@ -29,12 +32,18 @@ from gateway.sdk import (
     Text,
     _,
     as_text,
+    day,
     dicts_in,
     dig,
     gather_limited,
     get_if_allowed,
     invalid,
+    joined,
     markup_filter,
+    money,
+    names,
+    reworded,
+    shortened,
     texts_in,
     trash,
     within,
@@ -42,6 +51,7 @@ from gateway.sdk import (
 
 SHOP = "shop."  # Then the field, or `variations.<id>.` and the field.
 _PRODUCTS = "wc/v3/products"
+_MOST_NAMED = 20
 _PRICES = ("regular_price", "sale_price")
 _STOCK = ("manage_stock", "stock_quantity", "stock_status")
 _STATUSES = {"instock": _("In stock"), "outofstock": _("Out of stock"), "onbackorder": _("On backorder")}
@@ -88,7 +98,9 @@ class Products(PostFields):
                 listed = await Collection(self.client.rest, _PRODUCTS, _READ | {"status": status}).these(ids)
                 products |= {each["id"]: each for each in listed}
         for post in (post for post in posts if post.id not in products):
-            post.note_unsearched("only prices and variations, which WooCommerce does not give this account")
+            post.note_unsearched(
+                Message("only prices and variations, which WooCommerce does not give this account")
+            )
         found = [(post, products[post.id]) for post in posts if post.id in products]
         await gather_limited(4, [partial(self._read_product, *each) for each in found])
 
@@ -104,14 +116,17 @@ class Products(PostFields):
             if isinstance(_VALUES[_name(key)].type, Text)
         ]
         if lost := await markup_filter.would_lose(self.client, {"content": "\n".join(texts)}):
-            raise invalid("fields", f"WooCommerce would strip markup from this text: {', '.join(lost)[:300]}")
+            markup = shortened(joined(lost[:_MOST_NAMED], ", "), 300)
+            raise invalid(
+                "fields", Message("WooCommerce would strip markup from this text: {markup}", markup=markup)
+            )
         warnings: list[str] = []
         results = _by_product(step.result)
         for prefix, asked in _by_product(step.values).items():
             if step.undoes is None:
-                _check_stock(prefix, asked, results[prefix])
                 product = step.current.facts[prefix] if step.current else {}
-                warnings += _check_prices(prefix, asked, results[prefix], product)
+                _check_stock(prefix, asked, results[prefix], product)
+                warnings += await self._check_prices(step, prefix, asked, results[prefix], product)
         return warnings
 
     async def write(self, current: Item, values: Json) -> None:
@@ -125,20 +140,51 @@ class Products(PostFields):
                 "POST", f"{route}/variations/batch", {"update": updates[start : start + PAGE]}
             )
 
+    async def _check_prices(
+        self, step: Step, prefix: str, asked: Json, result: Json, product: Json
+    ) -> list[str]:
+        if not asked.keys() & set(_PRICES):
+            return []
+        regular, sale = (Money.amount(result.get(name)) for name in _PRICES)
+        name = _named(step, prefix, product)
+        if sale is None:
+            unsold = Message("{name} has no price now, so it cannot be bought.", name=name)
+            return [unsold] if regular is None else []
+        if regular is not None and sale < regular:
+            return _sale_warnings(name, await self._money(sale), asked, product)
+        if "sale_price" in asked:
+            price = await self._money(regular) if regular else reworded("none", Message("not set"))
+            problem = Message("must be below the regular price, {price}", price=price)
+            raise invalid(_argument(prefix, "sale_price", product), problem)
+        return [
+            Message(
+                "{name} loses its sale price of {sale}, which is no longer below the regular price.",
+                name=name,
+                sale=await self._money(sale),
+            )
+        ]
+
+    async def _money(self, amount: Decimal) -> Message:
+        try:
+            return money(amount, (await Price().currency(self.client))[0][:10])
+        except RestRefused:
+            return money(amount, "")
+
     async def _check_trash(self, step: Step, item: Item) -> None:
         """WooCommerce brings these back only on a restore in wp-admin."""
         product = item.facts.get(SHOP)
         if trash.enters(step) and product is None:
-            raise trash.refusal_to_enter(item, "WooCommerce does not tell this account what would go with it")
+            raise trash.refusal_to_enter(
+                item, Message("WooCommerce does not tell this account what would go with it")
+            )
         if product is None:
             return
         is_filterable = any(each.get("id") for each in dicts_in(product.get("attributes")))
         is_variable = product.get("type") == "variable"
-        left = "variations" if is_variable else "entries in the shop's filters" if is_filterable else None
+        left = Message("entries in the shop's filters") if is_filterable else None
+        left = Message("variations") if is_variable else left
         if left and trash.enters(step):
-            raise trash.refusal_to_enter(
-                item, f"its {left} would go with it, and undo could not bring them back"
-            )
+            raise trash.refusal_to_enter(item, trash.loss_of(left))
         if left and trash.leaves(step):
             raise trash.refusal_to_leave(item, left)
 
@@ -163,7 +209,7 @@ class Products(PostFields):
         else:
             del variation["description"]
             post.note_unsearched(
-                "only the descriptions of variations, which WooCommerce does not give as stored"
+                Message("only the descriptions of variations, which WooCommerce does not give as stored")
             )
 
 
@@ -228,41 +274,56 @@ def _by_product(values: Json) -> dict[str, Json]:
     return products
 
 
-def _check_stock(prefix: str, asked: Json, result: Json) -> None:
+def _check_stock(prefix: str, asked: Json, result: Json, product: Json) -> None:
     if asked.get("stock_quantity") is not None and not result.get("manage_stock"):
+        problem = Message("is ignored while stock is not managed")
         hint = "Send manage_stock: true with it, or set stock_status."
-        raise invalid(_argument(f"{prefix}stock_quantity"), "is ignored while stock is not managed", hint)
+        raise invalid(_argument(prefix, "stock_quantity", product), problem, hint)
     if "stock_status" in asked and result.get("manage_stock"):
-        hint = "Set stock_quantity."
-        raise invalid(_argument(f"{prefix}stock_status"), "follows the quantity while stock is managed", hint)
+        problem = Message("follows the quantity while stock is managed")
+        raise invalid(_argument(prefix, "stock_status", product), problem, "Set stock_quantity.")
 
 
-def _check_prices(prefix: str, asked: Json, result: Json, product: Json) -> list[str]:
-    regular, sale = (Money.amount(result.get(name)) for name in _PRICES)
-    name = "The product" if prefix == SHOP else f"Variation {_id(prefix)}"
-    if not asked.keys() & set(_PRICES):
-        return []
-    if sale is not None and (regular is None or sale >= regular):
-        if "sale_price" in asked:
-            raise invalid(
-                _argument(f"{prefix}sale_price"), f"must be below the regular price, {regular or 'none'}"
-            )
-        return [f"{name} loses its sale price of {sale}, which is no longer below the regular price."]
-    if regular is None:
-        return [f"{name} has no price now, so it cannot be bought."]
-    start, end = (as_text(product.get(key))[:10] for key in ("date_on_sale_from", "date_on_sale_to"))
-    if sale is not None and (start or end):
+def _sale_warnings(name: str, sale: str, asked: Json, product: Json) -> list[str]:
+    start, end = (_day_of(product.get(key)) for key in ("date_on_sale_from", "date_on_sale_to"))
+    if start or end:
+        start, end = start or Message("now"), end or Message("further notice")
         return [
-            f"{name} sells at its sale price of {sale} only from {start or 'now'} until {end or 'further notice'}."
+            Message(
+                "{name} sells at its sale price of {sale} only from {start} until {end}.",
+                name=name,
+                sale=sale,
+                start=start,
+                end=end,
+            )
         ]
-    if sale is not None and "sale_price" not in asked:
-        return [f"{name} is on sale, so customers still pay {sale}."]
+    if "sale_price" not in asked:
+        return [Message("{name} is on sale, so customers still pay {sale}.", name=name, sale=sale)]
     return []
+
+
+def _day_of(value: Any) -> Message | None:
+    try:
+        return day(date.fromisoformat(as_text(value)[:10]))
+    except ValueError:
+        return None
+
+
+def _named(step: Step, prefix: str, product: Json) -> Message:
+    """A change can hold many products, so people are told which."""
+    label = names.of_item("product", None, step.title)
+    if prefix == SHOP:
+        return reworded("The product", label)
+    return reworded(
+        f"Variation {_id(prefix)}",
+        Message("{product} ({options})", product=label, options=_options(product)[:200]),
+    )
 
 
 def _id(prefix: str) -> int:
     return int(prefix.split(".")[2])
 
 
-def _argument(key: str) -> str:
-    return f"fields.{key.removeprefix(SHOP)}"
+def _argument(prefix: str, name: str, product: Json) -> Message:
+    field = _field(name) if prefix == SHOP else _field(name, _id(prefix), _options(product))
+    return names.of_argument(field)

@@ -11,6 +11,7 @@ from gateway.sdk import (
     GatewayError,
     Item,
     Json,
+    Message,
     Post,
     PostFields,
     Text,
@@ -63,7 +64,7 @@ class Seo(PostFields):
             # Yoast covers the types that have public pages, and only those have this key.
             if "permalink_template" in await post_types.schema(self.client, self.post_type):
                 post.note_unsearched(
-                    "only the SEO title and description, which Yoast does not give this account"
+                    Message("only the SEO title and description, which Yoast does not give this account")
                 )
 
     async def fields_of_new(self, names: Sequence[str]) -> Sequence[Field]:
@@ -87,7 +88,10 @@ class Seo(PostFields):
         for result in dicts_in(dig(reply, "results")):
             if not result.get("success"):
                 cause = printable(as_text(result.get("error")), 100)
-                raise Forbidden(f"Yoast refused to save {current.label}: {cause}", "Tell the user.")
+                raise Forbidden(
+                    Message("Yoast refused to save {item}: {cause}", item=current.label, cause=cause),
+                    "Tell the user.",
+                )
 
     async def _is_detected(self) -> bool:
         return NAMESPACE in await self.client.namespaces()
@@ -103,7 +107,11 @@ class Seo(PostFields):
 
     async def _refusal(self) -> GatewayError | None:
         may_use = await rights.has(self.client, _MAY_USE_EDITOR)
-        return None if may_use else rights.lacking(_MAY_USE_EDITOR, "set Yoast's fields except on posts")
+        return (
+            None
+            if may_use
+            else rights.lacking(_MAY_USE_EDITOR, Message("set Yoast's fields except on posts"))
+        )
 
     def _in_editor(self, refusal: GatewayError | None = None) -> list[Field]:
         return [replace(field, place=(), refusal=refusal) for field in self.fields]
@@ -144,4 +152,4 @@ class Seo(PostFields):
 
 def _not_offered() -> GatewayError:
     hint = "It leaves out private and password-protected items, and older versions offer none. It can be set in wp-admin."
-    return invalid("seo", "Yoast does not offer it for this item", hint)
+    return invalid("seo", Message("Yoast does not offer it for this item"), hint)

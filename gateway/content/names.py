@@ -1,0 +1,45 @@
+"""What warnings and errors call a type, an item and a field: keys and ids for tools, labels for people."""
+
+from gateway.common.jsonio import Json
+from gateway.common.messages import Message, joined, marked, reworded
+from gateway.common.text import printable
+from gateway.common.translation import _
+from gateway.content.fields import Field, name_of
+
+
+def of_type(name: str) -> Message:
+    return reworded(name, _label_of(name))
+
+
+def of_item(item_type: str, item_id: int | str | None, title: str) -> Message:
+    name = printable(f"new {item_type}" if item_id is None else f"{item_type} {item_id}", 160)
+    if not title:
+        return reworded(name, _label_of(item_type))
+    title = printable(title, 60)
+    return reworded(f"{name} “{title}”", Message("{type} “{title}”", type=_label_of(item_type), title=title))
+
+
+def of_field(field: Field) -> Message:
+    """Tools read it as diffs and matches call it."""
+    return of_declared(field.key, field.for_pages())
+
+
+def of_declared(key: str, declared: Json) -> Message:
+    """From what a change has stored of the field."""
+    return reworded(name_of(key), _field_label(declared))
+
+
+def of_argument(field: Field) -> Message:
+    """Tools read it as they give it."""
+    return reworded(field.argument_name, _field_label(field.for_pages()))
+
+
+def _field_label(declared: Json) -> Message:
+    label = marked(printable(declared["label"], 80))
+    return joined([label, printable(declared["of"], 80)], ", ") if declared["of"] else label
+
+
+def _label_of(item_type: str) -> Message:
+    from gateway.content.site_kinds import label_of  # It imports every kind, and each kind imports this.
+
+    return marked(label_of(item_type) or (_("Term") if item_type.startswith("term:") else _("Item")))
