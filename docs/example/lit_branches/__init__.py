@@ -1,6 +1,20 @@
 """Makes the branches of a store locator plugin editable."""
 
-from gateway.sdk import Choice, Field, Integration, Markup, Money, Picture, Resource, Step, Text, _, invalid
+from gateway.sdk import (
+    Choice,
+    Field,
+    Integration,
+    Markup,
+    Message,
+    Money,
+    Picture,
+    Resource,
+    Step,
+    Text,
+    _,
+    invalid,
+    names,
+)
 
 
 class Branches(Resource):
@@ -22,7 +36,8 @@ class Branches(Resource):
 
     async def check(self, step: Step) -> list[str]:
         if step.result.get("field.delivery_fee") and not step.result.get("field.phone"):
-            raise invalid("fields.phone", "is needed for a branch that delivers")
+            phone = names.of_argument(self.declared["field.phone"])
+            raise invalid(phone, Message("is needed for a branch that delivers"))
         return await super().check(step)
 
 
