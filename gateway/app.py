@@ -37,6 +37,7 @@ from gateway.oauth.callback import Callback
 from gateway.oauth.consent import Consent
 from gateway.oauth.documents import Documents
 from gateway.oauth.endpoints import OAuthEndpoints
+from gateway.oauth.flow import SignInServices
 from gateway.oauth.handover import Handover
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.health import Health
@@ -44,7 +45,6 @@ from gateway.ops.report import Reports
 from gateway.ops.site_metrics import SiteMetrics
 from gateway.ops.trail import Activity
 from gateway.pages.changes import ChangePages
-from gateway.pages.connections import ConnectionsPage
 from gateway.pages.console.actions import Actions
 from gateway.pages.console.changes import ChangePages as ConsoleChanges
 from gateway.pages.console.guard import Guard
@@ -68,6 +68,7 @@ from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
 from gateway.tools.groups import all_groups
 from gateway.tools.staff.connector import StaffConnector
+from gateway.web.routes import Routes
 from gateway.web.server import Listener
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.sessions import UserSessions
@@ -175,22 +176,18 @@ class Gateway:
         store, fleet, staff, gate = self.store, self.fleet, self.staff, self.gate
         grants, revocation, history = self.grants, self.revocation, self.changes.history
         handover = Handover(store, fleet, self.sign_in)
-        staff_sign_in = StaffSignIn(store, fleet, staff, handover)
+        services = SignInServices(store, fleet, handover, revocation, grants)
+        staff_sign_in = StaffSignIn(services, staff)
         oauth = OAuthEndpoints(
             store,
             fleet,
-            Consent(store, fleet, Documents(store, fetcher), handover, revocation, grants, staff_sign_in.ask),
+            Consent(services, Documents(store, fetcher), staff_sign_in.ask),
             Callback(store, fleet, self.sign_in, self.deleter, handover),
             TokenEndpoint(store, fleet, self.tokens, grants, self._roles, self.deleter),
         )
         change_pages, report_page = ChangePages(history, self.review, gate), ReportPage(self.reports)
         portal = Portal(
-            PortalSignIn(store, fleet, grants, handover, revocation),
-            self._roles,
-            gate,
-            ConnectionsPage(revocation, grants),
-            change_pages,
-            report_page,
+            PortalSignIn(services), revocation, fleet, grants, self._roles, gate, change_pages, report_page
         )
         staff_pages = StaffPages(
             fleet,
@@ -206,7 +203,8 @@ class Gateway:
         staff_connector = StaffConnector(
             fleet, staff, gate, toolbox, self.audit, lambda site: self._health.of(site).state
         )
-        return Router(store, fleet, connector, oauth, self._proxy, portal, staff_connector, staff_pages)
+        pages = Routes(portal.routes(), staff_pages.routes())
+        return Router(store, fleet, connector, oauth, self._proxy, staff_connector, pages)
 
     def _admin_routes(self, metrics: Metrics) -> tuple[ConsolePages, Console]:
         fleet, changes = self.fleet, ConsoleChanges(self.changes, self.reports)

@@ -13,9 +13,6 @@ from gateway.common.jsonio import Json
 from gateway.mcp.connector import Connector
 from gateway.oauth import discovery
 from gateway.oauth.endpoints import METHODS, OAuthEndpoints
-from gateway.pages.portal import PATH as PORTAL_PATH
-from gateway.pages.portal import Portal
-from gateway.pages.staff.routes import StaffPages
 from gateway.sidecar.guard import bearer_credentials
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable
@@ -24,6 +21,7 @@ from gateway.tools.staff.connector import StaffConnector
 from gateway.web import cors
 from gateway.web.requests import language_of, wants_page
 from gateway.web.responses import json_response, page, see_other
+from gateway.web.routes import Routes
 from gateway.wordpress.site import Site
 
 _CONNECTOR_PATH = re.compile(r"/sites/([a-z0-9-]+)/mcp")
@@ -40,9 +38,8 @@ class Router:
         connector: Connector,
         oauth: OAuthEndpoints,
         proxy: Proxy,
-        portal: Portal,
         staff_connector: StaffConnector,
-        staff_pages: StaffPages,
+        pages: Routes,
     ) -> None:
         self._store = store
         self._fleet = fleet
@@ -50,8 +47,7 @@ class Router:
         self._oauth = oauth
         self._proxy = proxy
         self._staff_connector = staff_connector
-        self._staff_pages = staff_pages
-        self._portal = portal
+        self._pages = pages
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         path = request.rel_url.raw_path.removesuffix("/")
@@ -82,27 +78,28 @@ class Router:
             )
             if wants_page(request):
                 response = self._message(request, "failed", 500)
-        response.headers["X-Request-Id"] = request_id
-        response.headers["Server"] = "lit-gateway"
+        if not response.prepared:  # A stream of events has sent its headers.
+            response.headers["X-Request-Id"] = request_id
+            response.headers["Server"] = "lit-gateway"
         return response
 
-    def _hub(self, request: web.BaseRequest, path: str) -> Awaitable[web.Response]:
+    def _hub(self, request: web.BaseRequest, path: str) -> Awaitable[web.StreamResponse]:
         if (match := _CONNECTOR_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match[1])):
             return self._connect(request, self._fleet.hub, site)
         if path == STAFF_ROUTE and self._fleet.config.staff:
             return self._connector.serve(request, self._fleet.hub, self._staff_connector)
         return self._hub_page(request, path)
 
-    async def _hub_page(self, request: web.BaseRequest, path: str) -> web.Response:
+    async def _hub_page(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
         issuer = self._fleet.hub
         if (match := _SITE_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match[2])):
             if match[3]:
                 return _document(request, discovery.resource_metadata(issuer, site))
             if not match[1] and request.method in ("GET", "HEAD"):
                 return self._connect_page(site)
-        if (match := PORTAL_PATH.fullmatch(path)) and (site := self._fleet.enabled.get(match["site"])):
-            return await self._portal.handle(request, site, match)
-        if self._fleet.config.staff and (response := await self._staff(request, path)) is not None:
+        if path == RESOURCE_METADATA + STAFF_ROUTE and self._fleet.config.staff:
+            return _document(request, discovery.staff_metadata(issuer))
+        if (response := await self._pages.handle(request)) is not None:
             return response
         if request.method == "GET" and wants_page(request):
             if not path:
@@ -120,12 +117,9 @@ class Router:
             )
         return await self._issuer_route(request, path, issuer)
 
-    async def _staff(self, request: web.BaseRequest, path: str) -> web.Response | None:
-        if path == RESOURCE_METADATA + STAFF_ROUTE:
-            return _document(request, discovery.staff_metadata(self._fleet.hub))
-        return await self._staff_pages.handle(request, path) if f"{path}/".startswith("/staff/") else None
-
-    async def _sidecar(self, request: web.BaseRequest, path: str, issuer: Issuer, site: Site) -> web.Response:
+    async def _sidecar(
+        self, request: web.BaseRequest, path: str, issuer: Issuer, site: Site
+    ) -> web.StreamResponse:
         if not site.config.enabled:
             return _not_found(request)
         if issuer.url + path == issuer.connector(site):
@@ -136,11 +130,11 @@ class Router:
             request, SERVER_METADATA if path.startswith(SERVER_METADATA) else path, issuer
         )
 
-    def _connect(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.Response]:
+    def _connect(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.StreamResponse]:
         answer = self._connector.handle(request, issuer, site)
         return self._for_browser(answer, site) if request.method == "GET" and wants_page(request) else answer
 
-    async def _for_browser(self, answer: Awaitable[web.Response], site: Site) -> web.Response:
+    async def _for_browser(self, answer: Awaitable[web.StreamResponse], site: Site) -> web.StreamResponse:
         response = await answer
         if response.status == 401:
             # Still the challenge, as some clients accept HTML too.

@@ -1,19 +1,21 @@
 """A person's visit to a site's approval screen, authorize-application.php, and the record of it.
 
-The record stays after the browser has returned, so that Back and reload get true answers.
+The record stays after the browser has returned, so that Back and reload get true answers. A visit to the
+staff's provider has one too.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection
 from yarl import URL
 
 from gateway.access.fleet import Fleet
-from gateway.common import integrations
+from gateway.common import clock, integrations
+from gateway.common.text import digest
 from gateway.common.translation import translated
 from gateway.config import values
-from gateway.oauth.attempt import Attempt
+from gateway.oauth.attempt import LIFETIME, Attempt
 from gateway.oauth.problems import Problem
 from gateway.store import anonymous, grants, passwords
 from gateway.store.passwords import StoredPassword
@@ -86,6 +88,13 @@ class ApprovalRecord:
     grant_id: str = ""
     # By the hash of each password that came back: the problem that it met, if any.
     returns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    asked: dict[str, Any] = field(default_factory=dict)  # What a provider's answer is checked against.
+
+
+def add(connection: Connection, state: str, browser: str, issuer: str, record: ApprovalRecord) -> None:
+    """The attempt's time starts again, since the person now has to log in."""
+    record = replace(record, attempt=replace(record.attempt, expires_at=clock.now() + LIFETIME))
+    anonymous.add_sign_in(connection, digest(state), digest(browser), issuer, _as_stored(record))
 
 
 def get(connection: Connection, key: ApprovalKey, lock: bool = False) -> ApprovalRecord | None:
@@ -113,6 +122,15 @@ def take(
         record.state = "taken"
     _save(connection, key, record)
     return was_open
+
+
+def take_once(connection: Connection, key: ApprovalKey) -> bool:
+    """True for a provider's first return only."""
+    record = get(connection, key, lock=True)
+    if record is None or record.state != "open":
+        return False
+    _save(connection, key, replace(record, state="taken", asked={}))
+    return True
 
 
 def decline(connection: Connection, key: ApprovalKey) -> None:
@@ -146,5 +164,10 @@ def outcome(connection: Connection, key: ApprovalKey) -> Literal["connected", "d
 
 
 def _save(connection: Connection, key: ApprovalKey, record: ApprovalRecord) -> None:
+    anonymous.change_sign_in(connection, key.state_hash, _as_stored(record))
+
+
+def _as_stored(record: ApprovalRecord) -> dict[str, Any]:
     progress = asdict(record)
-    anonymous.change_sign_in(connection, key.state_hash, progress.pop("attempt") | {"progress": progress})
+    attempt: dict[str, Any] = progress.pop("attempt")
+    return attempt | {"progress": progress}

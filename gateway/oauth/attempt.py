@@ -1,5 +1,7 @@
 """A sign-in under way. Until the person approves, it lives in the form alone, so browsing stores nothing."""
 
+import re
+import secrets
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -66,6 +68,11 @@ class Attempt:
     def level(self) -> Level:
         return Level[self.access.upper()]
 
+    def new_state(self) -> str:
+        """It names the pages that the sign-in is for, so that a return can lead on when its record has gone."""
+        pages = f".portal-{self.site_id}" if self.purpose == grants.PORTAL else ".staff"
+        return secrets.token_urlsafe(32) + ("" if self.redirect_uri else pages)
+
     def grant_request(self, issuer: Issuer, site: Site) -> GrantRequest:
         resource = self.resource or issuer.connector(site)
         return GrantRequest(
@@ -94,3 +101,10 @@ class Attempt:
                 continue
             return cls.from_stored(fields), browser
         return None
+
+
+def home_in(state: str) -> str:
+    """The first of the pages that `Attempt.new_state` named. It is empty for a client's sign-in."""
+    if portal := re.search(r"\.portal-([a-z0-9-]+)\Z", state):
+        return f"/sites/{portal[1]}/portal"
+    return "/staff" if state.endswith(".staff") else ""

@@ -15,7 +15,7 @@ from gateway.common.errors import GatewayError
 from gateway.common.text import digest
 from gateway.oauth import approval
 from gateway.oauth.approval import ApprovalKey, ApprovalRecord
-from gateway.oauth.attempt import Attempt
+from gateway.oauth.attempt import Attempt, home_in
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.guesses import GuessLimit
 from gateway.oauth.handover import Handover
@@ -65,11 +65,11 @@ class Callback:
                 key = ApprovalKey(digest(query.get("state", "")), list(map(digest, browsers)), issuer.url)
                 record = await self._store.read(approval.get, key)
                 if record is None:
-                    raise Problem("expired", password=untouched)
+                    raise Problem("expired", password=untouched, again=home_in(query.get("state", "")))
                 logs.bind(site=record.attempt.site_id, client=record.attempt.client_name)
                 if "password" in query:
                     return await self._approved(request, issuer, key, record, query)
-                return await self._declined(issuer, key, record)
+                return await declined(self._store, issuer, key, record)
             except StoreUnavailable:
                 raise Problem("store_failed", 503, password=untouched) from None
         except Problem as problem:
@@ -78,13 +78,6 @@ class Callback:
                     issuer, record.attempt, self._fleet.configured.get(record.attempt.site_id)
                 )
             raise
-
-    async def _declined(self, issuer: Issuer, key: ApprovalKey, record: ApprovalRecord) -> web.Response:
-        if record.state == "open":
-            await self._store.write(approval.decline, key)
-        elif await self._store.read(approval.outcome, key) == "connected":
-            raise Problem("connected")
-        return denial(issuer, record.attempt)
 
     async def _approved(
         self,
@@ -156,3 +149,14 @@ class Callback:
             problem = Problem.of(error, back.site)
             problem.password = deletion
             return problem
+
+
+async def declined(store: Store, issuer: Issuer, key: ApprovalKey, record: ApprovalRecord) -> web.Response:
+    """The person said no, in WordPress or at the provider. Where no client tells them so, a page does."""
+    if record.state == "open":
+        await store.write(approval.decline, key)
+    elif await store.read(approval.outcome, key) == "connected":
+        raise Problem("connected")
+    if not record.attempt.redirect_uri:
+        raise Problem("not_approved", 200)
+    return denial(issuer, record.attempt)

@@ -10,11 +10,8 @@ from aiohttp import web
 from authlib.oauth2 import OAuth2Error
 from multidict import MultiDict
 
-from gateway.access.fleet import Fleet
-from gateway.access.grants import Grants
 from gateway.access.issuers import Issuer
 from gateway.access.levels import level_of
-from gateway.access.revocation import Revocation
 from gateway.common import clock
 from gateway.common.levels import Level
 from gateway.common.text import printable, visible
@@ -24,36 +21,28 @@ from gateway.oauth.attempt import AUTHORIZE_PARAMETERS, CONNECT, LIFETIME, Attem
 from gateway.oauth.clients import Client
 from gateway.oauth.cookies import Cookies
 from gateway.oauth.documents import BadDocument, Documents, is_document_url
+from gateway.oauth.flow import SignInFlow, SignInServices
 from gateway.oauth.form import TYPED_FIELDS, SignInForm
-from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem, denial
 from gateway.oauth.protocol import InvalidTarget
 from gateway.store.grants import StoredGrant
-from gateway.store.store import Store
 from gateway.web.requests import language_of, parse_parameters, read_form
 from gateway.web.responses import page
 from gateway.wordpress.site import Site
 
 
-class Consent:
+class Consent(SignInFlow):
+    purpose = CONNECT
+
     def __init__(
         self,
-        store: Store,
-        fleet: Fleet,
+        services: SignInServices,
         documents: Documents,
-        handover: Handover,
-        revocation: Revocation,
-        active_grants: Grants,
         ask_staff: Callable[[web.BaseRequest, Attempt], Awaitable[web.Response]],
     ) -> None:
-        self._store = store
-        self._fleet = fleet
+        super().__init__(services)
         self._documents = documents
-        self._handover = handover
-        self._revocation = revocation
-        self._active_grants = active_grants
         self._ask_staff = ask_staff
-        handover.finishers[CONNECT] = self._issue_code
 
     async def show(self, request: web.BaseRequest, issuer: Issuer) -> web.Response:
         query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
@@ -63,25 +52,7 @@ class Consent:
         fields = await read_form(request, TYPED_FIELDS)
         if "request" not in fields and "client_id" in fields:  # RFC 6749, 3.1
             return await self._ask(request, issuer, fields)
-        form = await SignInForm.posted(request, self._store.keyring, issuer, fields, CONNECT)
-        if form is None:
-            query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
-            raise Problem("expired", again=choices.start(issuer, query, fields) if query else "")
-        attempt = form.attempt
-        if fields.get("decision") == "deny":
-            return denial(issuer, attempt)
-        site = self._fleet.serving(attempt.site_id, attempt.site_url)
-        attempt = choices.chosen(issuer, attempt, fields)
-        if site is None or attempt.expired or fields.get("access", attempt.access) not in choices.LEVELS:
-            key = "unknown_site" if site is None else "expired" if attempt.expired else "bad_request"
-            raise Problem(key).with_ways_on(issuer, attempt, site)
-        form = replace(form, attempt=attempt).changed(access=str(min(attempt.level, _widest(site))))
-        try:
-            response = await self._handover.begin(form, site)
-        except Problem as problem:
-            response = await self._page(form, site, problem)
-        await choices.remember(form.cookies, response, attempt)
-        return response
+        return await self._decide(request, issuer, fields)
 
     async def _ask(self, request: web.BaseRequest, issuer: Issuer, query: MultiDict[str]) -> web.Response:
         client = await self._client(query.get("client_id", ""), query.get("redirect_uri", ""))
@@ -110,7 +81,7 @@ class Consent:
         if site is None:
             return self._chooser(request, issuer, attempt, query)
         attempt = replace(attempt, site_id=site.id, site_url=site.url)
-        return await self._page(await SignInForm.new(request, self._store.keyring, issuer, attempt), site)
+        return await self._show(request, issuer, attempt)
 
     def _chooser(
         self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, query: MultiDict[str]
@@ -128,36 +99,41 @@ class Consent:
             problem=Problem("unknown_site") if typed else None,
         )
 
-    async def _page(self, form: SignInForm, site: Site, problem: Problem | None = None) -> web.Response:
-        attempt, config, widest = form.attempt, site.config, _widest(site)
-        return await form.page(
+    def _site_of(self, request: web.BaseRequest, attempt: Attempt) -> Site:
+        if site := self._fleet.serving(attempt.site_id, attempt.site_url):
+            return site
+        raise Problem("unknown_site")
+
+    async def _page(self, form: SignInForm, problem: Problem | None) -> web.Response:
+        site = self._site_of(form.request, form.attempt)
+        config, widest = site.config, _widest(site)
+        return await self._consent_page(
+            form,
             "consent.html",
             config.language,
             site,
             problem,
-            script="keep-choice.js",
+            action=form.attempt.start,
             portal=self._fleet.portal(site),
             levels=[str(level) for level in reversed(Level) if level <= widest],
-            chosen=str(min(attempt.level, widest)),
+            chosen=str(min(form.attempt.level, widest)),
             narrower={
                 role: str(level)
                 for role in config.allowed_roles
                 if (level := level_of(config, [role])) != widest
             },
-            earlier=await choices.earlier_grants(self._store, form.cookies, attempt),
         )
 
-    async def _issue_code(
+    async def _begin(self, form: SignInForm) -> web.Response:
+        site = self._site_of(form.request, form.attempt)
+        return await self._handover.begin(
+            form.changed(access=str(min(form.attempt.level, _widest(site)))), site
+        )
+
+    async def _finish(
         self, request: web.BaseRequest, issuer: Issuer, attempt: Attempt, grant: StoredGrant
     ) -> web.Response:
-        response = await self._store.write(codes.issue, issuer, attempt, grant)
-        if attempt.ends_earlier:
-            own = await self._revocation.of_same_user(grant)
-            earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
-            await self._revocation.end(earlier, "replaced")
-            await self._active_grants.sync()
-        await choices.remember_grant(Cookies(request, self._store.keyring, issuer), response, grant)
-        return response
+        return await self._connect(request, issuer, attempt, grant)
 
     async def _client(self, client_id: str, redirect_uri: str) -> Client:
         config = self._fleet.config.oauth

@@ -16,7 +16,7 @@ from gateway.oauth.problems import Problem
 from gateway.store.keyring import Keyring
 from gateway.telemetry import logs
 from gateway.web.requests import is_cross_site
-from gateway.web.responses import page
+from gateway.web.responses import page, see_other
 from gateway.wordpress.site import Site
 
 TYPED_FIELDS = ("login", "password", "site")
@@ -58,6 +58,12 @@ class SignInForm:
 
     def changed(self, **of_attempt: Any) -> Self:
         return replace(self, attempt=replace(self.attempt, **of_attempt))
+
+    async def leave_for(self, url: str) -> web.Response:
+        response = see_other(url)
+        # Without this cookie the return is refused, and an approved password is stranded.
+        await self.cookies.name_browser(response, self.browser)
+        return response
 
     async def page(
         self, template: str, language: str, site: Site | None, problem: Problem | None, **values: Any

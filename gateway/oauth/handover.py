@@ -1,26 +1,22 @@
 """The two ways in which a person hands over a password: WordPress's approval screen, and pasting one."""
 
-import secrets
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from aiohttp import web
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
 from gateway.access.sign_in import SignIn, SignInRefused, password_name
-from gateway.common import clock
 from gateway.common.errors import GatewayError
-from gateway.common.text import digest, visible
+from gateway.common.text import visible
 from gateway.oauth import approval
-from gateway.oauth.attempt import LIFETIME, Attempt
+from gateway.oauth.attempt import Attempt
 from gateway.oauth.form import SignInForm
 from gateway.oauth.guesses import GuessLimit
 from gateway.oauth.problems import Problem
-from gateway.store import anonymous
 from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
-from gateway.web.responses import see_other
 from gateway.wordpress.rest import Login
 from gateway.wordpress.site import Site
 
@@ -48,25 +44,17 @@ class Handover:
         raise Problem("bad_request", site=site)
 
     async def _to_wordpress(self, form: SignInForm, site: Site) -> web.Response:
-        issuer, state = form.issuer, secrets.token_urlsafe(32)
+        issuer, state = form.issuer, form.attempt.new_state()
         name = password_name(site, form.attempt.grant_request(issuer, site))
         try:
             wordpress_url, screen = await approval.locate(self._fleet, site)
-            attempt = replace(
-                form.attempt,
-                wordpress_url=wordpress_url,
-                password_name=name,
-                expires_at=clock.now() + LIFETIME,
-            )
+            attempt = replace(form.attempt, wordpress_url=wordpress_url, password_name=name)
             await self._store.write(
-                anonymous.add_sign_in, digest(state), digest(form.browser), issuer.url, asdict(attempt)
+                approval.add, state, form.browser, issuer.url, approval.ApprovalRecord(attempt)
             )
         except GatewayError as error:
             raise Problem.of(error, site) from None
-        response = see_other(approval.approval_url(screen, name, issuer.endpoint("callback"), state))
-        # Without this cookie the return is refused, and the approved password is stranded.
-        await form.cookies.name_browser(response, form.browser)
-        return response
+        return await form.leave_for(approval.approval_url(screen, name, issuer.endpoint("callback"), state))
 
     async def _with_pasted(self, form: SignInForm, site: Site) -> web.Response:
         request, issuer, attempt = form.request, form.issuer, form.attempt

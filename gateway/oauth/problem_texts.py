@@ -56,7 +56,15 @@ TEXTS = {
         "This form is out of date or came from another page, so nothing was done. Open the page again."
     ),
     "signed_out": _("You are not signed in, so nothing was done."),
-    "role_lost": _("Your account no longer has a role that may use this portal."),
+    "session_ended": _(
+        "Your session has ended: it expired, it was ended elsewhere, or your account lost its access. "
+        "Please sign in again."
+    ),
+    "not_approved": _("The sign-in was declined, so nothing has changed."),
+    "role_lost": _(
+        "Your role on {site} is now {roles}, and these pages are only for: {allowed}. "
+        "Ask the website's administrator, or sign out and use another account."
+    ),
     "password_stays": _(
         "The connection has ended, but its password is still in WordPress. The gateway keeps trying to "
         "delete it. You can revoke “{name}” yourself, under Users → Profile → Application Passwords."

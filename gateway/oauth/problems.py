@@ -1,5 +1,6 @@
 """What a person is told when a sign-in cannot go on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from gateway.oauth import codes
 from gateway.oauth.attempt import Attempt
 from gateway.oauth.problem_texts import TEXTS
 from gateway.store.database import StoreUnavailable
+from gateway.store.grants import SITE
 from gateway.web.responses import page, see_other, texts
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
@@ -41,11 +43,15 @@ class Problem(Exception):
         if isinstance(error, GatewayError):
             cause = error.cause if isinstance(error, SiteError) else ""
             return cls("site_failed", 502, error.message, site=site, cause=cause)
-        roles = ", ".join(error.user.roles if error.user else []) or translated(
-            _("none"), site.config.language
+        roles = error.user.roles if error.user else []
+        return cls.of_role(error.reason, site, roles, site.config.allowed_roles)
+
+    @classmethod
+    def of_role(cls, key: str, site: Site, roles: Iterable[str], allowed: Iterable[str]) -> "Problem":
+        held = ", ".join(roles) or translated(_("none"), site.config.language)
+        return cls(
+            key, 403, values={"site": site.name, "roles": held, "allowed": ", ".join(allowed)}, site=site
         )
-        values = {"site": site.name, "roles": roles, "allowed": ", ".join(site.config.allowed_roles)}
-        return cls(error.reason, 403, values=values, site=site)
 
     @property
     def text(self) -> Message:
@@ -55,7 +61,8 @@ class Problem(Exception):
         return explained(self.detail, self.cause, language)
 
     def with_ways_on(self, issuer: Issuer, attempt: Attempt, site: Site | None) -> "Problem":
-        self.site = self.site or site
+        # The site chooses the language, but not for staff, whose pages follow the browser.
+        self.site = (self.site or site) if attempt.kind == SITE else None
         if attempt.redirect_uri and self.key in ("connected", "declined"):
             return self  # The client has had its answer.
         self.again = attempt.start

@@ -46,9 +46,7 @@ class SitePageContext:
         return await asyncio.to_thread(page, template, self.language, status, when=when, **shared | values)
 
     def refusal(self, problem: Problem) -> web.Response:
-        return problem.with_headers(
-            page("portal/refusal.html", self.language, problem.status, frame=self.frame, problem=problem)
-        )
+        return refusal_page(problem, self.language, self.frame)
 
     async def _times(self) -> Callable[[float], str]:
         zone: tzinfo = UTC  # Each time names its zone, so it is still right if the site cannot be asked.
@@ -56,6 +54,12 @@ class SitePageContext:
             with contextlib.suppress(GatewayError):
                 zone = await site_time.zone(self.caller.client)
         return partial(time_in, zone, self.language)
+
+
+def refusal_page(problem: Problem, language: str, frame: Frame) -> web.Response:
+    return problem.with_headers(
+        page("portal/refusal.html", language, problem.status, frame=frame, problem=problem)
+    )
 
 
 def time_in(zone: tzinfo, language: str, moment: float) -> str:

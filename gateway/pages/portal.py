@@ -1,124 +1,111 @@
-"""A site's portal: which page a request asks for, and whether this person may have it."""
-
-import re
+"""A site's portal: its pages, and who may have them."""
 
 from aiohttp import web
-from multidict import MultiDict
 
-from gateway.access.grants import Grant, Unauthorized
+from gateway.access.fleet import Fleet
+from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.levels import is_reviewer, level_of
+from gateway.access.revocation import Revocation
 from gateway.access.roles import RoleGate
+from gateway.common import clock
 from gateway.common.errors import GatewayError
-from gateway.common.translation import _, translated
+from gateway.common.translation import _
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
-from gateway.pages.changes import TYPED_FIELDS, ChangePages
+from gateway.pages.area import SITE, Area, Visit, get_and_post
+from gateway.pages.changes import ChangePages
 from gateway.pages.connections import ConnectionsPage
 from gateway.pages.context import SitePageContext
 from gateway.pages.portal_sign_in import PortalSignIn
 from gateway.pages.report import ReportPage
 from gateway.pages.sessions import Session
-from gateway.web.frame import Frame, Tab
-from gateway.web.requests import BadRequest, parse_parameters, read_form
-from gateway.web.responses import see_other
-from gateway.wordpress.failures import LoginRefused
+from gateway.store.grants import PORTAL
 from gateway.wordpress.site import Site
 
-PATH = re.compile(
-    r"/sites/(?P<site>[a-z0-9-]+)/(?:portal(?:/(?P<page>history|report|connections|sign-in|sign-out))?"
-    r"|changes/(?P<change>[A-Za-z0-9]{1,64})(?:/(?P<part>undo|files/[0-9]{1,5}))?)"
-)
-_TABS = {
-    "waiting": (_("Waiting"), ""),
-    "history": (_("History"), "/history"),
-    "report": (_("Report"), "/report"),
-    "connections": (_("My connections"), "/connections"),
-}
 
+class Portal(Area[Grant, SitePageContext]):
+    tabs = {
+        "waiting": (_("Waiting"), ""),
+        "history": (_("History"), "/history"),
+        "report": (_("Report"), "/report"),
+        "connections": (_("My connections"), "/connections"),
+    }
 
-class Portal:
     def __init__(
         self,
         sign_in: PortalSignIn,
+        revocation: Revocation,
+        fleet: Fleet,
+        active_grants: Grants,
         roles: RoleGate,
         gate: Gate,
-        connections: ConnectionsPage,
         changes: ChangePages,
         report: ReportPage,
     ) -> None:
-        self._sign_in = sign_in
+        super().__init__(sign_in, revocation)
+        self._site = sign_in.site
+        self._fleet = fleet
+        self._active_grants = active_grants
         self._roles = roles
         self._gate = gate
-        self._connections = connections
+        self._connections = ConnectionsPage(revocation, active_grants)
         self._changes = changes
         self._report = report
 
-    async def handle(self, request: web.BaseRequest, site: Site, route: re.Match[str]) -> web.Response:
-        if request.method not in ("GET", "POST"):
-            return web.Response(status=405, headers={"Allow": "GET, POST"})
-        try:
-            return await self._answer(request, site, route)
-        except BadRequest as error:
-            return Problem("bad_form", error.status, error.message).response(site.config.language)
-        except Problem as problem:
-            return problem.response(site.config.language)
+    def routes(self) -> list[web.RouteDef]:
+        home = f"/sites/{SITE}/portal"
+        return [
+            web.get(home, self._page(self._list, "waiting")),
+            web.get(f"{home}/history", self._page(self._list, "history")),
+            web.get(f"{home}/report", self._page(self._show_report, "report")),
+            *get_and_post(f"{home}/connections", self._page(self._own_connections, "connections")),
+            *self._change_routes(f"/sites/{SITE}", self._change),
+            *self._session_routes(home),
+        ]
 
-    async def _answer(self, request: web.BaseRequest, site: Site, route: re.Match[str]) -> web.Response:
-        is_post, home = request.method == "POST", f"/sites/{site.id}/portal"
-        if route["page"] in ("sign-in", "sign-out") and not is_post:
-            return see_other(home)
-        if route["page"] == "sign-in":
-            return await self._sign_in.submit(request, site)
-        try:
-            if (signed_in := await self._sign_in.signed_in(request, site)) is None:
-                raise Unauthorized
-            return await self._for_person(request, site, route, *signed_in)
-        except (Unauthorized, LoginRefused):
-            target = home if route["page"] == "sign-out" else route[0].removesuffix(f"/{route['part']}")
-            return await self._sign_in.ask(
-                request, site, target, Problem("signed_out", 403) if is_post else None
-            )
+    async def _list(self, context: SitePageContext, visit: Visit) -> web.Response:
+        return await self._changes.list(context, visit.query, waiting=visit.tab == "waiting")
 
-    async def _for_person(
-        self, request: web.BaseRequest, site: Site, route: re.Match[str], session: Session, grant: Grant
-    ) -> web.Response:
-        name = route["page"] or ("" if route["change"] else "waiting")
-        caller = self._gate.caller(grant, site, "")
-        context = SitePageContext(caller, _frame(site, grant, session, name), f"/sites/{site.id}")
-        form = await read_form(request, TYPED_FIELDS) if request.method == "POST" else None
-        if form is not None and not session.sent(request, form):
-            return context.refusal(Problem("foreign_form", 403))
-        if name == "sign-out":
-            return await self._sign_in.sign_out(grant, site)
-        if wait := grant.window.hit(site.config.rate_limit):
-            return context.refusal(Problem("rate_limited", 429, retry_after=wait))
-        query = parse_parameters(request.rel_url.raw_query_string, TYPED_FIELDS)
+    async def _change(self, context: SitePageContext, visit: Visit) -> web.Response:
+        return await self._changes.handle(context, visit.path["change"], visit.path.get("part"), visit.form)
+
+    async def _show_report(self, context: SitePageContext, visit: Visit) -> web.Response:
+        return await self._report.show(context, visit.query)
+
+    async def _own_connections(self, context: SitePageContext, visit: Visit) -> web.Response:
+        if visit.form is None:
+            return await self._connections.show(context)
+        return await self._connections.end(context, visit.form)
+
+    def _language(self, request: web.BaseRequest) -> str:
+        return self._site(request).config.language
+
+    def _names(self, request: web.BaseRequest, person: Grant) -> tuple[str, str]:
+        return self._site(request).name, person.record.login
+
+    async def _person(self, request: web.BaseRequest, session: Session) -> Grant:
+        await self._active_grants.sync()
+        site, grant = self._site(request), await self._active_grants.load(session.grant_id)
+        if grant is None or self._fleet.is_blocked(grant.record.login, grant.email):
+            raise Unauthorized
+        record = grant.record
+        holds = (record.kind, record.site_id, record.site_url) == (PORTAL, site.id, site.url)
+        if not holds or record.expires_at <= clock.now():
+            raise Unauthorized
+        return grant
+
+    async def _context(self, visit: Visit, person: Grant) -> SitePageContext:
+        site = self._site(visit.request)
+        if wait := person.window.hit(site.config.rate_limit):
+            raise Problem("rate_limited", 429, retry_after=wait)
         # Ending one's own connections must work without a role, and while the site is down.
-        if problem := await self._check_role(grant, site, now=form is not None and name != "connections"):
-            if name != "connections":
-                return context.refusal(problem)
-            context.site_answers = False
-        else:
-            context.frame = _frame(site, grant, session, name, await self._changes.count_waiting(caller))
-        return await self._page(context, name, route, query, form)
-
-    async def _page(
-        self,
-        context: SitePageContext,
-        name: str,
-        route: re.Match[str],
-        query: MultiDict[str],
-        form: MultiDict[str] | None,
-    ) -> web.Response:
-        if route["change"]:
-            return await self._changes.handle(context, route["change"], route["part"], form)
-        if name == "connections":
-            return await (
-                self._connections.show(context) if form is None else self._connections.end(context, form)
-            )
-        if name == "report":
-            return await self._report.show(context, query)
-        return await self._changes.list(context, query, waiting=name == "waiting")
+        needs_role = visit.tab != "connections"
+        problem = await self._check_role(person, site, now=needs_role and visit.form is not None)
+        if problem and needs_role:
+            raise problem
+        caller = self._gate.caller(person, site, "")
+        frame = self._frame(visit, person, 0 if problem else await self._changes.count_waiting(caller))
+        return SitePageContext(caller, frame, f"/sites/{site.id}", site_answers=problem is None)
 
     async def _check_role(self, grant: Grant, site: Site, now: bool) -> Problem | None:
         try:
@@ -127,19 +114,6 @@ class Portal:
         except GatewayError as error:
             return Problem.of(error, site)
         if level_of(site.config, grant.roles) is None and not is_reviewer(site.config, grant.roles):
-            return Problem("role_lost", 403)
+            allowed = dict.fromkeys((*site.config.allowed_roles, *site.config.reviewers))
+            return Problem.of_role("role_lost", site, grant.roles, allowed)
         return None
-
-
-def _frame(site: Site, grant: Grant, session: Session, current: str, waiting: int = 0) -> Frame:
-    home = f"/sites/{site.id}/portal"
-    tabs = [
-        Tab(
-            translated(label, site.config.language),
-            home + path,
-            name == current,
-            waiting if name == "waiting" else 0,
-        )
-        for name, (label, path) in _TABS.items()
-    ]
-    return Frame(site.name, tabs, grant.record.login, f"{home}/sign-out", session.form_token)

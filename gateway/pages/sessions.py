@@ -4,11 +4,9 @@ import hmac
 from typing import NamedTuple
 
 from aiohttp import web
-from multidict import MultiDict
 
 from gateway.access.issuers import Issuer
 from gateway.store.keyring import Keyring
-from gateway.web.requests import is_cross_site
 
 LIFETIME = 12 * 3600
 
@@ -16,10 +14,6 @@ LIFETIME = 12 * 3600
 class Session(NamedTuple):
     grant_id: str
     form_token: str
-
-    def sent(self, request: web.BaseRequest, form: MultiDict[str]) -> bool:
-        """Whether the form comes from one of this session's own pages."""
-        return not is_cross_site(request) and _equal(form.get("token", ""), self.form_token)
 
 
 class SessionCookie:

@@ -7,9 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.grants import Grants
 from gateway.access.password_deleter import PasswordDeleter
-from gateway.access.revocation import Revocation
 from gateway.access.sign_in import GrantRequest
 from gateway.access.staff import identity
 from gateway.access.staff.identity import Identity, NotAdmitted
@@ -30,10 +28,9 @@ from gateway.wordpress.users import User
 
 
 class Admission:
-    def __init__(self, store: Store, fleet: Fleet, active_grants: Grants, deleter: PasswordDeleter) -> None:
+    def __init__(self, store: Store, fleet: Fleet, deleter: PasswordDeleter) -> None:
         self._store = store
         self._fleet = fleet
-        self._active_grants = active_grants
         self._deleter = deleter
 
     async def from_site(self, grant: StoredGrant) -> StoredGrant:
@@ -60,13 +57,6 @@ class Admission:
         password = StoredPassword(grant.id, "", who.source, member.id, "", "", 0, delete_at=clock.now() + 600)
         passwords.add(connection, replace(password, sealed=session.seal(self._store.keyring, password.place)))
         return grant
-
-    async def end_earlier(self, grant: StoredGrant) -> None:
-        """Ends the member's other connections of the same client."""
-        own = await self._store.read(grants.of_kind, grants.STAFF, grant.member)
-        earlier = [each for each in own if each.client_id == grant.client_id and each.id != grant.id]
-        await Revocation(self._store, self._deleter).end(earlier, "replaced")
-        await self._active_grants.sync()
 
     async def _display_name(self, site: Site, password: StoredPassword) -> str:
         rest = RestClient(

@@ -25,7 +25,7 @@ class Staff:
         roles: RoleGate,
         deleter: PasswordDeleter,
     ) -> None:
-        self.admission = Admission(store, fleet, active_grants, deleter)
+        self.admission = Admission(store, fleet, deleter)
         self.connections = Connections(store, fleet, tokens, active_grants, roles)
         self.enrolments = Enrolments(store, fleet, active_grants, roles, deleter)
         self.account_manager = AccountManager(store, fleet, self.connections, self.enrolments, deleter)

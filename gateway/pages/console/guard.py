@@ -1,11 +1,10 @@
-"""Who may use the console: the right Host, the password, and for an action a form from the console itself."""
+"""Who may use the console: the right Host and the password."""
 
 import base64
 import hmac
 import secrets
 
 from aiohttp import web
-from multidict import MultiDict
 from yarl import URL
 
 from gateway.access.fleet import Fleet
@@ -13,7 +12,7 @@ from gateway.common.network import is_loopback, parse_address
 from gateway.common.rates import Rate, Windows
 from gateway.common.text import digest
 from gateway.config.models import Config
-from gateway.web.requests import BadRequest, host_name, rate_key, read_form
+from gateway.web.requests import host_name, rate_key
 
 _GUESSES = Rate(10, 60, "10/minute")
 
@@ -22,22 +21,13 @@ class Guard:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._guesses = Windows()
-        # Another web page can post here, with the browser's saved password too, but cannot read this.
+        # Forms need it besides the password, which the browser also sends with another page's posts.
         self.form_token = secrets.token_urlsafe(32)
 
     def refusal(self, request: web.BaseRequest) -> web.Response | None:
         if not _is_own_host(host_name(request), self._fleet.config):
             return web.Response(status=403, text="Unknown Host.")
         return self._check_password(request)
-
-    async def form(self, request: web.BaseRequest) -> MultiDict[str]:
-        # Same-site is not enough, because that includes every other port of this machine.
-        if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
-            raise BadRequest("Nothing was done, as this form was sent from another page.", 403)
-        form = await read_form(request)
-        if not hmac.compare_digest(digest(form.get("token", "")), digest(self.form_token)):
-            raise BadRequest("Nothing was done, as this form is out of date. Reload its page.", 403)
-        return form
 
     def _check_password(self, request: web.BaseRequest) -> web.Response | None:
         config = self._fleet.config

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 
 from aiohttp import web
-from multidict import MultiDict
 
 from gateway.access.grants import Unauthorized
 from gateway.access.roles import RoleGate
@@ -13,6 +12,7 @@ from gateway.changes.records import NONE
 from gateway.common.errors import Forbidden, GatewayError, NotFound
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
+from gateway.pages.area import Visit
 from gateway.pages.changes import ChangePages
 from gateway.pages.context import SitePageContext
 from gateway.pages.report import ReportPage
@@ -42,20 +42,18 @@ class StaffChange:
         self._pages = pages
         self._report = report
 
-    async def handle(
-        self, staff_context: StaffPageContext, change_id: str, part: str | None, form: MultiDict[str] | None
-    ) -> web.Response:
+    async def handle(self, staff_context: StaffPageContext, visit: Visit) -> web.Response:
+        change_id, part = visit.path["change"], visit.path.get("part")
         try:
             site = staff_context.site((await self._history.load_for(None, change_id, NONE)).site_id)
         except NotFound:
             raise Problem("staff_not_found", 404) from None
         return await self._as_member(
-            staff_context, site, lambda context: self._pages.handle(context, change_id, part, form)
+            staff_context, site, lambda context: self._pages.handle(context, change_id, part, visit.form)
         )
 
-    async def report(
-        self, staff_context: StaffPageContext, site: Site, query: MultiDict[str]
-    ) -> web.Response:
+    async def report(self, staff_context: StaffPageContext, visit: Visit) -> web.Response:
+        site, query = staff_context.site(visit.path["site"]), visit.query
         return await self._as_member(staff_context, site, lambda context: self._report.show(context, query))
 
     async def _as_member(self, staff_context: StaffPageContext, site: Site, show: Show) -> web.Response:

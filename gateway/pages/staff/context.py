@@ -30,9 +30,6 @@ class StaffPageContext:
         )
         return problem.with_headers(response) if problem else response
 
-    def refusal(self, problem: Problem) -> web.Response:
-        return self.page("portal/refusal.html", problem)
-
     def site(self, site_id: str) -> Site:
         if site := next((site for site in self.sites if site.id == site_id), None):
             return site

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from aiohttp import web
-from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
 from gateway.access.issuers import Issuer
@@ -13,12 +12,12 @@ from gateway.oauth.attempt import Attempt
 from gateway.oauth.form import SignInForm
 from gateway.oauth.handover import Handover
 from gateway.oauth.problems import Problem
+from gateway.pages.area import Visit
 from gateway.pages.staff.context import StaffPageContext
 from gateway.pages.staff.sign_in import HOME
 from gateway.store.grants import ACCOUNT, ENROLMENT, StoredGrant
 from gateway.store.store import Store
 from gateway.web.responses import see_other
-from gateway.wordpress.site import Site
 
 _KINDS = {"connect": (ACCOUNT, account_manager.CLIENT_NAME), "enrol": (ENROLMENT, enrolment.CLIENT_NAME)}
 
@@ -31,15 +30,10 @@ class SiteCredentials:
         self._handover = handover
         handover.finishers[ACCOUNT] = handover.finishers[ENROLMENT] = self._finish
 
-    async def handle(
-        self,
-        request: web.BaseRequest,
-        context: StaffPageContext,
-        site: Site,
-        step: str,
-        fields: MultiDict[str] | None,
-    ) -> web.Response:
-        """The session's token in `fields` has been checked, so the attempt is made anew and never expires."""
+    async def handle(self, context: StaffPageContext, visit: Visit) -> web.Response:
+        """The form has passed the session's forgery check, so the attempt is made anew and never expires."""
+        request, fields = visit.request, visit.form
+        site, step = context.site(visit.path["site"]), visit.path["step"]
         (kind, client_name), problem = _KINDS[step], None
         here = f"{HOME}/sites/{site.id}/{step}"
         attempt = Attempt.without_client(

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 from aiohttp import web
-from multidict import MultiDict
 
 from gateway.access.fleet import Fleet
 from gateway.access.revocation import Revocation
@@ -15,6 +14,7 @@ from gateway.common.levels import Level
 from gateway.oauth.problems import explained
 from gateway.ops.health import Health
 from gateway.pages import change_list
+from gateway.pages.area import Visit
 from gateway.pages.change_list import ChangeQuery, search_in
 from gateway.pages.connections import end_chosen
 from gateway.pages.staff.context import StaffPageContext
@@ -34,9 +34,9 @@ class StaffLists:
         self._health = health
         self._revocation = revocation
 
-    async def sites(self, context: StaffPageContext, query: MultiDict[str]) -> web.Response:
-        search = search_in(query)
-        found = Page.of([site for site in context.sites if matches(site, search)], query)
+    async def sites(self, context: StaffPageContext, visit: Visit) -> web.Response:
+        search = search_in(visit.query)
+        found = Page.of([site for site in context.sites if matches(site, search)], visit.query)
         shown = list(found.rows)
         await self._health.refresh(shown, 1)
         accounts = await self._staff.site_grants.accounts_of(context.connection)
@@ -70,7 +70,8 @@ class StaffLists:
             explained=explained,
         )
 
-    async def changes(self, context: StaffPageContext, query: MultiDict[str], waiting: bool) -> web.Response:
+    async def changes(self, context: StaffPageContext, visit: Visit) -> web.Response:
+        query, waiting = visit.query, visit.tab == "waiting"
         connection, asked, site_id = context.connection, ChangeQuery.of(query, waiting), query.get("site", "")
         sites = [context.site(site_id)] if site_id else context.sites
         wanted = replace(
@@ -85,7 +86,8 @@ class StaffLists:
             "portal/list.html", base=HOME, site_names=names, **asked.values(found, total, site_id)
         )
 
-    async def connections(self, context: StaffPageContext, form: MultiDict[str] | None) -> web.Response:
+    async def connections(self, context: StaffPageContext, visit: Visit) -> web.Response:
+        form = visit.form
         beside, problem = partial(self._staff.connections.beside, context.connection), None
         if form is not None and not (problem := await end_chosen(self._revocation, await beside(), form)):
             return see_other(f"{HOME}/connections")
