@@ -299,6 +299,22 @@ class Tls(Section):
         return self
 
 
+class Agency(Section):
+    """Who sends the monthly report."""
+
+    name: Label | None = None
+    logo: File | None = None
+
+    @field_validator("logo")
+    @classmethod
+    def _small_picture(cls, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp", ".svg"):
+            raise ValueError("expected a PNG, JPEG, WebP or SVG file")
+        if path and path.stat().st_size > 500_000:
+            raise ValueError("expected a file of at most 500 kB")
+        return path
+
+
 class Config(Section):
     public_url: Origin
     listen: Listen = Address("127.0.0.1", 8080)
@@ -315,7 +331,8 @@ class Config(Section):
     oauth: OAuthConfig = OAuthConfig()
     blocked_users: Names = ()
     audit_retention: Lifetime = 90 * 86400
-    undo_retention: Lifetime = 30 * 86400
+    undo_retention: Lifetime = 63 * 86400  # So that last month's report is whole until this month ends.
+    agency: Agency = Agency()
     defaults: SiteDefaults = SiteDefaults()
     sites: dict[SiteId, SiteConfig] = {}
     staff: StaffConfig | None = None

@@ -8,7 +8,7 @@ from typing import Any
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, dig
-from gateway.content.value_types import Choice, Layout, Type
+from gateway.content.value_types import Layout, Type
 from gateway.markup.forms import Form
 
 META, FIELD = "meta.", "field."
@@ -72,11 +72,9 @@ class Field:
 
     def for_pages(self) -> Json:
         """What a change stores of it, so that it can be shown without asking the site."""
-        words = " ".join(str(self.in_tools[-1]).replace("_", " ").replace("-", " ").split())
-        label = self.label or words[:1].upper() + words[1:]
-        shown = {"label": label, "of": self.of, "type": self.type.name, "form": self.type.form.value}
-        choices = self.type.labels if isinstance(self.type, Choice) else {}
-        return shown | {"choices": {str(value): text for value, text in choices.items()}}
+        label = self.label or as_words(str(self.in_tools[-1]))
+        declared = {"label": label, "of": self.of, "form": self.type.form.value, "type": "", "choices": {}}
+        return declared | self.type.for_pages()
 
 
 class Fields(dict[str, Field]):
@@ -137,6 +135,12 @@ class Fields(dict[str, Field]):
 def name_of(key: str) -> str:
     """As diffs, matches and messages call it."""
     return f"fields.{key.partition('.')[2]}" if key.startswith((META, FIELD)) else key
+
+
+def as_words(key: str) -> str:
+    """For a name that nobody has given a label: `opening_hours` becomes "Opening hours"."""
+    words = " ".join(key.replace("_", " ").replace("-", " ").split())
+    return words[:1].upper() + words[1:]
 
 
 def _holder(root: Json, path: Path, name: str = "") -> Json:

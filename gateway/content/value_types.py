@@ -45,7 +45,7 @@ class Given(NamedTuple):
 class Type:
     """Any value, as the site gives it. Find reports a match in it, and replace leaves it."""
 
-    name = ""  # For `field_types`, and for the pages that show a change.
+    name = ""  # For `field_types`.
     form = Form.PLAIN
     creates_items = False  # Whether a value can name an item that an earlier step of its change creates.
 
@@ -73,8 +73,12 @@ class Type:
         return None
 
     async def shown(self, client: SiteClient, value: Any) -> Any:
-        """For people, where the stored value is an id."""
+        """For people, where only the site can tell what the value means, as of an id."""
         return value
+
+    def for_pages(self) -> Json:
+        """How pages word a value: by the `type` that it is shown as, or by the labels of its `choices`."""
+        return {"type": self.name}
 
     def described(self) -> Json:
         """Its entry in `field_types`."""
@@ -135,6 +139,9 @@ class Layout(Type):
 
 
 class Slug(Type):
+    def for_pages(self) -> Json:
+        return {"type": "slug"}
+
     def same(self, sent: Any, stored: Any) -> bool:
         if isinstance(sent, str) and isinstance(stored, str):
             return stored in (sent, re.sub(r"[\s-]+", "-", sent.strip().lower()))
@@ -177,6 +184,9 @@ class Choice(Type):
             if str(choice) == str(value):
                 return choice
         raise given.invalid(f"must be one of: {', '.join(map(str, self.labels))[:1000]}")
+
+    def for_pages(self) -> Json:
+        return {"type": self.name, "choices": {str(value): label for value, label in self.labels.items()}}
 
     def described(self) -> Json:
         choices = list(self.labels)[:MOST_CHOICES]
@@ -225,6 +235,13 @@ class Money(Type):
     def same(self, sent: Any, stored: Any) -> bool:
         amount = self.amount(sent)
         return super().same(sent, stored) or (amount is not None and amount == self.amount(stored))
+
+    async def shown(self, client: SiteClient, value: Any) -> Any:
+        """As in `30.5 EUR`."""
+        with contextlib.suppress(GatewayError):
+            if self.amount(value) is not None and (names := await self.currency(client)):
+                return f"{value} {names[0][:10]}"
+        return value
 
     @staticmethod
     def amount(value: Any) -> Decimal | None:
@@ -309,6 +326,9 @@ class ListOf(Type):
     async def shown(self, client: SiteClient, value: Any) -> Any:
         shown = [await self.entry.shown(client, each) for each in as_list(value)]
         return value if shown == value else shown
+
+    def for_pages(self) -> Json:
+        return self.entry.for_pages()
 
     def described(self) -> Json:
         return self.entry.described() | {"type": self.name}

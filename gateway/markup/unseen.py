@@ -21,10 +21,18 @@ _HIDING_STYLE = re.compile(
     r"display:none|visibility:(?:hidden|collapse)|color:transparent|clip(?:-path)?:|scale\(0\)"
     r"|(?<![a-z-])(?:opacity|font-size|(?:max-)?(?:height|width)):0*(?:\.0\d*|0|1px)(?![.\d])"
     r"|(?:left|right|top|indent):-\d{3}"
+    r"|(?<![a-z-])font(?:-size)?:(?:[0-5](?:\.\d+)?p[xt]|0?\.[0-3]\d*r?em|[0-3]?\d%)"
 )
+_WHITE = r"(?:white|snow|#f{3,4}|#(?:f[0-9a-f]){3,4}|rgba?\((?:2[45]\d,?){3}[^)]*\))(?![0-9a-z])"
+_WHITE_TEXT = re.compile(rf"(?<![a-z-])color:{_WHITE}")
+_COLOURED_GROUND = re.compile(rf"background(?:-color|-image)?:(?!{_WHITE}|none|transparent)")
 _HIDING_CLASS = re.compile(r"hidden|\bhide\b|screen-reader|sr-only|d-none|invisible")
 _COVERING_STYLE = re.compile(r"position:(?:fixed|absolute)")
 _CSS_URL = re.compile(r"""url\(\s*+["']?([^"'()]++)""", re.I)
+_IMAGE_SET = re.compile(r"image-set\(([^;]*)", re.I)  # It takes addresses without url().
+_QUOTED = re.compile(r"""(url\(|type\()?\s*+(["'])(.*?)\2""", re.I)
+# WordPress and mail programs make links of these, and a letter of another alphabet can pass for a Latin one.
+_FOREIGN_HOST = re.compile(r"(?:https?://|www\.)[\w.-]{0,200}?[^\W\x00-\x7f][\w.-]{0,200}")
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg)(?:[?#]|\Z)", re.I)
 # Characters without width, and those that reverse the text or spell out text that only machines read.
 _INVISIBLE = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
@@ -42,6 +50,8 @@ class Thing(NamedTuple):
 def things(content: str, form: Form) -> Iterator[Thing]:
     if _PLAIN_URL.match(content):
         yield _address(content)
+    elif form is Form.PLAIN:
+        yield from _foreign_hosts(content)
     decoded = content if form is Form.PLAIN else escapes.TEXT.decode(escapes.BLOCK_JSON.decode(content))
     yield from (Thing("invisible", f"U+{ord(each[0]):04X}") for each in _INVISIBLE.finditer(decoded))
     # A theme may print a plain field as it is, so active markup counts in either form.
@@ -87,6 +97,8 @@ def _in_markup(content: str, depth: int) -> Iterator[Thing]:
                 yield inside.pop(sort).as_thing(sort)
         if token.closes:
             continue
+        if token.kind is TokenType.TEXT:
+            yield from _foreign_hosts(escapes.TEXT.decode(stored))
         if token.kind is TokenType.COMMENT and not stored.startswith(("<!--more", "<!--nextpage")):
             yield Thing("hidden", stored)
         elif token.kind is TokenType.SHORTCODE and not dialects.of_module(token.name):
@@ -123,8 +135,15 @@ def _in_value(token: Token, value: Value) -> Iterator[Thing]:
             yield Thing("embed", value.text) if token.name in ("video", "audio") else _address(value.text)
     elif value.name == "style" or "css" in value.name.lower():
         yield from (Thing("image", match[1]) for match in _CSS_URL.finditer(value.text))
+        for listed in _IMAGE_SET.findall(value.text):
+            yield from (Thing("image", each[3]) for each in _QUOTED.finditer(listed) if not each[1])
         if value.name != "style" or _COVERING_STYLE.search(value.text.replace(" ", "").lower()):
             yield Thing("style", value.text)
+
+
+def _foreign_hosts(text: str) -> Iterator[Thing]:
+    if not text.isascii():
+        yield from (Thing("link", each[0].rstrip(".")) for each in _FOREIGN_HOST.finditer(text))
 
 
 def _address(url: str) -> Thing:
@@ -133,7 +152,9 @@ def _address(url: str) -> Thing:
 
 def _hides(value: Value) -> bool:
     if value.name == "style":
-        return bool(_HIDING_STYLE.search("".join(value.text[:10_000].lower().split())))
+        style = "".join(value.text[:10_000].lower().split())
+        is_white = _WHITE_TEXT.search(style) and not _COLOURED_GROUND.search(style)
+        return bool(is_white or _HIDING_STYLE.search(style))
     return value.name == "hidden" or (
         value.name == "class" and bool(_HIDING_CLASS.search(value.text[:10_000]))
     )

@@ -48,6 +48,11 @@ _DATE = Field("date", Date(), _("Date"))
 _SCHEDULED_DATE = replace(_DATE, rule=SET_STATUS)  # It decides when the post is published.
 
 
+class _Template(Type):
+    def for_pages(self) -> Json:
+        return {"type": "template"}
+
+
 class Posts(Unrendered):
     fields = (
         _STATUS,
@@ -56,7 +61,7 @@ class Posts(Unrendered):
         Field("excerpt", Markup(), _("Excerpt")),
         SLUG,
         Field("featured_media", Picture(), _("Featured image"), none=0),
-        Field("template", Type(), _("Template")),
+        Field("template", _Template(), _("Template")),
         Field("author", Reference("wp/v2/users"), _("Author")),
         Field("menu_order", Integer(), _("Order"), none=0),
         Field("sticky", Flag(), _("Stays at the top")),

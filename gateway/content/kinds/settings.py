@@ -23,6 +23,9 @@ _DAYS = (_("Sunday"), _("Monday"), _("Tuesday"), _("Wednesday"), _("Thursday"), 
 
 
 class _Zone(Type):
+    def for_pages(self) -> Json:
+        return {"type": "time-zone"}
+
     async def parse(self, value: Any, given: Given) -> Any:
         if str(value) not in await asyncio.to_thread(zoneinfo.available_timezones):
             raise given.invalid("must be a zone's name, such as Europe/Berlin")
@@ -30,6 +33,9 @@ class _Zone(Type):
 
 
 class _Format(Text):
+    def for_pages(self) -> Json:
+        return {"type": "date-format"}
+
     def searched_as(self, value: Any) -> None:
         return None
 

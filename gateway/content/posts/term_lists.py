@@ -32,6 +32,9 @@ class TermList(Type):
     def same(self, sent: Any, stored: Any) -> bool:
         return sorted(as_list(sent), key=str) == sorted(as_list(stored), key=str)
 
+    def for_pages(self) -> Json:
+        return {"type": "terms"}
+
     async def shown(self, client: SiteClient, value: Any) -> str:
         paths = await self.terms.paths(self.read(value))
         new = [f"{each['name']} (new)" for each in as_list(value) if isinstance(each, dict)]

@@ -14,8 +14,10 @@ from gateway.sdk import (
     Given,
     Item,
     Json,
+    Picture,
     Post,
     PostFields,
+    SiteClient,
     Step,
     as_dict,
     as_list,
@@ -51,6 +53,17 @@ class _Value(Data):
     def searched_as(self, value: Any) -> Form | None:
         is_text = any(_strings_in(value)) and not (_choices(self.schema) or _is_date(self.schema))
         return super().searched_as(value) if is_text else None
+
+    async def shown(self, client: SiteClient, value: Any) -> Any:
+        return await Picture().shown(client, value) if self._is_file else value
+
+    def for_pages(self) -> Json:
+        return {"type": "picture" if self._is_file else "date" if _is_date(self.schema) else ""}
+
+    @property
+    def _is_file(self) -> bool:
+        """Of ACF's fields, only a picture and a file are one id and never a list."""
+        return _types(self.schema) == ["integer"]
 
     def described(self) -> Json:
         return _type_of(self.schema)

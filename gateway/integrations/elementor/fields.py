@@ -27,6 +27,12 @@ from gateway.sdk import (
 from gateway.sdk.markup import builder_strings, parsed
 
 _MODE, _DATA = "meta._elementor_edit_mode", "meta._elementor_data"
+_LABELS = {
+    _MODE: _("Edited with"),
+    "meta._elementor_template_type": _("Kind of layout"),
+    "meta._elementor_page_settings": _("Settings of the layout"),
+    "meta._elementor_conditions": _("Where the layout is shown"),
+}
 
 
 class Pages(PostFields):
@@ -76,7 +82,7 @@ class Pages(PostFields):
 def _field(key: str, is_built: bool) -> Field:
     if key == _DATA:
         return Field(key, Layout("elementor", is_built), _("Layout and text"), is_internal=True)
-    return Field(key, Type(), is_internal=True)
+    return Field(key, Type(), _LABELS.get(key, ""), is_internal=True)
 
 
 def _is_built(state: Json) -> bool:

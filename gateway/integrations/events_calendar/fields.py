@@ -81,6 +81,22 @@ class _Alike(Type):
         return super().same(sent, stored) or (sent in self.spellings and stored in self.spellings)
 
 
+class _Zone(_Alike):
+    def for_pages(self) -> Json:
+        return {"type": "time-zone"}
+
+
+class _Position(_Alike):
+    def for_pages(self) -> Json:
+        after = dict.fromkeys(self.spellings, _("After the amount"))
+        return {"choices": {"prefix": _("Before the amount"), **after}}
+
+
+class _Moment(Type):
+    def for_pages(self) -> Json:
+        return {"type": "date-time"}
+
+
 class _Venue(Reference):
     async def parse(self, value: Any, given: Given) -> Any:
         return await _venue_named(given.client, value) if isinstance(value, str) else value
@@ -95,10 +111,10 @@ _COST = _field(
 )
 _WEBSITE = _field("website", _Website(), _("Website"))
 _FIELDS = (
-    _field("start_date", Type(), _("Start")),
-    _field("end_date", Type(), _("End")),
+    _field("start_date", _Moment(), _("Start")),
+    _field("end_date", _Moment(), _("End")),
     _field("all_day", Flag(), _("All day"), none=False),
-    _field("timezone", _Alike(("UTC", "UTC+0")), _("Time zone")),
+    _field("timezone", _Zone(("UTC", "UTC+0")), _("Time zone")),
     _field("featured", Flag(), _("Featured"), none=False),
     _field("sticky", Flag(), _("Stays at the top")),
     _field("show_map", Flag(), _("Map")),
@@ -106,7 +122,7 @@ _FIELDS = (
     _field("hide_from_listings", Flag(), _("Hidden from listings")),
     _COST,
     _field("currency_symbol", Type(), _("Currency")),
-    _field("currency_position", _Alike(event_cost.AFTER), _("Place of the currency")),
+    _field("currency_position", _Position(event_cost.AFTER), _("Place of the currency")),
     _WEBSITE,
     _field("venue", _Venue(_VENUES), _("Venue")),
     _field("organizer", ListOf(Reference("wp/v2/tribe_organizer")), _("Organizer")),

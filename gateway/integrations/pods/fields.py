@@ -15,6 +15,9 @@ from gateway.sdk import (
     Given,
     Item,
     Json,
+    ListOf,
+    Picture,
+    Reference,
     Post,
     PostFields,
     SiteClient,
@@ -37,6 +40,14 @@ _COMPUTED = re.compile(
     r"(acf$|yoast_head|jetpack|uagb_|rttpg_|aioseo_|spectra_|featured_image_|author_info).*"
 )
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+_SHOWN_AS = {
+    "boolean": "boolean",
+    "date": "date",
+    "datetime": "date-time",
+    "currency": "money",
+    "file": "picture",
+    "pick": "id",
+}
 _NO_POD = b"rest-object-not-found"
 _NO_DATE = ("0000-00-00", "0000-00-00 00:00:00")
 
@@ -62,6 +73,31 @@ class _Value(Data):
             return [str(each) for each in stored] == [str(sent)]
         number = _number(str(sent))
         return number is not None and bool(_NUMBER.fullmatch(str(stored))) and number == Decimal(str(stored))
+
+    async def shown(self, client: SiteClient, value: Any) -> Any:
+        route = await self._related_route(client)
+        if not route and self.definition.get("type") != "file":
+            return value
+        entry = Reference(route) if route else Picture()
+        return await (ListOf(entry) if isinstance(value, list) else entry).shown(client, value)
+
+    def for_pages(self) -> Json:
+        if choices := _choices(self.definition):
+            return {"choices": choices}
+        return {"type": _SHOWN_AS.get(as_text(self.definition.get("type")), "")}
+
+    async def _related_route(self, client: SiteClient) -> str:
+        if self.definition.get("type") != "pick":
+            return ""
+        registry, name = await post_types.registry(client), as_text(self.definition.get("pick_val"))
+        match self.definition.get("pick_object"):
+            case "user":
+                return "wp/v2/users"
+            case "post_type" if name in registry.types:
+                return registry.types[name].route
+            case "taxonomy" if name in registry.taxonomies:
+                return registry.taxonomies[name].route
+        return ""
 
     def described(self) -> Json:
         return _type_of(self.definition) if self.definition else {}
@@ -170,12 +206,14 @@ def _number(typed: str) -> Decimal | None:
 
 
 def _type_of(field: Json) -> Json:
-    choices = _choices(field)[:MOST_CHOICES]
+    choices = list(_choices(field))[:MOST_CHOICES]
     return {"type": as_text(field.get("type"))} | ({"choices": choices} if choices else {})
 
 
-def _choices(field: Json) -> list[str]:
+def _choices(field: Json) -> dict[str, str]:
+    """The label of each value."""
     lines = (
         as_text(field.get("pick_custom")).splitlines() if field.get("pick_object") == "custom-simple" else []
     )
-    return [choice for line in lines if (choice := line.partition("|")[0].strip())]
+    pairs = ([part.strip() for part in line.partition("|")] for line in lines)
+    return {value: label or value for value, _bar, label in pairs if value}

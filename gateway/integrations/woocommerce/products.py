@@ -52,6 +52,7 @@ from gateway.sdk import (
 SHOP = "shop."  # Then the field, or `variations.<id>.` and the field.
 _PRODUCTS = "wc/v3/products"
 _MOST_NAMED = 20
+_CURRENCY = "wc/v3/data/currencies/current"
 _PRICES = ("regular_price", "sale_price")
 _STOCK = ("manage_stock", "stock_quantity", "stock_status")
 _STATUSES = {"instock": _("In stock"), "outofstock": _("Out of stock"), "onbackorder": _("On backorder")}
@@ -59,7 +60,8 @@ _STATUSES = {"instock": _("In stock"), "outofstock": _("Out of stock"), "onbacko
 
 class Price(Money):
     async def currency(self, client: SiteClient) -> list[str]:
-        currency = await client.rest.get("wc/v3/data/currencies/current")
+        # A change of many prices asks for each of them.
+        currency = await client.cached("woocommerce currency", lambda fresh: fresh.rest.get(_CURRENCY))
         return [html.unescape(as_text(dig(currency, key))) for key in ("code", "symbol")]
 
 
