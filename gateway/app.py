@@ -41,7 +41,6 @@ from gateway.oauth.flow import SignInServices
 from gateway.oauth.handover import Handover
 from gateway.oauth.token_endpoint import TokenEndpoint
 from gateway.ops.health import Health
-from gateway.ops.report import Reports
 from gateway.ops.site_metrics import SiteMetrics
 from gateway.ops.trail import Activity
 from gateway.pages.changes import ChangePages
@@ -60,6 +59,7 @@ from gateway.pages.staff.credentials import SiteCredentials
 from gateway.pages.staff.lists import StaffLists
 from gateway.pages.staff.routes import StaffPages
 from gateway.pages.staff.sign_in import StaffSignIn
+from gateway.pages.views.report import Reports
 from gateway.router import Router
 from gateway.sidecar.proxy import Proxy
 from gateway.store.database import StoreUnavailable

@@ -9,9 +9,8 @@ from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, CsvOption, SiteArgument
 from gateway.cli.output import say
 from gateway.common.errors import SetupError
-from gateway.ops import report_files
-from gateway.ops.report import Report, parse_month
-from gateway.web.responses import texts
+from gateway.pages.views import report_files
+from gateway.pages.views.report import CAVEATS, Report, parse_month
 
 
 def report(
@@ -34,4 +33,4 @@ def report(
     made = with_gateway(loaded, make)
     print(report_files.as_csv(made) if as_csv else report_files.as_html(made), end="")
     for caveat in sorted(made.caveats - {"running"}):
-        say(texts("en")["report"]["caveats"][caveat], error=True)
+        say(CAVEATS[caveat], error=True)

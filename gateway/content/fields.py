@@ -73,7 +73,13 @@ class Field:
     def for_pages(self) -> Json:
         """What a change stores of it, so that it can be shown without asking the site."""
         label = self.label or as_words(str(self.in_tools[-1]))
-        declared = {"label": label, "of": self.of, "form": self.type.form.value, "type": "", "choices": {}}
+        declared: Json = {
+            "label": label,
+            "of": self.of,
+            "form": self.type.form.value,
+            "type": "",
+            "choices": {},
+        }
         return declared | self.type.for_pages()
 
 

@@ -1,1 +1,1 @@
-"""The doctor, health checks and reports."""
+"""The doctor and health checks."""

@@ -19,7 +19,9 @@ from gateway.oauth.problems import Problem
 from gateway.pages import change_list
 from gateway.pages.change_list import ChangeQuery
 from gateway.pages.context import SitePageContext
-from gateway.web import change_view
+from gateway.pages.views.alike import grouped
+from gateway.pages.views.items import items_of, picture_sources
+from gateway.pages.views.notes import notes_of
 from gateway.web.responses import file_response, see_other
 
 TYPED_FIELDS = ("comment", "q")
@@ -91,15 +93,16 @@ class ChangePages:
         caller = context.caller
         seen = await self._history.get(caller, change_id)
         change = seen.change
-        items = await asyncio.to_thread(change_view.items_of, seen, caller.site.url)
+        items = await asyncio.to_thread(items_of, seen, caller.site.url, context.language)
         has_values = all(edit.retained for edit in change.edits)
         return await context.page(
             "portal/change.html",
             problem.status if problem else 200,
-            images=change_view.picture_sources(items),
+            images=picture_sources(items),
             problem=problem,
             seen=seen,
-            items=items,
+            group=grouped(items),
+            notes=notes_of(seen.warnings, context.language),
             files=f"{context.base}/changes/{change.id}/files" if change.state in OPEN else "",
             has_values=has_values,
             moved=await self._review.what_moved(caller, change) if seen.is_complete else None,
@@ -119,7 +122,7 @@ class ChangePages:
         seen = await self._history.see(context.caller, change, only)
         if not seen.items or not seen.is_complete or not change.edits[position].data:
             raise NotFound("This change holds no such file.", "")
-        (item,) = change_view.items_of(seen, context.caller.site.url)
+        (item,) = items_of(seen, context.caller.site.url, context.language)
         return file_response(change.edits[position].data, as_text(item.upload.get("name")))
 
 

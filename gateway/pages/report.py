@@ -7,9 +7,9 @@ from multidict import MultiDict
 
 from gateway.common.errors import GatewayError
 from gateway.oauth.problems import Problem
-from gateway.ops import report_files
-from gateway.ops.report import Reports, parse_month
 from gateway.pages.context import SitePageContext
+from gateway.pages.views import report_files
+from gateway.pages.views.report import Reports, parse_month
 
 
 class ReportPage:

@@ -1,21 +1,53 @@
-"""What pages call a type, a field and a choice, in the reader's language."""
+"""What pages call an item, its type and its state, in the reader's language."""
 
-from collections.abc import Mapping
+import html
+from datetime import date
 
-from gateway.changes.change import ABILITY
+from babel import dates
+
+from gateway.changes.change import ABILITY, Edit
 from gateway.common.translation import _, translated
+from gateway.content.fields import as_words
+from gateway.content.kinds.settings import Settings
+from gateway.content.kinds.widgets import Widgets
 from gateway.content.site_kinds import label_of
 
 _OF_ABILITY = _("Function of the website")
+_STATES = {
+    "proposed": _("Proposed"),
+    "waiting": _("Waiting"),
+    "scheduled": _("Scheduled"),
+    "pending": _("Still to come"),
+    "applying": _("Being made"),
+    "sending": _("Being made"),
+    "applied": _("Done"),
+    "partial": _("Done in part"),
+    "unknown": _("Not confirmed"),
+    "failed": _("Failed"),
+    "rejected": _("Rejected"),
+    "expired": _("Expired"),
+    "cancelled": _("Cancelled"),
+    "undone": _("Undone"),
+    "skipped": _("Not made"),
+}
 
 
 def of_type(name: str, language: str) -> str:
-    return translated(_OF_ABILITY if name == ABILITY else label_of(name) or name, language)
+    label = _OF_ABILITY if name == ABILITY else label_of(name)
+    return translated(label, language) if label else as_words(name.rpartition(":")[2])
 
 
-def of_field(label: str, of: str, language: str) -> str:
-    return translated(label, language) + (f", {of}" if of else "")
+def of_item(edit: Edit, language: str) -> str:
+    """Where WordPress has no title, tools get a made-up one. People get the item's type."""
+    is_made_up = edit.type == Settings.name or (
+        edit.type == Widgets.name and str(edit.id).rpartition("-")[0] == edit.title
+    )
+    return html.unescape(edit.title) if edit.title and not is_made_up else of_type(edit.type, language)
 
 
-def of_choices(choices: Mapping[str, str], language: str) -> dict[str, str]:
-    return {value: translated(label, language) for value, label in choices.items()}
+def of_state(state: str, language: str) -> str:
+    return translated(_STATES[state], language)
+
+
+def of_month(month: date, language: str) -> str:
+    return dates.format_date(month, "LLLL y", language)

@@ -180,7 +180,7 @@ async def test_an_ability_shows_its_label_and_arguments(hub_for, site):
     waiting = await (await hub.connect()).error("lab-write", title="<i>Brot</i>")
     reviewer = await hub.portal(site)
     form = await reviewer.open(waiting["review_url"])
-    assert "<bdi>Write</bdi>" in form.text and "title: &lt;i&gt;Brot&lt;/i&gt;" in form.text
+    assert "<bdi>Write</bdi>" in form.text and "Title: &lt;i&gt;Brot&lt;/i&gt;" in form.text
     done = await decide(reviewer, form)
     assert "ist erledigt" in done.text and "/undo" not in done.text
 

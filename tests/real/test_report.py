@@ -10,6 +10,7 @@ import pytest
 from gateway.common import clock
 from gateway.store import changes
 from tests.support.chromium import screenshot
+from tests.support.lab import PIXEL
 from tests.support.net import free_port
 
 SCRIPT, FORMULA = "<script>alert(1)</script>\x1b[31m", "=SUM(A1)"
@@ -51,9 +52,13 @@ async def test_the_report_is_one_file_in_the_sites_language_and_titles_stay_text
     client = await hub.connect()
     await edit(client, wp, "Öffnungszeiten", reason="Sommerzeiten, Ticket 412")
     await edit(client, wp, FORMULA, reason="@cmd;=1+1")
-    await client.data("lit-content-undo", change=await edit(client, wp, SCRIPT))
+    await client.data("lit-content-undo", change=await edit(client, wp, "Versehen"))
     await edit(client, wp, "Nur vorgeschlagen", propose=True)
     await client.data("lit-content-create", type="post", title="Neue Brote", content="<p>Dinkel</p>")
+    for title in (SCRIPT, "Filiale Nord", "Filiale Süd"):
+        await edit(client, wp, title, reason="Alle Filialen")
+    (logo := tmp_path / "logo.png").write_bytes(PIXEL)
+    await hub.reconfigure(agency={"name": "Studio Nord", "logo": str(logo)})
 
     ran = await hub.cli("report", "bakery")
     assert (ran.status, ran.err) == (0, "") and "\x1b" not in ran.out
@@ -64,21 +69,25 @@ async def test_the_report_is_one_file_in_the_sites_language_and_titles_stay_text
     await screenshot(page, "report")
     text = await page.inner_text("main")
     for expected in (
-        "5 Änderungen an 4 Inhalten, von 1 Person.",
+        "6 Änderungen wurden ausgeführt. 1 wieder zurückgenommene Änderung ist nicht aufgeführt.",
+        "Seite\n5 bearbeitet",
+        "19:00 an 3 Stellen",
         "Ticket 412",
         "<script>alert(1)",
         "/neu",
         "Berlin",
     ):
         assert expected in text
-    assert "Nur vorgeschlagen" not in text and "lit-" not in text and "Willkommen" not in text
+    assert not any(each in text for each in ("Nur vorgeschlagen", "lit-", "Willkommen", "Versehen"))
+    assert await page.inner_text("header") == "Studio Nord"
+    assert await page.locator("header img").evaluate("logo => logo.naturalWidth") == 1
     assert "19:00" in await page.locator("ins").first.inner_text()
     assert await page.locator("script").count() == 0 and requests == [file.as_uri()]
 
     table = (await hub.cli("report", "bakery", "--csv")).out
     rows = rows_of(table)
-    assert (len(rows), rows[1]["Titel"], rows[1]["Grund"]) == (5, f"'{FORMULA}", "'@cmd;'=1+1")
-    assert "Geöffnet bis [-18:00-]{+19:00+} Uhr" in rows[0]["Was sich geändert hat"]
+    assert (len(rows), rows[1]["Titel"], rows[1]["Grund"]) == (8, f"'{FORMULA}", "'@cmd;'=1+1")
+    assert "Text: Geöffnet bis 18:00 Uhr. → Geöffnet bis 19:00 Uhr." in rows[0]["Was sich geändert hat"]
     listed = (await hub.cli("changes", "list")).out
     assert FORMULA in listed and "<script>" in listed and "\x1b" not in listed + table
     for wrong in (("bakery", "--month", "2026-13"), ("nowhere",)):

@@ -10,12 +10,15 @@ from gateway.changes.history import Filter, Seen
 from gateway.changes.service import Changes
 from gateway.common import clock, wording
 from gateway.common.errors import NotFound
-from gateway.ops import report_files
-from gateway.ops.report import Reports, parse_month
 from gateway.pages.console.context import ConsolePageContext
+from gateway.pages.views import report_files
+from gateway.pages.views.alike import grouped
+from gateway.pages.views.briefs import briefs
+from gateway.pages.views.items import ItemView, items_of, picture_sources
+from gateway.pages.views.notes import notes_of
+from gateway.pages.views.report import Reports, parse_month
 from gateway.store.changes import MOST_COUNTED
-from gateway.web import change_view, paging
-from gateway.web.change_brief import BriefItem, briefs
+from gateway.web import paging
 from gateway.web.paging import Page
 from gateway.web.requests import BadRequest
 from gateway.wordpress.site import Site
@@ -24,7 +27,7 @@ _PAGE_SIZE = 10
 _PASSAGES = 3
 _DIFF_SECONDS = 2
 
-Listed = Page[tuple[Seen, list[BriefItem] | None]]
+Listed = Page[tuple[Seen, list[ItemView] | None]]
 
 
 @dataclass
@@ -36,14 +39,14 @@ class ChangePages:
         """Each change with the diff of its first item, unless very large pages have used up the time."""
         history = self.changes.history
         found, total = await history.list(None, wanted, size, number)
-        rows: list[tuple[Seen, list[BriefItem] | None]] = []
+        rows: list[tuple[Seen, list[ItemView] | None]] = []
         deadline = clock.now() + _DIFF_SECONDS
         for seen in found:
             if clock.now() > deadline:
                 rows.append((seen, None))
                 continue
             loaded = await history.get(None, seen.change.id, range(1))
-            rows.append((seen, await asyncio.to_thread(briefs, loaded, _PASSAGES)))
+            rows.append((seen, await asyncio.to_thread(briefs, loaded, _PASSAGES, "en")))
         return Page(rows, number, total, size, not wanted.query or total < number * size + MOST_COUNTED)
 
     async def needing_attention(self, site_id: str | None = None) -> dict[str, int]:
@@ -74,11 +77,13 @@ class ChangePages:
             )
         except NotFound:
             raise BadRequest("There is no such change, or it is no longer kept.", 404) from None
-        items = await asyncio.to_thread(change_view.items_of, seen, seen.change.site_url)
+        items = await asyncio.to_thread(items_of, seen, seen.change.site_url, "en")
         return context.page(
             "change.html",
-            images=change_view.picture_sources(items),
+            images=picture_sources(items),
             seen=seen,
+            group=grouped(items),
+            notes=notes_of(seen.warnings, "en"),
             items=Page(items, number, len(seen.change.edits)),
             review_url=self.changes.waiting.review_url(seen.change),
             when=lambda moment: f"{wording.day_and_time(moment)} UTC",

@@ -1,18 +1,25 @@
 """What changed on a site in one month, for its owner."""
 
 import asyncio
+import functools
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
+from typing import NamedTuple
 
 from gateway.access.fleet import Fleet
-from gateway.changes.change import WRITTEN, Actor, Change
+from gateway.changes.change import WRITTEN, Actor, Change, Edit
 from gateway.changes.history import Filter, History, sees_all
 from gateway.common import clock
 from gateway.common.errors import GatewayError
+from gateway.common.translation import _
+from gateway.config.models import Agency
 from gateway.content import site_time
-from gateway.web.change_brief import BriefItem, briefs
+from gateway.pages.views.alike import Grouped, grouped
+from gateway.pages.views.briefs import briefs
+from gateway.pages.views.items import ItemView
+from gateway.web import labels
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
@@ -25,6 +32,13 @@ _BATCH = 200
 _PASSAGES = 5
 _ZONE_SECONDS = 5
 _LONGEST_OFFER = 2 * 365 * 86400
+CAVEATS = {
+    "running": _("The month is not over yet."),
+    "forgotten": _("Records of this month may be older than they are kept for, so changes may be missing."),
+    "no_values": _("For some changes the old and new wording is no longer kept."),
+    "long": _("As the report is long, the later changes are named without their wording."),
+    "own": _("It lists only your own changes."),
+}
 
 
 @dataclass
@@ -32,24 +46,75 @@ class Entry:
     change: Change
     at: datetime
     reason: str
-    items: list[BriefItem]
+    items: list[ItemView]
+
+
+class Work(NamedTuple):
+    """What one person had done on one day for one reason, in however many changes."""
+
+    first: Entry
+    items: Grouped
+
+
+class Tally(NamedTuple):
+    label: str
+    changed: int
+    new: int
 
 
 @dataclass
 class Report:
     site: Site
+    agency: Agency
     month: date
     zone: tzinfo
     entries: list[Entry] = field(default_factory=list)  # Oldest first.
-    caveats: set[str] = field(default_factory=set)  # Keys of `report.caveats` in the texts.
+    caveats: set[str] = field(default_factory=set)  # Keys of CAVEATS.
+
+    @functools.cached_property
+    def lasting(self) -> list[Entry]:
+        """Without what was undone within the month, and without those undos."""
+        known = {entry.change.id for entry in self.entries}
+        undone = {(entry.change.undoes, item.edit.undoes) for entry in self.entries for item in entry.items}
+
+        def lasts(change: Change, edit: Edit) -> bool:
+            return edit.state != "undone" or (change.id, edit.position) not in undone
+
+        kept = (
+            replace(entry, items=[each for each in entry.items if lasts(entry.change, each.edit)])
+            for entry in self.entries
+            if entry.change.undoes not in known
+        )
+        return [entry for entry in kept if entry.items]
 
     @property
-    def item_count(self) -> int:
-        return len({(each.edit.type, each.edit.id) for entry in self.entries for each in entry.items})
+    def taken_back(self) -> int:
+        lasting = {entry.change.id for entry in self.lasting}
+        return sum(not each.change.undoes and each.change.id not in lasting for each in self.entries)
 
     @property
-    def person_count(self) -> int:
-        return len({entry.change.login for entry in self.entries})
+    def work(self) -> list[Work]:
+        together: defaultdict[object, list[Entry]] = defaultdict(list)
+        for entry in self.lasting:
+            change = entry.change
+            who = (change.login, change.client, change.decided_by)
+            together[entry.at.date(), who, entry.reason, bool(change.undoes)].append(entry)
+        return [
+            Work(entries[0], grouped([item for entry in entries for item in entry.items]))
+            for entries in together.values()
+        ]
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """How many items of each type were changed or made, the most first."""
+        is_new: defaultdict[str, dict[object, bool]] = defaultdict(dict)
+        for edit in (item.edit for entry in self.lasting for item in entry.items):
+            of_type = is_new[labels.of_type(edit.type, self.site.config.language)]
+            of_type.setdefault(edit.id, edit.action == "create")
+        found = (
+            Tally(label, len(each) - sum(each.values()), sum(each.values())) for label, each in is_new.items()
+        )
+        return sorted(found, key=lambda each: -each.changed - each.new)
 
 
 def parse_month(text: str | None) -> date | None:
@@ -79,7 +144,8 @@ class Reports:
     async def make(self, site: Site, month: date | None, viewer: Actor | None = None) -> Report:
         """Without a month, the running one. A viewer gets what the history would show them."""
         zone = await _zone_of(viewer.client.rest if viewer else RestClient(site, None))
-        report = Report(site, month or datetime.fromtimestamp(clock.now(), zone).date().replace(day=1), zone)
+        month = month or datetime.fromtimestamp(clock.now(), zone).date().replace(day=1)
+        report = Report(site, self._fleet.config.agency, month, zone)
         year, number = report.month.year, report.month.month
         since = datetime(year, number, 1, tzinfo=zone).timestamp()
         until = datetime(year + number // 12, number % 12 + 1, 1, tzinfo=zone).timestamp()
@@ -117,7 +183,7 @@ class Reports:
         else:
             change = await self._history.load_for(viewer, change.id)
         seen = await self._history.see(viewer, change)
-        items = await asyncio.to_thread(briefs, seen, _PASSAGES)
+        items = await asyncio.to_thread(briefs, seen, _PASSAGES, report.site.config.language)
         for edit in change.edits:
             # The values are dropped, because a month of complete pages would fill the memory.
             edit.retained = None
