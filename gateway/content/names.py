@@ -1,5 +1,7 @@
 """What warnings and errors call a type, an item and a field: keys and ids for tools, labels for people."""
 
+import html
+
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, joined, marked, reworded
 from gateway.common.text import printable
@@ -13,10 +15,10 @@ def of_type(name: str) -> Message:
 
 def of_item(item_type: str, item_id: int | str | None, title: str) -> Message:
     name = printable(f"new {item_type}" if item_id is None else f"{item_type} {item_id}", 160)
-    if not title:
-        return reworded(name, _label_of(item_type))
-    title = printable(title, 60)
-    return reworded(f"{name} “{title}”", Message("{type} “{title}”", type=_label_of(item_type), title=title))
+    for_people: str = _label_of(item_type)
+    if words := _title_for_people(item_type, item_id, title):
+        for_people = Message("{type} “{title}”", type=for_people, title=printable(words, 60))
+    return reworded(f"{name} “{printable(title, 60)}”" if title else name, for_people)
 
 
 def of_field(field: Field) -> Message:
@@ -32,6 +34,12 @@ def of_declared(key: str, declared: Json) -> Message:
 def of_argument(field: Field) -> Message:
     """Tools read it as they give it."""
     return reworded(field.argument_name, _field_label(field.for_pages()))
+
+
+def _title_for_people(item_type: str, item_id: int | str | None, title: str) -> str:
+    """The settings, and a widget without a title, have one that is made up for tools."""
+    is_made_up = item_type == "wp_settings" or title == str(item_id).rpartition("-")[0]
+    return "" if is_made_up else html.unescape(title[:500])
 
 
 def _field_label(declared: Json) -> Message:

@@ -27,6 +27,7 @@ PAGE = names.of_item("page", 12, "{0.__class__} }")
 PRICE = names.of_argument(Field("field.regular_price", Money(), "Price", of="{Size}"))
 CASES = [
     (PAGE, "page 12 “{0.__class__} }”", "Page “{0.__class__} }”", "Seite „{0.__class__} }“"),
+    (names.of_item("post", 3, "A &#038; B"), "post 3 “A &#038; B”", "Post “A & B”", "Beitrag „A & B“"),
     (names.of_item("term:odd_key", 3, ""), "term:odd_key 3", "Term", "Begriff"),
     (
         invalid(PRICE, Message("does not exist")).message,
