@@ -20,7 +20,7 @@ from playwright.async_api import async_playwright
 from benchmarks.rig import Request, Rig, Server, execute
 from benchmarks.upstream import MARKER
 from gateway.changes.change import Edit, Values
-from gateway.changes.records import row_of
+from gateway.changes.records import rows_of
 from gateway.content.standard_fields import CONTENT
 from tests.support import chromium
 
@@ -113,7 +113,7 @@ def _fill(data, url: str) -> None:
         {"content": page.replace("18:00", "19:00", 1)},
         declared={"content": CONTENT.for_pages()},
     )
-    packed = row_of(Edit(0, "update", "page", 1, "", retained=values))["packed"]
+    packed = rows_of([Edit(0, "update", "page", 1, "", retained=values)])[0]["packed"]
     shared = {"now": time.time(), "span": DAYS * 86400.0, "url": url, "packed": packed}
     with contextlib.closing(sqlite3.connect(data / "gateway.db")) as database, database:
         database.execute("PRAGMA cache_size = -300000")

@@ -21,12 +21,13 @@ from gateway.access.sign_in import SignIn
 from gateway.access.staff import account_manager
 from gateway.access.staff.services import Staff
 from gateway.access.tokens import Tokens
-from gateway.changes.change import Change
+from gateway.changes import jobs
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.common.tasks import repeat
 from gateway.config.models import Config
 from gateway.config.watching import ConfigWatcher
+from gateway.gate.askers import Askers
 from gateway.gate.claims import Claims
 from gateway.gate.gate import Gate
 from gateway.gate.review import Review
@@ -70,7 +71,6 @@ from gateway.tools.groups import all_groups
 from gateway.tools.staff.connector import StaffConnector
 from gateway.web.routes import Routes
 from gateway.web.server import Listener
-from gateway.wordpress.client import SiteClient
 from gateway.wordpress.sessions import UserSessions
 from gateway.wordpress.transport import new_session
 
@@ -97,13 +97,14 @@ class Gateway:
         self._sessions = UserSessions()
         self._proxy = Proxy(fleet, metrics)
         self._health = Health(fleet)
-        self.changes = Changes(store, fleet, self._client_of)
+        askers = Askers(lambda: self.gate, self.grants, self._roles, fleet, self.audit)
+        self.changes = Changes(store, fleet, askers)
         writes = Writes(self.changes, self.audit)
         self.claims = Claims(store, self._sessions)
         toolbox = Toolbox(all_groups(store, fetcher, self.changes), self.claims)
-        self.gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
-        self.review = Review(self.changes, writes, self.gate, self.grants, self._roles, fleet, self.audit)
-        self._notices = Notices(fleet, self.changes.waiting)
+        self.gate: Gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
+        self.review = Review(self.changes, askers, self._roles, self.audit)
+        self._notices = Notices(store, fleet)
         self.reports = Reports(self.changes.history, fleet)
         self._activity, self.people = Activity(store), People(store, fleet)
         self._plugins = PluginPages(fleet, self.staff.inventories)
@@ -118,7 +119,7 @@ class Gateway:
     async def __aexit__(self, *_: object) -> None:
         for background in (
             self._plugins,
-            self.changes,
+            self.changes.jobs,
             self._notices,
             self.staff,
             self.deleter,
@@ -225,17 +226,9 @@ class Gateway:
         await self.store.open()
         await self.deleter.start_due(failed_too=True)
 
-    async def _client_of(self, change: Change) -> SiteClient | None:
-        grant, site = (
-            await self.grants.load(change.grant_id),
-            self.fleet.serving(change.site_id, change.site_url),
-        )
-        return self.gate.caller(grant, site, "").client if grant and site and not grant.suspended else None
-
     async def _drain(self, listener: Listener) -> None:
-        await listener.stop(
-            5 + max((site.config.timeout for site in self.fleet.configured.values()), default=0)
-        )
+        seconds = 5 + max((site.config.timeout for site in self.fleet.configured.values()), default=0)
+        await listener.stop(self.changes.jobs.stop(seconds))
 
     def _jobs(self) -> list[tuple[str, float, Callable[[], Awaitable[object]]]]:
         async def follow_store() -> None:
@@ -251,16 +244,17 @@ class Gateway:
             await self._sessions.close_idle()
             await housekeeping.forget_old_records(self.store, self.fleet.config)
 
-        jobs: list[tuple[str, float, Callable[[], Awaitable[object]]]] = [
+        regular: list[tuple[str, float, Callable[[], Awaitable[object]]]] = [
             ("revocations", SYNC_SECONDS, follow_store),
             ("audit", FLUSH_SECONDS, self.audit.flush),
             ("claims", SYNC_SECONDS, self.claims.sync),
             ("expiry", 2, end_grants),
-            ("changes", 1, self.changes.settler.run_due),
+            ("changes", jobs.POLL_SECONDS, self.changes.jobs.run_due),
+            ("notices", 1, self._notices.send_due),
             ("accounts", account_manager.CHECK_SECONDS, self.staff.account_manager.start_due),
             ("retention", 300, tidy),
         ]
-        return [*jobs, ("config", 0.5, self._watcher.poll)] if self._watcher else jobs
+        return [*regular, ("config", 0.5, self._watcher.poll)] if self._watcher else regular
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

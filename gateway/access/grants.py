@@ -132,6 +132,11 @@ class Grants:
                 self._remembered[grant_id] = Grant(record, Login(password.login, secret))
             return self._remembered[grant_id]
 
+    async def has_lapsed(self, grant_id: str) -> bool:
+        """By the store, since a sign-out brings the expiry of a remembered grant forward."""
+        record = await self._store.read(grants.get, grant_id)
+        return record is None or record.expires_at <= clock.now()
+
     async def sync(self) -> None:
         """Forgets the grants that have ended, in this process or any other."""
         async with self._turn:

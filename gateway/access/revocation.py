@@ -2,13 +2,14 @@
 
 import asyncio
 import difflib
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from gateway.access.password_deleter import PasswordDeleter
 from gateway.common.tasks import gather_limited
-from gateway.store import grants, passwords
+from gateway.store import endings, grants, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
 
@@ -37,6 +38,15 @@ class Revocation:
         person = (grant.site_url, grant.user_id)
         found = await self.find(grant.site_id)
         return [each for each in found if (each.site_url, each.user_id) == person and each.kind in kinds]
+
+    async def open_changes(self, held: Sequence[StoredGrant]) -> Counter[str]:
+        """By grant id: how many changes that wait, are scheduled, run or have an `until` would end with it."""
+        return await self._store.read(endings.count_open, {grant.id for grant in held})
+
+    async def sign_out(self, grant: StoredGrant) -> None:
+        await self._store.write(grants.sign_out, grant.id)
+        if await self._store.read(grants.get, grant.id) is None:
+            await self._deleter.delete(grant.id)
 
     async def undeleted(self, site: str | None = None) -> list[Undeleted]:
         return [

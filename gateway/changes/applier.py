@@ -1,35 +1,45 @@
-"""The one place that writes to a site's items: lock, compare, record, send, read back."""
+"""The one place that writes to a site's items: lock, merge, record, send, read back."""
 
 import asyncio
 import contextlib
-import contextvars
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
 
-from gateway.changes import judging, planning, settling
-from gateway.changes.change import OPEN, WRITTEN, Actor, Change, Edit
-from gateway.changes.records import Records, already_decided
+from gateway.changes import checking, judging, merging, runs, settling
+from gateway.changes.change import Actor, Askers, Change, Edit
+from gateway.changes.checking import Checked
+from gateway.changes.merging import Moved
+from gateway.changes.records import Records
 from gateway.changes.settling import Settler
 from gateway.common import clock
-from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.errors import Busy, Forbidden, GatewayError
 from gateway.common.jsonio import Json
-from gateway.content import faults, public_check
-from gateway.content.fields import Fields
+from gateway.common.messages import Message
+from gateway.common.time_limit import Limit
+from gateway.content import faults, planned, public_check
 from gateway.content.item import Item, ItemId
-from gateway.content.kind import NEW, Kind
+from gateway.content.kind import Kind, Part, Step, Written
 from gateway.content.site_kinds import kind_named
-from gateway.store.database import StoreUnavailable
-from gateway.store.leases import LeaseLost
+from gateway.policy.decision import Verdict
+from gateway.store.states import WRITTEN, ItemState
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.timeouts import within
 
-Started = asyncio.Future[Change]
-_READ_BACK_SECONDS = 10
-_SURE_AFTER_CRASH = 20
+LEAST_PATIENCE = 20  # A lost write is expected for this long, or for the site's `timeout`.
 _SURE_AFTER_ERROR = 5
-_STILL_RUNNING = ("timeout", "server_error")  # A proxy's 504 leaves PHP running too.
+_READ_BACK_SECONDS = 10
+_STILL_RUNNING = ("timeout", "server_error", "reset")  # A proxy's 504 leaves PHP running too.
+_MOST_LOOKED_AT = 20
+REFUSED_PASSWORD = Message("The site refused this account's password.")
+
+
+class Stopping(Busy):
+    retry_after = 0.0
+
+    def __init__(self) -> None:
+        super().__init__(Message("The gateway is being restarted."), "It goes on afterwards.")
 
 
 @dataclass
@@ -43,23 +53,27 @@ class Unchanged:
 @dataclass
 class Outcome:
     change: Change
-    items: dict[int, Item] = field(default_factory=dict)  # By position, as last read.
-    error: Exception | None = None  # What stopped it.
+    items: dict[int, Item] = field(default_factory=dict)  # The first and the last, by position, as last read.
+    error: Exception | None = None  # What stopped it, or holds it up.
     saved: list[public_check.Saved] = field(default_factory=list)
 
+    @property
+    def is_one_lost_write(self) -> bool:
+        """Finding out may take a minute, so its caller is told at once."""
+        edits = self.change.edits
+        return len(edits) == 1 and edits[0].state is ItemState.UNKNOWN and _may_have_run(self.error)
 
-class _Turn(NamedTuple):
-    """An item that is locked, and still as the change found it."""
-
-    kind: Kind
-    current: Item | None  # None for a creation.
+    def note(self, edit: Edit, item: Item | None) -> None:
+        if item and edit.position in (0, len(self.change.edits) - 1):
+            self.items[edit.position] = item
 
 
 class Applier:
-    def __init__(self, records: Records, settler: Settler) -> None:
+    def __init__(self, records: Records, settler: Settler, askers: Askers, stopping: asyncio.Event) -> None:
         self._records = records
-        self._leases = records.store.leases
         self._settler = settler
+        self._askers = askers
+        self._stopping = stopping
 
     @contextlib.asynccontextmanager
     async def locked(
@@ -67,201 +81,227 @@ class Applier:
     ) -> AsyncIterator[None]:
         """A person's creations of one type take turns too, so that a lost one can be told by its id."""
         subject = f"item {client.site.url} {item_type} {item_id or f'new by {login}'}"
-        async with self._leases.hold(subject, client.site.config.timeout / 2):
+        async with self._records.store.leases.hold(subject, client.site.config.timeout / 2):
             await self._settler.clear_the_way(client, item_type, item_id, login)
             yield
 
-    @contextlib.asynccontextmanager
-    async def one_large_change(self, client: SiteClient) -> AsyncIterator[None]:
-        """Changes of many items take turns, since two that overlap would each get half way."""
-        async with self._leases.hold(f"many items {client.site.url}", client.site.config.timeout / 2):
-            yield
-
-    async def apply(
-        self, actor: Actor, change: Change, started: Started, held: Item | None = None
-    ) -> Outcome:
-        """For a change that has been checked and allowed. `held` was read under a lock that is still held.
-
-        Until its first item is locked and read, a failure is raised and leaves the change as it was.
-        Only then do the audit trail and `started` get it, so that nobody is told of one that does not begin.
-        """
-        outcome = Outcome(change)
-        try:
-            await self._apply(actor, outcome, started, held)
-        except LeaseLost as error:
-            if not started.done():
-                raise
-            # The stored record is no longer this process's to overwrite, and its last write may have come late.
-            sent = [edit.position for edit in change.edits if edit.values.sent_at]
-            looking = self._settler.look_again(change.id, sent[-1:], actor.client)
-            # The task has a context of its own, since the caller's other leases may be lost too.
-            return Outcome(await asyncio.create_task(looking, context=contextvars.Context()), error=error)
-        return outcome
-
-    async def _apply(self, actor: Actor, outcome: Outcome, started: Started, held: Item | None) -> None:
+    async def take(
+        self, actor: Actor, outcome: Outcome, edit: Edit, checked: Checked | None, held: Item | None = None
+    ) -> None:
+        """One edit's turn. Its state is stored however that ends. `held` was read under a lock that is still held."""
         client, change = actor.client, outcome.change
-        async with (
-            self._leases.hold(settling.lease_of(change.id), client.site.config.timeout / 2),
-            contextlib.AsyncExitStack() as lock,
-        ):
-            if change.state in OPEN:
-                await self._records.require_open(change)
-            first = await lock.enter_async_context(self._turn(client, change, change.edits[0], held))
-            async with actor.noting_change(change.id):
-                await self._begin(change)
-            started.set_result(change)
-            for edit in change.edits:
-                try:
-                    async with lock:
-                        turn = first
-                        if edit is not change.edits[0]:
-                            turn = await lock.enter_async_context(self._turn(client, change, edit, held))
-                        await self._take(turn, outcome, edit)
-                except LeaseLost:
-                    raise
-                except (GatewayError, LoginRefused) as error:
-                    outcome.error = error
-                    if edit.state not in WRITTEN:
-                        break
-            await self._finish(client, outcome)
-
-    async def _begin(self, change: Change) -> None:
-        is_stored = change.state in OPEN
-        change.state, change.expires_at, change.applied_at = "applying", None, clock.now()
-        change.check_at = clock.now() + settling.CHECK_SECONDS
-        if not is_stored:
-            await self._records.add(change)
-        elif not await self._records.save(change, only_if=OPEN):
-            raise already_decided(change.id)
-
-    @contextlib.asynccontextmanager
-    async def _turn(
-        self, client: SiteClient, change: Change, edit: Edit, held: Item | None
-    ) -> AsyncIterator[_Turn]:
-        if held and (held.type, held.id) == (edit.type, edit.id):
-            yield _Turn(await kind_named(client, edit.type), held)
+        if edit.action == "run":
+            await self._run(client, change, edit)
             return
-        async with self.locked(client, edit.type, edit.id, change.login):
+        is_held = held is not None and (held.type, held.id) == (edit.type, edit.id)
+        async with (
+            contextlib.nullcontext() if is_held else self.locked(client, edit.type, edit.id, change.login)
+        ):
             with faults.contained():
                 kind = await kind_named(client, edit.type)
-                current = await planning.unmoved(kind, edit)
-            yield _Turn(kind, current)
+                current = held if is_held or edit.id is None else await kind.read(edit.id)
+                step = await self._step_for(change, edit, kind, None if edit.id is None else current)
+                if not checked or not checked.covers(actor, edit.position, step):
+                    await _check_again(actor, change, step)
+                is_only_needed = edit.placeholder is not None and not planned.is_placeholder(edit.placeholder)
+                if (
+                    is_only_needed
+                    and edit is not change.edits[-1]
+                    and (there := await kind.made_meanwhile(step.values))
+                ):
+                    edit.id, edit.link = there.id, there.link
+                    edit.move(ItemState.SKIPPED)
+                    await self._records.save(change, [edit])
+                    return
+                parts = await self._prepare(outcome, edit, step)
+            await self._write(outcome, edit, step, parts)
 
-    async def _take(self, turn: _Turn, outcome: Outcome, edit: Edit) -> None:
-        is_only_needed = turn.current is None and edit is not outcome.change.edits[-1]
-        if is_only_needed and (there := await turn.kind.made_meanwhile(edit.values.after)):
-            edit.id, edit.link, edit.state = there.id, there.link, "skipped"
-            await self._records.save(outcome.change, [edit])
-        else:
-            await self._write(turn.kind, outcome, edit, turn.current)
-
-    async def _write(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item | None) -> None:
-        change, values = outcome.change, edit.values
-        fields = await kind.fields_for(current, values.after)
-        sent = values.after = _with_created_ids(values.after, fields, change)
-        if current:
-            following = (
-                {each for key in sent for each in fields[key].changes_too} & current.state.keys()
-            ) - sent.keys()
-            values.before |= {key: current.state[key] for key in following}
-            values.after = sent | {key: current.state[key] for key in following}
-            values.declared |= {key: fields[key].for_pages() for key in following}
-            values.derived = sorted({*values.derived, *following})
-        else:
-            values.newest_id = await kind.newest_id()
-        values.sent_at, values.sure_at = clock.now(), clock.now() + _SURE_AFTER_CRASH
-        edit.state, edit.in_doubt = "sending", True
+    async def _step_for(self, change: Change, edit: Edit, kind: Kind, current: Item | None) -> Step:
+        if edit.id is None:
+            await self._records.load_values(change, [edit], with_data=True)
         try:
-            await self._records.save(change, [edit])
-        except (StoreUnavailable, LeaseLost):
-            edit.state, edit.in_doubt, values.sent_at = "pending", False, 0.0
-            raise
+            step = await asyncio.to_thread(
+                lambda: checking.with_created(merging.step_for(edit, kind, current), change)
+            )
+        except Moved as moved:
+            raise merging.conflict([moved.place], 1) from None
+        unmade = {each.placeholder: each for each in change.edits[: edit.position] if each.id is None}
+        for number in planned.placeholders_in(step.values) if unmade else ():
+            if number in unmade:
+                missing = Message("{item} was not created.", item=unmade[number].label)
+                raise Forbidden(missing, "Leave it out, or create it first.")
+        return step
+
+    async def _prepare(self, outcome: Outcome, edit: Edit, step: Step) -> list[Part]:
+        """Makes the record say what is about to be sent."""
+        values, current, fields = edit.values, step.current, await step.fields()
+        sent = step.values = {
+            key: sorted(value, key=str) if fields[key].type.creates_items else value
+            for key, value in step.values.items()
+        }
+        if current is None:
+            values.after, values.newest_id = dict(sent), await step.kind.newest_id()
+            return [Part(partial(self._create, outcome, edit, step), creates=True)]
+        for key in () if edit.state is ItemState.PARTIAL else set(values.touched) - sent.keys():
+            values.forget(key)
+        following = {each for key in sent for each in fields[key].changes_too} & current.state.keys()
+        following = {key for key in following if key not in sent and key not in values.touched}
+        values.before |= {key: current.value(key) for key in (*sent, *following) if key not in values.wanted}
+        values.after |= sent | {key: current.state[key] for key in following}
+        values.declared |= {key: fields[key].for_pages() for key in following}
+        values.derived = sorted({*values.derived, *following})
+        return await step.kind.parts(current, sent)
+
+    async def _write(self, outcome: Outcome, edit: Edit, step: Step, parts: list[Part]) -> None:
+        change, client, written = outcome.change, step.kind.client, Written()
+        is_untouched = edit.state is ItemState.PENDING
+        for number, part in enumerate(parts):
+            # A process that is held up after the mark must not send when another may have done so.
+            with Limit(_patience(client)) as limit:
+                await self._mark(client, change, edit, len(parts) - number, part.creates)
+                try:
+                    with faults.contained(may_have_run=True):
+                        if number and self._stopping.is_set():
+                            raise Stopping
+                        written = await part.send()
+                except (GatewayError, LoginRefused) as error:
+                    failure = error
+                else:
+                    change.warn(*written.warnings)
+                    change.job.active_at, change.job.failures, is_untouched = clock.now(), 0, False
+                    continue
+            await self._after_failure(step.kind, outcome, edit, failure, is_untouched and not limit.was_heard)
+            raise failure
         try:
             with faults.contained(may_have_run=True):
-                if current:
-                    await self._update(kind, outcome, edit, current, sent)
-                else:
-                    created = outcome.items[edit.position] = await kind.create(sent, edit.data)
-                    change.warn(*await asyncio.to_thread(settling.take_created, edit, created))
-            edit.in_doubt = False
+                if step.current:
+                    await self._read_back(outcome, edit, step, step.current, written)
+        except GatewayError as error:
+            await self._after_failure(step.kind, outcome, edit, error, False)
+            raise
+        edit.in_doubt, edit.data = False, b""
+        await self._records.save(change, [edit])
+
+    async def _mark(
+        self, client: SiteClient, change: Change, edit: Edit, parts_left: int, creates: bool
+    ) -> None:
+        """The transaction checks every lease that is held, and whether the change was cancelled."""
+        values, now, earlier = edit.values, clock.now(), (edit.state, edit.in_doubt)
+        values.sent_at, values.sure_at = now, now + _patience(client)
+        values.parts_left, values.may_repeat = parts_left, not creates
+        edit.move(ItemState.SENDING)
+        edit.in_doubt, change.check_at = True, now + settling.CHECK_SECONDS
+        try:
+            await self._records.save(change, [edit], unless_cancelled=earlier[0] is not ItemState.SENDING)
+        except BaseException:
+            edit.state, edit.in_doubt = earlier
+            raise
+
+    async def _create(self, outcome: Outcome, edit: Edit, step: Step) -> Written:
+        created = await step.kind.create(step.values, edit.data)
+        warnings = await asyncio.to_thread(settling.take_created, edit, created)
+        outcome.note(edit, created)
+        settling.note_written(outcome.change, edit, created)
+        return Written(warnings=warnings)
+
+    async def _read_back(
+        self, outcome: Outcome, edit: Edit, step: Step, current: Item, written: Written
+    ) -> None:
+        change, answered = outcome.change, written.answered
+        try:
+            async with within(_READ_BACK_SECONDS * (1 + step.kind.is_written_in_parts)):
+                now = await settling.read_back(
+                    await kind_named(step.kind.client, edit.type), edit, current.id
+                )
+            # With a rev that includes somebody else's text, the next write could erase that text unseen.
+            outcome.note(edit, answered if answered and answered.main_text != now.main_text else now)
         except (GatewayError, LoginRefused) as error:
-            await self._after_failure(kind, outcome, edit, error)
+            if answered is None:
+                unread = SiteError("bad_reply", may_have_run=True, detail="it could not be read back")
+                unread.is_passing, unread.retry_after = True, getattr(error, "retry_after", None)
+                raise unread from None
+            cause = error.message if isinstance(error, SiteError) else Message("The check failed.")
+            change.warn(
+                Message(
+                    "Saved, but it could not be read back. {cause} Read it before the next change.",
+                    cause=cause,
+                )
+            )
+            now = answered
+        edit.title, edit.link = now.title, now.link or edit.link
+        change.warn(
+            *await asyncio.to_thread(judging.judge_answered, edit, step.values, current.state, answered, now)
+        )
+        settling.note_written(change, edit, now)
+        if len(outcome.saved) < _MOST_LOOKED_AT:
+            outcome.saved.append(public_check.Saved(step.kind, current, now))
+
+    async def _after_failure(
+        self, kind: Kind, outcome: Outcome, edit: Edit, error: Exception, is_untouched: bool
+    ) -> None:
+        """Even a refusal may come after part of the write: WordPress saves a post before it checks its meta."""
+        change, values = outcome.change, edit.values
+        may_have_run, is_passing = _may_have_run(error), getattr(error, "is_passing", False)
+        values.may_repeat = is_passing and (values.may_repeat or not may_have_run)
+        is_running = getattr(error, "cause", "") in _STILL_RUNNING
+        values.sure_at = clock.now() + may_have_run * (
+            _patience(kind.client) if is_running else _SURE_AFTER_ERROR
+        )
+        if is_passing and is_untouched and not may_have_run:
+            edit.move(ItemState.PENDING)
+            edit.in_doubt = False
+            await self._records.save(change, [edit])
+            return
+        edit.move(ItemState.UNKNOWN)
+        is_read, is_refused = False, isinstance(error, LoginRefused)
+        if not is_refused and getattr(error, "retry_after", None) is None:
+            with contextlib.suppress(GatewayError, LoginRefused):
+                async with within(_READ_BACK_SECONDS):
+                    held = await settling.look(change, edit, kind.client, not may_have_run)
+                outcome.note(edit, held if edit.state in WRITTEN else None)
+                is_read = True
+        if not may_have_run and not is_passing and (is_read or not kind.is_written_in_parts):
+            edit.move(edit.state if edit.state in WRITTEN else ItemState.FAILED)
+            edit.in_doubt = not is_read and not is_refused  # The settler looks once the site can be read.
+        await self._records.save(change, [edit])
+
+    async def _run(self, client: SiteClient, change: Change, edit: Edit) -> None:
+        """Nothing can tell afterwards whether an ability ran, so it is never in doubt for long."""
+        await self._mark(client, change, edit, 1, creates=True)
+        try:
+            with faults.contained(may_have_run=True):
+                result: Json = await self._askers.run(change)
+            edit.values.result = result
+            edit.move(runs.state_of(result))
+        except GatewayError as error:
+            edit.move(
+                ItemState.PENDING
+                if error.is_passing and not _may_have_run(error)
+                else runs.state_after(error)
+            )
             raise
         finally:
-            edit.data = b""
-            with contextlib.suppress(StoreUnavailable):  # Then the settler finds it again.
+            if edit.state is not ItemState.SENDING:
+                edit.in_doubt = False
                 await self._records.save(change, [edit])
 
-    async def _update(self, kind: Kind, outcome: Outcome, edit: Edit, current: Item, sent: Json) -> None:
-        written = await kind.write(current, sent)
-        outcome.change.warn(*written.warnings)
-        try:
-            async with within(_READ_BACK_SECONDS):
-                now = await settling.read_back(await kind_named(kind.client, edit.type), edit, current.id)
-            # With a rev that includes somebody else's text, the next write could erase that text unseen.
-            is_overtaken = written.answered and written.answered.main_text != now.main_text
-            outcome.items[edit.position] = written.answered if written.answered and is_overtaken else now
-        except (GatewayError, LoginRefused) as error:
-            if written.answered is None:
-                raise SiteError("bad_reply", may_have_run=True, detail="it could not be read back") from None
-            cause = error.message if isinstance(error, SiteError) else "The check failed."
-            outcome.change.warn(
-                f"Saved, but it could not be read back. {cause} Read it before the next change."
-            )
-            now = written.answered
-        edit.title, edit.link = now.title, now.link or edit.link
-        judged = await asyncio.to_thread(judging.judge_answered, edit, current.state, written.answered, now)
-        outcome.change.warn(*judged)
-        outcome.saved.append(public_check.Saved(kind, current, now))
 
-    async def _after_failure(self, kind: Kind, outcome: Outcome, edit: Edit, error: Exception) -> None:
-        """Even a refusal may come after part of the write: WordPress saves a post before it checks its meta."""
-        may_have_run = getattr(error, "code", "") == "lit_outcome_unknown"
-        patience = kind.client.site.config.timeout if getattr(error, "cause", "") in _STILL_RUNNING else 0
-        edit.values.sure_at = clock.now() + (max(patience, _SURE_AFTER_ERROR) if may_have_run else 0)
-        edit.state = "unknown"
-        found, is_refused = None, isinstance(error, LoginRefused)
-        if not is_refused:
-            found = await settling.look(edit, kind.client, not may_have_run)
-            outcome.change.warn(*found.warnings if found else ())
-        if not may_have_run and (found is not None or not kind.is_written_in_parts):
-            edit.state = edit.state if edit.state in WRITTEN else "failed"
-            edit.in_doubt = found is None and not is_refused  # The settler looks once the site can be read.
-        if edit.state == "partial" and isinstance(error, GatewayError):
-            outcome.change.warn(f"{edit.label}: {error.message}")
-        if edit.state in WRITTEN and found and found.item:
-            outcome.items[edit.position] = found.item
-
-    async def _finish(self, client: SiteClient, outcome: Outcome) -> None:
-        change = outcome.change
-        left = [edit for edit in change.edits if edit.state == "pending"]
-        for edit in left:
-            edit.state = "skipped"
-        if outcome.error and change.outcome() != "applied":
-            unwritten = (edit for edit in change.edits if edit.state not in WRITTEN)
-            stopped = next((edit for edit in unwritten if not edit.was_needless), None)
-            why = getattr(outcome.error, "message", "The site refused this account's password.")
-            written = sum(edit.state in WRITTEN for edit in change.edits)
-            if stopped:
-                change.warn(
-                    f"{written} of {len(change.edits)} items were written. It stopped at {stopped.label}: {why}"
-                )
-        change.warn(*await settling.clear_caches(client, change.edits, outcome.items, self._settler.detach))
-        change.warn(*await public_check.warnings(client, outcome.saved))
-        # The site is written, and the settler completes the record.
-        with contextlib.suppress(StoreUnavailable):
-            await settling.conclude(self._records, change, left)
+async def _check_again(actor: Actor, change: Change, step: Step) -> None:
+    """On the item as it is now, with the edits that others have made."""
+    checked = Checked(actor.policy, 1, wants_notices=False)
+    await checked.add(actor, change.tool, [step], [0])
+    if checked.verdict is Verdict.WAIT and not change.job.is_approved:
+        raise needs_approval_now()
+    change.warn(*checked.warnings)
 
 
-def _with_created_ids(values: Json, fields: Fields, change: Change) -> Json:
-    def resolved(entry: object) -> object:
-        if not isinstance(entry, dict) or NEW not in entry:
-            return entry
-        if (created := change.edits[entry[NEW]].id) is None:
-            raise Forbidden(f"{entry['name']} was not created.", "Leave it out, or create it first.")
-        return created
+def needs_approval_now() -> Forbidden:
+    return Forbidden(Message("It now needs a person's approval, which it does not have."), "Ask for it anew.")
 
-    return {
-        key: sorted(map(resolved, value), key=str) if fields[key].type.creates_items else value
-        for key, value in values.items()
-    }
+
+def _patience(client: SiteClient) -> float:
+    return max(client.site.config.timeout, LEAST_PATIENCE)
+
+
+def _may_have_run(error: Exception | None) -> bool:
+    return getattr(error, "code", "") == "lit_outcome_unknown"

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from gateway.access.grants import Grant
+from gateway.changes.diff import Difference
+from gateway.changes.patches import Patch
+from gateway.common import messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.content import item
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
 from gateway.policy.rules import Policy
-from gateway.store import changes
+from gateway.store import changes, endings, states
 from gateway.store.changes import StoredChange
+from gateway.store.states import ItemState, State, Tally
 from gateway.wordpress.client import SiteClient
 
-STATES = (
-    *("proposed", "waiting", "applying", "applied", "partial"),
-    *("unknown", "failed", "rejected", "expired", "undone"),
-)
-OPEN = ("proposed", "waiting")
-WRITTEN = ("applied", "partial")
 ABILITY = changes.ABILITY
+_MOST_WARNINGS = 100
 
 Action = Literal["update", "create", "run", "restore"]  # A restore is a record of format 1.
 
@@ -39,13 +39,32 @@ class Actor(Protocol):
     def noting_change(self, change: str) -> AbstractAsyncContextManager[None]: ...
 
 
+class Askers(Protocol):
+    """The person who asked for a change, for work on it after their call has ended."""
+
+    def acting(self, change: "Change") -> AbstractAsyncContextManager[Actor]:
+        """With their role read anew, and an audit entry of its own."""
+
+    async def actor_of(self, change: "Change") -> Actor:
+        """Raises if they may no longer act on the site."""
+
+    async def client_of(self, change: "Change") -> SiteClient | None:
+        """Only for reading what became of a write."""
+
+    async def run(self, change: "Change") -> Json:
+        """Runs the request that a change of one run holds, and returns the MCP result."""
+
+
 @dataclass
 class Values:
     """Kept for `undo_retention`."""
 
     before: Json = field(default_factory=dict)  # Only the touched fields.
     after: Json = field(default_factory=dict)  # As wanted, and once written, as the site holds them.
-    rev: str = ""  # Of the item when the change was planned.
+    # A small edit of a long text is stored as these two, and is then neither in `before` nor in `after`.
+    patches: dict[str, Patch] = field(default_factory=dict)
+    differences: dict[str, Difference] = field(default_factory=dict)
+    rev: str = ""  # Of the item when it was planned, or written. Empty in an undo that has not read it yet.
     # A hash of each field then, to tell later what moved.
     hashes: dict[str, str] = field(default_factory=dict)
     declared: dict[str, Json] = field(default_factory=dict)  # The label and type of each field, for pages.
@@ -53,13 +72,38 @@ class Values:
     shown_after: Json = field(default_factory=dict)
     published: Json = field(default_factory=dict)  # Untouched, but shown to visitors for the first time.
     derived: list[str] = field(default_factory=list)  # Touched fields that follow from the others.
+    tools: list[Json] = field(default_factory=list)  # In a change of steps: the rules of those that made it.
+    follows: bool = False  # Whether it may rely on the edits before it.
+    # After a write that was cut off: the fields that the site has not taken, and the wanted values of those
+    # of which it holds a part.
+    unstored: list[str] = field(default_factory=list)
+    wanted: Json = field(default_factory=dict)
     newest_id: int | None = None
     sent_at: float = 0.0
     sure_at: float = 0.0  # From then on, a write that has not shown will hardly come.
+    parts_left: int = 0  # Counting the one that was sent last.
+    may_repeat: bool = False  # Whether that one may be sent again once it is sure that it was not stored.
     result: Json | None = None  # Of an ability that waited.
 
+    @property
+    def touched(self) -> list[str]:
+        return list(self.after | self.patches)
 
-@dataclass
+    @property
+    def stored(self) -> list[str]:
+        """Of a written edit: the fields that it has changed."""
+        return [key for key in self.touched if key not in self.unstored]
+
+    @property
+    def rest(self) -> list[str]:
+        return [*self.unstored, *self.wanted]
+
+    def forget(self, key: str) -> None:
+        for held in (self.before, self.after, self.patches, self.differences):
+            held.pop(key, None)
+
+
+@dataclass(slots=True)
 class Edit:
     position: int
     action: Action
@@ -67,12 +111,18 @@ class Edit:
     id: ItemId | None  # None until the item is created.
     title: str
     link: str = ""
-    # pending, sending, then applied, partial, failed or unknown; skipped if its turn never came; undone
-    state: str = "pending"
+    state: ItemState = ItemState.PENDING
     in_doubt: bool = False  # The site may still be working on it.
     undoes: int | None = None
+    placeholder: int | None = None  # Of a creation: the number by which later edits name the item.
+    stays: bool = False  # An undo has left it.
     retained: Values | None = None  # None if they were not loaded, or are past their retention.
     data: bytes = b""
+    packed: bytes = b""  # The values of a large change that is not stored yet.
+    fingerprint: str = ""  # Set when they are packed.
+
+    def move(self, to: ItemState) -> None:
+        self.state = states.moved(self.state, to)
 
     @property
     def label(self) -> str:
@@ -81,30 +131,76 @@ class Edit:
     @property
     def out_of_reach(self) -> str:
         """Without the title, which this account may not be allowed to read."""
-        return f"{item.label(self.type, self.id, '')} (gone, or closed to this account)"
+        return Message("{item} (gone, or closed to this account)", item=item.label(self.type, self.id, ""))
 
     @property
     def was_needless(self) -> bool:
         """What it was to create had been made meanwhile."""
-        return self.action == "create" and self.state == "skipped" and self.id is not None
+        return self.action == "create" and self.state is ItemState.SKIPPED and self.id is not None
 
     @property
     def values(self) -> Values:
         if self.retained is None:
-            raise NotFound("The values of this change are no longer kept.", "WordPress may have a revision.")
+            raise NotFound(
+                Message("The values of this change are no longer kept."), "WordPress may have a revision."
+            )
         return self.retained
+
+
+@dataclass
+class Job:
+    """What the next process needs in order to go on with a change."""
+
+    is_approved: bool = False
+    active_at: float = 0.0  # When it began, or last got further.
+    retry_at: float = 0.0
+    failures: int = 0  # Since then.
+    problem: Json | None = None  # The last of them.
+    unfinished: list[int] = field(default_factory=list)  # Items that are partly written and get their rest.
+    stale_caches: list[str] = field(default_factory=list)
+    stays: list[int] = field(default_factory=list)  # Of an undo: the earlier change's items that it leaves.
+
+    def note(self, error: GatewayError) -> None:
+        self.problem = {"code": error.code, "message": messages.as_stored(error.message), "hint": error.hint}
+
+    @property
+    def error(self) -> GatewayError | None:
+        if self.problem is None:
+            return None
+        error = GatewayError(messages.from_stored(self.problem["message"]), self.problem["hint"])
+        error.code = self.problem["code"]
+        return error
 
 
 @dataclass
 class Change(StoredChange):
     edits: list[Edit] = field(default_factory=list)
+    job: Job = field(default_factory=Job)
+    stored_as: State | None = None  # Its state in the store when it was last read or written there.
+
+    def move(self, to: State) -> None:
+        self.state = states.moved(self.state, to)
 
     def warn(self, *warnings: str) -> None:
-        self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
+        """Later ones tell the outcome, so of too many, those in the middle go."""
+        kept = list(dict.fromkeys([*self.warnings, *warnings]))
+        if len(kept) > _MOST_WARNINGS:
+            kept[_MOST_WARNINGS // 2 : 1 - _MOST_WARNINGS // 2] = [
+                Message("Further notes are left out here.")
+            ]
+        self.warnings = kept
 
     @property
     def is_run(self) -> bool:
         return self.edits[0].action == "run"
+
+    @property
+    def is_timed_undo(self) -> bool:
+        return endings.is_timed_undo(self.id, self.undoes)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        return sum(edit.state in changes.DONE or edit.was_needless for edit in self.edits), len(self.edits)
 
     def selected(self, only: Sequence[Address] | None) -> list[Edit]:
         """The edits to these items, and the creations that they may need."""
@@ -115,16 +211,9 @@ class Change(StoredChange):
             raise invalid("items", f"{' '.join(min(unknown))[:100]} is not part of this change")
         return [edit for edit in self.edits if edit.id is None or (edit.type, str(edit.id)) in named]
 
-    def outcome(self) -> str:
-        """The state that its edits add up to."""
-        states = {edit.state for edit in self.edits if not edit.was_needless}
-        if states & {"sending", "unknown"}:
-            return "unknown"
-        if states == {"undone"} or ("undone" in states and not states & set(WRITTEN)):
-            return "undone"
-        if states <= {"applied", "undone"}:
-            return "applied"
-        return "partial" if states & set(WRITTEN) else "failed"
+    def outcome(self) -> State:
+        tallies = {Tally(edit.state, edit.was_needless, edit.stays) for edit in self.edits}
+        return states.outcome(tallies, bool(self.cancelled_by))
 
 
 def addresses_of(edits: Iterable[Edit]) -> list[Address]:

@@ -42,6 +42,23 @@ class Unseen(NamedTuple):
     words: str
 
 
+class Difference(NamedTuple):
+    """All that people are shown of two values. It stands in for long texts, which are not kept."""
+
+    words: list[Passage]
+    markup: list[Passage]
+    unseen: list[Unseen]
+
+    @classmethod
+    def between(cls, before: Any, after: Any, form: Form) -> "Difference":
+        return cls(*passages(before, after, form), unseen(before, after, form))
+
+    @classmethod
+    def from_stored(cls, stored: list[Any]) -> "Difference":
+        words, markup = ([[Piece(*piece) for piece in each] for each in some] for some in stored[:2])
+        return cls(words, markup, [Unseen(*each) for each in stored[2]])
+
+
 def passages(before: Any, after: Any, form: Form) -> Passages:
     """For values that differ, at least one of the two lists has an entry."""
     if _same(before, after):
@@ -60,7 +77,10 @@ def passages(before: Any, after: Any, form: Form) -> Passages:
 
 def summary(before: Any, after: Any, form: Form, limit: int = 600) -> str:
     """As in `Open [-Monday-]{+Tuesday+} to Friday.`, and at most `limit` characters."""
-    found = passages(before, after, form)
+    return summary_of(passages(before, after, form), limit)
+
+
+def summary_of(found: Passages | Difference, limit: int) -> str:
     labelled = [("", each) for each in found.words] + [("markup: ", each) for each in found.markup]
     room = max(limit - 20, 1)
     shown: list[str] = []

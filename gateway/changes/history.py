@@ -12,6 +12,7 @@ from gateway.changes.settling import Settler
 from gateway.content.site_kinds import may_edit_any
 from gateway.store import changes
 from gateway.store.changes import Filter
+from gateway.store.states import State
 
 __all__ = ["Filter", "History", "Seen"]
 LISTED_ITEMS = 10  # Of each change in a list.
@@ -76,9 +77,11 @@ class History:
             and not await may_edit_any(viewer.client, addresses_of(change.edits))
         ):
             raise no_such_change()
-        if change.state == "unknown" and change.check_at:
+        if change.state is State.UNKNOWN and change.check_at:
             await self._settler.settle_if_free(change.id, viewer.client if is_own else None)
-        return await self._records.load_on(site, change_id, positions, with_data)
+            return await self._records.load_on(site, change_id, positions, with_data)
+        await self._records.load_values(change, change.edits[positions.start : positions.stop], with_data)
+        return change
 
     async def _listed(
         self, viewer: Actor | None, found: Sequence[Change], wanted: Filter, only_matches: bool = False
@@ -109,6 +112,12 @@ def sees_all(viewer: Actor) -> bool:
     if member := viewer.grant.member:
         return member.approves == "all"
     return is_reviewer(viewer.client.site.config, viewer.grant.roles)
+
+
+def may_decide(viewer: Actor, change: Change) -> bool:
+    if member := viewer.grant.member:
+        return bool(viewer.grant.roles) and member.decides(viewer.client.site.config, change.grant_id)
+    return sees_all(viewer)
 
 
 def _shown(change: Change, wanted: Filter) -> list[Edit]:

@@ -2,58 +2,116 @@
 
 import asyncio
 import zlib
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import orjson
 from sqlalchemy import Connection, RowMapping
 
-from gateway.changes.change import Change, Edit, Values
-from gateway.common import clock
+from gateway.changes import merging
+from gateway.changes.change import Change, Edit, Job, Values
+from gateway.changes.diff import Difference
+from gateway.changes.patches import Patch
+from gateway.common import clock, messages
 from gateway.common.errors import Conflict, NotFound
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.common.text import printable
-from gateway.store import changes
-from gateway.store.changes import Filter
+from gateway.content.item import fingerprint
+from gateway.store import changes, endings, notices
+from gateway.store.changes import Filter, StoredChange
+from gateway.store.notices import Notice
+from gateway.store.states import WRITTEN, Ending, ItemState, State
 from gateway.store.store import Store
 from gateway.wordpress.site import Site
 
 ALL = range(2**31 - 1)
 NONE = range(0)
-_MOST_WARNINGS = 100
-_CHANGING = ("state", "grant_id", "expires_at", "applied_at", "decided_by", "comment", "check_at")
+BATCH = 100  # So many items' values are in memory at a time.
+_OF_THE_WORK = ("check_at", "job", "warnings", "applied_at")
+_OF_A_NEW_STATE = (
+    *("state", "grant_id", "expires_at", "decided_by", "comment"),
+    *("at", "until", "ending", "cancelled_by"),
+)
+_OF_AN_EDIT = ("position", "action", "type", "undoes", "in_doubt", "placeholder")
 
 
 class Records:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    async def add(self, change: Change, rows: list[Json] | None = None) -> None:
-        rows = rows or await self.pack(change)
-        bounded = replace(change, warnings=_bounded(change.warnings))
-        await self.store.leases.write_as_holder(changes.add, bounded, rows)
+    async def enter(self, change: Change, edits: Sequence[Edit] = (), notice: Notice | None = None) -> None:
+        """Stores a new change, or one in its new state. Raises if another has moved it meanwhile."""
+        is_new = change.stored_as is None
+        rows = await (self.pack(change) if is_new else asyncio.to_thread(rows_of, edits))
+        head = head_of(change)
+
+        def enter(connection: Connection) -> None:
+            if change.stored_as is None:
+                changes.add(connection, head, rows)
+            else:
+                changed = {key: head[key] for key in (*_OF_THE_WORK, *_OF_A_NEW_STATE)}
+                if not changes.save(connection, change.id, changed, rows, [change.stored_as]):
+                    raise already_decided(change.id)
+            if notice:
+                notices.add(connection, change.id, notice)
+
+        await self.store.leases.write_as_holder(enter)
+        change.stored_as = change.state
+        for edit in change.edits if is_new else ():
+            edit.packed = b""
+
+    async def begin_until(self, undo: Change) -> None:
+        rows = await self.pack(undo)
+        await self.store.leases.write_as_holder(endings.begin_until, head_of(undo), rows)
 
     async def pack(self, change: Change) -> list[Json]:
-        """Also sets the change's size."""
-        rows = await asyncio.to_thread(lambda: [row_of(edit) | {"data": edit.data} for edit in change.edits])
+        """The rows of a change that is not stored yet. It also sets the change's size and fingerprint."""
+        await self.keep_values(change, [edit for edit in change.edits if not edit.packed])
+        rows = await asyncio.to_thread(
+            lambda: [_row_of(edit) | {"packed": edit.packed, "data": edit.data} for edit in change.edits]
+        )
         change.size = sum(len(row["packed"]) + len(row["data"]) for row in rows)
+        change.fingerprint = fingerprint([change.undoes, *(edit.fingerprint for edit in change.edits)])
         return rows
 
-    async def save(self, change: Change, edits: Sequence[Edit] = (), only_if: Collection[str] = ()) -> bool:
-        rows = await asyncio.to_thread(lambda: [row_of(edit) for edit in edits]) if edits else []
-        values = changing_values(change)
-        return await self.store.leases.write_as_holder(changes.save, change.id, values, rows, only_if)
+    async def save(self, change: Change, edits: Sequence[Edit] = (), unless_cancelled: bool = False) -> None:
+        """For the holder of the change's lease. What an undo has taken back is marked so in the same transaction."""
+        rows, work = await asyncio.to_thread(rows_of, edits) if edits else [], _work_of(change)
+
+        def save(connection: Connection) -> None:
+            stored = endings.lock(connection, change.id)
+            if unless_cancelled and stored and stored["cancelled_by"]:
+                raise cancelled(stored["cancelled_by"])
+            if stored and stored["cancelled_by"] and stored["state"] == State.APPLYING:
+                work["check_at"] = clock.now()
+            changes.save(connection, change.id, work, rows)
+            _mark_undone(connection, change, edits)
+
+        await self.store.leases.write_as_holder(save)
+
+    async def conclude(self, change: Change, edits: Sequence[Edit] = (), is_unattended: bool = False) -> None:
+        """The store works out its state, since an undo may have taken items back meanwhile."""
+        rows, work = await asyncio.to_thread(rows_of, edits) if edits else [], _work_of(change)
+
+        def conclude(connection: Connection) -> RowMapping | None:
+            _mark_undone(connection, change, edits)
+            return endings.conclude(connection, change.id, work, rows, is_unattended)
+
+        if head := await self.store.leases.write_as_holder(conclude):
+            change.state = change.stored_as = State(head["state"])
+            change.ending, change.cancelled_by = Ending(head["ending"]), head["cancelled_by"]
 
     async def load(self, change_id: str, values: range = ALL, with_data: bool = False) -> Change | None:
         """With the values of the edits at these positions."""
         if not change_id.isascii() or not change_id.isalnum():
             return None
-        head, items, blobs = await self.store.read(_read, change_id, values, with_data)
+        head, items = await self.store.read(_read, change_id)
         if head is None:
             return None
-        change = _change(head, items)
-        await asyncio.to_thread(_unpack, change, blobs)
+        change = await asyncio.to_thread(_change, head, items) if len(items) > BATCH else _change(head, items)
+        await self.load_values(change, change.edits[values.start : values.stop], with_data)
         return change
 
     async def load_on(
@@ -64,10 +122,35 @@ class Records:
             raise no_such_change()
         return change
 
-    async def require_open(self, change: Change) -> None:
+    async def load_values(self, change: Change, edits: Sequence[Edit], with_data: bool = False) -> None:
+        """Of those that lack them."""
+        edits = [edit for edit in edits if edit.retained is None or (with_data and not edit.data)]
+        for start in range(0, len(edits), BATCH):
+            some = {edit.position: edit for edit in edits[start : start + BATCH]}
+            rows: Sequence[Any] = (
+                await self.store.read(changes.blobs, change.id, list(some), with_data)
+                if change.stored_as
+                else [{"position": at, "packed": edit.packed} for at, edit in some.items()]
+            )
+            await asyncio.to_thread(_unpack, some, rows)
+
+    async def keep_values(self, change: Change, edits: Sequence[Edit]) -> None:
+        """After they were changed, so that they can be dropped from memory."""
+        if edits:
+            await (self.save(change, edits) if change.stored_as else asyncio.to_thread(_pack, edits))
+
+    async def batches(self, change: Change, edits: Sequence[Edit]) -> AsyncIterator[Sequence[Edit]]:
+        """Each has its values until the next is asked for."""
+        for start in range(0, len(edits), BATCH):
+            await self.load_values(change, some := edits[start : start + BATCH])
+            yield some
+            for edit in some if len(edits) > BATCH else ():
+                edit.retained = None if change.stored_as or edit.packed else edit.retained
+
+    async def require_unmoved(self, change: Change) -> None:
         """When two apply one change, the slower one must not take the faster one's write for somebody's edit."""
-        stored = await self.store.read(changes.get, change.id)
-        if stored is None or stored["state"] != change.state:
+        stored = await self.store.read(changes.get, change.id) if change.stored_as else None
+        if change.stored_as and (stored is None or stored["state"] != change.stored_as):
             raise already_decided(change.id)
 
     async def find(self, wanted: Filter, offset: int, limit: int) -> tuple[list[Change], int]:
@@ -80,59 +163,101 @@ class Records:
 
 
 def no_such_change() -> NotFound:
-    return NotFound("This site has no such change.", "lit-changes-list shows those that you may see.")
+    return NotFound(
+        Message("This site has no such change."), "lit-changes-list shows those that you may see."
+    )
 
 
 def already_decided(change_id: str) -> Conflict:
-    return Conflict(f"Change {change_id} is not open any more.", "lit-changes-get tells what became of it.")
+    return Conflict(
+        Message("This change is not open any more."), f"lit-changes-get tells what became of {change_id}."
+    )
 
 
-def changing_values(change: Change) -> Json:
-    return {key: getattr(change, key) for key in _CHANGING} | {"warnings": _bounded(change.warnings)}
+def cancelled(login: str) -> Conflict:
+    return Conflict(
+        Message("{login} has cancelled it.", login=login), "Do not ask for it again unless told to."
+    )
 
 
-def row_of(edit: Edit) -> Json:
+def head_of(change: Change) -> Json:
+    return {each.name: getattr(change, each.name) for each in fields(StoredChange)} | _work_of(change)
+
+
+def rows_of(edits: Sequence[Edit]) -> list[Json]:
+    """Slow for long texts, so run it in a thread."""
+    return [
+        _row_of(edit)
+        | ({"packed": _packed(edit.retained)} if edit.retained else {})
+        | ({"data": None} if edit.state in WRITTEN else {})
+        for edit in edits
+    ]
+
+
+def _work_of(change: Change) -> Json:
+    warnings = [
+        messages.as_stored(each) if isinstance(each, Message) else printable(each, 2000)
+        for each in change.warnings
+    ]
+    times = {"check_at": change.check_at, "applied_at": change.applied_at}
+    return times | {"job": asdict(change.job), "warnings": warnings}
+
+
+def _mark_undone(connection: Connection, change: Change, edits: Sequence[Edit]) -> None:
+    if change.undoes and (done := [edit.position for edit in edits if edit.state is ItemState.APPLIED]):
+        endings.mark_undone(connection, change.id, done, change.job.stays)
+
+
+def _row_of(edit: Edit) -> Json:
     title = printable(edit.title, 200)
-    row: dict[str, Any] = {
-        key: getattr(edit, key) for key in ("position", "action", "type", "state", "undoes")
-    }
+    row: Json = {key: getattr(edit, key) for key in (*_OF_AN_EDIT, "state")}
     row |= {"item_id": None if edit.id is None else str(edit.id), "title": title, "folded": title.casefold()}
-    row |= {"link": printable(edit.link, 2000), "in_doubt": edit.in_doubt}
-    if edit.retained:
-        row["packed"] = zlib.compress(orjson.dumps(edit.retained), 1)
-    return row if edit.state == "pending" else row | {"data": None}
+    return row | {"link": printable(edit.link, 2000)}
 
 
-def _bounded(warnings: list[str]) -> list[str]:
-    # Later ones tell the outcome, so those in the middle go.
-    half, left_out = _MOST_WARNINGS // 2, len(warnings) - _MOST_WARNINGS
-    kept = [*warnings[:half], f"… and {left_out} more.", *warnings[-half:]] if left_out > 1 else warnings
-    return [printable(each, 2000) for each in kept]
+def _packed(values: Values) -> bytes:
+    long = merging.as_patches(values)
+    before, after = (
+        {k: v for k, v in each.items() if k not in long} for each in (values.before, values.after)
+    )
+    return zlib.compress(orjson.dumps(replace(values, before=before, after=after), default=list), 1)
 
 
-def _read(
-    connection: Connection, change_id: str, positions: range, with_data: bool
-) -> tuple[RowMapping | None, Sequence[RowMapping], Sequence[RowMapping]]:
-    blobs = changes.blobs(connection, change_id, positions, with_data) if positions else []
-    return changes.get(connection, change_id), changes.heads(connection, [change_id]), blobs
+def _pack(edits: Sequence[Edit]) -> None:
+    for edit in edits:
+        values = edit.values
+        edit.packed = _packed(values)
+        results = values.after | {key: patch.after for key, patch in values.patches.items()}
+        edit.fingerprint = fingerprint((edit.type, edit.id, values.rev, results))
+
+
+def _unpack(edits: dict[int, Edit], rows: Sequence[Any]) -> None:
+    for row in rows:
+        edit = edits[row["position"]]
+        edit.data = edit.data or row.get("data") or b""
+        if edit.retained is None and row["packed"]:
+            values = edit.retained = Values(**(stored := orjson.loads(zlib.decompress(row["packed"]))))
+            values.patches = {key: Patch.from_stored(stored["patches"][key]) for key in values.patches}
+            values.differences = {
+                k: Difference.from_stored(stored["differences"][k]) for k in values.differences
+            }
+
+
+def _read(connection: Connection, change_id: str) -> tuple[RowMapping | None, Sequence[RowMapping]]:
+    return changes.get(connection, change_id), changes.heads(connection, [change_id])
 
 
 def _change(head: RowMapping, items: Sequence[RowMapping]) -> Change:
-    change = Change(**head)
+    state, warnings = State(head["state"]), list(map(messages.from_stored, head["warnings"]))
+    read = {"state": state, "ending": Ending(head["ending"]), "job": Job(**head["job"]), "warnings": warnings}
+    change = Change(**{**head, **read}, stored_as=state)
     for row in items:
         item_id = row["item_id"]
-        shown = {key: row[key] for key in ("position", "action", "type", "title", "link", "state", "undoes")}
+        plain = {key: row[key] for key in (*_OF_AN_EDIT, "title", "link", "stays")}
         is_number = item_id and item_id.isascii() and item_id.isdigit()
         change.edits.append(
-            Edit(id=int(item_id) if is_number else item_id, in_doubt=row["in_doubt"], **shown)
+            Edit(id=int(item_id) if is_number else item_id, state=ItemState(row["state"]), **plain)
         )
     if change.expires_at and change.expires_at <= clock.now():
-        change.state = "expired"  # The store follows within seconds.
+        change.move(State.EXPIRED)  # The store follows within seconds.
     return change
-
-
-def _unpack(change: Change, blobs: Sequence[RowMapping]) -> None:
-    for row in blobs:
-        edit = change.edits[row["position"]]
-        edit.retained = Values(**orjson.loads(zlib.decompress(row["packed"]))) if row["packed"] else None
-        edit.data = row.get("data") or b""

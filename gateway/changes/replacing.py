@@ -1,60 +1,80 @@
 """Plans one change over every match on a site, and names each match that it leaves."""
 
-import dataclasses
+import contextlib
+import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from functools import partial
 
-from gateway.changes import planning
+from gateway.changes import checking
 from gateway.changes.change import Actor
-from gateway.changes.planning import Plan
-from gateway.changes.service import MOST_ITEMS
-from gateway.common.errors import Forbidden, GatewayError, ValidationFailed, invalid
+from gateway.changes.planning import MOST_ITEMS, Plan
+from gateway.common import time_limit
+from gateway.common.errors import Conflict, Forbidden, GatewayError, ValidationFailed, invalid
+from gateway.common.messages import Message
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.common.wording import count
 from gateway.content.fields import name_of
 from gateway.content.kind import Step
-from gateway.content.site_kinds import Address, kind_named
+from gateway.content.resource import Resource
+from gateway.content.site_kinds import kind_named
 from gateway.content.text_search import Found, Search
-from gateway.policy.decision import Effect, decide
+from gateway.policy.decision import decide
 
 _MOST_NAMED = 30
+_CHECKED_AT_ONCE = 4
+_SHARE_OF_TIME = 0.85
 
 
-async def addresses(matches: AsyncIterator[Found]) -> list[Address]:
-    found: list[Address] = []
-    async for each in matches:
-        found.append((each.item.type, each.item.id))
-        if len(found) > MOST_ITEMS:
-            raise invalid(
-                "replace", f"matches more than {MOST_ITEMS} items", "Narrow it with `types` or `items`."
-            )
-    return found
-
-
-async def plan(actor: Actor, tool: str, search: Search, matches: AsyncIterator[Found]) -> Plan:
+async def plan(actor: Actor, tool: str, search: Search, matches: AsyncGenerator[Found]) -> Plan:
+    """Of as many matches as there is time to check. The search then says where to resume."""
     steps: list[Step] = []
+    refusals: list[GatewayError | None] = []
     left: list[str] = []
     seen = Counter[str]()
-    async for found in matches:
-        left += _obstacles(found)
-        seen.update(match.wording.old for field in found.fields for match in field.matches)
-        if values := found.item.differing({field.key: field.replaced for field in found.fields}):
-            steps.append(Step(found.kind, found.item, values))
-    refusals = await gather_limited(4, [partial(_refusal, actor, tool, step) for step in steps])
+    deadline = time.monotonic() + _SHARE_OF_TIME * time_limit.seconds_left(actor.client.site.config.timeout)
+    is_cut_short = False
+
+    async def check_the_newest() -> None:
+        unchecked = [partial(_refusal, actor, tool, step) for step in steps[len(refusals) :]]
+        refusals.extend(await gather_limited(_CHECKED_AT_ONCE, list(unchecked)))
+
+    async with contextlib.aclosing(matches):
+        async for found in matches:
+            if is_cut_short := bool(refusals) and time.monotonic() > deadline:
+                search.stop_early()
+                break
+            left += _obstacles(found)
+            seen.update(match.wording.old for field in found.fields for match in field.matches)
+            if values := found.item.differing({field.key: field.replaced for field in found.fields}):
+                steps.append(Step(found.kind, found.item, values))
+            if len(steps) > MOST_ITEMS:
+                raise invalid(
+                    "replace", f"matches more than {MOST_ITEMS} items", "Narrow it with `types` or `items`."
+                )
+            if len(steps) == len(refusals) + _CHECKED_AT_ONCE:
+                await check_the_newest()
+    await check_the_newest()
     if refusals and all(refusals) and refusals[0]:
         raise refusals[0]
     left[:0] = [
-        f"Not replaced in {step.current.label}: {refusal.message}"
+        Message("Not replaced in {item}: {cause}", item=step.current.label, cause=refusal.message)
         for step, refusal in zip(steps, refusals, strict=True)
         if refusal and step.current
     ]
+    if is_cut_short:
+        left.insert(
+            0,
+            Message(
+                "Time ran out before every match was planned. After this change, replace again for the rest."
+            ),
+        )
     if len(left) > _MOST_NAMED:
         left[_MOST_NAMED:] = [
             f"Not replaced in {len(left) - _MOST_NAMED} more places. lit-content-find lists them."
         ]
-    is_part = search.not_searched or search.is_resumed
+    is_part = search.not_searched or search.is_resumed or is_cut_short
     verdict = "is not in what was searched, but may be in the rest" if is_part else "was not found"
     missing = [f"“{printable(each.old, 60)}” {verdict}." for each in search.wordings if each.old not in seen]
     return Plan(
@@ -85,10 +105,18 @@ def _gaps(search: Search) -> list[str]:
 async def _refusal(actor: Actor, tool: str, step: Step) -> GatewayError | None:
     """One item that this account may not change should not stop the others."""
     try:
-        operation = await planning.operation_of(actor, tool, [step])
-        decide(actor.policy, dataclasses.replace(operation, effect=Effect.READ))
+        decide(actor.policy, await checking.rules_of(actor, tool, [step]))
         kind = await kind_named(actor.client, step.kind.name)
-        await kind.check(Step(kind, step.current, step.values))
+        # A plain kind's list may lack the facts that its check and its write need.
+        current = (
+            step.current
+            if isinstance(kind, Resource) or not step.current
+            else await kind.read(step.current.id)
+        )
+        if current and step.current and current.rev != step.current.rev:
+            return Conflict(Message("It was edited a moment ago."), "Try again.")
+        step.current = current
+        step.warnings, step.is_checked = await kind.check(Step(kind, current, step.values)), True
     except GatewayError as error:
         if error.code not in (Forbidden.code, ValidationFailed.code):
             raise

@@ -7,7 +7,6 @@ from typing import Any
 from gateway.access.grants import Unauthorized
 from gateway.changes import planning
 from gateway.changes.change import ABILITY, Actor, Change, Edit, Values
-from gateway.changes.records import Records, already_decided
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
@@ -18,6 +17,7 @@ from gateway.content.value_types import Type
 from gateway.store.audit import Entry
 from gateway.store.changes import Run
 from gateway.store.database import StoreUnavailable
+from gateway.store.states import ItemState, State
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.failures import LoginRefused
 
@@ -33,66 +33,47 @@ def for_review(actor: Actor, name: str, label: str, request: Json, arguments: An
 
 
 class Runs:
-    def __init__(self, records: Records, audit: AuditTrail) -> None:
-        self._records = records
+    def __init__(self, audit: AuditTrail) -> None:
         self._audit = audit
 
     async def run_at_once(self, actor: Actor, entry: Entry, label: str, work: Work) -> Json:
         """The call's audit entry and its change are stored before the work starts."""
-        change = planning.new_change(actor, entry.ability, "", [])
+        edit = Edit(0, "run", ABILITY, entry.ability, printable(label))
+        change = planning.new_change(actor, entry.ability, "", [edit])
         # Ascending ids keep index writes cheap. Knowing an id never lets anyone see its change.
         change.id = entry.change = entry.id.replace("-", "")
-        run = Run(change, printable(label))
-        _start(actor, change)
+        change.move(State.APPLYING)
+        edit.move(ItemState.SENDING)
+        # It takes no lease, which would cost two more commits. By then it has ended, or its process has.
+        change.applied_at = clock.now()
+        change.check_at = change.applied_at + 2 * actor.client.site.config.timeout + _SLACK_SECONDS
         try:
-            await self._audit.record_run(run, entry)
+            await self._audit.record_run(Run(change, edit.title, edit.state), entry)
         except StoreUnavailable:
             entry.change = ""  # The entry is stored later, but its change never is.
             raise
         try:
             result = await work()
-            change.state = _state_of(result)
+            edit.move(state_of(result))
             return result
         except BaseException as error:
-            change.state = _state_after(error)
+            edit.move(state_after(error))
             raise
         finally:
+            change.move(change.outcome())
             change.check_at = None
-            with contextlib.suppress(StoreUnavailable):  # The settler then calls it unknown.
-                await self._audit.record_run(run)
-
-    async def run_approved(self, actor: Actor, change: Change, work: Work) -> None:
-        """The change also keeps the result or the error, for the person who asked."""
-        edit = change.edits[0]
-        _start(actor, change)
-        edit.state, edit.in_doubt = "sending", True
-        if not await self._records.save(change, [edit], only_if=["waiting"]):
-            raise already_decided(change.id)
-        try:
-            result = edit.values.result = await work()
-            change.state = _state_of(result)
-        except BaseException as error:
-            change.state = _state_after(error)
-            if isinstance(error, GatewayError):
-                change.warn(error.message)
-            raise
-        finally:
-            edit.state, edit.in_doubt, change.check_at = change.state, False, None
-            with contextlib.suppress(StoreUnavailable):
-                await self._records.save(change, [edit])
+            with contextlib.suppress(StoreUnavailable):  # Whoever takes it up then calls it unknown.
+                await self._audit.record_run(Run(change, edit.title, edit.state))
 
 
-def _start(actor: Actor, change: Change) -> None:
-    now = clock.now()
-    change.state, change.expires_at, change.applied_at = "applying", None, now
-    change.check_at = now + 2 * actor.client.site.config.timeout + _SLACK_SECONDS
+def state_of(result: Json) -> ItemState:
+    return ItemState.FAILED if result.get("isError") else ItemState.APPLIED
 
 
-def _state_of(result: Json) -> str:
-    return "failed" if result.get("isError") else "applied"
-
-
-def _state_after(error: BaseException) -> str:
-    if isinstance(error, GatewayError):
-        return "unknown" if error.code == "lit_outcome_unknown" else "failed"
-    return "failed" if isinstance(error, LoginRefused | Unauthorized) else "unknown"
+def state_after(error: BaseException) -> ItemState:
+    is_known = isinstance(error, GatewayError | LoginRefused | Unauthorized)
+    return (
+        ItemState.FAILED
+        if is_known and getattr(error, "code", "") != "lit_outcome_unknown"
+        else ItemState.UNKNOWN
+    )

@@ -13,6 +13,7 @@ from gateway.content.kind import Kind
 from gateway.content.site_kinds import Address, all_kinds, read_all
 from gateway.content.value_types import identical
 from gateway.markup.forms import Form
+from gateway.store.states import ItemState
 
 _IN_NO_STATE = (EXISTS, FILE)
 
@@ -28,6 +29,10 @@ class SeenField(NamedTuple):
     of: str = ""
     type: str = ""
     choices: Mapping[str, str] = {}  # The label of each value.
+    difference: diff.Difference | None = None  # Of a long text, in place of `before` and `after`.
+
+    def passages(self) -> diff.Passages | diff.Difference:
+        return self.difference or diff.passages(self.before, self.after, self.form)
 
 
 @dataclass
@@ -44,7 +49,7 @@ class SeenEdit:
     def summary(self, limit: int = 600) -> str:
         each = max(limit // max(len(self.fields), 1), 60)
         shown, left = self.fields[: limit // each], self.fields[limit // each :]
-        lines = [f"{one.name}: {diff.summary(one.before, one.after, one.form, each)}" for one in shown]
+        lines = [f"{one.name}: {diff.summary_of(one.passages(), each)}" for one in shown]
         return "\n".join([*lines, f"… and {len(left)} more fields"] if left else lines)
 
 
@@ -119,6 +124,12 @@ class Readable:
             values.before | values.shown_before,
             values.after | values.published | values.shown_after,
         )
+        # What was prepared for people shows the wanted value, which the site never held.
+        before, after = (
+            {**shown, **{key: held[key] for key in values.wanted}}
+            for shown, held in ((before, values.before), (after, values.after))
+        )
+        written = values.stored if edit.state is ItemState.PARTIAL else values.touched
 
         def fields(touched: Json) -> list[SeenField]:
             return [
@@ -127,10 +138,20 @@ class Readable:
                 if (keys is None or key in keys) and not identical(values.before.get(key), touched[key])
             ]
 
-        is_hidden = keys is not None and not keys >= values.after.keys() | values.published.keys()
-        return SeenEdit(
-            replace(edit, retained=None), fields(values.after), fields(values.published), is_hidden
+        changed = fields(
+            {
+                key: values.after[key]
+                for key in written
+                if key not in values.differences and key in values.after
+            }
         )
+        changed += [
+            _field(key, None, None, values.declared.get(key))._replace(difference=difference)
+            for key, difference in values.differences.items()
+            if key in written and (keys is None or key in keys)
+        ]
+        is_hidden = keys is not None and not keys >= {*values.touched, *values.published}
+        return SeenEdit(replace(edit, retained=None), changed, fields(values.published), is_hidden)
 
 
 def _field(key: str, before: Any, after: Any, declared: Json | None) -> SeenField:

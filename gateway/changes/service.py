@@ -1,35 +1,42 @@
-"""Making, applying and undoing changes: plan, decide, then keep it for later or hand it to the applier."""
+"""Making, applying, undoing and cancelling changes: plan, check, then keep it for later or start its job."""
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
-
-import structlog
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from gateway.access.fleet import Fleet
-from gateway.changes import planning, undo
-from gateway.changes.applier import Applier, Outcome, Started, Unchanged
-from gateway.changes.change import Actor, Change
+from gateway.changes import checking, history, planning, undo
+from gateway.changes.applier import Outcome, Unchanged
+from gateway.changes.change import Actor, Askers, Change, Edit, Job
+from gateway.changes.checking import Checked
 from gateway.changes.history import History
-from gateway.changes.planning import Plan
-from gateway.changes.records import Records, already_decided
-from gateway.changes.settling import ClientOf, Settler
-from gateway.changes.waiting import Waiting
-from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
+from gateway.changes.jobs import Jobs
+from gateway.changes.planning import MOST_ITEMS, Plan
+from gateway.changes.records import NONE, Records, already_decided
+from gateway.changes.timing import AT_ONCE, Times
+from gateway.common import clock, time_limit
+from gateway.common.errors import Busy, Conflict, Forbidden, invalid
+from gateway.common.messages import Message
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import Address, kind_named
 from gateway.policy.decision import Effect, Operation, Verdict, decide
+from gateway.store import changes, endings
+from gateway.store.database import StoreUnavailable
+from gateway.store.states import OPEN, Ending, ItemState, State
 from gateway.store.store import Store
-from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.failures import SiteError
+from gateway.wordpress.timeouts import within
 
-T = TypeVar("T")
 Result = Outcome | Unchanged
-MOST_ITEMS = 5000
-_NOTHING = "Nothing changed: the site already has these values."
-log = structlog.get_logger()
+Planner = Callable[[Kind, Item], Awaitable[list[Step]]]
+# Of a call's time. The rest is for storing the change, and for the reply.
+_SHARE_FOR_PLANNING, _SHARE_FOR_WAITING = 0.85, 0.92
+_NOTHING = Message("Nothing changed: the site already has these values.")
+_DROPPING_UNTIL = Operation(("lit-changes-cancel",), Effect.PUBLIC)
 
 
 class Ask(NamedTuple):
@@ -37,154 +44,282 @@ class Ask(NamedTuple):
     tool: str
     reason: str = ""
     propose: bool = False
+    is_approved: bool = False  # A reviewer asks for it on a page, which no model can.
+
+
+class DropNeedsApproval(Exception):
+    """The change's `until` can be dropped only if a person agrees."""
+
+
+class _Call:
+    """The time that a caller has, and the change as soon as it has begun."""
+
+    def __init__(self, actor: Actor) -> None:
+        started, seconds = time.monotonic(), time_limit.seconds_left(actor.client.site.config.write_seconds)
+        self._plan_by = started + seconds * _SHARE_FOR_PLANNING
+        self._answer_by = started + seconds * _SHARE_FOR_WAITING
+        self.begun: asyncio.Future[Change] = asyncio.get_running_loop().create_future()
+        self.until_begun = contextlib.AsyncExitStack()
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._answer_by - time.monotonic(), 0)
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self._plan_by - 2 * time_limit.MARGIN
+
+    def planning(self) -> contextlib.AbstractAsyncContextManager[None]:
+        return within(self._plan_by - time.monotonic())
+
+    async def begin(self, change: Change) -> None:
+        self.begun.set_result(change)
+        await self.until_begun.aclose()
 
 
 class Changes:
-    def __init__(self, store: Store, fleet: Fleet, client_of: ClientOf) -> None:
+    def __init__(self, store: Store, fleet: Fleet, askers: Askers) -> None:
         self.records = Records(store)
-        self.settler = Settler(self.records, client_of, self.detach)
-        self.applier = Applier(self.records, self.settler)
-        self.waiting = Waiting(self.records, fleet)
-        self.history = History(self.records, self.settler)
-        self._running: set[asyncio.Task[Any]] = set()
+        self.jobs = Jobs(self.records, fleet, askers)
+        self.waiting = self.jobs.waiting
+        self.history = History(self.records, self.jobs.settler)
 
-    async def edit(
-        self,
-        ask: Ask,
-        item_type: str,
-        item_id: ItemId,
-        rev: str,
-        plan: Callable[[Kind, Item], Awaitable[list[Step]]],
-    ) -> Result:
+    async def edit(self, ask: Ask, item_type: str, item_id: ItemId, rev: str, plan: Planner) -> Result:
         """Changes one item, which stays locked from its reading to its reading back."""
 
-        async def work(started: Started) -> Result:
-            client = ask.actor.client
-            kind = await kind_named(client, item_type)
-            async with self.applier.locked(client, item_type, item_id, ask.actor.grant.record.login):
-                current = await kind.read(item_id)
-                if await asyncio.to_thread(getattr, current, "rev") != rev:
-                    raise Conflict(
-                        f"{item_type} {item_id} has changed since it was read. Nothing was written.",
-                        "Read it again, and make the change on what it holds now.",
+        async def work(call: _Call) -> Result:
+            client, login = ask.actor.client, ask.actor.grant.record.login
+            async with contextlib.AsyncExitStack() as lock:
+                async with call.planning():
+                    kind = await kind_named(client, item_type)
+                    await lock.enter_async_context(
+                        self.jobs.applier.locked(client, item_type, item_id, login)
                     )
-                return await self._submit(ask, Plan(await plan(kind, current)), started, current)
+                    current = await kind.read(item_id)
+                    await require_rev(current, rev)
+                    steps = await plan(kind, current)
+                return await self._submit(call, ask, Plan(steps), current)
 
         return await self._detached(ask.actor, work)
 
     async def make(self, ask: Ask, plan: Plan) -> Result:
         """For creations and proposals."""
-        return await self._detached(ask.actor, lambda started: self._submit(ask, plan, started))
+        return await self._detached(ask.actor, lambda call: self._submit(call, ask, plan))
 
     async def undo(
         self, ask: Ask, change_id: str, rev: str | None = None, only: Sequence[Address] | None = None
     ) -> Result:
-        change = await self.history.load_for(ask.actor, change_id)
+        change = await self.history.load_for(ask.actor, change_id, NONE)
         edits = undo.undoable(change, only, rev)
-        planner = partial(undo.plan, ask.actor.client, change, edits, rev)
-        return await self._plan_and_make(ask, len(edits), planner)
 
-    async def apply(self, actor: Actor, change_id: str, only: Sequence[Address] | None = None) -> Result:
-        """Applies a proposal, at its proposer's present level."""
-        change = await self.history.load_for(actor, change_id, with_data=True)
-        if change.state == "waiting":
-            raise Forbidden("Only a person can approve a waiting change, in the browser.", "Tell the user.")
-        if change.login != actor.grant.record.login:
-            raise Forbidden("Only the person who proposed a change can apply it.", "Propose it anew.")
-        if change.state != "proposed":
-            raise already_decided(change.id)
-        edits = change.selected(only)
-        if len(edits) < len(change.edits):  # A part of it is a change of its own.
-
-            async def part() -> Plan:
-                return Plan(await planning.steps_of(actor.client, edits), undoes=change.undoes)
-
-            return await self._plan_and_make(Ask(actor, change.tool, change.reason), len(edits), part)
-        change.grant_id = actor.grant.record.id
-        return await self.run_planned(actor, change, is_approved=False)
-
-    async def run_planned(self, actor: Actor, change: Change, is_approved: bool) -> Result:
-        """Checks every rev, policy and each kind's conditions again, as things are now."""
-
-        async def work(started: Started) -> Result:
-            async with self._in_turn(actor, len(change.edits)):
-                await self.records.require_open(change)
-                steps = await planning.steps_of(actor.client, change.edits)
-                verdict = decide(actor.policy, await planning.operation_of(actor, change.tool, steps))
-                change.warn(*await planning.warnings_of(steps))
-                if verdict is Verdict.WAIT and not is_approved:
-                    raise await self.waiting.ask(actor, change)
-                return await self.applier.apply(actor, change, started)
-
-        return await self._detached(actor, work)
-
-    async def close(self) -> None:
-        """Lets what has started finish."""
-        await asyncio.gather(*self._running, return_exceptions=True)
-
-    async def _plan_and_make(self, ask: Ask, items: int, planner: Callable[[], Awaitable[Plan]]) -> Result:
-        """Planning reads and checks every item, so no other large change may come between it and the writes."""
-
-        async def work(started: Started) -> Result:
-            async with self._in_turn(ask.actor, items):
-                return await self._submit(ask, await planner(), started)
+        async def work(call: _Call) -> Result:
+            async with call.planning():
+                reverse = await undo.plan(self.records, ask.actor, change, edits, ask.reason, rev)
+            if ask.is_approved:
+                reverse.job.is_approved, reverse.decided_by = True, reverse.login
+            return await self._check_and_go(call, ask.actor, reverse, ask.propose)
 
         return await self._detached(ask.actor, work)
 
-    async def _submit(self, ask: Ask, plan: Plan, started: Started, held: Item | None = None) -> Result:
-        actor, plan = ask.actor, plan.without_no_ops()
+    async def apply(
+        self, actor: Actor, change_id: str, only: Sequence[Address] | None = None, times: Times = AT_ONCE
+    ) -> Result:
+        """Applies a proposal, or the rest of a partial change, at its asker's present level."""
+        change = await self.history.load_for(actor, change_id, NONE)
+        if change.state is State.WAITING:
+            raise Forbidden(
+                Message("Only a person can approve a waiting change, in the browser."), "Tell the user."
+            )
+        if change.login != actor.grant.record.login:
+            raise Forbidden(
+                Message("Only the person who asked for a change can apply it."), "Propose it anew."
+            )
+        if change.state not in (State.PROPOSED, State.PARTIAL):
+            raise already_decided(change.id)
+        edits = change.selected(only)
+        if change.state is State.PARTIAL:
+            if times != AT_ONCE:
+                raise invalid("at" if times.at else "until", "cannot be given for the rest of a change")
+            return await self._detached(actor, lambda call: self._write_rest(call, actor, change, edits))
+        if len(edits) < len(change.edits):
+            change = await self._part_of(actor, change, edits)
+        change.grant_id, (change.at, change.until) = actor.grant.record.id, times
+        return await self._detached(actor, lambda call: self._check_and_go(call, actor, change))
+
+    async def approve(self, asker: Actor, change: Change) -> Result:
+        change.job.is_approved = True
+        return await self._detached(asker, lambda call: self._check_and_go(call, asker, change))
+
+    async def cancel(self, actor: Actor, change_id: str, is_approved: bool = False) -> None:
+        """Withdraws an open change, stops a running one, or drops the `until` of an applied one."""
+        store, login = self.records.store, actor.grant.record.login
+        change = await self.history.load_for(actor, change_id, NONE)
+        if change.login != login and not history.may_decide(actor, change):
+            raise Forbidden(Message("Only its asker or a reviewer can cancel a change."), "Tell the user.")
+        has_until = change.state not in (*OPEN, State.APPLYING) and change.ending in (
+            Ending.PLANNED,
+            Ending.DUE,
+        )
+        # Either way something stays public that was meant to go.
+        is_public = has_until or change.is_timed_undo
+        if is_public and decide(actor.policy, _DROPPING_UNTIL) is Verdict.WAIT and not is_approved:
+            raise DropNeedsApproval
+        async with actor.noting_change(change.id):
+            if has_until:
+                why = Message("{login} has decided that it stays.", login=login)
+                is_done = await store.write(endings.drop_until, change.id, why)
+            else:
+                is_done = await store.write(endings.cancel, change.id, login)
+            if not is_done:
+                raise already_decided(change.id)
+        await self.jobs.wait(change.id, _Call(actor).seconds_left, [State.APPLYING])
+
+    async def _submit(self, call: _Call, ask: Ask, plan: Plan, held: Item | None = None) -> Result:
+        actor, plan = (
+            ask.actor,
+            await asyncio.to_thread(plan.without_no_ops) if plan.steps[1:] else plan.without_no_ops(),
+        )
         if not plan.steps:
             return Unchanged(held, [*plan.warnings, _NOTHING])
         if len(plan.steps) > MOST_ITEMS:
             raise invalid(
                 "items", f"one change takes at most {MOST_ITEMS}", "Narrow it with `types` or `items`."
             )
-        operation = await planning.operation_of(actor, ask.tool, plan.steps)
-        warnings = _proposal_warnings(actor, operation) if ask.propose else []
-        verdict = Verdict.WAIT if ask.propose else decide(actor.policy, operation)
-        warnings += plan.warnings + await planning.warnings_of(plan.steps)
-        change = planning.new_change(actor, ask.tool, ask.reason, await planning.edits_of(plan.steps))
-        change.undoes = plan.undoes
-        change.warn(*warnings)
-        if ask.propose:
-            return Outcome(await self.waiting.keep(actor, change, "proposed"))
-        if verdict is Verdict.WAIT:
+        checked = Checked(actor.policy, len(plan.steps))
+        async with call.planning():
+            await checked.add(actor, ask.tool, plan.steps, range(len(plan.steps)), ask.propose)
+            change = planning.new_change(actor, ask.tool, ask.reason, await planning.edits_of(plan.steps))
+        change.warn(*plan.warnings, *checked.warnings)
+        return await self._go(call, actor, change, checked, ask.propose, held)
+
+    async def _check_and_go(
+        self, call: _Call, actor: Actor, change: Change, is_proposal: bool = False
+    ) -> Result:
+        checked = await self._check_in_time(call, actor, change, change.edits, is_proposal)
+        return await self._go(call, actor, change, checked, is_proposal)
+
+    async def _check_in_time(
+        self, call: _Call, actor: Actor, change: Change, edits: Sequence[Edit], is_proposal: bool = False
+    ) -> Checked | None:
+        """None if the site is too slow or asks for a pause. Then the change's job does the check."""
+        if len(edits) > 1 and not is_proposal:
+            await self._take_turn(call, actor, change, edits)
+        await self.records.require_unmoved(change)
+        try:
+            async with call.planning():
+                return await checking.check(self.records, actor, change, edits, is_proposal)
+        except SiteError as error:
+            if is_proposal or (error.retry_after is None and not (error.cause == "timeout" and call.is_late)):
+                raise
+            change.job.retry_at = clock.now() + error.retry_after if error.retry_after else 0.0
+            return None
+
+    async def _take_turn(self, call: _Call, actor: Actor, change: Change, edits: Sequence[Edit]) -> None:
+        """Two changes of many items that overlap would each get half way."""
+        site, store = actor.client.site, self.records.store
+        patience = min(site.config.timeout, call.seconds_left) / 2
+        await call.until_begun.enter_async_context(store.leases.hold(f"many items {site.url}", patience))
+        taken = await store.read(changes.items_to_come, site.url)
+        others = {taken.get((edit.type, str(edit.id))) for edit in edits} - {None, change.id}
+        if others and not change.at:
+            raise Busy(
+                Message("Another change to the same items is still running."),
+                f"Wait for change {others.pop()} with lit-changes-get, then try again.",
+            )
+
+    async def _go(
+        self,
+        call: _Call,
+        actor: Actor,
+        change: Change,
+        checked: Checked | None,
+        is_proposal: bool,
+        held: Item | None = None,
+    ) -> Result:
+        if is_proposal:
+            return Outcome(await self.waiting.keep(actor, change, State.PROPOSED))
+        if checked and checked.verdict is Verdict.WAIT and not change.job.is_approved:
             raise await self.waiting.ask(actor, change)
-        return await self.applier.apply(actor, change, started, held)
+        if checked and change.at and change.at > clock.now():
+            return Outcome(await self.waiting.keep(actor, change, State.SCHEDULED))
+        return await self.jobs.start(actor, change, checked, call.begin, held)
 
-    def _in_turn(self, actor: Actor, items: int) -> contextlib.AbstractAsyncContextManager[None]:
-        return self.applier.one_large_change(actor.client) if items > 1 else contextlib.nullcontext()
+    async def _write_rest(self, call: _Call, actor: Actor, change: Change, edits: Sequence[Edit]) -> Result:
+        """An earlier approval does not cover it, since somebody may have stopped the change on purpose."""
+        unwritten = (ItemState.SKIPPED, ItemState.FAILED)
+        await self.records.load_values(change, [edit for edit in edits if edit.state is ItemState.PARTIAL])
+        unfinished = [edit for edit in edits if edit.state is ItemState.PARTIAL and edit.values.rest]
+        reopened = [edit for edit in edits if edit.state in unwritten and not edit.was_needless]
+        if not (rest := sorted([*unfinished, *reopened], key=lambda edit: edit.position)) or (
+            change.until and change.ending is not Ending.PLANNED
+        ):
+            raise Conflict(Message("Nothing is left of this change to write."), "lit-changes-get shows it.")
+        change.job = Job(unfinished=[edit.position for edit in unfinished], stays=change.job.stays)
+        checked = await self._check_in_time(call, actor, change, rest)
+        if checked and checked.verdict is Verdict.WAIT:
+            if unfinished or any(edit.id is None or edit.placeholder is not None for edit in change.edits):
+                raise Forbidden(Message("The rest of this change needs a new approval."), "Propose it anew.")
+            part = await self._part_of(actor, change, rest)
+            part.until = change.until
+            raise await self.waiting.ask(actor, part)
+        for edit in reopened:
+            edit.move(ItemState.PENDING)
+            edit.in_doubt = False
+        change.grant_id, change.cancelled_by = actor.grant.record.id, ""
+        return await self.jobs.start(actor, change, checked, call.begin, reopened=reopened)
 
-    async def _detached(self, actor: Actor, work: Callable[[Started], Coroutine[Any, Any, Result]]) -> Result:
-        """The work goes on if the client leaves. One that outlasts the call is reported as still applying."""
-        started: Started = asyncio.get_running_loop().create_future()
-        task = self.detach(work(started))
-        await asyncio.wait([task], timeout=actor.client.site.config.timeout + 5)
+    async def _part_of(self, actor: Actor, change: Change, edits: Sequence[Edit]) -> Change:
+        """A part of a change is a change of its own."""
+        part = planning.new_change(actor, change.tool, change.reason, [])
+        part.undoes = change.undoes
+        async for batch in self.records.batches(change, edits):
+            await self.records.load_values(
+                change, [edit for edit in batch if edit.id is None], with_data=True
+            )
+            first = len(part.edits)
+            part.edits += (
+                replace(edit, position=at, state=ItemState.PENDING, in_doubt=False)
+                for at, edit in enumerate(batch, first)
+            )
+        return part
+
+    async def _detached(self, actor: Actor, work: Callable[[_Call], Coroutine[Any, Any, Result]]) -> Result:
+        """The work goes on if the client leaves. A change that outlasts the call is reported as still applying."""
+        call = _Call(actor)
+
+        async def with_locks() -> Result:
+            async with call.until_begun:
+                return await work(call)
+
+        task = self.jobs.detach(with_locks())
+        time_limit.note_write()
+        await asyncio.wait([task], timeout=call.seconds_left)
         if not task.done():  # One that has not begun may still be refused.
-            either: list[asyncio.Future[Any]] = [task, started]
+            either: list[asyncio.Future[Any]] = [task, call.begun]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not task.done() and len(started.result().edits) > 1:
-            return Outcome(started.result())
-        return await asyncio.shield(task)
+        result = task.result() if task.done() else Outcome(call.begun.result())
+        if (
+            isinstance(result, Unchanged)
+            or result.change.state is not State.APPLYING
+            or result.is_one_lost_write
+        ):
+            return result
+        change = result.change
+        if change.job.retry_at < clock.now() + call.seconds_left:
+            await self.jobs.wait(change.id, call.seconds_left, [State.APPLYING])
+        with contextlib.suppress(StoreUnavailable):
+            change = await self.records.load_on(actor.client.site, change.id, NONE)
+        if change.state is State.WAITING:
+            raise self.waiting.approval_of(change)
+        return Outcome(change, error=change.job.error)
 
-    def detach(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work)
-        self._running.add(task)
-        task.add_done_callback(self._forget)
-        return task
 
-    def _forget(self, task: asyncio.Task[Any]) -> None:
-        self._running.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error, GatewayError | LoginRefused):
-            log.error("change_failed", exc_info=error)
-
-
-def _proposal_warnings(actor: Actor, operation: Operation) -> list[str]:
-    """A proposal writes nothing, so the level does not stop it. The rules do."""
-    decide(actor.policy, Operation(operation.names, Effect.HIDDEN, operation.needs, operation.barred_by))
-    try:
-        decide(actor.policy, operation)
-    except Forbidden as refusal:
-        return [f"This connection cannot apply it. {refusal.message}"]
-    return []
+async def require_rev(current: Item, rev: str) -> None:
+    if await asyncio.to_thread(getattr, current, "rev") != rev:
+        raise Conflict(
+            Message(
+                "{item} has changed since it was read. Nothing was written.",
+                item=f"{current.type} {current.id}",
+            ),
+            "Read it again, and make the change on what it holds now.",
+        )

@@ -2,170 +2,128 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Mapping
-from typing import NamedTuple
 
-import structlog
-
-from gateway.changes import judging, undo
-from gateway.changes.change import WRITTEN, Change, Edit, addresses_of
+from gateway.changes import judging
+from gateway.changes.change import Askers, Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
 from gateway.common.errors import Busy, GatewayError, NotFound
-from gateway.content import caches
-from gateway.content.item import EXISTS, Item, ItemId, hashes_of
+from gateway.common.messages import Message
+from gateway.content import caches, faults
+from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import Kind
-from gateway.content.site_kinds import kind_named, read_all
+from gateway.content.site_kinds import kind_named
 from gateway.store import changes
+from gateway.store.states import WRITTEN, ItemState, State
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
 
 CHECK_SECONDS = 3
 WATCH_SECONDS = 600  # A save that was given up for failed is looked for this long.
 _GIVE_UP_SECONDS = 24 * 3600
-log = structlog.get_logger()
-ClientOf = Callable[[Change], Awaitable[SiteClient | None]]
-
-
-class Finding(NamedTuple):
-    item: Item | None  # None where a creation was not found.
-    warnings: list[str]
 
 
 class Settler:
-    def __init__(self, records: Records, client_of: ClientOf, detach: caches.Detach) -> None:
+    """For changes that have ended. One that is still being applied settles its own writes."""
+
+    def __init__(self, records: Records, askers: Askers, detach: caches.Detach) -> None:
         self.detach = detach
         self._records = records
         self._store = records.store
-        self._client_of = client_of
-
-    async def run_due(self) -> None:
-        overdue, due = await self._store.read(changes.overdue_and_due, clock.now())
-        for change_id in overdue:
-            await self._store.write(changes.close, change_id, "expired")
-        await asyncio.gather(*map(self.settle_if_free, due))
+        self._askers = askers
 
     async def settle_if_free(self, change_id: str, client: SiteClient | None = None) -> None:
-        """Whoever applies a change holds its lease, so getting it means that they have finished or died."""
         with contextlib.suppress(Busy):
             async with self._store.leases.hold(lease_of(change_id), 0.5):
-                await self._settle(change_id, client)
+                change = await self._records.load(change_id, NONE)
+                if change and change.state is not State.APPLYING:
+                    await self.settle(change, client)
 
     async def clear_the_way(
         self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str
     ) -> None:
         """Before a write to an item. Afterwards its values could no longer tell what an earlier write did."""
         address = (item_type, None if item_id is None else str(item_id))
-        for change_id in await self._store.read(changes.in_doubt, client.site.url, *address, login):
+        for change_id, state in await self._store.read(changes.in_doubt, client.site.url, *address, login):
+            if state == State.APPLYING:
+                raise _still_saving(change_id)
             async with self._store.leases.hold(lease_of(change_id), client.site.config.timeout / 2):
-                if not (change := await self._settle(change_id, client)):
-                    continue
+                change = await self._records.load_on(client.site, change_id, NONE)
+                if change.state is State.APPLYING:
+                    raise _still_saving(change_id)
+                await self.settle(change, client)
                 for edit in (each for each in change.edits if each.in_doubt):
-                    if (wait := edit.values.sure_at - clock.now()) > 0:
-                        raise Busy(
-                            f"The site may still be saving change {change_id} to {edit.label}. Nothing was written.",
-                            f"In {wait + 1:.0f} s, ask lit-changes-get what became of it.",
-                        )
+                    if edit.values.sure_at > clock.now():
+                        raise _still_saving(change_id)
                     edit.in_doubt = False
-                    await self._records.save(change, [edit])
+                    await self._records.conclude(change, [edit])
 
-    async def look_again(self, change_id: str, positions: list[int], client: SiteClient) -> Change:
-        """For writes that may have reached the site after another process had settled their change."""
-        async with self._store.leases.hold(lease_of(change_id), client.site.config.timeout):
-            change = await self._records.load_on(client.site, change_id)
-            late = [change.edits[at] for at in positions if change.edits[at].state in ("failed", "unknown")]
-            for edit in late:
-                edit.in_doubt, change.check_at = True, clock.now()
-            await self._records.save(change, late)
-            await self._settle(change_id, client)
-            return await self._records.load_on(client.site, change_id)
-
-    async def _settle(self, change_id: str, client: SiteClient | None) -> Change | None:
-        change = await self._records.load(change_id, NONE)
-        if change is None or change.check_at is None:
-            return change
-        if change.is_run and change.check_at > clock.now():
-            return change
-        change = await self._records.load(change_id) or change
+    async def settle(self, change: Change, client: SiteClient | None = None) -> None:
+        """For the holder of its lease."""
         doubtful = [edit for edit in change.edits if edit.in_doubt]
-        skipped = [edit for edit in change.edits if edit.state == "pending"]
-        # A change that was cut off has not cleared any cache yet.
-        uncleared = change.edits if change.state == "applying" else doubtful
-        reader = None if change.is_run else client or await self._client_of(change)
-        if change.state == "applying":
-            change.warn("The gateway was stopped or held up while it applied this change.")
-        for edit in skipped:
-            edit.state = "skipped"
+        await self._records.load_values(change, doubtful)
+        reader = client or await self._askers.client_of(change) if doubtful else None
         for edit in doubtful:
-            edit.state = "unknown" if edit.state == "sending" else edit.state
-            if change.is_run:
-                edit.in_doubt = False
-            elif reader and (found := await look(edit, reader)):
-                change.warn(*found.warnings)
+            with contextlib.suppress(GatewayError, LoginRefused):
+                if reader:
+                    await look(change, edit, reader)
+                    change.warn(*judging.left_unwritten(edit))
             edit.in_doubt = edit.in_doubt and clock.now() < edit.values.sent_at + _GIVE_UP_SECONDS
-        if reader:
-            change.warn(*await clear_caches(reader, uncleared, {}, self.detach))
-        await conclude(self._records, change, [*doubtful, *skipped])
-        return change
+        await self.conclude(change, doubtful, reader)
+
+    async def conclude(
+        self, change: Change, edits: list[Edit], client: SiteClient | None, is_unattended: bool = False
+    ) -> None:
+        if client:
+            change.warn(*await caches.clear(client, change.job.stale_caches, self.detach))
+            change.job.stale_caches = []
+        looks = [next_look(edit) for edit in change.edits if edit.in_doubt]
+        change.check_at = min(looks, default=None)
+        await self._records.conclude(change, edits, is_unattended)
 
 
 def lease_of(change_id: str) -> str:
     return f"change {change_id}"
 
 
-async def conclude(records: Records, change: Change, edits: list[Edit]) -> None:
-    change.state = change.outcome()
-    ages = [clock.now() - edit.values.sent_at for edit in change.edits if edit.in_doubt]
-    change.check_at = clock.now() + max(CHECK_SECONDS, min(ages) / 4) if ages else None
-    if change.undoes:  # First, so that a crash in between leaves it to be done again.
-        await undo.mark_undone(records, change)
-    await records.save(change, edits)
+def next_look(edit: Edit) -> float:
+    """Less and less often, but as soon as it is sure."""
+    now, values = clock.now(), edit.values
+    later = now + max(CHECK_SECONDS, (now - values.sent_at) / 4)
+    return min(later, values.sure_at) if values.sure_at > now else later
 
 
-async def clear_caches(
-    client: SiteClient, edits: list[Edit], known: Mapping[int, Item], detach: caches.Detach
-) -> list[str]:
-    """Returns warnings. `known` has items as they were last read, by position."""
-    edits, read = [each for each in edits if each.state in WRITTEN], {}
-    with contextlib.suppress(GatewayError, LoginRefused):  # Then the written values stand for the item.
-        read = await read_all(client, addresses_of(each for each in edits if each.position not in known))
-    items = (
-        known.get(each.position)
-        or read.get((each.type, each.id or ""))
-        or Item(each.type, 0, "", "", each.values.after)
-        for each in edits
-    )
-    return await caches.clear(
-        client, [(item, each.values.after) for item, each in zip(items, edits, strict=True)], detach
-    )
-
-
-async def look(edit: Edit, client: SiteClient, was_just_refused: bool = False) -> Finding | None:
-    """Updates the edit. Returns None if the site could not be read."""
-    values, now = edit.values, clock.now()
-    is_sure, held = now >= values.sure_at, None
-    try:
+async def look(change: Change, edit: Edit, client: SiteClient, was_just_refused: bool = False) -> Item | None:
+    """Updates the edit, and returns its item if there is one. Raises if the site cannot be read."""
+    values, now, held = edit.values, clock.now(), None
+    with faults.contained():
         kind = await kind_named(client, edit.type)
         if edit.id is not None:
             held = await read_back(kind, edit, edit.id)
-            warnings = await asyncio.to_thread(
-                judging.judge_unanswered, edit, kind, held, is_sure, was_just_refused
+            is_ours = (
+                await _is_under_way(edit, kind, held) or was_just_refused
+                if kind.is_written_in_parts
+                else None
+            )
+            await asyncio.to_thread(
+                judging.judge_unanswered, edit, held, now >= values.sure_at, was_just_refused, is_ours
             )
         elif values.newest_id is None:
-            edit.in_doubt, warnings = not is_sure, []
+            edit.in_doubt = now < values.sure_at
+        elif len(found := await kind.created_since(values.newest_id, values.after)) == 1:
+            change.warn(*await asyncio.to_thread(take_created, edit, held := found[0]))
         else:
-            found = await kind.created_since(values.newest_id, values.after)
-            edit.state = "failed" if is_sure and not found else "unknown"
-            held = found[0] if len(found) == 1 else None
-            warnings = await asyncio.to_thread(take_created, edit, held) if held else []
-    except (GatewayError, LoginRefused):
-        return None
-    except Exception:  # One odd item must not stay locked and hold up the settling of all others.
-        log.error("settling_failed", exc_info=True)
-        return None
-    if edit.state in ("applied", "partial") or now > values.sent_at + WATCH_SECONDS:
+            edit.move(ItemState.FAILED if now >= values.sure_at and not found else ItemState.UNKNOWN)
+    if edit.state in WRITTEN or now > values.sent_at + WATCH_SECONDS:
         edit.in_doubt = False
-    return Finding(held, warnings)
+    note_written(change, edit, held)
+    return held
+
+
+def note_written(change: Change, edit: Edit, now: Item | None) -> None:
+    if now and edit.state in WRITTEN:
+        stale = caches.stale(now, edit.values.stored)
+        change.job.stale_caches = sorted({*change.job.stale_caches, *stale})
 
 
 async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
@@ -179,5 +137,22 @@ async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
 
 def take_created(edit: Edit, created: Item) -> list[str]:
     edit.id, edit.title, edit.link = created.id, created.title, created.link
-    edit.values.hashes = hashes_of(created.state)
-    return judging.judge_answered(edit, {}, None, created)
+    return judging.judge_answered(edit, list(edit.values.after), {}, None, created)
+
+
+async def _is_under_way(edit: Edit, kind: Kind, held: Item) -> bool:
+    """Whether the item is as the parts that were sent have left it. Then it also shows if the last has arrived."""
+    values = edit.values
+    rest = {key: kind.remainder(held, key, values.before[key], after) for key, after in values.after.items()}
+    if None in rest.values() or (left := len(await kind.parts(held, rest))) > values.parts_left:
+        return False
+    if left < values.parts_left:
+        values.sure_at, values.may_repeat = 0.0, True
+    return True
+
+
+def _still_saving(change_id: str) -> Busy:
+    return Busy(
+        Message("The site may still be saving an earlier change to the same item. Nothing was written."),
+        f"Ask lit-changes-get, with `wait`, what became of change {change_id}.",
+    )

@@ -1,122 +1,146 @@
-"""Taking a change back: a new change that restores only the fields that were touched."""
+"""Taking a change back: a new change that reverses only what was touched."""
 
 from collections.abc import Sequence
 
-from gateway.changes import judging
-from gateway.changes.change import WRITTEN, Change, Edit, addresses_of
-from gateway.changes.planning import Plan
-from gateway.changes.records import NONE, Records
-from gateway.common.errors import Conflict, GatewayError, invalid
+from gateway.changes import merging, planning
+from gateway.changes.change import Actor, Change, Edit, addresses_of
+from gateway.changes.records import BATCH, Records
+from gateway.common.errors import Conflict, invalid
+from gateway.common.messages import Message, joined
 from gateway.content.fields import name_of
 from gateway.content.item import EXISTS, Item, hashes_of
 from gateway.content.kind import Kind, Step
 from gateway.content.kinds.posts import Posts
 from gateway.content.posts import format_1
-from gateway.content.site_kinds import Address, kinds_named, read_all
+from gateway.content.site_kinds import Address, kind_named, read_all
 from gateway.content.value_types import identical
-from gateway.wordpress.client import SiteClient
+from gateway.store.states import WRITTEN, ItemState, State
+
+TOOL = "lit-content-undo"
 
 
-async def plan(client: SiteClient, change: Change, edits: list[Edit], rev: str | None) -> Plan:
-    items = await read_all(client, addresses_of(edits))
-    kinds = await kinds_named(client, (edit.type for edit in edits))
-    undo, conflicts = Plan([], undoes=change.id), []
-    for edit in reversed(edits):
-        kind = kinds[edit.type]
-        if edit.id is None or edit.values.after.get(EXISTS) is False:
-            undo.warnings.append(
-                f"{edit.label} was {'deleted' if edit.id else 'not found'}, which cannot be undone."
-            )
-        elif (current := items.get((edit.type, edit.id))) is None:
-            conflicts.append(edit.out_of_reach)
-        elif edit.action == "restore" and isinstance(kind, Posts):
-            values = await format_1.restoring(kind, current, edit.values.before, edit.values.rev, rev)
-            if values is None:
-                conflicts.append(edit.label)
-            else:
-                undo.steps.append(Step(kind, current, values, undoes=edit.position))
-        elif moved := _moved(edit, current, rev):
-            conflicts.append(f"{edit.label} ({', '.join(moved)})")
-        elif edit.action == "update":
-            undo.steps.append(_restoring(kind, edit, current))
-        elif isinstance(removal := await kind.removal(current, list(items.values())), str):
-            undo.warnings.append(f"{edit.label} stays: {removal}.")
-        else:
-            undo.steps.append(Step(kind, current, removal, undoes=edit.position))
-    if conflicts:
-        raise _conflict(conflicts, len(edits))
-    if not undo.steps:
-        raise invalid("change", f"cannot be undone. {' '.join(undo.warnings[:5])}", "Tell the user.")
+async def plan(
+    records: Records,
+    actor: Actor,
+    change: Change,
+    edits: list[Edit],
+    reason: str,
+    rev: str | None = None,
+    is_timed: bool = False,
+) -> Change:
+    """An ordinary edit is reversed from its record, and meets the site when the undo is checked."""
+    undo, conflicts = planning.new_change(actor, TOOL, reason, []), []
+    undo.undoes = change.id
+    needs_site = any(edit.action != "update" or edit.state is ItemState.UNKNOWN for edit in edits)
+    items = await read_all(actor.client, addresses_of(edits) if needs_site else [])
+    async for batch in records.batches(change, edits[::-1]):
+        first = len(undo.edits)
+        for edit in batch:
+            try:
+                reverse = await _reverse(actor, edit, items, rev, is_timed)
+            except merging.Moved as moved:
+                conflicts.append(moved.place)
+                continue
+            if isinstance(reverse, str):
+                undo.warn(reverse)
+                undo.job.stays.append(edit.position)
+            elif reverse:
+                reverse.position, reverse.undoes = len(undo.edits), edit.position
+                undo.edits.append(reverse)
+        await records.keep_values(undo, undo.edits[first:])
+        for edit in undo.edits[first:] if len(edits) > BATCH else ():
+            edit.retained = None
+    # Nobody is there to leave out what conflicts with a timed undo.
+    if conflicts and not (is_timed and undo.edits):
+        raise merging.conflict(conflicts, len(edits))
+    undo.warn(*[merging.conflict(conflicts, len(edits)).message] if conflicts else ())
+    if not undo.edits:
+        raise invalid(
+            "change", Message("cannot be undone. {why}", why=joined(undo.warnings[:5])), "Tell the user."
+        )
     return undo
 
 
-async def mark_undone(records: Records, undo: Change) -> None:
-    """Undoing an undo puts the first change in force again, and so on down the chain."""
-    later, is_undone = undo, True
-    positions = {edit.undoes for edit in undo.edits if edit.state == "applied"}
-    while later.undoes and positions and (earlier := await records.load(later.undoes, NONE)):
-        edits = [edit for edit in earlier.edits if edit.position in positions]
-        for edit in edits:
-            edit.state, edit.in_doubt = "undone" if is_undone else "applied", False
-        earlier.state = earlier.outcome()
-        # What stays, such as a term that is in use, does not keep the change in force.
-        if is_undone and all(edit.action == "create" for edit in earlier.edits if edit.state in WRITTEN):
-            earlier.state = "undone"
-        await records.save(earlier, edits)
-        later, is_undone, positions = earlier, not is_undone, {edit.undoes for edit in edits} - {None}
+def written(edits: Sequence[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.state in WRITTEN]
 
 
 def undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
     """By the record alone, so that a refusal need not wait for a lock."""
     if change.is_run:
-        raise invalid(
-            "change", f"{change.tool} was run, and the gateway cannot know what it did", "Tell the user."
-        )
-    if change.state == "applying":
-        raise Conflict("This change is still being applied.", "Wait until lit-changes-get shows its outcome.")
-    edits = [edit for edit in change.selected(only) if edit.state in (*WRITTEN, "unknown")]
-    if not edits:
-        raise Conflict(f"There is nothing to undo: this change is {change.state}.", "Do not retry.")
-    if not rev and (unknown := next((edit for edit in edits if edit.state == "unknown" and edit.id), None)):
+        problem = Message("{tool} was run, and the gateway cannot know what it did", tool=change.tool)
+        raise invalid("change", problem, "Tell the user.")
+    if change.state is State.APPLYING:
         raise Conflict(
-            "The outcome of this change was never confirmed.",
+            Message("This change is still being applied."),
+            "Wait for it with lit-changes-get, or stop it with lit-changes-cancel.",
+        )
+    edits = [edit for edit in change.selected(only) if edit.state in (*WRITTEN, ItemState.UNKNOWN)]
+    if not edits:
+        raise Conflict(Message("There is nothing to undo."), f"This change is {change.state}. Do not retry.")
+    if not rev and (unknown := next((each for each in edits if each.state not in WRITTEN and each.id), None)):
+        raise Conflict(
+            Message("The outcome of this change was never confirmed."),
             f"Read {unknown.type} {unknown.id}, make sure nobody has edited it since, and pass its rev.",
         )
     return edits
 
 
-def _moved(edit: Edit, current: Item, rev: str | None) -> list[str]:
-    # A field that the item has lost has no declaration, and so nothing says where it goes or which rule it needs.
-    lost = edit.values.before.keys() - current.state.keys() - set(edit.values.derived) - {EXISTS}
-    if lost and edit.action == "update":
-        return [name_of(key) for key in sorted(lost)]
-    if edit.state == "unknown":
-        return [] if current.rev == rev else ["its rev is another"]
+async def _reverse(
+    actor: Actor, edit: Edit, items: dict[Address, Item], rev: str | None, is_timed: bool
+) -> Edit | str | None:
+    """The edit that takes it back, why none does, or None if there is nothing to take back. Raises Moved."""
     values = edit.values
-    touched = (values.after.keys() - values.derived) & (current.state.keys() | values.before.keys())
-    moved = {key for key in touched if not identical(current.value(key), values.after[key])}
-    if edit.action == "create":  # Removing it would take along what has been written into it since.
-        texts = hashes_of(
-            {key: current.state[key] for key in current.texts if current.fields[key].is_standard}
-        )
-        moved |= {key for key, hashed in texts.items() if values.hashes.get(key, hashed) != hashed}
-    return [name_of(key) for key in sorted(moved)]
-
-
-def _restoring(kind: Kind, edit: Edit, current: Item) -> Step:
-    """A derived field that someone has changed since stays as it is now."""
-    values = edit.values
-    theirs = {key for key in values.derived if not identical(current.value(key), values.after.get(key))}
-    restored = {
-        key: value for key, value in values.before.items() if key in current.state and key not in theirs
-    }
-    return Step(kind, current, restored, undoes=edit.position, optional=frozenset(values.derived))
-
-
-def _conflict(conflicts: list[str], of: int) -> GatewayError:
-    hint = (
-        "Name the others in `items` to undo only those."
-        if of > len(conflicts)
-        else "Edit it by hand instead."
+    if edit.id is None:
+        return Message("{item} was not found, which cannot be undone.", item=edit.label)
+    if values.after.get(EXISTS) is False:
+        return Message("{item} was deleted, which cannot be undone.", item=edit.label)
+    if edit.action == "update" and edit.state in WRITTEN:
+        inverse = merging.inverse(values)
+        # What was agreed to is the item as the change left it, and not what may have been made of it since.
+        inverse.hashes = values.hashes if is_timed else {}
+        return Edit(0, "update", edit.type, edit.id, edit.title, edit.link, retained=inverse)
+    kind = await kind_named(actor.client, edit.type)
+    if (current := items.get((edit.type, edit.id))) is None:
+        raise merging.Moved(edit.out_of_reach)
+    if edit.action == "create":
+        _require_unedited(edit, current)
+        restored = await kind.removal(current, list(items.values()))
+        if isinstance(restored, str):
+            return Message("{item} stays: {why}.", item=edit.label, why=restored)
+    else:
+        restored = await _earlier_values(kind, edit, current, rev)
+    step = Step(
+        kind,
+        current,
+        restored,
+        undoes=edit.position,
+        optional=frozenset(values.derived),
+        follows=values.follows,
     )
-    return Conflict(f"Edited since: {judging.named(conflicts)}. Nothing was written.", hint)
+    return next(iter(await planning.edits_of(planning.Plan([step]).without_no_ops().steps)), None)
+
+
+async def _earlier_values(kind: Kind, edit: Edit, current: Item, rev: str | None) -> dict[str, object]:
+    """Where the record does not say what the site held afterwards."""
+    values = edit.values
+    if edit.action == "restore" and isinstance(kind, Posts):
+        restored = await format_1.restoring(kind, current, values.before, values.rev, rev)
+    elif current.rev == rev and current.state.keys() >= set(values.touched) - set(values.derived):
+        restored = merging.before_edit(values, current)
+    else:
+        restored = None
+    if restored is None:
+        raise merging.Moved(edit.label)
+    return restored
+
+
+def _require_unedited(edit: Edit, current: Item) -> None:
+    """Removing an item would take along what has been written into it since."""
+    values = edit.values
+    touched = (values.after.keys() - values.derived) & current.state.keys()
+    moved = {key for key in touched if not identical(current.value(key), values.after[key])}
+    texts = hashes_of({key: current.state[key] for key in current.texts if current.fields[key].is_standard})
+    moved |= {key for key, hashed in texts.items() if values.hashes.get(key, hashed) != hashed}
+    if moved:
+        raise merging.moved_in(edit, list(map(name_of, sorted(moved))))

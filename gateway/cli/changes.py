@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from gateway.changes.change import STATES
 from gateway.changes.history import Filter, Seen
 from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import (
@@ -20,6 +19,7 @@ from gateway.cli.output import print_json, print_rows, say
 from gateway.common import clock
 from gateway.common.errors import NotFound, SetupError
 from gateway.common.jsonio import Json
+from gateway.store.states import State
 
 app = typer.Typer(no_args_is_help=True, help="What was changed on the sites.")
 _LONGEST_DIFF = 20_000
@@ -32,13 +32,13 @@ def list_changes(
     user: Annotated[str | None, typer.Option(help="A login.")] = None,
     since: SinceOption = None,
     until: UntilOption = None,
-    state: Annotated[str | None, typer.Option(help=", ".join(STATES))] = None,
+    state: Annotated[str | None, typer.Option(help=", ".join(State))] = None,
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many, newest first.")] = 100,
     as_json: JsonOption = False,
 ) -> None:
     """List changes, newest first."""
-    if state not in (None, *STATES):
-        raise SetupError(f"--state: must be one of {', '.join(STATES)}")
+    if state not in (None, *State):
+        raise SetupError(f"--state: must be one of {', '.join(State)}")
     start = moment("--since", since) if since else None
     end = moment("--until", until) if until else None
     wanted = Filter(
@@ -84,12 +84,13 @@ def _described(seen: Seen) -> Json:
     change = seen.change
     who = {"site": change.site_id, "user": change.login, "client": change.client, "tool": change.tool}
     more = {key: getattr(change, key) for key in ("reason", "undoes", "decided_by", "comment", "warnings")}
+    times = {key: clock.iso(moment) for key in ("at", "until") if (moment := getattr(change, key))}
     items = [
         {key: getattr(each.edit, key) for key in ("type", "id", "title", "link", "state")}
         for each in seen.items
     ]
     head = {"change": change.id, "state": change.state, "created": clock.iso(change.created_at)}
-    return head | who | more | {"items": items, "item_count": len(change.edits)}
+    return head | times | who | more | {"items": items, "item_count": len(change.edits)}
 
 
 def _what(seen: Seen) -> str:

@@ -1,5 +1,6 @@
 """grants list, grants revoke"""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -55,6 +56,7 @@ def revoke(
     async def run(gateway: Gateway) -> tuple[int, list[Json]]:
         revocation = gateway.revocation
         ended = await revocation.find(site, user, client) if site or user or client else []
+        await tell_of_open_changes(gateway, ended)
         left = await revocation.end(ended, "revoked_by_operator", retry=pending)
         for warning in missed(user, ended, await revocation.find(site, None, client)) if user else []:
             say(warning, error=True)
@@ -69,6 +71,18 @@ def revoke(
             say("These passwords could not be deleted yet. The gateway keeps trying:")
             print_rows(undeleted, ("site", "user", "password", "problem"), as_json=False)
     raise typer.Exit(1 if undeleted else 0)
+
+
+async def tell_of_open_changes(gateway: Gateway, ending: Sequence[StoredGrant]) -> None:
+    """Before these grants are ended."""
+    counts = await gateway.revocation.open_changes(ending)
+    for grant in (each for each in ending if counts[each.id]):
+        changes = wording.count(counts[grant.id], "open change")
+        say(f"This also ends {changes} of {grant.login} through {grant.client_name}.", error=True)
+    if counts:
+        say(
+            "What was to be undone at a set time now stands as due in the console and the portal.", error=True
+        )
 
 
 def _row(grant: StoredGrant, state: str) -> Json:

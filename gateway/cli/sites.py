@@ -10,6 +10,7 @@ from gateway.access.fleet import Fleet
 from gateway.access.revocation import Undeleted
 from gateway.app import Gateway
 from gateway.cli.doctor import examine_sites, print_report
+from gateway.cli.grants import tell_of_open_changes
 from gateway.cli.jobs import refusals_explained, with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteArgument, read_login
 from gateway.cli.output import print_rows, say
@@ -167,6 +168,7 @@ def remove(
     file.require_writable()
 
     async def run(gateway: Gateway) -> list[Undeleted]:
+        await tell_of_open_changes(gateway, await gateway.revocation.find(site))
         ended, undeleted = await gateway.relocation.end_all(site, force)
         say(f"Ended {count(ended, 'grant')}.")
         if undeleted and not force:

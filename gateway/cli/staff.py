@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from gateway.access.staff.roster import Removal
+from gateway.app import Gateway
+from gateway.cli.grants import tell_of_open_changes
 from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import (
     DEFAULT_CONFIG,
@@ -65,7 +68,12 @@ def token(
 @app.command()
 def remove(user: UserArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """End a member's grants, delete their passwords, and take the roles off the accounts made for them."""
-    done = with_gateway(load_despite_sites(config), lambda gateway: gateway.staff.roster.remove(user))
+
+    async def run(gateway: Gateway) -> Removal:
+        await tell_of_open_changes(gateway, await gateway.staff.roster.grants_of(user))
+        return await gateway.staff.roster.remove(user)
+
+    done = with_gateway(load_despite_sites(config), run)
     if as_json:
         print_json(asdict(done))
     else:

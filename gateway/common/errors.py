@@ -22,6 +22,8 @@ class SetupError(Exception):
 
 class GatewayError(Exception):
     code = "lit_internal_error"
+    is_passing = False  # Whether the same request may well succeed later.
+    retry_after: float | None = None  # The seconds that a site has asked for. 0 if it named none.
 
     def __init__(self, message: str, hint: str, fields: dict[str, str] | None = None) -> None:
         super().__init__(message)
@@ -54,6 +56,8 @@ class Conflict(GatewayError):
 
 class Busy(Conflict):
     """Something else is at work on the same thing. Nothing was written, and a later try can succeed."""
+
+    is_passing = True
 
 
 class RateLimited(GatewayError):

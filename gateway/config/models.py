@@ -176,9 +176,20 @@ class SiteDefaults(Section):
     check_public_page: bool = True
     notes: bool = False
     timeout: Lifetime = 50
+    tool_timeout: Lifetime = 45
     max_concurrency: int = Field(8, ge=1, le=1000)
     rate_limit: RateLimit = values.rate("600/minute")
     ca_bundle: Annotated[File, AfterValidator(_authorities)] | None = None
+
+    @property
+    def own_seconds(self) -> float:
+        """What one of the gateway's own tools may take, less the time that its reply needs."""
+        return self.tool_timeout * 0.98
+
+    @property
+    def write_seconds(self) -> float:
+        """A write that has used up the site's `timeout` still has to look what became of it."""
+        return min(self.own_seconds, self.timeout + 5)
 
     @field_validator("roles", mode="before")
     @classmethod

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Coroutine, Sequence
+from collections.abc import Callable, Collection, Coroutine
 from typing import Any
 
 from gateway.common import integrations
@@ -32,20 +32,33 @@ class Cache(ABC):
         """Has the site make again what visitors cannot do without."""
 
 
-async def clear(
-    client: SiteClient, written: Sequence[tuple[Item, Collection[str]]], detach: Detach
-) -> list[str]:
+def stale(item: Item, keys: Collection[str]) -> list[str]:
+    """The names of the caches that have to be cleared after these keys of the item were written."""
+    names = []
+    for cache in _every():
+        try:
+            with faults.contained():
+                names += [cache.name] if cache.is_stale(item, keys) else []
+        except GatewayError:  # The item is written, and in doubt its cache is stale.
+            names.append(cache.name)
+    return names
+
+
+async def clear(client: SiteClient, names: Collection[str], detach: Detach) -> list[str]:
     """Returns warnings."""
-    caches = (cache for integration in integrations.every() for cache in integration.caches)
-    return [each for cache in caches if (each := await _clear(cache, client, written, detach))]
+    return [
+        each for cache in _every() if cache.name in names and (each := await _clear(cache, client, detach))
+    ]
 
 
-async def _clear(
-    cache: Cache, client: SiteClient, written: Sequence[tuple[Item, Collection[str]]], detach: Detach
-) -> str | None:
+def _every() -> list[Cache]:
+    return [cache for integration in integrations.every() for cache in integration.caches]
+
+
+async def _clear(cache: Cache, client: SiteClient, detach: Detach) -> str | None:
     try:
         with faults.contained():
-            if not any(cache.is_stale(*each) for each in written) or not await cache.clear(client):
+            if not await cache.clear(client):
                 return None
     except (GatewayError, LoginRefused) as error:
         cause = getattr(error, "message", "The site refused this account's password.")

@@ -2,24 +2,25 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
-from gateway.content import arguments, rights
+from gateway.content import arguments, planned, rights
 from gateway.content.fields import Field, Fields, name_of
-from gateway.content.item import Item, ItemId
-from gateway.content.value_types import Choice, Given, Layout
+from gateway.content.item import Item, ItemId, hashes_of
+from gateway.content.value_types import Choice, Given, Layout, Text
 from gateway.markup import builder_edits
 from gateway.wordpress.client import SiteClient
 
-NEW = "$new"  # In a list of ids, {NEW: n, "name": …} stands for the item that step n of the change creates.
 SET_STATUS = "lit/content-set-status"
 EDIT_THEME = "lit/edit-theme"
+_REACH = {"draft": 0, "pending": 0, "hold": 0, "spam": 0, "trash": 0, "private": 1, "future": 2}
+_EVERYBODY = 3
 UNSEARCHED = "unsearched"  # In an item's facts: a list of the reasons why some of its texts cannot be read.
 
 
@@ -35,6 +36,12 @@ class Step:
     # Values that follow from others. Failing to store one is no fault.
     optional: frozenset[str] = frozenset()
     warnings: list[str] = field(default_factory=list)  # From its planning.
+    is_checked: bool = False  # Its kind's check has been run, and its warnings are among these.
+    placeholder: int | None = None  # Of a creation: the number by which later steps name the item.
+    tools: list[Json] = field(
+        default_factory=list
+    )  # In a change of several tools: the rules of those that made it.
+    follows: bool = False  # Whether it may rely on the steps before it.
 
     @property
     def before(self) -> Json:
@@ -65,6 +72,13 @@ class Step:
 class Written:
     answered: Item | None = None  # The item as the write's own reply showed it, where that is all of it.
     warnings: list[str] = field(default_factory=list)
+
+
+class Part(NamedTuple):
+    """One of the requests that a write takes."""
+
+    send: Callable[[], Awaitable[Written]]
+    creates: bool = False  # Then it is never sent again after its reply was lost.
 
 
 class Query(NamedTuple):
@@ -209,6 +223,28 @@ class Kind(ABC):
         """The values that the step shows to visitors for the first time, though it does not change them."""
         return {}
 
+    def exposing(self, now: Item, hashes: dict[str, str]) -> set[str]:
+        """The keys by which the item has become more public since it had these hashes, or has left the site."""
+        earlier = (
+            each for each in self.statuses if hashes_of({"status": each})["status"] == hashes.get("status")
+        )
+        was, status = next(earlier, "draft"), now.state.get("status", "")
+        return (
+            {"status"}
+            if status == "trash" or _REACH.get(status, _EVERYBODY) > _REACH.get(was, _EVERYBODY)
+            else set()
+        )
+
+    async def blank(self, placeholder: int, values: Json) -> Item:
+        """An item that is yet to be created, for planning the steps that follow."""
+        fields, link = await self.fields_for(None, values), planned.link_of(self.client.site.url, placeholder)
+        texts = (
+            key
+            for key, each in fields.items()
+            if key == "slug" or (each.is_standard and isinstance(each.type, Text))
+        )
+        return Item(self.name, placeholder, "", link, dict.fromkeys(texts, ""), fields=fields)
+
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
         """The values that take a creation back, or why none do. `along_with` is undone in the same change."""
         return {"status": "trash"} if "trash" in self.statuses else "it has no trash"
@@ -218,6 +254,14 @@ class Kind(ABC):
     @abstractmethod
     async def write(self, current: Item, values: Json) -> Written:
         """Sends each request once. The applier reads the site afterwards, and judges by that."""
+
+    async def parts(self, current: Item, values: Json) -> list[Part]:
+        """A kind that `is_written_in_parts` gives one for each request, and only those that are still needed."""
+        return [Part(partial(self.write, current, values))]
+
+    def remainder(self, current: Item, key: str, before: Any, wanted: Any) -> Any:
+        """What finishes a write in parts that was cut off. None if the item holds anything but its parts."""
+        return None
 
     async def create(self, values: Json, data: bytes) -> Item:
         raise invalid("type", f"a {self.name} cannot be created here")

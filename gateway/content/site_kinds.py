@@ -8,7 +8,7 @@ from gateway.common.errors import NotFound
 from gateway.common.jsonio import as_dict
 from gateway.common.text import printable
 from gateway.common.translation import _
-from gateway.content import post_types
+from gateway.content import planned, post_types
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind
 from gateway.content.kinds.attachments import Attachments
@@ -114,9 +114,12 @@ async def may_edit_any(client: SiteClient, addresses: Collection[Address]) -> bo
 async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Address, Item]:
     """In bulk. It leaves out what is gone or closed to this account."""
     by_type = defaultdict(list)
-    for item_type, item_id in dict.fromkeys(addresses):
-        by_type[item_type].append(item_id)
     found: dict[Address, Item] = {}
+    for item_type, item_id in dict.fromkeys(addresses):
+        if assumed := planned.item(item_id, item_type):
+            found[item_type, item_id] = assumed
+        else:
+            by_type[item_type].append(item_id)
     for item_type, ids in by_type.items():
         for start in range(0, len(ids), PAGE):
             if kind := (await all_kinds(client)).get(item_type):

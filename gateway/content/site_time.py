@@ -25,15 +25,32 @@ async def now(client: SiteClient) -> datetime:
 
 
 async def as_stored(client: SiteClient, given: str, argument: str = "date") -> str:
+    typed = _typed(given, argument)
+    if typed.tzinfo:
+        typed = typed.astimezone(await _load(client)).replace(tzinfo=None)
+    return typed.isoformat("T", "seconds")
+
+
+async def moment(client: SiteClient, given: str, argument: str) -> datetime:
+    """Of a time that comes twice when the clocks go back, the first."""
+    typed = _typed(given, argument)
+    if typed.tzinfo:
+        return typed
+    placed = typed.replace(tzinfo=await _load(client))
+    if placed.astimezone(UTC).astimezone(placed.tzinfo).replace(tzinfo=None) != typed:
+        problem = f"does not exist in {placed.tzinfo}, since the clocks go forward and skip it"
+        raise invalid(argument, problem, "Give a time before or after that hour.")
+    return placed
+
+
+def _typed(given: str, argument: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(given)
+        typed = datetime.fromisoformat(given)
     except ValueError:
-        moment = None
-    if moment is None or moment.year in (MINYEAR, MAXYEAR) or len(given) < len("2027-03-22 19:00"):
+        typed = None
+    if typed is None or typed.year in (MINYEAR, MAXYEAR) or len(given) < len("2027-03-22 19:00"):
         raise invalid(argument, "must be a day and a time in the site's zone, such as 2027-03-22 19:00")
-    if moment.tzinfo:
-        moment = moment.astimezone(await _load(client)).replace(tzinfo=None)
-    return moment.isoformat("T", "seconds")
+    return typed
 
 
 async def _load(client: SiteClient) -> tzinfo:

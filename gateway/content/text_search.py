@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from gateway.common import jsonio, time_limit
+from gateway.common import jsonio, progress, time_limit
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
@@ -65,15 +65,18 @@ class Search:
         self._client = client
         self._kinds: list[Kind] = []
         self._has_read = False
+        self._count = 0  # Of the items that were read.
+        self._at: tuple[int, Place | None] | None = None  # Where those begin that were given out last.
         now, seconds = time.monotonic(), time_limit.seconds_left(client.site.config.timeout)
         self._until, self._deadline = now + seconds * _SHARE_OF_TIME, now + seconds * _SHARE_FOR_READING
 
-    async def everywhere(self, types: Sequence[str] | None, resume: str | None) -> AsyncIterator[Found]:
+    async def everywhere(self, types: Sequence[str] | None, resume: str | None) -> AsyncGenerator[Found]:
         await self._choose(types)
         first, place = self._start(resume)
         for index, kind in enumerate(self._kinds[first:], first):
             try:
                 self._check_time(place)
+                self._at = index, place
                 async for items in self._items_of(kind, place):
                     for found in await self._matching(kind, items):
                         yield found
@@ -91,7 +94,12 @@ class Search:
                 self._leave_out(kind, CodeFailed(error).message)
             self._has_read, place = True, None
 
-    async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncIterator[Found]:
+    def stop_early(self) -> None:
+        """For a caller that has no time left for what it was given last."""
+        if self._at:
+            self._stop(*self._at)
+
+    async def among(self, addresses: list[Address], types: Sequence[str] | None) -> AsyncGenerator[Found]:
         for name in dict.fromkeys(name for name, _ in addresses if name in (types or [name])):
             kind = await site_kinds.kind_named(self._client, name)
             ids = list(dict.fromkeys(each for of_type, each in addresses if of_type == name))
@@ -118,6 +126,8 @@ class Search:
                 self._leave_out(kind, "This account may read only its own.")
 
     async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
+        self._count += len(items)
+        progress.report(self._count)
         closed: dict[str, list[str]] = {}
         for item in items:
             for reason in item.facts.get(UNSEARCHED, ()):
@@ -161,6 +171,7 @@ class Search:
                     yield items
                 self._has_read, can_resume, place = True, walk.can_pause, walk.place
                 if can_resume:
+                    self._at = self._kinds.index(kind), place
                     self._check_time(place)
         except (_OutOfTime, GatewayError) as error:
             if isinstance(error, GatewayError) and not self._is_out_of_time(error):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gateway.common.errors import GatewayError, ValidationFailed, invalid
 from gateway.common.jsonio import Json, as_list, as_text, dig
 from gateway.common.messages import Message, reworded
-from gateway.content import amounts, site_time
+from gateway.content import amounts, planned, site_time
 from gateway.markup import builder_data
 from gateway.markup.forms import Form
 from gateway.markup.meaning import same_markup
@@ -259,6 +259,8 @@ class Reference(Type):
         return await Integer(0, 2**62).parse(value, given)
 
     async def shown(self, client: SiteClient, value: Any) -> Any:
+        if new := planned.item(value):
+            return new.title
         if type(value) is int and value:
             with contextlib.suppress(GatewayError, LoginRefused):  # Many sites close their user routes.
                 found = await client.rest.get(f"{self.route}/{value}", {"_fields": "name,title"})
@@ -276,7 +278,7 @@ class Picture(Type):
 
     async def check(self, client: SiteClient, argument: str, value: Any) -> None:
         """WordPress answers 200 to a wrong id, and may drop the present picture."""
-        if not value:
+        if not value or planned.item(value, "attachment"):
             return
         try:
             file = await client.rest.get(f"wp/v2/media/{value}", {"_fields": "id,mime_type"})
@@ -289,6 +291,8 @@ class Picture(Type):
             raise invalid(argument, reworded(f"{value} {problem}", problem))
 
     async def shown(self, client: SiteClient, value: Any) -> Any:
+        if new := planned.item(value):
+            return new.title
         with contextlib.suppress(RestRefused):
             if value:
                 file = await client.rest.get(f"wp/v2/media/{value}", {"_fields": "source_url"})

@@ -13,7 +13,7 @@ from gateway.wordpress.client import SiteClient
 
 
 class Caller:
-    __slots__ = ("_audit", "client", "entry", "grant", "session", "site")
+    __slots__ = ("_audit", "client", "entry", "grant", "is_approved", "session", "site")
 
     def __init__(self, grant: Grant, client: SiteClient, session: str, audit: AuditTrail) -> None:
         self._audit = audit
@@ -22,6 +22,7 @@ class Caller:
         self.client = client
         self.session = session
         self.entry: Entry | None = None  # The audit entry of the call that is running.
+        self.is_approved = False  # Whether a person has agreed to that call.
 
     @property
     def policy(self) -> Policy:

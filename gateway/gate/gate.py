@@ -90,7 +90,9 @@ class Gate:
     async def run_approved(self, grant: Grant, site: Site, request: Request, change: str) -> Json:
         """Runs a request that waited, as the person who asked. Role and policy are checked again."""
         grant.checked_at = 0.0
-        return await self._run(self.caller(grant, site, ""), request, approved_change=change)
+        caller = self.caller(grant, site, "")
+        caller.is_approved = True
+        return await self._run(caller, request, approved_change=change)
 
     async def _refuse_past_limit(self, caller: Caller, request: Request, wait: int) -> NoReturn:
         """Refuses a call past the rate limit. Only the first such call of each window is recorded."""
@@ -110,8 +112,10 @@ class Gate:
         with recording as entry:
             entry.change = approved_change
             try:
-                with Limit(caller.site.config.timeout) as limit:
-                    call = await self._resolve(caller, request, entry)
+                config, started, target = caller.site.config, time.monotonic(), _target(request, entry)
+                own = self._toolbox.own_tool(target) if request.method == "tools/call" else None
+                with Limit(min(config.timeout, config.own_seconds) if own else config.timeout):
+                    call = await self._resolve(caller, request, target, own is not None and own.essential)
                 operation = call.operation
                 is_write = entry.writes = operation is not None and operation.effect is not Effect.READ
                 verdict = decide(caller.policy, operation) if operation else Verdict.RUN
@@ -124,13 +128,8 @@ class Gate:
                     screen(call)
                 if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
                     entry.arguments = entry.arguments or _field_names(call.arguments)
-                # A write of the gateway's own has the site's time-out anew for each request.
-                has_steps = is_write and isinstance(call, OwnCall)
-                run = (
-                    partial(call.run, caller)
-                    if has_steps
-                    else partial(_run_until, limit.ends_at, call, caller)
-                )
+                seconds = call.seconds(config) if isinstance(call, OwnCall) else config.timeout
+                run = partial(_run_until, started + seconds, call, caller)
                 if is_write and not call.plans_changes and not approved_change:
                     result = await self._writes.run(caller, entry, request, call, verdict, run)
                 else:
@@ -142,11 +141,10 @@ class Gate:
             entry.outcome = "tool_error" if result.get("isError") else "ok"
             return result
 
-    async def _resolve(self, caller: Caller, request: Request, entry: Entry) -> Call:
+    async def _resolve(self, caller: Caller, request: Request, target: Target, is_essential: bool) -> Call:
         """The role comes first: nothing is looked up on the site for a user who is refused."""
         method, name, arguments = request
-        target = _target(request, entry)
-        if method == "tools/call" and self._toolbox.is_essential(target):
+        if is_essential:
             caller.client.offline = await self._roles.admit_offline(caller.grant, caller.site)
         else:
             await self._roles.admit(caller.grant, caller.site)

@@ -2,21 +2,19 @@
 
 import asyncio
 
-from gateway.access.fleet import Fleet
-from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.roles import RoleGate
-from gateway.changes import history, planning
+from gateway.changes import checking, history, merging
+from gateway.changes.applier import REFUSED_PASSWORD
 from gateway.changes.change import Change
-from gateway.changes.records import NONE, already_decided
+from gateway.changes.records import BATCH, NONE, already_decided
 from gateway.changes.service import Changes
-from gateway.common.errors import Busy, Forbidden, GatewayError
+from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.messages import Message
 from gateway.common.text import printable
-from gateway.gate.call import Request
+from gateway.gate.askers import Askers
 from gateway.gate.caller import Caller
-from gateway.gate.gate import Gate
-from gateway.gate.writes import Writes
-from gateway.store import changes as stored
-from gateway.store.database import StoreUnavailable
+from gateway.store import endings
+from gateway.store.states import State
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.failures import LoginRefused
 
@@ -26,59 +24,46 @@ _FINAL = ("lit_conflict", "lit_forbidden", "lit_validation_failed", "lit_not_fou
 
 
 class Review:
-    def __init__(
-        self,
-        changes: Changes,
-        writes: Writes,
-        gate: Gate,
-        grants: Grants,
-        roles: RoleGate,
-        fleet: Fleet,
-        audit: AuditTrail,
-    ) -> None:
+    def __init__(self, changes: Changes, askers: Askers, roles: RoleGate, audit: AuditTrail) -> None:
         self._changes = changes
         self._records = changes.records
-        self._writes = writes
-        self._gate = gate
-        self._grants = grants
+        self._askers = askers
         self._roles = roles
-        self._fleet = fleet
         self._audit = audit
 
     def may_decide(self, reviewer: Caller, change: Change) -> bool:
-        if member := reviewer.grant.member:
-            return bool(reviewer.grant.roles) and member.decides(reviewer.site.config, change.grant_id)
-        return history.sees_all(reviewer)
+        return history.may_decide(reviewer, change)
 
     async def what_moved(self, viewer: Caller, change: Change) -> str | None:
-        """Why a waiting change can no longer be applied, if an item has changed. It needs the change's values."""
-        if change.state != "waiting" or change.is_run:
+        """Why a waiting change can no longer be applied, if what it touches has been edited."""
+        if change.state is not State.WAITING or change.is_run:
             return None
         try:
-            await planning.check_unmoved_for_another(viewer.client, change.edits)
-        except GatewayError as error:
-            return error.message if error.code == "lit_conflict" else None
-        return None
+            places = await checking.conflicts_of(self._records, viewer.client, change)
+        except GatewayError:
+            return None
+        return merging.conflict(places, len(change.edits)).message if places else None
 
     async def decide(self, reviewer: Caller, change_id: str, is_approved: bool, comment: str = "") -> None:
         """Afterwards the change says what came of it. Raises if the reviewer may not, or it is not open."""
         await self._roles.refresh(reviewer.grant, reviewer.site)
         change = await self._changes.history.load_for(reviewer, change_id, NONE)
         if not self.may_decide(reviewer, change):
-            raise Forbidden("This account may not decide on this change.", "Ask one of the site's reviewers.")
-        await asyncio.shield(self._changes.detach(self._decide(reviewer, change_id, is_approved, comment)))
+            raise Forbidden(
+                Message("This account may not decide on this change."), "Ask one of the site's reviewers."
+            )
+        await asyncio.shield(
+            self._changes.jobs.detach(self._decide(reviewer, change_id, is_approved, comment))
+        )
 
     async def _decide(self, reviewer: Caller, change_id: str, is_approved: bool, comment: str) -> None:
         site = reviewer.site
         async with self._records.store.leases.hold(f"decision {change_id}", site.config.timeout):
-            change = await self._records.load_on(site, change_id, with_data=is_approved)
-            if change.state != "waiting":
+            change = await self._records.load_on(site, change_id, NONE)
+            if change.state is not State.WAITING:
                 raise already_decided(change_id)
-            if is_approved and not (await self._changes.history.see(reviewer, change)).is_complete:
-                raise Forbidden(
-                    "This account cannot read all that the change touches, so it cannot approve it.",
-                    "Ask a reviewer with a wider role.",
-                )
+            if is_approved:
+                await self._require_all_seen(reviewer, change)
             change.decided_by, change.comment = (
                 reviewer.grant.record.login,
                 printable(comment, LONGEST_COMMENT),
@@ -87,49 +72,27 @@ class Review:
             entry.change, entry.ability = change.id, change.tool
             await self._audit.record_now(entry)
             if not is_approved:
-                return await self._close(change, "rejected")
+                return await self._close(change, State.REJECTED)
             try:
-                await self._run(change, reviewer)
-            except (Unauthorized, LoginRefused):
-                await self._close(change, "failed", "The connection that asked for this has ended.")
+                async with self._askers.acting(change) as asker:
+                    await self._changes.approve(asker, change)
+            except LoginRefused:
+                await self._close(change, State.FAILED, REFUSED_PASSWORD)
             except GatewayError as error:
-                if error.code in _FINAL and not isinstance(error, Busy):
-                    await self._close(change, "failed", error.message)
-                elif change.state == "waiting" or isinstance(error, StoreUnavailable):
+                if error.code not in _FINAL or error.is_passing:
                     raise
+                await self._close(change, State.FAILED, error.message)
 
-    async def _run(self, change: Change, reviewer: Caller) -> None:
-        """Applies the change as the person who asked, with their grant, role and policy as they are now."""
-        site = reviewer.site
-        await self._grants.sync()
-        grant = await self._grants.load(change.grant_id)
-        if grant is None or not self._still_holds(grant, change):
-            raise Unauthorized
-        grant.checked_at = 0.0
-        await self._roles.admit(grant, site)
-        asker = self._gate.caller(grant, site, "")
-        if change.is_run:
-            request = Request(**change.edits[0].values.before["request"])
-            await self._writes.runs.run_approved(
-                asker, change, lambda: self._gate.run_approved(grant, site, request, change.id)
-            )
-            return
-        entry = asker.entry = grant.record.audit_entry("call", "started")
-        entry.ability, entry.writes = change.tool, True
-        await self._changes.run_planned(asker, change, is_approved=True)
-        entry.outcome = "ok" if change.state == "applied" else change.state
-        self._audit.record(entry)
+    async def _require_all_seen(self, reviewer: Caller, change: Change) -> None:
+        async for batch in self._records.batches(change, change.edits):
+            positions = range(batch[0].position, batch[0].position + BATCH)
+            if not (await self._changes.history.see(reviewer, change, positions)).is_complete:
+                raise Forbidden(
+                    Message("This account cannot read all that the change touches, so it cannot approve it."),
+                    "Ask a reviewer with a wider role.",
+                )
 
-    def _still_holds(self, grant: Grant, change: Change) -> bool:
-        record = grant.record
-        is_same = (record.site_id, record.site_url, record.login) == (
-            change.site_id,
-            change.site_url,
-            change.login,
-        )
-        return is_same and not self._fleet.is_blocked(record.login, grant.email)
-
-    async def _close(self, change: Change, state: str, *warnings: str) -> None:
-        change.warn(*warnings)
-        decision = {"decided_by": change.decided_by, "comment": change.comment, "warnings": change.warnings}
-        await self._records.store.write(stored.close, change.id, state, **decision)
+    async def _close(self, change: Change, state: State, why: str = "") -> None:
+        decision = {"decided_by": change.decided_by, "comment": change.comment}
+        if not await self._records.store.write(endings.close, change.id, state, why, **decision):
+            raise already_decided(change.id)

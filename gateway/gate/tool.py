@@ -137,6 +137,7 @@ class Tool(Signature, ABC):
     is_public = True  # False for a write that no visitor can ever see.
     # The gate admits such a write at every level above `read`. It calls `decide` once it knows what it touches.
     plans_changes = False
+    waits = False  # A read that waits for the gateway itself, so that the site's `timeout` does not bound it.
     needs: tuple[str, ...] = ()  # Further rules that must each admit it, also for being listed.
     barred_by: tuple[str, ...] = ()  # Names whose denial bars it too.
 
@@ -165,6 +166,11 @@ class OwnCall(Call):
     def plans_changes(self) -> bool:
         return self.tool.plans_changes
 
+    def seconds(self, config: SiteConfig) -> float:
+        if not self.tool.is_read:
+            return config.write_seconds
+        return config.own_seconds if self.tool.waits else min(config.own_seconds, config.timeout)
+
     def check(self) -> None:
         self.arguments = self.tool.checked(self.arguments)
 
@@ -178,6 +184,11 @@ class ToolGroup:
     tools: Sequence[Tool]
     enabled: Callable[[SiteConfig], bool] = lambda _: True
     component: str | None = None  # Offered only where this is active on the site.
+
+    async def is_available(self, caller: Caller) -> bool:
+        if not self.enabled(caller.site.config):
+            return False
+        return not self.component or self.component in await caller.client.components()
 
 
 def _for_models(schema: Any) -> Any:

@@ -60,9 +60,9 @@ class Toolbox:
     def every(self) -> list[tuple[Tool, ToolGroup]]:
         return list(self._own.values())
 
-    def is_essential(self, target: Target) -> bool:
+    def own_tool(self, target: Target) -> Tool | None:
         own = (self._own_abilities if target.is_ability else self._own).get(target.name)
-        return own is not None and own[0].essential
+        return own[0] if own else None
 
     async def own_tools(self, caller: Caller) -> list[Tool]:
         _, components = await caller.client.site_facts()
@@ -92,7 +92,7 @@ class Toolbox:
     async def resolve(self, caller: Caller, target: Target) -> Call:
         name, arguments, is_ability = target
         own = (self._own_abilities if is_ability else self._own).get(name)
-        if own and await _is_available(caller, own[1]):
+        if own and await own[1].is_available(caller):
             mine = own[0]
             return OwnCall(mine.ability, mine.title, arguments, mine.operation, mine, is_ability)
         if is_ability:
@@ -123,7 +123,7 @@ class Toolbox:
         )
 
     async def _describe(self, caller: Caller, name: str) -> Call:
-        if (own := self._own_abilities.get(name)) and await _is_available(caller, own[1]):
+        if (own := self._own_abilities.get(name)) and await own[1].is_available(caller):
             return meta.InfoCall(INFO, INFO, {}, None, own[0].info(), own[0].operation)
         offered = await self._catalog(caller)
         ability = _ability(offered, name)
@@ -169,12 +169,6 @@ def _ability(offered: Catalog, name: str) -> Ability:
     problem = None if offered.abilities else offered.problem
     hint = problem.message if problem else f"{DISCOVER} lists the exact names."
     raise NotFound(f"This site has no ability {printable(name)}.", hint)
-
-
-async def _is_available(caller: Caller, group: ToolGroup) -> bool:
-    if not group.enabled(caller.site.config):
-        return False
-    return not group.component or group.component in await caller.client.components()
 
 
 def _promoted_ability(caller: Caller, offered: Catalog, name: str) -> Ability:

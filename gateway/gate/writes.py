@@ -4,6 +4,7 @@ Those are a site's abilities, tools and prompts, the notes, and the plain tools 
 """
 
 import asyncio
+import contextvars
 from collections.abc import Awaitable, Callable
 
 from gateway.changes import runs
@@ -21,7 +22,7 @@ class Writes:
     def __init__(self, changes: Changes, audit: AuditTrail) -> None:
         self._changes = changes
         self._audit = audit
-        self.runs = Runs(changes.records, audit)
+        self._runs = Runs(audit)
 
     async def run(
         self,
@@ -34,8 +35,8 @@ class Writes:
     ) -> Json:
         """The call has passed policy. Nothing happens before its audit entry is stored."""
         if verdict is Verdict.RUN and call.operation and call.operation.effect is Effect.PUBLIC:
-            recorded = self.runs.run_at_once(caller, entry, call.label, run)
-            return await asyncio.shield(self._changes.detach(recorded))
+            recorded = self._runs.run_at_once(caller, entry, call.label, run)
+            return await asyncio.shield(self._changes.jobs.detach(recorded, contextvars.copy_context()))
         await self._audit.record_now(entry)
         if verdict is Verdict.RUN:
             return await run()

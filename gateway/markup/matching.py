@@ -31,6 +31,7 @@ class Obstacle(StrEnum):
     """Why a match is left as it is."""
 
     OTHER_CASE = "it differs in upper and lower case; add that spelling to `replace`"
+    ALREADY_NEW = "it already reads as the new text"
     IN_A_NUMBER = "it is part of a longer number"
     SAME_DIGITS = "it may be the same phone number, written differently; add that spelling to `replace`"
     IN_ADDRESS = (
@@ -54,6 +55,7 @@ class Obstacle(StrEnum):
 
 
 _UNLIKE = {
+    Likeness.ALREADY_NEW: Obstacle.ALREADY_NEW,
     Likeness.OTHER_CASE: Obstacle.OTHER_CASE,
     Likeness.IN_A_NUMBER: Obstacle.IN_A_NUMBER,
     Likeness.SAME_DIGITS: Obstacle.SAME_DIGITS,

@@ -55,6 +55,7 @@ _FOLDING = Escaping(_VARIANT, _usual, str)
 
 class Likeness(Enum):
     SAME = auto()
+    ALREADY_NEW = auto()  # As "Rye" is in "Rye Cafe", when it is to be replaced by that.
     OTHER_CASE = auto()
     IN_A_NUMBER = auto()  # As "5 €" is in "15 €".
     SAME_DIGITS = auto()  # Perhaps the same phone number.
@@ -76,6 +77,10 @@ class Wording:
         # An address that was copied from markup would otherwise be escaped twice.
         self.old, self.new = old, urls.with_plain_ampersands(new) if new and self.is_address else new
         self._folded = _FOLDING.decode(old)
+        self._folded_new = _FOLDING.decode(self.new or "")
+        is_longer = len(self._folded_new) > len(self._folded) > 0
+        inside = re.finditer(f"(?={re.escape(self._folded)})", self._folded_new) if is_longer else ()
+        self._starts_in_new = [each.start() for each in inside]
         # In capitals, ß is SS.
         self._lower = dict.fromkeys((_lower(self._folded), _lower(self._folded.upper())))
         self._resembling = None
@@ -112,7 +117,17 @@ class Wording:
 
     def _span(self, folded: str, start: int, end: int, likeness: Likeness) -> Span:
         cuts = any(0 < at < len(folded) and folded[at - 1 : at + 1].isdigit() for at in (start, end))
+        if likeness is Likeness.SAME and any(
+            self._is_new_at(folded, start - each) for each in self._starts_in_new
+        ):
+            return Span(start, end, Likeness.ALREADY_NEW, self)
         return Span(start, end, Likeness.IN_A_NUMBER if cuts else likeness, self)
+
+    def _is_new_at(self, folded: str, start: int) -> bool:
+        """As whole words: "Rye Cafeteria" is no "Rye Cafe". Scripts without spaces have no such edges."""
+        edges = (folded[max(at - 1, 0) : at + 1] for at in (start, start + len(self._folded_new)))
+        is_cut = any(len(each) == 2 and each.isalnum() and max(each) < "\u0900" for each in edges)
+        return start >= 0 and folded.startswith(self._folded_new, start) and not is_cut
 
 
 def spans(text: str, wordings: list[Wording]) -> list[Span]:
@@ -162,7 +177,7 @@ def _as_stored(found: list[Span], escaping: Escaping, text: str) -> list[Span]:
 
 def _as_address(text: str, span: Span) -> Span:
     """Addresses have their own rules: `%7E` is `~`, but `--` is not `-`."""
-    if span.likeness is Likeness.IN_A_NUMBER:
+    if span.likeness in (Likeness.IN_A_NUMBER, Likeness.ALREADY_NEW):
         return span
     stored, wanted = urls.normal(text[span.start : span.end]), urls.normal(span.wording.old)
     if stored == wanted:

@@ -21,7 +21,7 @@ from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.gate.gate import Gate
 from gateway.gate.service import NewService, Resource, Service, SiteResource
-from gateway.mcp import budget, dispatch, envelope, origins, revisions, tracing
+from gateway.mcp import budget, dispatch, envelope, origins, revisions, streaming, tracing
 from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
 from gateway.mcp.revisions import MODERN, OLDEST
 from gateway.web import cors
@@ -43,17 +43,18 @@ class Connector:
         self._resources: dict[str, SiteResource] = {}  # The one last used, by site.
         self._cancellable: dict[tuple[str, str, RequestId], asyncio.Task[Any]] = {}
 
-    def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.Response]:
+    def handle(self, request: web.BaseRequest, issuer: Issuer, site: Site) -> Awaitable[web.StreamResponse]:
         resource = self._resources.get(site.id)
         if resource is None or resource.site is not site or resource.issuer is not issuer:
             resource = self._resources[site.id] = SiteResource(self._grants, self._gate, issuer, site)
         return self.serve(request, issuer, resource)
 
-    async def serve(self, request: web.BaseRequest, issuer: Issuer, resource: Resource) -> web.Response:
+    async def serve(self, request: web.BaseRequest, issuer: Issuer, resource: Resource) -> web.StreamResponse:
         headers = request.headers
         if problem := origins.problem_with(request, issuer, self._fleet.config):
             return _refusal(headers, 403, problem)
         share = budget.Share(self._held, resource.id)
+        response: web.StreamResponse
         try:
             if request.method == "OPTIONS":
                 response = cors.preflight(request)
@@ -74,7 +75,7 @@ class Connector:
 
     async def _post(
         self, request: web.BaseRequest, new_service: NewService, share: budget.Share
-    ) -> web.Response:
+    ) -> web.StreamResponse:
         if request.method != "POST":
             return web.Response(status=405, headers={"Allow": "POST"})
         try:
@@ -98,7 +99,10 @@ class Connector:
             revision = revisions.revision_of(request.headers, message)
             if revision == MODERN:
                 return await self._modern(request, new_service(""), message)
-            reply = await self._legacy(new_service(session), revision, message)
+            answer = self._legacy(new_service(session), revision, message)
+            if streaming.wants_progress(request, message):
+                return await streaming.ProgressStream(request, message).around(answer)
+            reply = await answer
         except ProtocolError as error:
             return _error_response(request.headers, error, envelope.readable_id(raw))
         if reply is None:
@@ -106,7 +110,9 @@ class Connector:
         opened = {"Mcp-Session-Id": secrets.token_urlsafe(18)} if message.method == "initialize" else None
         return json_response(reply, headers=opened)
 
-    async def _modern(self, request: web.BaseRequest, service: Service, message: Message) -> web.Response:
+    async def _modern(
+        self, request: web.BaseRequest, service: Service, message: Message
+    ) -> web.StreamResponse:
         if not message.method:
             raise ProtocolError(INVALID_REQUEST, "This revision has no client responses.", 400)
         if message.id is None:
@@ -117,7 +123,10 @@ class Connector:
             )
             return web.Response(body=b"".join(events), content_type="text/event-stream")
         cancel_on_disconnect(request)
-        return json_response(await dispatch.answer(service, MODERN, message))
+        answer = dispatch.answer(service, MODERN, message)
+        if streaming.wants_progress(request, message):
+            return await streaming.ProgressStream(request, message).around(answer)
+        return json_response(await answer)
 
     async def _legacy(self, service: Service, revision: str, message: Message) -> Json | None:
         if message.id is None:

@@ -149,7 +149,7 @@ class Area(ABC, Generic[Person, Context]):
             return refusal_page(problem, language, self._frame(visit, person))
 
     async def _sign_out(self, person: Person, visit: Visit) -> web.Response:
-        await self._revocation.end([person.record], "signed_out")
+        await self._revocation.sign_out(person.record)
         response = see_other(self._sign_in.home(visit.request))
         self._sign_in.cookie(visit.request).clear(response)
         return response

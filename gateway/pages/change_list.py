@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gateway.changes.change import STATES
 from gateway.changes.history import Seen
 from gateway.common.text import visible
+from gateway.store.states import State
 from gateway.web import paging
 from gateway.web.paging import Page
 
@@ -23,7 +23,7 @@ class ChangeQuery(NamedTuple):
         if waiting:
             return cls(True, "", "waiting", paging.number_in(query))
         state = query.get("state", "")
-        return cls(False, search_in(query), state if state in STATES else "", paging.number_in(query))
+        return cls(False, search_in(query), state if state in [*State] else "", paging.number_in(query))
 
     @property
     def states(self) -> list[str]:
@@ -35,7 +35,7 @@ class ChangeQuery(NamedTuple):
             "waiting": self.waiting,
             "changes": Page(found, self.number, total, SIZE),
             "query": {"q": self.search, "state": self.state, "site": only_site},
-            "states": STATES,
+            "states": list(State),
         }
 
 

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 from multidict import MultiDict
 
-from gateway.changes.change import OPEN, WRITTEN, NeedsApproval
+from gateway.changes.change import NeedsApproval
 from gateway.changes.history import Filter, History, sees_all
 from gateway.common.errors import Busy, GatewayError, NotFound
 from gateway.common.jsonio import as_text, dig
@@ -22,6 +22,7 @@ from gateway.pages.context import SitePageContext
 from gateway.pages.views.alike import grouped
 from gateway.pages.views.items import items_of, picture_sources
 from gateway.pages.views.notes import notes_of
+from gateway.store.states import OPEN, State
 from gateway.web.responses import file_response, see_other
 
 TYPED_FIELDS = ("comment", "q")
@@ -107,7 +108,7 @@ class ChangePages:
             has_values=has_values,
             moved=await self._review.what_moved(caller, change) if seen.is_complete else None,
             may_decide=self._review.may_decide(caller, change),
-            may_undo=change.state in WRITTEN
+            may_undo=change.state in (State.APPLIED, State.PARTIAL)
             and has_values
             and not change.is_run
             and caller.policy.level > Level.READ,

@@ -7,7 +7,6 @@ from gateway.access.grants import Grant, Grants, Unauthorized
 from gateway.access.levels import is_reviewer, level_of
 from gateway.access.revocation import Revocation
 from gateway.access.roles import RoleGate
-from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.translation import _
 from gateway.gate.gate import Gate
@@ -90,7 +89,7 @@ class Portal(Area[Grant, SitePageContext]):
             raise Unauthorized
         record = grant.record
         holds = (record.kind, record.site_id, record.site_url) == (PORTAL, site.id, site.url)
-        if not holds or record.expires_at <= clock.now():
+        if not holds or await self._active_grants.has_lapsed(record.id):
             raise Unauthorized
         return grant
 

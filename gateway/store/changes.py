@@ -22,18 +22,19 @@ from sqlalchemy import (
 )
 
 from gateway.store.bulk import BulkUpsert
+from gateway.store.states import Ending, ItemState, State
+from gateway.store.tables import HAS_UNTIL, changes
 from gateway.store.tables import change_items as items
-from gateway.store.tables import changes
 
 ABILITY = "ability"  # The `type` of an item that is the run of a site's ability, or of an integration.
 _BATCH = 500
 MOST_COUNTED = 1000
-# These queries are built once, because they run every second.
-_NOW, _IDS = bindparam("now", type_=Double), select(changes.c.id)
-_OVERDUE = _IDS.where(changes.c.expires_at <= _NOW, changes.c.state.in_(("proposed", "waiting"))).limit(
-    _BATCH
+DONE = (ItemState.APPLIED, ItemState.UNDONE)
+IS_NEEDLESS = (
+    (items.c.state == ItemState.SKIPPED) & (items.c.action == "create") & items.c.item_id.is_not(None)
 )
-_DUE = _IDS.where(changes.c.check_at <= _NOW).order_by(changes.c.check_at).limit(20)
+# This query is built once, because it runs every second.
+_OVERDUE = select(changes.c.id).where(changes.c.expires_at <= bindparam("now", type_=Double)).limit(_BATCH)
 _HEAD = [column for column in items.c if column.name not in ("packed", "data")]
 
 
@@ -42,7 +43,7 @@ class StoredChange:
     id: str
     site_id: str
     site_url: str
-    state: str
+    state: State
     tool: str
     login: str
     client: str
@@ -56,8 +57,13 @@ class StoredChange:
     warnings: list[str] = field(default_factory=list)
     decided_by: str = ""
     comment: str = ""
-    check_at: float | None = None  # When the settler should look at it.
+    check_at: float | None = None  # When some process should take it up.
     size: int = 0
+    at: float | None = None
+    until: float | None = None
+    ending: Ending = Ending.NONE
+    cancelled_by: str = ""
+    alerted_at: float | None = None  # When it failed with nobody there.
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,9 @@ class Filter:
     by_effect: bool = False  # `since` and `until` mean when it was applied, not when it was asked for.
     # Like `askers`. If given, `query` is looked for in the titles and reasons of these changes only.
     readable: Sequence[tuple[str, Collection[str]]] = ()
+    ending: Ending | None = None
+    alerted_since: float | None = None
+    undoes: str | None = None
 
     @property
     def words(self) -> list[str]:
@@ -87,11 +96,13 @@ class Run(NamedTuple):
 
     change: StoredChange
     title: str
+    state: ItemState
 
 
 _FIELDS = [each.name for each in fields(StoredChange)]
-_AS_ROW = attrgetter(*_FIELDS)
-_PUT_RUNS = BulkUpsert(changes, _FIELDS, ("state", "check_at"))
+_OF_A_RUN = _FIELDS[: _FIELDS.index("at")]
+_AS_RUN_ROW = attrgetter(*_OF_A_RUN)
+_PUT_RUNS = BulkUpsert(changes, _OF_A_RUN, ("state", "check_at"))
 _PUT_RUN_ITEMS = BulkUpsert(
     items,
     ("change_id", "position", "action", "type", "item_id", "title", "folded", "link", "state", "in_doubt"),
@@ -99,20 +110,23 @@ _PUT_RUN_ITEMS = BulkUpsert(
 )
 
 
-def add(connection: Connection, change: StoredChange, rows: Sequence[dict[str, Any]]) -> None:
-    connection.execute(insert(changes), dict(zip(_FIELDS, _AS_ROW(change), strict=True)))
-    connection.execute(insert(items), [row | {"change_id": change.id} for row in rows])
+def add(connection: Connection, head: dict[str, Any], rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(insert(changes), head)
+    # Between two batches the event loop gets its turn.
+    for start in range(0, len(rows), _BATCH):
+        connection.execute(
+            insert(items), [row | {"change_id": head["id"]} for row in rows[start : start + _BATCH]]
+        )
 
 
 def put_runs(connection: Connection, runs: Sequence[Run]) -> None:
     """Adds those that start, and completes those that have ended."""
-    _PUT_RUNS.run(connection, [_AS_ROW(change) for change, _ in runs])
+    _PUT_RUNS.run(connection, [_AS_RUN_ROW(run.change) for run in runs])
     _PUT_RUN_ITEMS.run(connection, starmap(_run_item, runs))
 
 
-def _run_item(change: StoredChange, title: str) -> tuple[Any, ...]:
-    is_running = change.state == "applying"
-    state = "sending" if is_running else change.state
+def _run_item(change: StoredChange, title: str, state: ItemState) -> tuple[Any, ...]:
+    is_running = state is ItemState.SENDING
     return change.id, 0, "run", ABILITY, change.tool, title, title.casefold(), "", state, is_running
 
 
@@ -121,7 +135,7 @@ def save(
     change_id: str,
     values: dict[str, Any],
     rows: Sequence[dict[str, Any]] = (),
-    only_if: Collection[str] = (),
+    only_if: Collection[State] = (),
 ) -> bool:
     """With `only_if`, nothing is written unless the change is in one of these states."""
     statement = update(changes).where(changes.c.id == change_id).values(values)
@@ -129,25 +143,40 @@ def save(
         statement.where(changes.c.state.in_(only_if)) if only_if else statement
     ).rowcount:
         return False
+    save_items(connection, change_id, rows)
+    return True
+
+
+def save_items(connection: Connection, change_id: str, rows: Sequence[dict[str, Any]]) -> None:
     for row in rows:
         where = (items.c.change_id == change_id, items.c.position == row["position"])
         connection.execute(update(items).where(*where).values(row))
-    return True
 
 
 def get(connection: Connection, change_id: str) -> RowMapping | None:
     return connection.execute(select(changes).where(changes.c.id == change_id)).mappings().first()
 
 
-def heads(connection: Connection, change_ids: Sequence[str]) -> Sequence[RowMapping]:
+def heads(connection: Connection, change_ids: Sequence[str]) -> list[RowMapping]:
     query = select(*_HEAD).where(items.c.change_id.in_(change_ids)).order_by(items.c.position)
-    return connection.execute(query).mappings().all()
+    return list(connection.execute(query).mappings())
 
 
-def blobs(connection: Connection, change_id: str, positions: range, with_data: bool) -> Sequence[RowMapping]:
+def blobs(
+    connection: Connection, change_id: str, positions: Collection[int], with_data: bool
+) -> Sequence[RowMapping]:
     query = select(items.c.position, items.c.packed, *([items.c.data] if with_data else []))
-    where = (items.c.change_id == change_id, items.c.position.between(positions.start, positions.stop - 1))
+    where = (items.c.change_id == change_id, items.c.position.in_(positions))
     return connection.execute(query.where(*where)).mappings().all()
+
+
+def progress(connection: Connection, change_id: str) -> tuple[State, int, int]:
+    """Its state, and how many of how many items are done."""
+    state = connection.execute(select(changes.c.state).where(changes.c.id == change_id)).scalar_one()
+    is_done = items.c.state.in_(DONE) | IS_NEEDLESS
+    counted = select(func.count().filter(is_done), func.count()).where(items.c.change_id == change_id)
+    done, total = connection.execute(counted).one()
+    return State(state), done, total
 
 
 def find(connection: Connection, wanted: Filter, offset: int, limit: int) -> tuple[Sequence[RowMapping], int]:
@@ -169,44 +198,48 @@ def count_by_site(connection: Connection, wanted: Filter) -> dict[str, int]:
     return dict(connection.execute(query).all())
 
 
-def open_of(connection: Connection, site_id: str, login: str, now: float) -> Sequence[RowMapping]:
-    query = select(
-        changes.c.id, changes.c.state, changes.c.fingerprint, changes.c.size, changes.c.site_url
-    ).where(changes.c.site_id == site_id, changes.c.login == login, changes.c.expires_at > now)
-    query = query.where(changes.c.state.in_(("proposed", "waiting"))).order_by(changes.c.created_at)
-    return connection.execute(query).mappings().all()
+def open_of(connection: Connection, change: StoredChange, state: State, now: float) -> Sequence[RowMapping]:
+    """The same person's other changes on that site that are open in this state, oldest first."""
+    query = select(changes.c.id, changes.c.fingerprint, changes.c.size, changes.c.at, changes.c.until)
+    query = query.where(changes.c.site_id == change.site_id, changes.c.site_url == change.site_url)
+    query = query.where(changes.c.login == change.login, changes.c.state == state, changes.c.id != change.id)
+    query = query.where(changes.c.expires_at.is_(None) | (changes.c.expires_at > now))
+    return connection.execute(query.order_by(changes.c.created_at)).mappings().all()
+
+
+def items_to_come(connection: Connection, site_url: str) -> dict[tuple[str, str], str]:
+    """Each item that a running change has yet to write, with that change."""
+    query = select(items.c.type, items.c.item_id, changes.c.id).join(items, items.c.change_id == changes.c.id)
+    where = (
+        changes.c.state == State.APPLYING,
+        changes.c.site_url == site_url,
+        items.c.state == ItemState.PENDING,
+    )
+    return {(row.type, row.item_id): row.id for row in connection.execute(query.where(*where))}
 
 
 def in_doubt(
     connection: Connection, site_url: str, item_type: str, item_id: str | None, login: str
-) -> list[str]:
-    """The changes whose write to this item, or whose creation of one, may still be running on the site."""
+) -> list[tuple[str, str]]:
+    """With their states: the changes whose write to this item, or creation of one, may still be running."""
     which = [items.c.item_id == item_id] if item_id else [items.c.item_id.is_(None), changes.c.login == login]
-    query = select(changes.c.id).join(items, items.c.change_id == changes.c.id)
+    query = select(changes.c.id, changes.c.state).join(items, items.c.change_id == changes.c.id)
     where = (changes.c.check_at.is_not(None), changes.c.site_url == site_url, items.c.in_doubt)
-    return list(connection.scalars(query.where(*where, items.c.type == item_type, *which)))
+    return [
+        (row.id, row.state)
+        for row in connection.execute(query.where(*where, items.c.type == item_type, *which))
+    ]
 
 
-def overdue_and_due(connection: Connection, now: float) -> tuple[list[str], list[str]]:
-    """The open changes that have expired, and those that the settler should look at."""
-    at = {"now": now}
-    return list(connection.scalars(_OVERDUE, at)), list(connection.scalars(_DUE, at))
-
-
-def close(connection: Connection, /, change_id: str, state: str, **values: Any) -> bool:
-    """Ends a change that was never applied."""
-    if not save(
-        connection, change_id, {"state": state, "expires_at": None, **values}, (), ("proposed", "waiting")
-    ):
-        return False
-    connection.execute(update(items).where(items.c.change_id == change_id).values(state="skipped", data=None))
-    return True
+def overdue(connection: Connection, now: float) -> list[str]:
+    """The open changes that have expired."""
+    return list(connection.scalars(_OVERDUE, {"now": now}))
 
 
 def forget(connection: Connection, values_before: float, rows_before: float) -> bool:
     """Deletes one batch of old records, and returns whether there may be more."""
     at = func.coalesce(changes.c.applied_at, changes.c.created_at)
-    ended = (changes.c.expires_at.is_(None), changes.c.check_at.is_(None))
+    ended = (changes.c.expires_at.is_(None), changes.c.check_at.is_(None), changes.c.ending != Ending.DUE)
     query = select(changes.c.id).where(*ended, changes.c.created_at < values_before, at < values_before)
     stale = list(connection.scalars(query.where(changes.c.size > 0).limit(_BATCH)))
     connection.execute(update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None))
@@ -233,6 +266,12 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         where.append(changes.c.id.in_(select(items.c.change_id).where(items.c.type == wanted.type, *which)))
     if wanted.states:
         where.append(changes.c.state.in_(wanted.states))
+    if wanted.ending:
+        where += [HAS_UNTIL, changes.c.ending == wanted.ending]
+    if wanted.alerted_since is not None:
+        where.append(changes.c.alerted_at >= wanted.alerted_since)
+    if wanted.undoes:
+        where.append(changes.c.undoes == wanted.undoes)
     at = (
         func.coalesce(changes.c.applied_at, changes.c.created_at)
         if wanted.by_effect

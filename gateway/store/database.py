@@ -28,6 +28,8 @@ log = structlog.get_logger()
 
 
 class StoreUnavailable(GatewayError):
+    is_passing = True
+
     def __init__(self, reason: str) -> None:
         what = (
             "cannot be written: its disk is full or failing"

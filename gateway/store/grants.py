@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from gateway.common import clock
 from gateway.common.levels import Level
-from gateway.store import audit, passwords
+from gateway.config.models import CLI_CLIENT
+from gateway.store import audit, endings, passwords
 from gateway.store.tables import grants, refresh_tokens, revocations
 
 _CHUNK = 500
@@ -88,11 +89,12 @@ def announce(connection: Connection) -> None:
 
 
 def end(connection: Connection, grant: StoredGrant, reason: str) -> None:
-    """The one way a grant ends, so that its password is always queued for deletion."""
+    """The one way a grant ends, so that its password is always queued for deletion and its open changes end too."""
     announce(connection)
     if connection.execute(delete(grants).where(grants.c.id == grant.id)).rowcount:
         connection.execute(delete(refresh_tokens).where(refresh_tokens.c.grant_id == grant.id))
         passwords.change(connection, grant.id, delete_at=clock.now(), member=grant.member)
+        endings.end_with_grant(connection, grant.id)
         audit.save(connection, [grant.audit_entry("revocation", reason)])
 
 
@@ -102,8 +104,24 @@ def end_by_id(connection: Connection, grant_id: str, reason: str) -> None:
 
 
 def end_if_expired(connection: Connection, grant_id: str) -> None:
-    if (grant := lock(connection, grant_id)) and grant.expires_at <= clock.now():
+    grant = lock(connection, grant_id)
+    if grant and grant.expires_at <= clock.now() and not is_kept(connection, grant):
         end(connection, grant, "expired" if grant.redeemed else "code_not_redeemed")
+
+
+def sign_out(connection: Connection, grant_id: str) -> None:
+    """A change that was asked for on a page outlives the sign-out, and its grant then serves nothing else."""
+    if (grant := lock(connection, grant_id)) and is_kept(connection, grant):
+        change(connection, grant_id, expires_at=grant.created_at)
+        announce(connection)
+        audit.save(connection, [grant.audit_entry("revocation", "signed_out_but_kept_for_a_change")])
+    elif grant:
+        end(connection, grant, "signed_out")
+
+
+def is_kept(connection: Connection, grant: StoredGrant) -> bool:
+    """Whether an open change keeps it past its expiry. The operator has set the life of a script's token."""
+    return grant.client_id != CLI_CLIENT and bool(endings.count_open(connection, [grant.id]))
 
 
 def get(connection: Connection, grant_id: str) -> StoredGrant | None:
@@ -160,7 +178,10 @@ def of_kind(
 
 
 def expired(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(grants.c.id).where(grants.c.expires_at <= clock.now())))
+    query = select(grants.c.id, grants.c.client_id).where(grants.c.expires_at <= clock.now())
+    found = dict(connection.execute(query).all())
+    kept = endings.count_open(connection, found) if found else ()
+    return [each for each, client_id in found.items() if each not in kept or client_id == CLI_CLIENT]
 
 
 def revocation_serial(connection: Connection) -> int:

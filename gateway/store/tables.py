@@ -230,10 +230,21 @@ changes = Table(
     Column("comment", Text, nullable=False),
     Column("check_at", Double, index=True),
     Column("size", BigInteger, nullable=False),
+    Column("at", Double),
+    Column("until", Double),
+    Column("ending", Text, nullable=False, server_default=""),
+    Column("cancelled_by", Text, nullable=False, server_default=""),
+    Column("alerted_at", Double),
+    Column("job", JSON, nullable=False, server_default="{}"),
     Index("changes_by_site", "site_id", "created_at"),
     Index("changes_by_state", "state", "site_id"),
 )
 Index("changes_by_login", func.lower(changes.c.login), changes.c.created_at)
+# Few changes have these, so the others cost the indexes nothing.
+HAS_UNTIL, IS_ALERTED, IS_UNDO = (changes.c[name].is_not(None) for name in ("until", "alerted_at", "undoes"))
+Index("changes_with_until", changes.c.ending, sqlite_where=HAS_UNTIL, postgresql_where=HAS_UNTIL)
+Index("changes_alerted", changes.c.alerted_at, sqlite_where=IS_ALERTED, postgresql_where=IS_ALERTED)
+Index("changes_undoing", changes.c.undoes, sqlite_where=IS_UNDO, postgresql_where=IS_UNDO)
 
 change_items = Table(
     "change_items",
@@ -251,7 +262,20 @@ change_items = Table(
     Column("undoes", Integer),
     Column("packed", LargeBinary),
     Column("data", LargeBinary),
+    Column("placeholder", BigInteger),
+    Column("stays", Boolean, nullable=False, server_default=false()),
     Index("change_items_by_item", "type", "item_id"),
     # A search reads this, and not the rows with their values.
     Index("change_items_titles", "change_id", "folded"),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("change_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("check_at", Double, nullable=False, index=True),
+    Column("delivered", JSON, nullable=False),  # The hashes of the channels that have it.
 )

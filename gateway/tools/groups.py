@@ -8,16 +8,14 @@ from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
 from gateway.store.store import Store
 from gateway.tools import content, core, notes
+from gateway.tools.content.proposing import ProposeChange
 from gateway.tools.content.replies import ChangeTool
 
 
 def all_groups(store: Store, fetcher: PublicFetcher, changes: Changes) -> list[ToolGroup]:
-    return [
-        core.group(),
-        content.group(changes, fetcher),
-        *_of_integrations(changes),
-        notes.group(store),
-    ]
+    propose = ProposeChange(changes)
+    propose.groups = [content.group(changes, fetcher, propose), *_of_integrations(changes)]
+    return [core.group(), *propose.groups, notes.group(store)]
 
 
 def _of_integrations(changes: Changes) -> list[ToolGroup]:

@@ -1,16 +1,20 @@
 """Why a site did not answer as it should, and whether the request may have had its effect."""
 
+import contextlib
 import re
+from email.utils import mktime_tz, parsedate_tz
+from typing import TypeVar
 
 import aiohttp
 from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
 from multidict import MultiMapping
 
-from gateway.common import integrations
+from gateway.common import clock, integrations
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import as_text, dig
 from gateway.common.text import printable
 
+E = TypeVar("E", bound=GatewayError)
 # cause: (what happened, what the operator can do). The causes are the doctor's stable codes.
 CAUSES = {
     "dns": ("The site's host name does not resolve.", "Check `url` and the domain's DNS records."),
@@ -92,6 +96,9 @@ CAUSES = {
 # Without its database WordPress speaks English, or the language that it was downloaded in.
 _NO_DATABASE = re.compile(rb"Error establishing a database connection|Aufbau einer Datenbankverbindung")
 _PHP_FATAL = re.compile(rb"(Fatal|Parse) error(</b>)?: |faq-troubleshooting|There has been a critical error")
+NOT_NOW = (429, 503)
+_PASSING = ("dns", "tls", "unreachable", "timeout", "reset", "busy", "paused", "retired")
+_PASSING_REPLIES = ("maintenance", "database", "server_error")
 _MAY_HAVE_RUN = "The call may have run. Check on the site whether it did before you repeat it."
 
 
@@ -104,6 +111,7 @@ class SiteError(GatewayError):
         super().__init__(message, f"{hint} For the site's operator: {self.fix}")
         self.cause = cause
         self.may_have_run = may_have_run
+        self.is_passing = cause in _PASSING or cause in _PASSING_REPLIES
         self.code = "lit_outcome_unknown" if may_have_run else "lit_site_unavailable"
 
 
@@ -143,10 +151,27 @@ def is_basic_challenge(headers: MultiMapping[str], body: bytes) -> bool:
     )
 
 
+def with_wait(error: E, status: int, headers: MultiMapping[str]) -> E:
+    """Notes on the error how long the site has asked to be left alone (RFC 9110, 10.2.3)."""
+    given = headers.get("Retry-After", "").strip()
+    if status == 429 or (status == 503 and given):
+        error.is_passing, error.retry_after = True, 0.0
+        with contextlib.suppress(ValueError, OverflowError):
+            date = parsedate_tz(given)
+            error.retry_after = max(mktime_tz(date) - clock.now() if date else int(given[:9]), 0)
+    return error
+
+
 def reply_failure(
     status: int, headers: MultiMapping[str], body: bytes, value: object, effect: bool
 ) -> SiteError:
     """Classifies a reply that is not the one asked for. None of its text is passed on."""
+    return with_wait(_classified(status, headers, body, value, effect), status, headers)
+
+
+def _classified(
+    status: int, headers: MultiMapping[str], body: bytes, value: object, effect: bool
+) -> SiteError:
     reached_rest = effect and is_from_rest(headers)
     code, start = as_text(dig(value, "code")), body[:65536]
     died = code == "wp_die" or b'class="wp-die-message"' in start

@@ -20,6 +20,7 @@ from gateway.wordpress.failures import (
     is_basic_challenge,
     is_from_rest,
     reply_failure,
+    with_wait,
 )
 from gateway.wordpress.site import REST_STYLES, Query, Site
 from gateway.wordpress.timeouts import within
@@ -199,6 +200,8 @@ def decode(reply: Reply, effect: bool) -> RestReply:
         return RestReply(value, reply.headers)
     refused = 400 <= status < 500 or code.startswith(_REFUSALS)
     is_wordpress = isinstance(stated, int) or is_from_rest(reply.headers)
-    if code and refused and is_wordpress and code != "wp_die":
-        raise RestRefused(status, code, as_text(dig(value, "message")), dig(value, "data"))
+    # Callers take a refused read to mean that something is closed to the account, which a 429 does not say.
+    if code and refused and is_wordpress and code != "wp_die" and (effect or status != 429):
+        refusal = RestRefused(status, code, as_text(dig(value, "message")), dig(value, "data"))
+        raise with_wait(refusal, status, reply.headers)
     raise reply_failure(status, reply.headers, reply.body, value, effect)

@@ -18,7 +18,7 @@ from gateway.common.network import MIB, TooLarge, read_limited, tls_context
 from gateway.common.tasks import SingleFlight
 from gateway.config.models import SiteConfig
 from gateway.wordpress.breaker import Breaker
-from gateway.wordpress.failures import SiteError, connection_failure, is_basic_challenge
+from gateway.wordpress.failures import NOT_NOW, SiteError, connection_failure, is_basic_challenge
 from gateway.wordpress.transport import HttpTransport, Reader, Reply
 
 MAX_REPLY = 32 * MIB
@@ -139,6 +139,8 @@ class Site:
             raise failure from None
         finally:
             self._slots.release()
+        if effect and reply.status not in NOT_NOW:
+            time_limit.note_write(was_heard=True)
         self._count(ANSWERED if reply.status < 500 else "server_error")
         if (
             reply.status == 401

@@ -1,14 +1,12 @@
 """What the applier asks of real WordPress, and what it leaves open when it cannot start."""
 
-import asyncio
-
 import pytest
 from aiohttp import web
 
 from gateway.store import audit, changes
 from gateway.store.database import StoreUnavailable
 from tests.changes.three_pages import ThreePages
-from tests.real.helpers import address, page, undo, update
+from tests.real.helpers import address, in_state, page, undo, update
 
 
 async def trail(hub):
@@ -16,39 +14,38 @@ async def trail(hub):
     return await hub.gateway.store.read(audit.find, None)
 
 
-@pytest.mark.parametrize("lock", ["item", "many items"])
-async def test_a_change_stays_approvable_while_another_holds_its_lock(hub_for, wp, lock):
+async def test_a_change_stays_approvable_while_another_large_one_begins(hub_for, wp):
     hub, pages = await hub_for(wp, access="review", timeout=2), ThreePages(wp)
     for each in pages.ids:
         wp.save_post(ID=each, post_status="publish")
     client, reviewer = await hub.connect(), await hub.portal(wp)
     waiting = await client.error("lit-changes-apply", change=(await pages.propose(client))["change"])
     form = await reviewer.open(waiting["review_url"])
-    subject = f"item {wp.url} page {pages.ids[0]}" if lock == "item" else f"many items {wp.url}"
-    async with hub.gateway.store.leases.hold(subject, 1):
+    async with hub.gateway.store.leases.hold(f"many items {wp.url}", 1):
         refused = await reviewer.submit(form, containing='name="decision"', decision="approve")
     assert (await client.data("lit-changes-get", change=waiting["change"]))["state"] == "waiting"
     assert refused.status == 409 and "Try again in a moment" in refused.text
     assert "started" not in [entry.outcome for entry in await trail(hub)]
     await reviewer.submit(form, containing='name="decision"', decision="approve")
+    await in_state(client, waiting, "applied")
     assert pages.held() == [True] * 3
 
 
-async def test_a_proposal_stays_open_while_another_change_holds_its_item(hub_for, wp):
+async def test_a_change_waits_its_turn_while_another_holds_its_item(hub_for, wp):
     hub, page_id = await hub_for(wp, timeout=2), page(wp)
     client = await hub.connect()
     proposal = await update(client, "page", page_id, title="New", propose=True)
     async with hub.gateway.store.leases.hold(f"item {wp.url} page {page_id}", 1):
-        assert await client.code("lit-changes-apply", change=proposal["change"]) == "lit_conflict"
-    assert (await client.data("lit-changes-apply", change=proposal["change"]))["state"] == "applied"
+        assert (await client.data("lit-changes-apply", change=proposal["change"]))["state"] == "applying"
+    await in_state(client, proposal, "applied")
 
 
 async def test_the_audit_trail_names_no_change_that_never_began(hub_for, wp):
     hub, page_id = await hub_for(wp, timeout=2), page(wp)
     client = await hub.connect()
     made = await update(client, "page", page_id, title="New")
-    async with hub.gateway.store.leases.hold(f"item {wp.url} page {page_id}", 1):
-        assert await client.code("lit-content-undo", change=made["change"]) == "lit_conflict"
+    wp.save_post(ID=page_id, post_title="Theirs")
+    assert await client.code("lit-content-undo", change=made["change"]) == "lit_conflict"
     assert {entry.change for entry in await trail(hub) if entry.change} == {made["change"]}
 
 
@@ -95,24 +92,6 @@ async def test_an_approval_that_the_store_stops_leaves_no_call_running(hub_for, 
     assert pages.held() == [True] * 3
     calls = [(each.outcome, each.writes) for each in await trail(hub) if each.change == waiting["change"]]
     assert calls.count(("ok", True)) == 2  # The proposal, and the write itself.
-
-
-async def test_a_change_that_is_slow_to_begin_and_to_end_is_returned_as_applying(hub_for, wp, monkeypatch):
-    hub, pages = await hub_for(wp, timeout=2), ThreePages(wp)
-    client, settler = await hub.connect(), hub.gateway.changes.settler
-    proposal, clear_the_way, go_on = await pages.propose(client), settler.clear_the_way, asyncio.Event()
-
-    async def outlasting_the_call(site_client, item_type, item_id, login):
-        await (asyncio.sleep(7.5) if item_id == pages.ids[0] else go_on.wait())
-        await clear_the_way(site_client, item_type, item_id, login)
-
-    monkeypatch.setattr(settler, "clear_the_way", outlasting_the_call)
-    try:
-        reply = await asyncio.wait_for(client.data("lit-changes-apply", change=proposal["change"]), 60)
-    finally:
-        go_on.set()
-    await hub.gateway.changes.close()
-    assert (reply["state"], pages.held()) == ("applying", [True] * 3)
 
 
 async def test_an_undo_of_several_items_lists_them_once(hub_for, relay, wp):

@@ -113,7 +113,7 @@ async def test_a_proposal_writes_nothing_and_only_its_proposer_applies_it_once(h
     assert (proposal["state"], wp.post(page_id)["post_title"]) == ("proposed", "Hours")
     assert await admin.code("lit-changes-apply", change=proposal["change"]) == "lit_forbidden"
     assert await editor.code("lit-content-undo", change=proposal["change"]) == "lit_conflict"
-    stale = await update(editor, "page", page_id, excerpt="Soon", propose=True)
+    stale = await update(editor, "page", page_id, title="Times", excerpt="Soon", propose=True)
     applied = await editor.data("lit-changes-apply", change=proposal["change"])
     assert (applied["change"], applied["state"]) == (proposal["change"], "applied")
     assert await editor.code("lit-changes-apply", change=proposal["change"]) == "lit_conflict"
@@ -141,7 +141,7 @@ async def test_one_conflict_stops_all_of_an_apply_or_undo_and_items_leaves_it_ou
     assert held() == ["Theirs too", f"<p>{word}</p>", "Theirs"]
     now = await editor.data("lit-changes-get", change=applied["change"])
     states = {item["id"]: item["state"] for item in now["items"]}
-    assert (now["state"], states) == ("applied", {ids[0]: "applied", ids[1]: "undone"})
+    assert (now["state"], states) == ("partial", {ids[0]: "applied", ids[1]: "undone"})
 
 
 async def test_undoing_a_creation_trashes_it_and_removes_its_new_terms_unless_they_are_used(editor, wp):

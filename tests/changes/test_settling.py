@@ -6,13 +6,14 @@ import itertools
 import os
 import signal
 import sys
+from collections import Counter
 
 import pytest
 from aiohttp import web
 
-from gateway.changes import settling
+from gateway.changes import work
 from tests.changes.three_pages import ThreePages
-from tests.real.helpers import address, page, undo, update
+from tests.real.helpers import address, in_state, page, undo, update
 from tests.support.client import Client
 
 _DONE = ("applied", "partial", "failed")
@@ -106,25 +107,22 @@ async def test_a_change_finishes_whenever_the_client_leaves(hub_for, relay, wp, 
     assert step >= 12
 
 
-@pytest.mark.parametrize("kind", [ThreePages, TwoTagsAndAPost])
-async def test_after_a_kill_at_any_step_the_history_says_what_the_site_holds(
-    new_hub, relay, wp, travel, kind
-):
+async def test_after_a_kill_at_any_step_only_a_lost_creation_stops_a_change(new_hub, relay, wp, travel):
     sites = {"bakery": {"url": relay.url, "rate_limit": "100000/minute"}}
     victim = await new_hub(sites).spawn()
     first = await victim.connect()
-    states = set()
+    states = Counter()
 
     async def kill(_):
         await victim.kill()
         return True
 
     for step in itertools.count():
-        change = await (job := kind(wp)).propose(first)
+        change = await (job := TwoTagsAndAPost(wp)).propose(first)
         if not await apply_until(first, relay, change, step, kill):
             break
         relay.intercept = None
-        travel(30)  # Past the dead process's leases.
+        travel(60)  # Past the dead process's leases, and the time for which its write is expected.
         async with contextlib.AsyncExitStack() as stack:
             successor = new_hub(sites, public_url=victim.url)
             successor.stack = stack
@@ -132,11 +130,11 @@ async def test_after_a_kill_at_any_step_the_history_says_what_the_site_holds(
             client = Client(victim.http, f"http://127.0.0.1:{successor.port}/sites/bakery/mcp", first.token)
             change = await settled(client, change, travel)
             await check_record_and_undo(client, relay, job, change)
-        states.add(change["state"])
+        states[change["state"]] += 1
         await victim.spawn(
-            (sys.executable, "-c", _LATER % (30 * step + 30), "serve", "--config", victim.path)
+            (sys.executable, "-c", _LATER % (60 * step + 60), "serve", "--config", victim.path)
         )
-    assert step >= 12 and states >= set(_DONE)
+    assert (states["failed"], states["partial"]) == (1, 1) and states["applied"] >= 6
 
 
 async def test_a_slow_save_whose_client_left_is_in_the_history_and_the_next_edit_conflicts(
@@ -185,7 +183,7 @@ async def test_a_save_that_lands_after_the_time_out_is_found_and_holds_other_wri
 
 
 async def test_a_lost_write_that_someone_has_overwritten_stays_unknown_and_undo_wants_a_rev(
-    hub_for, relay, wp
+    hub_for, relay, wp, travel
 ):
     client = await (await hub_for(relay)).connect()
     where = await address(client, "page", page(wp))
@@ -202,6 +200,8 @@ async def test_a_lost_write_that_someone_has_overwritten_stays_unknown_and_undo_
         "change": (await client.error("lit-content-update", **where, title="Mine"))["hint"].split()[-1][:-1]
     }
     relay.intercept = None
+    travel(60)
+    await in_state(client, change, "unknown")
     assert "never confirmed" in (await client.error("lit-content-undo", **change))["message"]
     assert await client.code("lit-content-undo", **change, rev=where["rev"]) == "lit_conflict"
 
@@ -295,7 +295,7 @@ async def test_a_lease_is_renewed_while_a_slow_write_runs(hub_for, relay, wp, mo
 async def replicas(new_hub, relay, new_postgresql_database):
     """A process that a test can stop, its client, and a function that starts another and gives its client."""
     sites, database = {"bakery": {"url": relay.url}}, new_postgresql_database()
-    hub = await new_hub(sites, database_url=database).spawn()
+    hub = await new_hub(sites, database_url=database, oauth={"access_ttl": "2h"}).spawn()
     client = await hub.connect()
 
     async def take_over():
@@ -349,9 +349,11 @@ async def test_a_write_that_arrives_after_another_replica_gave_it_up_is_recorded
     relay.intercept = delay
     call = asyncio.create_task(first.data("lit-changes-apply", change=change["change"]))
     await is_stopped.wait()
-    travel(settling.WATCH_SECONDS + 30)
-    assert (await settled(await take_over(), change))["state"] == "failed"
+    travel(work.GIVE_UP_SECONDS + 30)
+    second = await take_over()
+    assert (await settled(second, change))["state"] == "failed"
     go_on.set()
     process.send_signal(signal.SIGCONT)
-    states = [item["state"] for item in (await call)["items"]]
+    await asyncio.gather(call, return_exceptions=True)
+    states = [item["state"] for item in (await in_state(second, change, "partial"))["items"]]
     assert (states, pages.held()) == (["applied", "skipped", "skipped"], [True, False, False])

@@ -62,3 +62,19 @@ async def test_check_refuses_a_channel_that_apprise_does_not_know(new_hub):
         "check"
     )
     assert ran.status and "notify" in ran.err and "s3cret" not in ran.err + ran.out
+
+
+async def test_a_notice_that_failed_is_sent_again_but_only_to_that_channel(hub_for, site, serve, travel):
+    received = []
+
+    async def channel(request):
+        received.append(request.path)
+        return web.Response(status=500 if received.count("/flaky") == 1 and request.path == "/flaky" else 200)
+
+    url = (await serve(channel)).replace("http", "json")
+    hub = await hub_for(site, access="review", notify=[f"{url}/good", f"{url}/flaky"])
+    await ask(await hub.connect(), "Rye")
+    failed = hub.gateway.fleet.enabled["bakery"].failed_notices
+    await until(lambda: failed)
+    await until(lambda: travel(1) or not failed)
+    assert sorted(received) == ["/flaky", "/flaky", "/good"]

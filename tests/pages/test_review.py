@@ -240,14 +240,14 @@ async def test_a_reviewer_cannot_approve_what_their_role_cannot_read(hub, wp):
 async def test_an_edit_just_after_the_approvals_check_is_not_overwritten(hub, wp, monkeypatch):
     page_id, _, url = await ask(await hub.connect(user=wp.add_user("editor")), wp)
     reviewer = await hub.portal(wp, wp.add_user("administrator"))
-    applier = hub.gateway.changes.applier
-    apply = applier.apply
+    jobs = hub.gateway.changes.jobs
+    start = jobs.start
 
     async def overtaken(*arguments):
         wp.save_post(ID=page_id, post_content="<p>Closed</p>")
-        return await apply(*arguments)
+        return await start(*arguments)
 
-    monkeypatch.setattr(applier, "apply", overtaken)
+    monkeypatch.setattr(jobs, "start", overtaken)
     assert "This change was not made" in (await decide(reviewer, await reviewer.open(url))).text
     assert wp.post(page_id)["post_content"] == "<p>Closed</p>"
 

@@ -151,3 +151,17 @@ async def test_undo_refuses_a_value_that_the_product_no_longer_has(admin, bread)
     edit = await admin.update("product", bread, fields={"stock_quantity": None})
     admin.rest(f"wc/v3/products/{bread}", {"type": "external", "manage_stock": False})
     assert await admin.client.code("lit-content-undo", change=edit["change"]) == "lit_conflict"
+
+
+async def test_a_price_change_outlives_an_order_and_a_change_of_stock_does_not(admin, bread):
+    price, stock = [
+        await admin.update("product", bread, fields=fields, propose=True)
+        for fields in ({"regular_price": "6"}, {"stock_quantity": 10})
+    ]
+    admin.rest(f"wc/v3/products/{bread}", {"stock_quantity": 2})
+    change = await admin.client.data("lit-changes-apply", change=price["change"])
+    assert (admin.stored(bread)["_price"], admin.stored(bread)["_stock"]) == (["6"], ["2"])
+    assert await admin.client.code("lit-changes-apply", change=stock["change"]) == "lit_conflict"
+    admin.rest(f"wc/v3/products/{bread}", {"stock_quantity": 1})
+    await admin.undo(change)
+    assert (admin.stored(bread)["_price"], admin.stored(bread)["_stock"]) == (["5"], ["1"])

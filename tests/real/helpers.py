@@ -2,6 +2,8 @@
 
 import html
 
+from tests.support.net import until
+
 
 async def address(client, item_type, item_id):
     item = await client.data("lit-content-get", type=item_type, id=item_id)
@@ -33,3 +35,25 @@ async def visit(hub, url):
 
 def page(wp, title="Hours", content="<p>Open</p>", status="publish", kind="page", **fields):
     return wp.save_post(post_type=kind, post_title=title, post_content=content, post_status=status, **fields)
+
+
+def paragraphs(*texts):
+    return "\n\n".join(f"<!-- wp:paragraph -->\n<p>{each}</p>\n<!-- /wp:paragraph -->" for each in texts)
+
+
+async def apply(client, change, **more):
+    return await client.data("lit-changes-apply", change=change["change"], **more)
+
+
+async def read_change(client, change, **more):
+    return await client.data("lit-changes-get", change=change["change"], **more)
+
+
+async def in_state(client, change, *states):
+    """The change, once it is in one of these states."""
+
+    async def reached():
+        now = await read_change(client, change)
+        return now["state"] in states and now
+
+    return await until(reached, 60)

@@ -92,6 +92,13 @@ class Connections:
 
     async def load(self, grant_id: str) -> Connection:
         """Raises Unauthorized. `confirmed` has to follow before anything is done in the member's name."""
+        connection = await self.load_for_change(grant_id)
+        if connection.record.expires_at <= clock.now():
+            raise Unauthorized
+        return connection
+
+    async def load_for_change(self, grant_id: str) -> Connection:
+        """Also one that has expired or signed out, and is kept for an open change."""
         self._remembered.pop(grant_id, None)
         connection = self._remembered[grant_id] = await self._store.read(self._read, grant_id)
         return connection
@@ -119,7 +126,7 @@ class Connections:
                 )
         else:
             changed = False  # A token from the operator.
-        return await self.load(record.id) if changed else connection
+        return await self.load_for_change(record.id) if changed else connection
 
     async def ask_about(self, member: Member) -> None:
         """Does what a call would, for a member who may never call again. An outage changes nothing."""
@@ -140,7 +147,7 @@ class Connections:
     def _read(self, transaction: Transaction, grant_id: str) -> Connection:
         config, serial = self._fleet.config, grants.revocation_serial(transaction)
         record = grants.get(transaction, grant_id)
-        if record is None or record.kind != grants.STAFF or record.expires_at <= clock.now():
+        if record is None or record.kind != grants.STAFF or not _lasts(transaction, record):
             raise Unauthorized
         member = members.get(transaction, record.member)
         if member is None or not (rules := membership.rules_for(config, member, record)):
@@ -222,6 +229,10 @@ class Connections:
         return who, is_current
 
 
+def _lasts(transaction: Transaction, grant: StoredGrant) -> bool:
+    return clock.now() < grant.expires_at or grants.is_kept(transaction, grant)
+
+
 def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_current: bool) -> None:
     """An old ID token would put back groups that a newer one has dropped, so there only a change counts."""
     if who.groups != record.roles:
@@ -240,7 +251,7 @@ def working_connections(transaction: Transaction, config: Config, member: Member
     def works(grant: StoredGrant) -> bool:
         site = config.sites.get(grant.site_id)
         return (
-            clock.now() < grant.expires_at
+            _lasts(transaction, grant)
             and not grant.suspended
             and bool(membership.rules_for(config, member, grant))
             and (site is None or is_allowed(member.groups, site.allowed_roles))

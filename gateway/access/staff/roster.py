@@ -87,6 +87,12 @@ class Roster:
         shut = len(open_accounts) - sum(bool(each.role) for each, _ in unsettled)
         return Removal(member.name, len(ended), shut, pending, by_hand)
 
+    async def grants_of(self, user: str) -> list[StoredGrant]:
+        """Those that `remove` would end."""
+        return await self._store.read(
+            lambda connection: self._grants_of(connection, self._find(connection, user))
+        )
+
     async def restore(self, user: str) -> Member:
         return await self._store.write(self._set_removed, user, None)
 

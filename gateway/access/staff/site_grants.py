@@ -115,7 +115,8 @@ class SiteGrants:
         """The grant for a change that runs later. Everything that a call checks is checked again."""
         _, connection_id, site_id = membership.parse_grant_id(grant_id) or ("", "", "")
         try:
-            connection = await self._connections.confirmed(await self._connections.load(connection_id))
+            kept = await self._connections.load_for_change(connection_id)
+            connection = await self._connections.confirmed(kept)
             return await self.grant(connection, self.site(connection, site_id))
         except (Unauthorized, NotFound, NeedsAccount):
             return None
@@ -191,6 +192,7 @@ class SiteGrants:
                 access=own.access,
                 client_id=own.client_id,
                 client_name=own.client_name,
+                expires_at=own.expires_at,
             )
             grant = Grant(derived, source.login, member)
             self._known[grant_id] = record.id, grant

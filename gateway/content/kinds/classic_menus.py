@@ -9,6 +9,7 @@ import html
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from gateway.common.errors import invalid
@@ -18,8 +19,8 @@ from gateway.common.translation import _
 from gateway.content import paging
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import EDIT_THEME, Step, Written
-from gateway.content.menus import tree
+from gateway.content.kind import EDIT_THEME, Part, Step, Written
+from gateway.content.menus import numbering, tree
 from gateway.content.menus.tree import ENTRY, Target
 from gateway.content.resource import DELETE, EDIT, Resource, raw
 from gateway.content.value_types import Markup, Type
@@ -53,11 +54,10 @@ class _Entries(Markup):
         return await asyncio.to_thread(lambda: "\n\n".join(map(filled, block_tree.parse(value).children)))
 
     def same(self, sent: Any, stored: Any) -> bool:
-        """New entries get ids, and a label that equals its target's title is not stored."""
+        """New entries get ids."""
         wanted, held = list(_flat(sent)), list(_flat(stored))
         return len(wanted) == len(held) and all(
-            one["depth"] == other["depth"]
-            and Type().same(_in_rest(one) | ({} if "label" in other else {"title": ""}), _in_rest(other))
+            one["depth"] == other["depth"] and _is_saved(one, other)
             for one, other in zip(wanted, held, strict=True)
         )
 
@@ -100,22 +100,52 @@ class ClassicMenus(Resource):
             return ["Menu entries have no trash. Undo makes them anew, without settings that a plugin added."]
         return []
 
-    async def write(self, current: Item, values: Json) -> Written:
+    async def parts(self, current: Item, values: Json) -> list[Part]:
         """Removals come last, so that an interruption leaves too much in the menu rather than too little."""
         writes, removed = await asyncio.to_thread(_writes, current, values["content"])
         created: dict[int, int] = {}
-        for entry_id, body in writes:
-            body |= {"parent": created.get(body["parent"], body["parent"])}
-            reply = await self._send(_ENTRIES if entry_id < 0 else f"{_ENTRIES}/{entry_id}", body)
+
+        async def save(entry_id: int, body: Json) -> Written:
+            body = body | {"parent": created.get(body["parent"], body["parent"])}
+            route = _ENTRIES if entry_id < 0 else f"{_ENTRIES}/{entry_id}"
+            reply = await self.client.rest.write("POST", route, body, {"_fields": "id"})
             if type(stored_id := dig(reply, "id")) is not int:
                 raise SiteError("bad_reply", may_have_run=True)
             created[entry_id] = stored_id
-        for entry_id in removed:
-            await self._send(f"{_ENTRIES}/{entry_id}", None, DELETE | {"force": "true"})
-        return Written()
+            return Written()
 
-    async def _send(self, route: str, body: Json | None, query: Json | None = None) -> Any:
-        return await self.client.rest.write("POST", route, body, query)
+        async def remove(entry_id: int) -> Written:
+            await self.client.rest.write("POST", f"{_ENTRIES}/{entry_id}", None, DELETE | {"force": "true"})
+            return Written()
+
+        saves = [Part(partial(save, entry_id, body), creates=entry_id < 0) for entry_id, body in writes]
+        return saves + [Part(partial(remove, entry_id)) for entry_id in removed]
+
+    def remainder(self, current: Item, key: str, before: Any, wanted: Any) -> Any:
+        """The wanted menu, in which the entries that are saved already stand as the site holds them."""
+        earlier = {each[ENTRY]: each for each in _flat(before)}
+        held = {each[ENTRY]: each for each in _flat(current.state[key])}
+        made = [entry for entry_id, entry in held.items() if entry_id not in earlier]
+        is_explained = {
+            entry_id: entry_id in earlier and _is_saved(earlier[entry_id], held[entry_id])
+            for entry_id in held
+        }
+
+        def markup(block: Block) -> str:
+            values = tree.attributes(block)
+            if values.get(ENTRY) not in earlier:
+                saved = next(
+                    (each for each in made if not is_explained[each[ENTRY]] and _is_saved(values, each)), None
+                )
+            elif (saved := held.get(values[ENTRY])) is None:
+                is_explained[values[ENTRY]] = False
+            if saved and _is_saved(values, saved):
+                is_explained[saved[ENTRY]] = True
+                values = {name: value for name, value in saved.items() if name != "depth"}
+            return tree.link_markup(values, [markup(child) for child in block.children])
+
+        rest = "\n\n".join(map(markup, block_tree.parse(wanted).children))
+        return rest if all(is_explained.values()) else None
 
     def _item(self, menu: Json, entries: list[Json]) -> Item:
         replies = sorted(entries, key=lambda each: (each["menu_order"], each["id"]))
@@ -152,18 +182,36 @@ def _writes(menu: Item, content: str) -> tuple[list[tuple[int, Json]], list[int]
     """The entries to save, in order, and the ids to remove. An entry that is new has a negative id."""
     held = {each[ENTRY]: each for each in _flat(menu.state["content"])}
     places: dict[int, tuple[int, int]] = menu.facts["places"]
-    writes: list[tuple[int, Json]] = []
-    ancestors, order = [0], 0
+    entries: list[tuple[int, Json]] = []
+    may_stay: list[int | None] = []  # The number of each entry that needs no write but for its order.
+    ancestors = [0]
     for wanted in _flat(content):
         was, body = held.pop(wanted.get(ENTRY), None), _in_rest(wanted)
-        entry_id = was[ENTRY] if was else -1 - len(writes)
+        entry_id = was[ENTRY] if was else -1 - len(entries)
         del ancestors[wanted["depth"] + 1 :]
-        # WordPress renumbers nothing, and takes equal numbers. Those that still ascend can stay.
-        order = max(order + 1, places[entry_id][1] if was else 0)
-        if was is None or body != _in_rest(was) or places[entry_id] != (ancestors[-1], order):
-            writes.append((entry_id, body | {"parent": ancestors[-1], "menu_order": order, "menus": menu.id}))
+        is_same = was and body == _in_rest(was) and places[entry_id][0] == ancestors[-1]
+        may_stay.append(places[entry_id][1] if is_same else None)
+        entries.append((entry_id, body | {"parent": ancestors[-1], "menus": menu.id}))
         ancestors.append(entry_id)
-    return writes, list(held)
+    writes = [
+        (entry_id, body | {"menu_order": number})
+        for (entry_id, body), was, number in zip(
+            entries, may_stay, numbering.renumbered(may_stay), strict=True
+        )
+        if was != number
+    ]
+    # Entries that make room go from the last to the first, so that visitors never get them out of order.
+    downwards = [
+        each
+        for each in writes
+        if each[0] > 0 and each[1]["parent"] >= 0 and each[1]["menu_order"] > places[each[0]][1]
+    ]
+    return [*reversed(downwards), *(each for each in writes if each not in downwards)], list(held)
+
+
+def _is_saved(sent: Json, stored: Json) -> bool:
+    """A label that equals its target's title is not stored."""
+    return Type().same(_in_rest(sent) | ({} if "label" in stored else {"title": ""}), _in_rest(stored))
 
 
 def _why_refused(body: Json, is_broken: bool) -> str | None:

@@ -165,6 +165,9 @@ class Posts(Unrendered):
     async def check(self, step: Step) -> list[str]:
         warnings = await super().check(step) + await safe_markup.check_content(step)
         await dates.check(step)
+        if step.current is None and step.result["status"] not in dates.UNPUBLISHED:
+            right = self.post_type.edit_others.replace("edit_others_", "publish_")
+            await rights.require(self.client, right, f"publish a {self.name}")
         # A draft there answers 404, and the trash resets WordPress's own settings for good.
         goes_offline = "status" in step.values and step.before.get("status") == "publish"
         if goes_offline and step.current and (purpose := await self._purpose_of(step.current)):

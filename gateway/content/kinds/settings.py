@@ -8,7 +8,7 @@ from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json, as_dict, dig
 from gateway.common.messages import Message, reworded
 from gateway.common.translation import _
-from gateway.content import names, rights
+from gateway.content import names, planned, rights
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId, within
 from gateway.content.kind import Kind, Scanned, Step, Written
@@ -142,6 +142,8 @@ class Settings(Kind):
         return names.of_argument(self.declared[f"field.{name}"])
 
     async def _page(self, page_id: object) -> Json:
+        if assumed := planned.item(page_id, "page"):
+            return assumed.state
         try:
             query = {"context": "edit", "_fields": "status"}
             return as_dict(await self.client.rest.get(f"wp/v2/pages/{page_id}", query))

@@ -9,11 +9,12 @@ from gateway.common.errors import Conflict, Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json, as_text
 from gateway.common.messages import Message, reworded
 from gateway.common.translation import _
-from gateway.content import post_types, rights, safe_markup
+from gateway.content import planned, post_types, rights, safe_markup
 from gateway.content.fields import Field
 from gateway.content.item import EXISTS, Item, ItemId
-from gateway.content.kind import NEW, Step, Written
+from gateway.content.kind import Step, Written
 from gateway.content.paging import Collection, Page, Walk
+from gateway.content.planned import NEW
 from gateway.content.post_types import Taxonomy
 from gateway.content.resource import EDIT, MOST_SIFTED, Resource
 from gateway.content.standard_fields import SLUG
@@ -156,7 +157,9 @@ class Terms(Resource):
                 new[name.strip().casefold()] = {NEW: len(steps), "name": name.strip()}
                 values = await self._new_term(name.strip())
                 scope = await self._scope_of_new(values["title"])
-                steps.append(Step(self, None, values | scope, optional=frozenset(scope)))
+                steps.append(
+                    Step(self, None, values | scope, optional=frozenset(scope), placeholder=len(steps))
+                )
         return [*sorted(ids), *new.values()]
 
     async def _ids_of(self, name: str | int, held: Sequence[int]) -> list[int]:
@@ -216,7 +219,9 @@ class Terms(Resource):
 
     async def _with_ids(self, ids: Sequence[int]) -> list[Term]:
         collection = self.collection(_BRIEFLY)
-        found = await collection.these(ids)
+        found = await collection.these([each for each in ids if not planned.is_placeholder(each)])
+        new = filter(None, (planned.item(each, self.name) for each in ids if planned.is_placeholder(each)))
+        found += [{"id": each.id, "name": each.title, "parent": each.state.get("parent")} for each in new]
         for error in collection.failed.values():
             raise error
         return list(map(_term, found))

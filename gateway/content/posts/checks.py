@@ -8,7 +8,7 @@ from gateway.common import clock
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_text, dicts_in, dig
 from gateway.common.messages import Message, reworded
-from gateway.content import names, rights, safe_markup
+from gateway.content import names, planned, rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.posts import trash
@@ -96,7 +96,7 @@ async def _check_parent(kind: Resource, step: Step) -> None:
             raise invalid("parent", Message("cannot be the item itself, or one below it"))
         seen.add(above)
         try:
-            parent = await kind.client.rest.get(kind.route_of(above), {"_fields": "slug,parent"})
+            parent = await _slug_and_parent(kind, above)
         except RestRefused as refusal:
             if refusal.status == 404:
                 problem = reworded(f"{above} is no {kind.name}", Message("does not exist"))
@@ -109,6 +109,14 @@ async def _check_parent(kind: Resource, step: Step) -> None:
             )
             raise invalid("parent", problem, "First publish that, or give it a slug.")
         above = dig(parent, "parent")
+
+
+async def _slug_and_parent(kind: Resource, item_id: int) -> object:
+    if (assumed := planned.item(item_id, kind.name)) is None:
+        return await kind.client.rest.get(kind.route_of(item_id), {"_fields": "slug,parent"})
+    # WordPress gives a post its slug when it is published.
+    has_slug = assumed.state.get("slug") or assumed.state["status"] not in UNPUBLISHED
+    return {"slug": has_slug, "parent": assumed.state.get("parent")}
 
 
 def _old_address(current: Item) -> list[str]:

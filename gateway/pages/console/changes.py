@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from gateway.changes.change import STATES
 from gateway.changes.history import Filter, Seen
 from gateway.changes.service import Changes
 from gateway.common import clock, wording
@@ -18,6 +17,7 @@ from gateway.pages.views.items import ItemView, items_of, picture_sources
 from gateway.pages.views.notes import notes_of
 from gateway.pages.views.report import Reports, parse_month
 from gateway.store.changes import MOST_COUNTED
+from gateway.store.states import State
 from gateway.web import paging
 from gateway.web.paging import Page
 from gateway.web.requests import BadRequest
@@ -67,7 +67,7 @@ class ChangePages:
             query=context.text("q") or "",
         )
         listed = await self.listed(wanted, _PAGE_SIZE, paging.number_in(context.query))
-        return context.page("changes.html", changes=listed, states=STATES)
+        return context.page("changes.html", changes=listed, states=list(State))
 
     async def change(self, context: ConsolePageContext, change_id: str) -> web.Response:
         number = paging.number_in(context.query)

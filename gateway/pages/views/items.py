@@ -116,7 +116,11 @@ def _item(item: SeenEdit, site_url: str, locale: Locale) -> ItemView:
 
 
 def _in_order(fields: list[SeenField]) -> list[SeenField]:
-    filled = [each for each in fields if each.before is not None or each.after not in (None, "", [], {})]
+    filled = [
+        each
+        for each in fields
+        if each.difference or each.before is not None or each.after not in (None, "", [], {})
+    ]
     return sorted(filled, key=lambda each: _FIRST.index(each.name) if each.name in _FIRST else len(_FIRST))
 
 
@@ -125,7 +129,7 @@ def _field(one: SeenField, item_type: str, is_new: bool, site_url: str, locale: 
     view = FieldView(f"{label}, {one.of}" if one.of else label)
     if one.type == "picture":
         return _with_pictures(view, one, is_new, locale)
-    unseen = diff.unseen(one.before, one.after, one.form)
+    unseen = one.difference.unseen if one.difference else diff.unseen(one.before, one.after, one.form)
     if values.is_whole(one):
         old, new = (values.worded(one, each, locale) for each in (one.before, one.after))
         if old == new and one.before and one.after:  # As with two pages of one name.
@@ -133,7 +137,7 @@ def _field(one: SeenField, item_type: str, is_new: bool, site_url: str, locale: 
         view.whole = Exchange(view.label, "" if is_new else old, new)
     else:
         before, after = (values.with_worded_keys(each, locale) for each in (one.before, one.after))
-        words, view.markup = diff.passages(before, after, one.form)
+        words, view.markup = (one.difference or diff.passages(before, after, one.form))[:2]
         view.words = [_in_whole_words(each, _GAP) for each in words]
     # Loading an address of the model's choice would carry data away, or act in the reviewer's name.
     view.pictures = [

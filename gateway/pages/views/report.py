@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, tzinfo
 from typing import NamedTuple
 
 from gateway.access.fleet import Fleet
-from gateway.changes.change import WRITTEN, Actor, Change, Edit
+from gateway.changes.change import Actor, Change, Edit
 from gateway.changes.history import Filter, History, sees_all
 from gateway.common import clock
 from gateway.common.errors import GatewayError
@@ -19,6 +19,7 @@ from gateway.content import site_time
 from gateway.pages.views.alike import Grouped, grouped
 from gateway.pages.views.briefs import briefs
 from gateway.pages.views.items import ItemView
+from gateway.store.states import IN_FORCE, State
 from gateway.web import labels
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.rest import RestClient
@@ -26,7 +27,7 @@ from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
 
 MOST_DETAILED = 2000  # Items past this number are named without their diffs.
-_STATES = (*WRITTEN, "undone", "unknown")
+_STATES = (*IN_FORCE, State.UNDONE)
 _UNTOUCHED = ("failed", "skipped", "pending")
 _BATCH = 200
 _PASSAGES = 5

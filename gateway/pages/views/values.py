@@ -65,7 +65,11 @@ def currency_of(fields: Iterable[SeenField]) -> str:
 
 def is_whole(field: SeenField) -> bool:
     """Whether its values are compared whole, and not word by word."""
-    if field.form is not Form.PLAIN or any(isinstance(each, dict) for each in (field.before, field.after)):
+    if (
+        field.difference
+        or field.form is not Form.PLAIN
+        or any(isinstance(each, dict) for each in (field.before, field.after))
+    ):
         return False
     is_scalar = any(isinstance(each, bool | int | float) for each in (field.before, field.after))
     return bool(field.choices) or field.type in _BY_TYPE or is_scalar

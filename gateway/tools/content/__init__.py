@@ -4,9 +4,10 @@ from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
 from gateway.tools.content import editing, everywhere, history, media, menus, reading
+from gateway.tools.content.proposing import ProposeChange
 
 
-def group(changes: Changes, fetcher: PublicFetcher) -> ToolGroup:
+def group(changes: Changes, fetcher: PublicFetcher, propose: ProposeChange) -> ToolGroup:
     tools = [
         reading.Search(),
         reading.Get(),
@@ -19,7 +20,9 @@ def group(changes: Changes, fetcher: PublicFetcher) -> ToolGroup:
         history.Undo(changes),
         history.ListChanges(changes),
         history.GetChange(changes),
+        propose,
         history.ApplyChange(changes),
+        history.CancelChange(changes),
         menus.ListMenus(),
         menus.UpdateMenu(changes),
         media.Upload(changes, fetcher),

@@ -3,6 +3,7 @@
 from gateway.changes import replacing
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
+from gateway.common.time_limit import Limit, seconds_left
 from gateway.content import public_page
 from gateway.content.fields import name_of
 from gateway.content.text_search import FieldMatches, Found, Search
@@ -17,6 +18,7 @@ from gateway.tools.content.schemas import ITEMS, REASON, URL
 
 _PER_PAGE = 40
 _LONGEST = 2000
+_SHARE_FOR_SEARCHING = 0.8  # Of a replace's time. The rest is for storing the proposal.
 _SCOPE = {
     "types": {"type": "array", "items": {"type": "string", "maxLength": 80}, "minItems": 1, "maxItems": 100},
     "resume": text("From a result that ran out of time", 200, minLength=1),
@@ -85,14 +87,14 @@ class Replace(WriteTool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         pairs = enumerate(arguments["replace"])
-        search = Search(
-            caller.client, [_wording(f"replace.{at}.old", each["old"], each["new"]) for at, each in pairs]
-        )
-        types = arguments.get("types")
-        chosen = schemas.addresses(arguments) or await replacing.addresses(
-            search.everywhere(types, arguments.get("resume"))
-        )
-        plan = await replacing.plan(caller, self.name, search, search.among(chosen, types))
+        wordings = [_wording(f"replace.{at}.old", each["old"], each["new"]) for at, each in pairs]
+        types, chosen = arguments.get("types"), schemas.addresses(arguments)
+        with Limit(_SHARE_FOR_SEARCHING * seconds_left(caller.site.config.write_seconds)):
+            search = Search(caller.client, wordings)
+            matches = (
+                search.among(chosen, types) if chosen else search.everywhere(types, arguments.get("resume"))
+            )
+            plan = await replacing.plan(caller, self.name, search, matches)
         if not plan.steps:
             return {"change": None, "items": [], "warnings": replies.bounded(plan.warnings)} | _gaps(search)
         outcome = await self.changes.make(self.ask(caller, arguments | {"propose": True}), plan)

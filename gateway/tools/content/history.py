@@ -1,20 +1,30 @@
-"""The history of changes, applying a proposal, and undo."""
+"""The history of changes, applying a proposal, cancelling, and undo."""
 
-from gateway.changes.change import STATES
+import math
+
+from gateway.changes import runs, timing
 from gateway.changes.history import Filter
-from gateway.common import jsonio
+from gateway.changes.records import NONE
+from gateway.changes.service import DropNeedsApproval
+from gateway.common import jsonio, time_limit
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
+from gateway.common.translation import _
 from gateway.config import values
 from gateway.content import site_time
 from gateway.content.site_kinds import kind_named
+from gateway.gate.call import Request
 from gateway.gate.caller import Caller
 from gateway.gate.tool import integer, text
+from gateway.store.states import State
 from gateway.tools import sizes
 from gateway.tools.content import describing, schemas
 from gateway.tools.content.describing import PART
 from gateway.tools.content.replies import ITEMS_PER_PAGE, ChangeTool, WriteTool
 from gateway.tools.content.schemas import ASKING, CHANGE, ID, ITEMS, TYPE
+
+_LONGEST_WAIT = 40
+_SHARE_FOR_WAITING = 0.92
 
 
 class ListChanges(ChangeTool):
@@ -27,7 +37,7 @@ class ListChanges(ChangeTool):
     properties = {
         "type": TYPE,
         "id": ID,
-        "state": {"type": "string", "enum": list(STATES)},
+        "state": {"type": "string", "enum": [*map(str, State)]},
         "since": text("A day or time on the site, such as 2027-03-22, or a span, such as 2d", 40),
         "limit": integer("Changes per page; 20 if left out", most=50),
         "page": integer("From 1", most=1_000_000),
@@ -48,7 +58,7 @@ class ListChanges(ChangeTool):
         wanted = Filter(
             type=arguments.get("type"),
             item_id=item_id,
-            states=[arguments["state"]] if "state" in arguments else (),
+            states=[State(arguments["state"])] if "state" in arguments else (),
             since=await _moment(caller, arguments["since"]) if "since" in arguments else None,
         )
         found, total = await self.changes.history.list(
@@ -65,17 +75,25 @@ class ListChanges(ChangeTool):
 class GetChange(ChangeTool):
     name = "lit-changes-get"
     title = "Read a change"
-    description = "One change with its state and diffs. It also tells what became of one that waited."
+    description = (
+        "One change with its state and diffs. It also tells what became of one that waited or ran on."
+    )
     properties = {
         "change": CHANGE,
         "page": integer(f"Of its items, {ITEMS_PER_PAGE} at a time", most=1000),
         "offset": integer("Where in a long `result` to start", least=0),
+        "wait": integer("Seconds to wait while it is waiting or applying", least=0, most=_LONGEST_WAIT),
     }
     required = ("change",)
     is_read = True
+    waits = True
     needs = ("lit/content-get",)
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
+        if wait := arguments.get("wait"):
+            change = await self.changes.history.load_for(caller, arguments["change"], NONE)
+            seconds = min(wait, _SHARE_FOR_WAITING * time_limit.seconds_left(math.inf))
+            await self.changes.jobs.wait(change.id, seconds, [State.WAITING, State.APPLYING])
         end = ITEMS_PER_PAGE * arguments.get("page", 1)
         seen = await self.changes.history.get(caller, arguments["change"], range(end - ITEMS_PER_PAGE, end))
         reply, values = await self.change_reply(seen), seen.change.edits[0].retained
@@ -92,32 +110,57 @@ class GetChange(ChangeTool):
 class ApplyChange(WriteTool):
     name = "lit-changes-apply"
     title = "Apply a proposed change"
-    description = "Write a change that you proposed. If an item has been edited since, nothing is written."
-    properties = {"change": CHANGE, "items": ITEMS}
+    description = (
+        "Write a change that you proposed, or the rest of a partial one. "
+        "If what it touches has been edited since, nothing is written."
+    )
+    properties = {
+        "change": CHANGE,
+        "items": ITEMS,
+        "at": text("Apply it then, in the site's time: 2027-03-22 19:00", 40, minLength=1),
+        "until": text("Undo it then", 40, minLength=1),
+    }
     required = ("change",)
-    serves_one_item = False
+    serves_one_item = is_step = False
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
+        times = await timing.times_of(caller, arguments.get("at"), arguments.get("until"))
         return await self.reply(
-            await self.changes.apply(caller, arguments["change"], schemas.addresses(arguments))
+            await self.changes.apply(caller, arguments["change"], schemas.addresses(arguments), times)
         )
+
+
+class CancelChange(WriteTool):
+    name = "lit-changes-cancel"
+    title = "Cancel a change"
+    description = "Withdraw an open change, stop a running one, or drop the `until` of an applied one. It undoes nothing."
+    properties = {"change": CHANGE}
+    required = ("change",)
+    is_step = False
+
+    async def run(self, caller: Caller, arguments: Json) -> Json:
+        history = self.changes.history
+        try:
+            await self.changes.cancel(caller, arguments["change"], caller.is_approved)
+        except DropNeedsApproval:
+            request = Request("tools/call", self.name, arguments)._asdict()
+            drop = runs.for_review(caller, self.ability, _("Keep a change past its end"), request, arguments)
+            raise await self.changes.waiting.ask(caller, drop) from None
+        return await self.change_reply(await history.get(caller, arguments["change"], range(ITEMS_PER_PAGE)))
 
 
 class Undo(WriteTool):
     name = "lit-content-undo"
     title = "Undo a change"
-    description = (
-        "Restore the fields that a change touched, or trash what it created. "
-        "It refuses if one of those fields has been edited since."
-    )
+    description = "Take back what a change did, and trash what it created. It refuses if just that has been edited since."
     properties = {
         "change": CHANGE,
         "rev": text("Only for a change whose outcome is unknown: the item's current `rev`", 64, minLength=1),
         "items": ITEMS,
     } | ASKING
     required = ("change",)
-    serves_one_item = False
+    serves_one_item = is_step = False
     destructive = True
 
     async def run(self, caller: Caller, arguments: Json) -> Json:

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from gateway.changes.applier import Unchanged
-from gateway.changes.change import WRITTEN, Change
+from gateway.changes.applier import Outcome, Unchanged
+from gateway.changes.change import Change
 from gateway.changes.seen import Seen, SeenEdit
 from gateway.changes.service import Ask, Changes, Result
 from gateway.common import clock
@@ -12,6 +12,7 @@ from gateway.common.jsonio import Json
 from gateway.content.item import Item
 from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool
+from gateway.store.states import OPEN, WRITTEN, Ending, State
 from gateway.tools import sizes
 
 ITEMS_PER_PAGE = 40
@@ -20,6 +21,7 @@ _WARNINGS_PART = 8_000
 # How long a change may be in a reply. The rest is for a new item, a result, or what was not searched.
 CREATION_PART = 18_000
 _CHANGE_PART = 34_000
+_GOES_ON = "It is not done yet, and goes on by itself. Do not repeat it: call lit-changes-get with `wait`."
 
 
 class ChangeTool(Tool):
@@ -41,7 +43,12 @@ class ChangeTool(Tool):
             "items": await asyncio.to_thread(lambda: [_item_reply(each, limit) for each in seen.items]),
             "item_count": len(change.edits),
         }
-        more = {"undoes": change.undoes, "decided_by": change.decided_by, "comment": change.comment}
+        reply["progress"] = dict(zip(("done", "total"), change.progress, strict=True))
+        more: Json = {"undoes": change.undoes, "decided_by": change.decided_by, "comment": change.comment}
+        more |= {"cancelled_by": change.cancelled_by, "at": change.at and clock.iso(change.at)}
+        more |= {"until": change.until and clock.iso(change.until), "due": change.ending is Ending.DUE}
+        if change.state is State.APPLYING and (held_up := change.job.error) and seen.is_complete:
+            more["held_up"] = {"by": held_up.message, "next_try": clock.iso(change.job.retry_at)}
         reply |= {key: value for key, value in more.items() if value}
         return reply | {"items": sizes.fitted(reply["items"], room - sizes.size(reply | {"items": []}))}
 
@@ -49,27 +56,35 @@ class ChangeTool(Tool):
 class WriteTool(ChangeTool):
     plans_changes = True
     serves_one_item = True  # Then a write that was stopped half way is an error, like one that never began.
+    is_step = True  # Whether lit-changes-propose takes it.
 
     def ask(self, caller: Caller, arguments: Json) -> Ask:
-        return Ask(caller, self.name, arguments.get("reason", ""), arguments.get("propose", False))
+        return Ask(
+            caller,
+            self.name,
+            arguments.get("reason", ""),
+            arguments.get("propose", False),
+            caller.is_approved,
+        )
 
     async def reply(self, outcome: Result) -> Json:
         """The change, and the `id`, `status` and `rev` of its main item. Raises if nothing was written."""
         if isinstance(outcome, Unchanged):
             return _head(outcome.item) | {"change": None, "warnings": outcome.warnings}
         change = outcome.change
-        _raise_unless_done(change, outcome.error)
-        if self.serves_one_item and change.state == "partial" and outcome.error:
+        _raise_unless_done(outcome)
+        if self.serves_one_item and change.state is State.PARTIAL and outcome.error:
             raise _stopped_half_way(change, outcome.error)
+        edit = change.edits[0 if change.undoes else -1]
+        await self.changes.records.load_values(change, [*change.edits[:ITEMS_PER_PAGE], edit])
         # Whoever made it has just read all of it.
         seen = await self.changes.history.see(None, change, range(ITEMS_PER_PAGE))
         is_creation = change.edits[-1].action == "create"
         reply = await self.change_reply(seen, room=CREATION_PART if is_creation else _CHANGE_PART)
-        if change.state == "applying":
-            reply["warnings"].append("It is still being applied. Ask lit-changes-get for the outcome.")
-        if change.state in ("proposed", "applying"):
+        if change.state is State.APPLYING:
+            reply["warnings"].append(_GOES_ON)
+        if change.state in (*OPEN, State.APPLYING):
             return reply
-        edit = change.edits[0 if change.undoes else -1]
         if item := outcome.items.get(edit.position):
             return _head(item) | reply
         return {"id": edit.id, "status": edit.values.after.get("status"), "rev": None} | reply
@@ -79,8 +94,9 @@ def written_item(outcome: Result) -> Item | None:
     return None if isinstance(outcome, Unchanged) else outcome.items.get(len(outcome.change.edits) - 1)
 
 
-def _raise_unless_done(change: Change, error: Exception | None) -> None:
-    if change.state == "unknown":
+def _raise_unless_done(outcome: Outcome) -> None:
+    change, error = outcome.change, outcome.error
+    if change.state is State.UNKNOWN or outcome.is_one_lost_write:
         written = sum(edit.state in WRITTEN for edit in change.edits)
         unknown = GatewayError(
             getattr(error, "message", "The site did not confirm the write."),
@@ -89,7 +105,7 @@ def _raise_unless_done(change: Change, error: Exception | None) -> None:
         )
         unknown.code = "lit_outcome_unknown"
         raise unknown
-    if change.state == "failed" and error:
+    if change.state is State.FAILED and error:
         raise error
 
 

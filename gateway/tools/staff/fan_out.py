@@ -1,18 +1,20 @@
 """lit-fleet-call"""
 
 import asyncio
-from itertools import starmap
+import math
+from itertools import count, starmap
 
 import structlog
 
 from gateway.access.staff import membership
 from gateway.access.staff.site_grants import MemberAccounts, SiteGrants, no_such_site
-from gateway.common import requestid
+from gateway.common import progress, requestid
 from gateway.common.errors import Forbidden, GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.network import MIB
 from gateway.common.read_budget import ReadBudget
 from gateway.common.text import printable
+from gateway.common.time_limit import Limit
 from gateway.gate import results
 from gateway.gate.call import Call, Request
 from gateway.gate.tool import integer, text
@@ -27,6 +29,7 @@ MAX_SITES = 500
 # For replies that are still arriving: each site on its own, and beyond that all of them together.
 OWN_BYTES, SHARED_BYTES = MIB // 4, 128 * MIB
 _GRACE = 0.25  # Lets the site's own deadline, which names the cause, come first.
+_PROPOSING = ("lit/content-replace", "lit/changes-propose")
 _NOT_READY = {
     "code": "lit_site_unavailable",
     "message": "Your account on this site was not ready in time. Setting it up goes on.",
@@ -40,8 +43,8 @@ class FleetCall(FleetTool):
     title = "One call on many sites"
     description = (
         "Run one reading tool on many sites at once; each has its own result or error. It writes nothing. "
-        "With lit-content-replace, or a content write with propose: true, it makes one proposal per site, "
-        "which lit-changes-apply then applies on that site."
+        "With lit-content-replace, lit-changes-propose or a content write with propose: true, it makes one "
+        "proposal per site, which lit-changes-apply then applies on that site."
     )
     properties = {
         "sites": {
@@ -79,10 +82,15 @@ class FleetCall(FleetTool):
         sites = [by_id[each["site"]] for each in entries if each["site"] in by_id]
         unmatched = [each["site"] for each in entries if each["site"] not in by_id]
         answers = Answers([*(site.id for site in sites), *unmatched], room)
+        finished = count(1)
 
         async def ask(position: int, site: Site) -> None:
-            seconds = min(arguments.get("timeout", site.config.timeout), site.config.timeout + _GRACE)
-            answers.add(position, await self._outcome(caller, site, request, accounts, seconds))
+            seconds = min(
+                arguments.get("timeout", math.inf), site.config.timeout + _GRACE, site.config.own_seconds
+            )
+            with progress.told_to(None), Limit(seconds):
+                answers.add(position, await self._outcome(caller, site, request, accounts, seconds))
+            progress.report(next(finished), len(sites))
 
         await asyncio.gather(*starmap(ask, enumerate(sites)))
         for position, pattern in enumerate(unmatched, len(sites)):
@@ -120,9 +128,7 @@ class FleetCall(FleetTool):
 def _reads_or_proposes(call: Call) -> None:
     if call.operation is None or call.operation.effect is Effect.READ:
         return
-    if not (
-        call.plans_changes and (call.name == "lit/content-replace" or call.arguments.get("propose") is True)
-    ):
+    if not (call.plans_changes and (call.name in _PROPOSING or call.arguments.get("propose") is True)):
         raise Forbidden(
             f"lit-fleet-call only reads and proposes, and {printable(call.name)} may change the site.",
             "Pass propose: true where the tool takes it, or call it on one site at a time.",

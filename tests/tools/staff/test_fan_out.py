@@ -5,10 +5,12 @@ import random
 
 from aiohttp import web
 
+from gateway.common import clock
 from gateway.common.network import MIB
 from gateway.tools.staff import fan_out
 from gateway.tools.staff.answers import Answers
 from tests.support.agency import token_client
+from tests.support.net import until
 
 
 def test_only_answers_that_fit_the_reply_are_kept():
@@ -87,3 +89,30 @@ async def test_sites_with_long_ids_come_in_pages_that_fit_a_reply(staff_hub, sit
         seen += [each["site"] for each in reply["structuredContent"]["results"]]
         page = reply["structuredContent"].get("next_page")
     assert sorted(seen) == sorted([*ids, "none"])
+
+
+async def test_steps_are_proposed_on_many_sites_and_scheduled_as_the_member(
+    staff_hub, wp, choir, email, travel
+):
+    kim = await token_client(await staff_hub({"bakery": wp, "choir": choir}), email)
+    steps = [
+        {"tool": "lit-content-create", "arguments": {"type": "page", "title": "Privacy"}},
+        {
+            "tool": "lit-content-set-status",
+            "arguments": {"type": "page", "id": {"$step": 0}, "status": "pending"},
+        },
+    ]
+    reply = await kim.data(
+        "lit-fleet-call", sites=["*"], tool="lit-changes-propose", arguments={"steps": steps}
+    )
+    assert [each["result"]["state"] for each in reply["results"]] == ["proposed"] * 2
+    change = {"site": "choir", "change": reply["results"][1]["result"]["change"]}
+    too_late = await kim.error("lit-changes-apply", **change, at=clock.iso(clock.now() + 8 * 86400))
+    assert "token expires" in too_late["message"]
+    await kim.data("lit-changes-apply", **change, at=clock.iso(clock.now() + 600))
+    travel(600)
+
+    async def created():
+        return (await kim.data("lit-changes-get", **change))["items"][0]["id"]
+
+    assert choir.post(await until(created))["post_status"] == "pending"

@@ -34,6 +34,46 @@ _TYPES = {
 def upgrade() -> None:
     _add_abilities()
     _rewrite_values()
+    _add_jobs()
+
+
+def _add_jobs() -> None:
+    for column in (
+        sa.Column("at", sa.Double),
+        sa.Column("until", sa.Double),
+        sa.Column("ending", sa.Text, nullable=False, server_default=""),
+        sa.Column("cancelled_by", sa.Text, nullable=False, server_default=""),
+        sa.Column("alerted_at", sa.Double),
+        sa.Column("job", sa.JSON, nullable=False, server_default="{}"),
+    ):
+        op.add_column("changes", column)
+    for name, indexed, present in (
+        ("changes_with_until", "ending", "until"),
+        ("changes_alerted", "alerted_at", "alerted_at"),
+        ("changes_undoing", "undoes", "undoes"),
+    ):
+        where = sa.column(present).is_not(None)
+        op.create_index(name, "changes", [indexed], sqlite_where=where, postgresql_where=where)
+    op.add_column("change_items", sa.Column("placeholder", sa.BigInteger))
+    op.add_column("change_items", sa.Column("stays", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.execute("UPDATE change_items SET placeholder = position WHERE action = 'create'")
+    op.execute(
+        "UPDATE change_items SET stays = true WHERE state IN ('applied', 'partial') "
+        "AND change_id IN (SELECT id FROM changes WHERE state = 'undone')"
+    )
+    op.execute(
+        "UPDATE changes SET state = 'partial' WHERE state = 'applied' "
+        "AND id IN (SELECT change_id FROM change_items WHERE state = 'undone')"
+    )
+    op.create_table(
+        "notices",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("change_id", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("check_at", sa.Double, nullable=False, index=True),
+        sa.Column("delivered", sa.JSON, nullable=False),
+    )
 
 
 def _add_abilities() -> None:
