@@ -12,6 +12,7 @@ from benchmarks.crowding import Bystander
 from benchmarks.rig import Request, Rig, Server, call
 from tests.support import wordpress
 
+MANY = 5000
 PARAGRAPH = "<!-- wp:paragraph -->\n<p>We bake <strong>rye</strong> and wheat bread every day.</p>\n<!-- /wp:paragraph -->\n\n"
 _ADD_POSTS = """global $wpdb; [$count, $content, $number] = $args;
     foreach (array_chunk(range(1, $count), 500) as $chunk) {
@@ -117,8 +118,7 @@ def _replace_number(tools: Tools, old: str, new: str) -> None:
         proposed = tools("lit-content-replace", replace=[{"old": old, "new": new}], resume=resume)
         change = tools("lit-changes-apply", change=proposed["change"]) if proposed["change"] else {}
         while change.get("state") == "applying":
-            time.sleep(1)
-            change = tools("lit-changes-get", change=change["change"])
+            change = tools("lit-changes-get", change=change["change"], wait=40)
         if not (resume := proposed.get("resume")):
             return
 
@@ -212,3 +212,44 @@ def large_jobs(rig: Rig, _):
                 )
                 result += f"; {tools.gateway.megabytes('VmHWM'):.0f} MB at its peak"
                 yield f"{job.title}, at ten times the size", result, "100 ms", waits[-1] <= 100
+
+
+def many_items(rig: Rig, _):
+    with wordpress.host(rig.folder) as host, host.site(theme="classic") as wp:
+        wp.php(_ADD_POSTS, MANY, PARAGRAPH * 20 + f"<p>Call {_VALUES[0]}.</p>", "")
+        tools, _, bystander = _connect(rig, wp)
+        gateway, started = tools.gateway, time.perf_counter()
+        wording = [{"old": _VALUES[0], "new": _VALUES[1]}]
+        change = tools("lit-content-replace", replace=wording, types=["post"])
+        seconds = time.perf_counter() - started
+        result = f"{change['item_count']:,} items in {seconds:.0f} s, {gateway.megabytes('VmHWM'):.0f} MB at its peak"
+        yield (
+            f"Propose a replace in {MANY:,} posts",
+            result,
+            "45 s",
+            seconds <= 45 and change["item_count"] == MANY,
+        )
+        # Memory that planning has freed would hide what applying takes.
+        gateway = tools.gateway = rig.restart(gateway)
+        memory, longest, started = [], 0.0, time.perf_counter()
+        with bystander:
+            name, arguments = "lit-changes-apply", {}
+            while change["state"] in ("proposed", "applying"):
+                asked = time.perf_counter()
+                change = tools(name, change=change["change"], **arguments)
+                longest = max(longest, time.perf_counter() - asked)
+                memory.append((change["progress"]["done"], gateway.megabytes("VmRSS")))
+                name, arguments = "lit-changes-get", {"wait": 20}
+        assert change["state"] == "applied" and wp.php(_COUNT, _VALUES[1]) == change["item_count"]
+        (done, first), (_, last), waits = memory[0], memory[-1], sorted(bystander.milliseconds)
+        result = (
+            f"{time.perf_counter() - started:.0f} s, longest call {longest:.0f} s; {first:.0f} MB after {done} items, "
+            f"{last:.0f} MB at the end, {gateway.megabytes('VmHWM'):.0f} at its peak; "
+            f"another site waits {waits[len(waits) // 2]:.0f} ms, at most {waits[-1]:.0f}"
+        )
+        yield (
+            "Apply it",
+            result,
+            "45 s; 10 MB more; 100 ms",
+            longest <= 45 and last - first <= 10 and waits[-1] <= 100,
+        )

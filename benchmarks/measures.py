@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from benchmarks.console import console
 from benchmarks.crowding import large_requests
 from benchmarks.fleet import staff_fleet
-from benchmarks.jobs import jobs, large_jobs
+from benchmarks.jobs import jobs, large_jobs, many_items
 from benchmarks.large_content import large_content
 from benchmarks.rig import Request, Rig, Server, call, execute
 from benchmarks.upstream import MARKER, META_TOOLS
@@ -217,5 +217,6 @@ MEASURES = {
         console,
         jobs,
         large_jobs,
+        many_items,
     )
 }

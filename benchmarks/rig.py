@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -100,6 +101,12 @@ class Rig(contextlib.ExitStack):
             if process.poll() is not None or time.perf_counter() - started > 60:
                 raise SystemExit(f"{command} did not start:\n{Path(log.name).read_text()}")
             time.sleep(0.01)
+
+    def restart(self, gateway: Server) -> Server:
+        os.kill(gateway.pid, signal.SIGKILL)
+        os.waitid(os.P_PID, gateway.pid, os.WEXITED | os.WNOWAIT)
+        config = self.folder / f"{gateway.port}.yaml"
+        return self.start([sys.executable, "-m", "gateway", "serve", "--config", config], gateway.port)
 
     def contender(self, python: str, module: str) -> Server:
         port = free_port()
