@@ -218,6 +218,7 @@ class Gateway:
             changes,
             self._plugins,
             self.claims,
+            self.staff.troubles,
         )
         actions = Actions(fleet, self._health, self.people, self.revocation, self.claims)
         return pages, Console(Guard(fleet), pages, actions, SiteMetrics(metrics, fleet, self.changes.history))

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from gateway.access.fleet import Fleet
+from gateway.access.levels import level_of
 from gateway.access.roles import is_allowed
 from gateway.access.staff import membership
 from gateway.common import clock
+from gateway.common.levels import Level
 from gateway.store import grants, members, people
 from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
@@ -16,11 +19,17 @@ from gateway.store.store import Store
 ACTIVE = "active"
 
 
+class Listed(NamedTuple):
+    grant: StoredGrant
+    state: str
+    level: Level | None  # What the config leaves of the level that was chosen. No client uses an enrolment.
+
+
 @dataclass(frozen=True)
 class Person:
     key: str
     total: int
-    grants: list[tuple[StoredGrant, str]]  # Those on this page, each with its state.
+    grants: list[Listed]  # Those on this page.
 
 
 def _state_of(fleet: Fleet, grant: StoredGrant, member: Member | None) -> str:
@@ -47,6 +56,21 @@ def _is_admitted(fleet: Fleet, grant: StoredGrant, member: Member | None) -> boo
     return bool(site and membership.rules_on(membership.rules_of(fleet.config, member), grant.site_id, site))
 
 
+def _level_of(fleet: Fleet, grant: StoredGrant, member: Member | None) -> Level | None:
+    if grant.kind == grants.ENROLMENT:
+        return None
+    site = fleet.config.sites.get(grant.site_id)
+    rules = membership.rules_of(fleet.config, member) if member else []
+    if grant.kind == grants.STAFF:
+        return min(grant.level, max((each.access for each in rules), default=Level.READ))
+    if site is None:
+        return grant.level
+    if grant.kind == grants.ACCOUNT:
+        own = membership.rules_on(rules, grant.site_id, site)
+        return min(own.access, site.access) if own and not site.read_only else Level.READ
+    return min(grant.level, level_of(site, grant.roles) or Level.READ)
+
+
 class People:
     def __init__(self, store: Store, fleet: Fleet) -> None:
         self._store = store
@@ -54,16 +78,14 @@ class People:
 
     async def states(self, found: Sequence[StoredGrant]) -> dict[str, str]:
         """By grant id."""
-        staff = await self._store.read(members.every) if any(each.member for each in found) else []
-        by_id = {member.id: member for member in staff}
-        return {each.id: _state_of(self._fleet, each, by_id.get(each.member)) for each in found}
+        return {each.grant.id: each.state for each in await self._listed(found)}
 
     async def page(self, text: str, site: str | None, offset: int, limit: int) -> tuple[list[Person], int]:
         """Pages by grant, and so also gives the number of grants that match."""
         rows, totals, total = await self._store.read(people.page, text, site, offset, limit)
-        states = await self.states([grant for _, grant in rows])
+        listed = {each.grant.id: each for each in await self._listed([grant for _, grant in rows])}
         return [
-            Person(key, totals[key], [(grant, states[grant.id]) for _, grant in group])
+            Person(key, totals[key], [listed[grant.id] for _, grant in group])
             for key, group in groupby(rows, key=lambda row: row[0])
         ], total
 
@@ -81,3 +103,11 @@ class People:
                 grant.kind == grants.SITE and _state_of(self._fleet, grant, None) == ACTIVE
             )
         return counts
+
+    async def _listed(self, found: Sequence[StoredGrant]) -> list[Listed]:
+        staff = await self._store.read(members.every) if any(each.member for each in found) else []
+        by_id, fleet = {member.id: member for member in staff}, self._fleet
+        return [
+            Listed(grant, _state_of(fleet, grant, member), _level_of(fleet, grant, member))
+            for grant, member in ((each, by_id.get(each.member)) for each in found)
+        ]

@@ -39,7 +39,6 @@ class Overview:
     causes: list[Cause]
     tags: list[tuple[str, int]]
     checking: int
-    awaits_first_results: bool
     page: Page[Row]
 
 
@@ -53,7 +52,6 @@ def overview(sites: Iterable[Site], health: Health, query: Mapping[str, str]) ->
         causes=_causes(rows),
         tags=sorted(Counter(tag for row in rows for tag in row.site.config.tags).most_common(_MOST_TAGS)),
         checking=sum(row.status.is_checking for row in rows),
-        awaits_first_results=any(row.status.state == "unchecked" and row.status.is_checking for row in rows),
         page=Page.of(shown, query),
     )
 

@@ -61,16 +61,6 @@ def add_sign_in(
     connection.execute(delete(sign_ins).where(sign_ins.c.state_hash.in_(surplus)))
 
 
-def take_sign_in(
-    connection: Connection, state_hash: str, browser_hashes: list[str], issuer: str
-) -> dict[str, Any] | None:
-    """Reads and removes a sign-in that may return only once."""
-    details = get_sign_in(connection, state_hash, browser_hashes, issuer, lock=True)
-    if details is not None:
-        connection.execute(delete(sign_ins).where(sign_ins.c.state_hash == state_hash))
-    return details
-
-
 def get_sign_in(
     connection: Connection, state_hash: str, browser_hashes: list[str], issuer: str, lock: bool
 ) -> dict[str, Any] | None:

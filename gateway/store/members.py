@@ -102,10 +102,22 @@ def accounts(
     return _accounts(connection, *(column == value for column, value in wanted if value is not None))
 
 
+def unsettled_accounts(connection: Connection, site_id: str | None) -> list[MadeAccount]:
+    return _accounts(connection, made_accounts.c.problem.is_not(None), *_open_on(site_id))
+
+
+def sites_with_open_accounts(connection: Connection, site_id: str | None) -> set[str]:
+    return set(connection.scalars(select(made_accounts.c.site_id).where(*_open_on(site_id)).distinct()))
+
+
 def maker_of(connection: Connection, site_url: str, user_id: int) -> str | None:
     """The member for whom this WordPress account was made."""
     found = _accounts(connection, made_accounts.c.site_url == site_url, made_accounts.c.user_id == user_id)
     return found[0].member if found else None
+
+
+def _open_on(site_id: str | None) -> list[ColumnElement[bool]]:
+    return [made_accounts.c.role != "", *([made_accounts.c.site_id == site_id] if site_id else [])]
 
 
 def _key(member_id: str, site_id: str, site_url: str) -> list[ColumnElement[bool]]:

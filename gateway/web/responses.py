@@ -48,7 +48,12 @@ def page(
         .get_template(template)
         .render(t=texts(language), style=style, script=code, **values)
     )
-    allowed = {"style-src": style_source, "script-src": code_source, "img-src": images}
+    allowed = {
+        "style-src": style_source,
+        "script-src": code_source,
+        "img-src": images,
+        "connect-src": script and "'self'",
+    }
     # form-action is left out: Chromium applies it to every redirect after a form, which breaks the Approve button.
     policy = "".join(f"{name} {sources}; " for name, sources in allowed.items() if sources)
     headers = _PRIVATE | {

@@ -1,1 +1,1 @@
-from tests.support.staff_fixtures import choir, email  # noqa: F401
+from tests.support.staff_fixtures import choir, email, front  # noqa: F401

@@ -183,6 +183,30 @@ async def test_hanging_sites_hold_up_no_other_and_the_list_is_searched_and_paged
     released.set()
 
 
+async def test_results_of_checks_come_in_while_a_search_is_typed(hub, site, page, travel):
+    answer = asyncio.Event()
+
+    async def held(request, php):
+        await answer.wait()
+        return await php()
+
+    site.intercept = held
+    await shows(hub, "/", "2 failing")
+    travel(6)  # A slow site counts as failing, but its result is still to come.
+    await page.goto(hub.console)
+    await page.fill("[name=q]", "bak")
+    answer.set()
+    await page.wait_for_selector("tr:has-text('Bakery') .badge:text('healthy')")
+    await page.keyboard.type("ery")
+    assert await page.input_value("[name=q]") == "bakery"
+
+
+async def test_people_have_the_level_that_the_config_leaves_them(hub, client):
+    assert "Test client full active" in await text_of(hub, "/people")
+    await hub.reconfigure("bakery", roles={"administrator": {"access": "review"}})
+    assert "Test client review Capped by the config, from full. active" in await text_of(hub, "/people")
+
+
 async def test_a_rejected_config_is_listed_by_line_and_a_restart_key_is_named(hub):
     await hub.reconfigure("bakery", timeout="soon", nmae="x")
     text = await text_of(hub, "/")

@@ -78,6 +78,10 @@ class Enrolments:
             if each.site_id in sites and sites[each.site_id].url == each.site_url
         }
 
+    def works(self, enrolment: StoredGrant) -> bool:
+        """As far as is known. A password that was revoked in WordPress shows at its next use."""
+        return not enrolment.suspended and not self._fleet.is_blocked(enrolment.login, enrolment.email)
+
     async def client(self, site: Site) -> RestClient:
         record = (await self.by_site(site.id)).get(site.id)
         grant = await self._active_grants.load(record.id) if record and record.site_url == site.url else None

@@ -11,6 +11,7 @@ from gateway.access.staff.enrolment import Enrolments
 from gateway.access.staff.inventory import Inventories
 from gateway.access.staff.roster import Roster
 from gateway.access.staff.site_grants import SiteGrants
+from gateway.access.staff.trouble import Troubles
 from gateway.access.tokens import Tokens
 from gateway.store.store import Store
 
@@ -33,6 +34,7 @@ class Staff:
             store, fleet, active_grants, self.connections, self.enrolments, self.account_manager, deleter
         )
         self.inventories = Inventories(store, self.enrolments)
+        self.troubles = Troubles(store, fleet, self.enrolments)
         self.roster = Roster(store, fleet, tokens, self.account_manager, deleter)
         active_grants.resolve_members = self.site_grants.resolve
 

@@ -7,6 +7,7 @@ from aiohttp import web
 from gateway.access.fleet import Fleet
 from gateway.access.people import People
 from gateway.access.revocation import Revocation
+from gateway.access.staff.trouble import Troubles
 from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
 from gateway.gate.claims import Claims
@@ -37,17 +38,21 @@ class Pages:
     changes: ChangePages
     plugins: PluginPages
     claims: Claims
+    troubles: Troubles
     watcher: ConfigWatcher | None = None
 
     async def overview(self, context: ConsolePageContext) -> web.Response:
         sites = list(self.fleet.configured.values())
         hours = await self.trail.last_day(None)
         undeleted = await self.revocation.undeleted()
+        trouble = await self.troubles.find()
         open_changes = await self.changes.needing_attention()
         await self.health.refresh(sites, _PATIENCE if len(sites) <= paging.SIZE else 0)
         shown = overview(sites, self.health, context.query)
-        response = context.page(
+        return context.page(
             "overview.html",
+            script="follow-checks.js",
+            trouble=trouble,
             overview=shown,
             connected=await self.directory.active_by_site([row.site.id for row in shown.page.rows]),
             connectors=self.fleet.connectors,
@@ -58,9 +63,6 @@ class Pages:
             unnotified=[site for site in sites if site.failing_channels()],
             watcher=self.watcher,
         )
-        if shown.awaits_first_results and not context.query:
-            response.headers["Refresh"] = "3"
-        return response
 
     async def site(self, context: ConsolePageContext, site_id: str) -> web.Response:
         site = site_named(self.fleet, site_id)
@@ -74,6 +76,7 @@ class Pages:
             changes=await self.changes.listed(history.Filter([site.id]), _ON_SITE_PAGE),
             open_changes=await self.changes.needing_attention(site.id),
             changed_abilities=await self._changed_abilities(site.id),
+            trouble=await self.troubles.find(site.id),
             inventory=await self.plugins.of(site),
             months=self.changes.reports.months(),
             people=Page(people, 1, total, _ON_SITE_PAGE),
@@ -104,6 +107,15 @@ class Pages:
     async def passwords(self, context: ConsolePageContext) -> web.Response:
         undeleted = await self.revocation.undeleted(context.text("site"))
         return context.page("passwords.html", undeleted=Page.of(undeleted, context.query))
+
+    async def accounts(self, context: ConsolePageContext) -> web.Response:
+        trouble = await self.troubles.find(context.text("site"))
+        return context.page(
+            "accounts.html",
+            unenrolled=trouble.unenrolled,
+            unsettled=Page.of(trouble.unsettled, context.query),
+            public_url=self.fleet.hub.url,
+        )
 
     async def abilities(self, context: ConsolePageContext) -> web.Response:
         changed = await self._changed_abilities(context.text("site"))

@@ -32,6 +32,7 @@ class Console:
                 web.get("/changes/{change_id}", page(pages.changes.change)),
                 web.get("/activity", page(pages.activity)),
                 web.get("/people", page(pages.people)),
+                web.get("/accounts", page(pages.accounts)),
                 web.get("/plugins", page(pages.plugins.show)),
                 web.post("/plugins", page(pages.plugins.take)),
                 web.get("/passwords", page(pages.passwords)),

@@ -41,6 +41,7 @@ class StaffLists:
         await self._health.refresh(shown, 1)
         accounts = await self._staff.site_grants.accounts_of(context.connection)
         enrolled = await self._staff.enrolments.by_site()
+        lapsed = (await self._staff.troubles.find()).unenrolled
         inventories = await self._staff.inventories.stored(shown)
         staff = self._fleet.config.staff
         rows = [
@@ -52,7 +53,8 @@ class StaffLists:
                 "is_made": account
                 and site.id in accounts.made
                 and accounts.made[site.id].user_id == account.user_id,
-                "is_enrolled": site.id in enrolled,
+                "is_enrolled": site.id in enrolled and site.id not in lapsed,
+                "has_lapsed": site.id in lapsed,
                 "is_sign_in": staff and staff.sign_in.site == site.id,
                 "inventory": inventories.get(site.id),
                 "health": self._health.of(site),
@@ -91,5 +93,9 @@ class StaffLists:
         beside, problem = partial(self._staff.connections.beside, context.connection), None
         if form is not None and not (problem := await end_chosen(self._revocation, await beside(), form)):
             return see_other(f"{HOME}/connections")
-        listed = [(each, "" if each.client_id == PAGES_CLIENT else each.access) for each in await beside()]
+        widest = max(rules.access for rules in context.connection.rules)
+        listed = [
+            (each, "" if each.client_id == PAGES_CLIENT else str(min(each.level, widest)))
+            for each in await beside()
+        ]
         return context.page("portal/connections.html", problem, base=HOME, connections=listed)
