@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from gateway.access.fleet import Fleet
 from gateway.access.levels import level_of
 from gateway.access.roles import is_allowed
@@ -45,6 +47,15 @@ def _state_of(fleet: Fleet, grant: StoredGrant, member: Member | None) -> str:
         "signing in": not grant.redeemed,
     }
     return next((state for state, applies in states.items() if applies), ACTIVE)
+
+
+def _kept(connection: Connection, lapsed: Sequence[StoredGrant]) -> dict[str, str]:
+    """The states of the grants that serve only their open changes. Signing out moves the expiry to the start."""
+    return {
+        each.id: f"{'signed out' if each.expires_at == each.created_at else 'expired'}, kept for a change"
+        for each in lapsed
+        if grants.is_kept(connection, each)
+    }
 
 
 def _is_admitted(fleet: Fleet, grant: StoredGrant, member: Member | None) -> bool:
@@ -107,7 +118,11 @@ class People:
     async def _listed(self, found: Sequence[StoredGrant]) -> list[Listed]:
         staff = await self._store.read(members.every) if any(each.member for each in found) else []
         by_id, fleet = {member.id: member for member in staff}, self._fleet
+        lapsed = [each for each in found if each.expires_at <= clock.now()]
+        kept = await self._store.read(_kept, lapsed) if lapsed else {}
         return [
-            Listed(grant, _state_of(fleet, grant, member), _level_of(fleet, grant, member))
+            Listed(
+                grant, kept.get(grant.id) or _state_of(fleet, grant, member), _level_of(fleet, grant, member)
+            )
             for grant, member in ((each, by_id.get(each.member)) for each in found)
         ]

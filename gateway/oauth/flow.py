@@ -109,8 +109,16 @@ class SignInFlow(ABC):
         **values: Any,
     ) -> web.Response:
         earlier = await choices.earlier_grants(self._store, form.cookies, form.attempt)
+        open_changes = await self._revocation.open_changes(earlier) if earlier else {}
         return await form.page(
-            template, language, site, problem, script="keep-choice.js", earlier=earlier, **values
+            template,
+            language,
+            site,
+            problem,
+            script="keep-choice.js",
+            earlier=earlier,
+            open_changes=open_changes,
+            **values,
         )
 
     async def _connect(

@@ -69,6 +69,9 @@ TEXTS = {
         "The connection has ended, but its password is still in WordPress. The gateway keeps trying to "
         "delete it. You can revoke “{name}” yourself, under Users → Profile → Application Passwords."
     ),
+    "changes_opened": _(
+        "Nothing was ended, as this connection's open changes are no longer those that the page named. Please look again."
+    ),
     "no_change": _("This website has no such change, or your account may not see it."),
     "not_allowed": _("Your account may not do this."),
     "conflict": _("Things have changed in the meantime, so nothing was done."),

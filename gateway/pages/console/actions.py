@@ -33,7 +33,10 @@ class Actions:
         return see_other(f"/sites/{site_id}" if site_id else "/")
 
     async def confirm_revocation(self, context: ConsolePageContext) -> web.Response:
-        return context.page("revoke.html", grants=await self._chosen(context))
+        chosen = await self._chosen(context)
+        return context.page(
+            "revoke.html", grants=chosen, open_changes=await self.revocation.open_changes(chosen)
+        )
 
     async def revoke(self, context: ConsolePageContext) -> web.Response:
         ended = await self._chosen(context)

@@ -1,7 +1,7 @@
 """The console's pages of changes, and a site's report."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aiohttp import web
 
@@ -17,7 +17,7 @@ from gateway.pages.views.items import ItemView, items_of, picture_sources
 from gateway.pages.views.notes import notes_of
 from gateway.pages.views.report import Reports, parse_month
 from gateway.store.changes import MOST_COUNTED
-from gateway.store.states import State
+from gateway.store.states import Ending, State
 from gateway.web import paging
 from gateway.web.paging import Page
 from gateway.web.requests import BadRequest
@@ -26,8 +26,15 @@ from gateway.wordpress.site import Site
 _PAGE_SIZE = 10
 _PASSAGES = 3
 _DIFF_SECONDS = 2
+_ALERT_SECONDS = 7 * 86400
 
 Listed = Page[tuple[Seen, list[ItemView] | None]]
+
+
+def _narrowed(wanted: Filter, only: str | None) -> Filter:
+    if only == "alerted":
+        return replace(wanted, alerted_since=clock.now() - _ALERT_SECONDS)
+    return replace(wanted, ending=Ending.DUE) if only == "due" else wanted
 
 
 @dataclass
@@ -50,11 +57,10 @@ class ChangePages:
         return Page(rows, number, total, size, not wanted.query or total < number * size + MOST_COUNTED)
 
     async def needing_attention(self, site_id: str | None = None) -> dict[str, int]:
-        sites, history = [site_id] if site_id else None, self.changes.history
-        return {
-            state: sum((await history.count_by_site(Filter(sites, states=[state]))).values())
-            for state in ("waiting", "unknown")
-        }
+        on_site, history = Filter([site_id] if site_id else None), self.changes.history
+        wanted = {state: replace(on_site, states=[state]) for state in ("waiting", "unknown")}
+        wanted |= {only: _narrowed(on_site, only) for only in ("due", "alerted")}
+        return {name: sum((await history.count_by_site(each)).values()) for name, each in wanted.items()}
 
     async def search(self, context: ConsolePageContext) -> web.Response:
         site, state, (since, until) = context.text("site"), context.text("state"), context.period()
@@ -66,7 +72,9 @@ class ChangePages:
             until=until,
             query=context.text("q") or "",
         )
-        listed = await self.listed(wanted, _PAGE_SIZE, paging.number_in(context.query))
+        listed = await self.listed(
+            _narrowed(wanted, context.text("only")), _PAGE_SIZE, paging.number_in(context.query)
+        )
         return context.page("changes.html", changes=listed, states=list(State))
 
     async def change(self, context: ConsolePageContext, change_id: str) -> web.Response:

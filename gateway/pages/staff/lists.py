@@ -16,7 +16,7 @@ from gateway.ops.health import Health
 from gateway.pages import change_list
 from gateway.pages.area import Visit
 from gateway.pages.change_list import ChangeQuery, search_in
-from gateway.pages.connections import end_chosen
+from gateway.pages.connections import end_chosen, rows_of
 from gateway.pages.staff.context import StaffPageContext
 from gateway.pages.staff.sign_in import HOME, PAGES_CLIENT
 from gateway.tools.staff.fleet import matches
@@ -94,8 +94,5 @@ class StaffLists:
         if form is not None and not (problem := await end_chosen(self._revocation, await beside(), form)):
             return see_other(f"{HOME}/connections")
         widest = max(rules.access for rules in context.connection.rules)
-        listed = [
-            (each, "" if each.client_id == PAGES_CLIENT else str(min(each.level, widest)))
-            for each in await beside()
-        ]
+        listed = await rows_of(self._revocation, await beside(), widest, PAGES_CLIENT)
         return context.page("portal/connections.html", problem, base=HOME, connections=listed)
