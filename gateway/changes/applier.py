@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -188,7 +189,7 @@ class Applier:
         """The transaction checks every lease that is held, and whether the change was cancelled."""
         values, now, earlier = edit.values, clock.now(), (edit.state, edit.in_doubt)
         values.sent_at, values.sure_at = now, now + _patience(client)
-        values.parts_left, values.may_repeat = parts_left, not creates
+        values.parts_left, values.may_repeat, values.is_lost = parts_left, not creates, True
         edit.move(ItemState.SENDING)
         edit.in_doubt, change.check_at = True, now + settling.CHECK_SECONDS
         try:
@@ -243,6 +244,7 @@ class Applier:
         change, values = outcome.change, edit.values
         may_have_run, is_passing = _may_have_run(error), getattr(error, "is_passing", False)
         values.may_repeat = is_passing and (values.may_repeat or not may_have_run)
+        values.is_lost = may_have_run
         is_running = getattr(error, "cause", "") in _STILL_RUNNING
         values.sure_at = clock.now() + may_have_run * (
             _patience(kind.client) if is_running else _SURE_AFTER_ERROR
@@ -268,17 +270,15 @@ class Applier:
     async def _run(self, client: SiteClient, change: Change, edit: Edit) -> None:
         """Nothing can tell afterwards whether an ability ran, so it is never in doubt for long."""
         await self._mark(client, change, edit, 1, creates=True)
+        limit = Limit(math.inf)
         try:
-            with faults.contained(may_have_run=True):
+            with limit, faults.contained(may_have_run=True):
                 result: Json = await self._askers.run(change)
             edit.values.result = result
             edit.move(runs.state_of(result))
         except GatewayError as error:
-            edit.move(
-                ItemState.PENDING
-                if error.is_passing and not _may_have_run(error)
-                else runs.state_after(error)
-            )
+            is_untouched = error.is_passing and not _may_have_run(error) and not limit.was_heard
+            edit.move(ItemState.PENDING if is_untouched else runs.state_after(error))
             raise
         finally:
             if edit.state is not ItemState.SENDING:

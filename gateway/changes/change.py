@@ -83,6 +83,7 @@ class Values:
     sure_at: float = 0.0  # From then on, a write that has not shown will hardly come.
     parts_left: int = 0  # Counting the one that was sent last.
     may_repeat: bool = False  # Whether that one may be sent again once it is sure that it was not stored.
+    is_lost: bool = False  # Whether its reply never came.
     result: Json | None = None  # Of an ability that waited.
 
     @property

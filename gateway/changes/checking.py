@@ -18,7 +18,7 @@ from gateway.content.kind import Step
 from gateway.content.site_kinds import kind_named, kinds_named, read_all
 from gateway.policy.decision import Effect, Operation, Verdict, decide
 from gateway.policy.rules import Policy
-from gateway.store.states import ItemState
+from gateway.store.states import ItemState, State
 from gateway.wordpress.client import SiteClient
 
 # Each of these tools is judged by its own rule. Any other also needs the rule of the tool that edits the item.
@@ -53,9 +53,10 @@ class Checked:
         """Raises on a step that must not be taken. A proposal writes nothing, so the level does not stop it."""
         operation = await rules_of(actor, tool, steps)
         decide(actor.policy, operation)
-        if not is_proposal and self.verdict is Verdict.RUN:
-            self.verdict = decide(actor.policy, replace(operation, effect=await _effect_of(actor, steps)))
-        elif is_proposal:
+        if not is_proposal:
+            verdict = decide(actor.policy, replace(operation, effect=await _effect_of(actor, steps)))
+            self.verdict = Verdict.WAIT if Verdict.WAIT in (verdict, self.verdict) else verdict
+        else:
             try:
                 decide(
                     actor.policy,
@@ -104,7 +105,8 @@ async def check(
     checked, conflicts = Checked(actor.policy, len(edits)), list[str]()
     async for batch in records.batches(change, () if change.is_run else edits):
         steps, moved = await _steps_of(actor.client, change, batch)
-        if change.is_timed_undo:  # Nobody is there to leave out what conflicts.
+        # Nobody is there to leave out what conflicts.
+        if change.is_timed_undo and change.state is State.APPLYING:
             for edit in (each for each in batch if each.position in moved):
                 edit.move(ItemState.FAILED)
                 change.warn(merging.conflict([moved[edit.position]], 1).message)

@@ -170,6 +170,6 @@ def _patch_of(values: Values, key: str, now: Item) -> Patch | None:
 
 def _fits(patch: Patch, text: str) -> bool:
     with contextlib.suppress(Overlap):
-        patch.applied_to(text)
+        patch.applied_to(text, is_strict=True)
         return True
     return False

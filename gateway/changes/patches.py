@@ -79,10 +79,10 @@ class Patch:
         ]
         return Patch(self.form, self.after, self.before, hunks)
 
-    def applied_to(self, text: str) -> str:
-        """Raises Overlap."""
+    def applied_to(self, text: str, is_strict: bool = False) -> str:
+        """Raises Overlap. With `is_strict`, a gap or a copy is found only between both of its neighbours."""
         target, is_unchanged = _Text(text, self.form), hash_of(text) == self.before
-        starts = [each.old.index if is_unchanged else target.find(each) for each in self.hunks]
+        starts = [each.old.index if is_unchanged else target.find(each, is_strict) for each in self.hunks]
         for (start, hunk), (following, _) in pairwise(zip(starts, self.hunks, strict=True)):
             if following < start + hunk.old.run[1]:
                 raise _overlap(hunk)
@@ -130,7 +130,7 @@ class _Text:
         excerpt = printable(words if self.form is not Form.JSON else _longest_string(text), _EXCERPT)
         return Place(part.start, run, copies, left, right, (gaps[part.start], gaps[part.stop]), excerpt)
 
-    def find(self, hunk: Hunk) -> int:
+    def find(self, hunk: Hunk, is_strict: bool) -> int:
         place, length = hunk.old, hunk.old.run[1]
         copies = self._copies_of(place.run)
         if place.copies == 1 == len(copies):
@@ -138,7 +138,7 @@ class _Text:
         left, right = self._edge(place.left, 1), self._edge(place.right, -1)
         sides = [None if left is None else left + 1, None if right is None else right - length + 1]
         # One side is enough unless a copy has come or gone, which might have been this one.
-        found = set(sides) - ({None} if len(copies) == place.copies else set())
+        found = set(sides) - ({None} if len(copies) == place.copies and not is_strict else set())
         if len(found) != 1 or (start := found.pop()) is None or (length and start not in copies):
             raise _overlap(hunk)
         return start

@@ -51,6 +51,9 @@ class Records:
             if change.stored_as is None:
                 changes.add(connection, head, rows)
             else:
+                stored = endings.lock(connection, change.id)
+                if stored and stored["state"] == State.APPLYING and stored["cancelled_by"]:
+                    raise cancelled(stored["cancelled_by"])
                 changed = {key: head[key] for key in (*_OF_THE_WORK, *_OF_A_NEW_STATE)}
                 if not changes.save(connection, change.id, changed, rows, [change.stored_as]):
                     raise already_decided(change.id)
@@ -96,6 +99,9 @@ class Records:
         rows, work = await asyncio.to_thread(rows_of, edits) if edits else [], _work_of(change)
 
         def conclude(connection: Connection) -> RowMapping | None:
+            endings.lock(
+                connection, change.id
+            )  # Always an undo before what it undoes, or two could deadlock.
             _mark_undone(connection, change, edits)
             return endings.conclude(connection, change.id, work, rows, is_unattended)
 

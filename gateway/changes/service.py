@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from gateway.changes.timing import AT_ONCE, Times
 from gateway.common import clock, time_limit
 from gateway.common.errors import Busy, Conflict, Forbidden, invalid
 from gateway.common.messages import Message
+from gateway.content import planned
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import Address, kind_named
@@ -35,6 +37,7 @@ Result = Outcome | Unchanged
 Planner = Callable[[Kind, Item], Awaitable[list[Step]]]
 # Of a call's time. The rest is for storing the change, and for the reply.
 _SHARE_FOR_PLANNING, _SHARE_FOR_WAITING = 0.85, 0.92
+_SHARE_FOR_CHECKING = 0.7  # Of the time that is left for a proposal.
 _NOTHING = Message("Nothing changed: the site already has these values.")
 _DROPPING_UNTIL = Operation(("lit-changes-cancel",), Effect.PUBLIC)
 
@@ -142,6 +145,10 @@ class Changes:
                 raise invalid("at" if times.at else "until", "cannot be given for the rest of a change")
             return await self._detached(actor, lambda call: self._write_rest(call, actor, change, edits))
         if len(edits) < len(change.edits):
+            if any(planned.is_placeholder(edit.placeholder) for edit in change.edits):
+                raise invalid(
+                    "items", "cannot divide steps that create something", "Propose the wanted steps anew."
+                )
             change = await self._part_of(actor, change, edits)
         change.grant_id, (change.at, change.until) = actor.grant.record.id, times
         return await self._detached(actor, lambda call: self._check_and_go(call, actor, change))
@@ -187,7 +194,11 @@ class Changes:
             )
         checked = Checked(actor.policy, len(plan.steps))
         async with call.planning():
-            await checked.add(actor, ask.tool, plan.steps, range(len(plan.steps)), ask.propose)
+            checking_all = checked.add(actor, ask.tool, plan.steps, range(len(plan.steps)), ask.propose)
+            if ask.propose and plan.steps[1:]:
+                checked.warnings += await _unless_too_slow(checking_all)
+            else:
+                await checking_all
             change = planning.new_change(actor, ask.tool, ask.reason, await planning.edits_of(plan.steps))
         change.warn(*plan.warnings, *checked.warnings)
         return await self._go(call, actor, change, checked, ask.propose, held)
@@ -254,6 +265,15 @@ class Changes:
             change.until and change.ending is not Ending.PLANNED
         ):
             raise Conflict(Message("Nothing is left of this change to write."), "lit-changes-get shows it.")
+        await self.records.load_values(change, creations := [edit for edit in rest if edit.id is None])
+        if lost := next((edit for edit in creations if edit.values.is_lost), None):
+            raise Conflict(
+                Message(
+                    "The site never confirmed whether it created {item}, so that is not sent again.",
+                    item=lost.label,
+                ),
+                "Look for it on the site. Then propose what is still missing.",
+            )
         change.job = Job(unfinished=[edit.position for edit in unfinished], stays=change.job.stays)
         checked = await self._check_in_time(call, actor, change, rest)
         if checked and checked.verdict is Verdict.WAIT:
@@ -312,6 +332,18 @@ class Changes:
         if change.state is State.WAITING:
             raise self.waiting.approval_of(change)
         return Outcome(change, error=change.job.error)
+
+
+async def _unless_too_slow(checking_all: Awaitable[None]) -> list[str]:
+    """A proposal is worth keeping unchecked, since applying it checks it anyway. Returns a warning then."""
+    try:
+        async with within(_SHARE_FOR_CHECKING * time_limit.seconds_left(math.inf)):
+            await checking_all
+    except SiteError as error:
+        if error.cause != "timeout":
+            raise
+        return [Message("There was no time to check all of it. That is done when it is applied.")]
+    return []
 
 
 async def require_rev(current: Item, rev: str) -> None:

@@ -49,6 +49,7 @@ class Work:
         self._is_unattended = is_unattended
         self._actor: Actor | None = None
         self._edit: Edit | None = None  # Whose turn it is.
+        self._turn_began_at = 0.0
         self._checked: Checked | None = None
 
     async def run(
@@ -128,6 +129,7 @@ class Work:
 
     async def _take(self, actor: Actor, edit: Edit, held: Item | None) -> None:
         """Raises unless the work can go on to the next edit."""
+        self._turn_began_at = clock.now()
         if edit.state in (ItemState.SENDING, ItemState.UNKNOWN):
             await self._look(actor, edit)
         if edit.state is ItemState.PENDING or edit.position in self._change.job.unfinished:
@@ -193,7 +195,9 @@ class Work:
         if isinstance(error, Stopping):
             return now
         asked = now + (error.retry_after or 0)
-        if edit and edit.state is ItemState.UNKNOWN and edit.in_doubt and now < edit.values.sure_at:
+        # A look that began before it was sure has proved nothing, however late it ended.
+        is_unsure = edit and edit.in_doubt and self._turn_began_at < edit.values.sure_at
+        if edit and edit.state is ItemState.UNKNOWN and is_unsure:
             has_more = edit.values.may_repeat or edit is not self._change.edits[-1]
             return max(settling.next_look(edit), asked) if has_more and self._actor else None
         is_open = (

@@ -132,8 +132,10 @@ def count_open(connection: Connection, grant_ids: Collection[str]) -> Counter[st
 def end_with_grant(connection: Connection, grant_id: str) -> None:
     # A member's connection has an id at each site, with the stored grant's id between dots.
     asked = (changes.c.grant_id == grant_id) | changes.c.grant_id.contains(f".{grant_id}.", autoescape=True)
-    query = select(changes.c.id, changes.c.state).where(_is_open(), asked).with_for_update()
-    for change_id, state in connection.execute(query).all():
+    query = select(changes.c.id, changes.c.state).where(_is_open(), asked)
+    for change_id, state in connection.execute(
+        query.order_by(changes.c.created_at.desc()).with_for_update()
+    ).all():
         if state == State.APPLYING:  # Its job finds the grant gone before the next item.
             stored.save(connection, change_id, {"check_at": clock.now()})
         elif state not in OPEN:

@@ -289,3 +289,55 @@ async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, re
     for each in started:
         await in_state(client, each, "applied")
     assert pages.held() == [True] * 3 and wp.post(where["id"])["post_title"] == "Hours"
+
+
+async def test_a_look_that_ends_after_the_write_is_given_up_does_not_end_the_change(
+    hub_for, relay, wp, travel
+):
+    client, pages = await (await hub_for(relay, tool_timeout=3)).connect(), ThreePages(wp)
+    proposal = await pages.propose(client)
+    failing_write(relay, 1, web.Response(status=502))
+    await apply(client, proposal)
+    await until(lambda: relay.failed_at)
+
+    async def slow_look(request, forward):
+        relay.intercept = None
+        travel(8)
+        return await forward()
+
+    await asyncio.sleep(1)
+    relay.intercept = slow_look
+    travel(relay.failed_at + 44 - clock.now())
+    await in_state(client, proposal, "applied")
+
+
+async def test_the_rest_of_a_change_does_not_repeat_a_lost_creation(hub_for, relay, wp, travel):
+    client, page_id = await (await hub_for(relay, tool_timeout=3)).connect(), page(wp, status="draft")
+    steps = [
+        {"tool": "lit-content-update", "arguments": {"type": "page", "id": page_id, "title": "New"}},
+        {"tool": "lit-content-create", "arguments": {"type": "page", "title": os.urandom(4).hex()}},
+    ]
+    proposal = await client.data("lit-changes-propose", steps=steps)
+    failing_write(relay, 2, web.Response(status=502))
+    await client.call("lit-changes-apply", change=proposal["change"])
+    await in_state(client, proposal, "unknown")
+    travel(60)
+    await in_state(client, proposal, "partial")
+    assert "not sent again" in (await client.error("lit-changes-apply", change=proposal["change"]))["message"]
+
+
+async def test_a_change_that_is_cancelled_during_a_late_check_is_not_scheduled(hub_for, relay, wp):
+    hub, pages = await hub_for(relay, tool_timeout=2), ThreePages(wp)
+    client, go_on = await hub.connect(), asyncio.Event()
+    proposal = await pages.propose(client)
+
+    async def hang(request, forward):
+        await go_on.wait()
+        return await forward()
+
+    relay.intercept = hang
+    unchecked = await apply(client, proposal, at=clock.iso(clock.now() + 600))
+    assert (unchecked["state"], unchecked["items"]) == ("applying", [])
+    await client.data("lit-changes-cancel", change=proposal["change"])
+    go_on.set()
+    await in_state(client, proposal, "cancelled")

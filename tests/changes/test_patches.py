@@ -110,3 +110,13 @@ def test_a_patch_is_as_small_as_its_edit(part):
     page = "".join(map(part.format, range(20_000)))
     patch = Patch.between(page, page.replace("Loaf 777.", "Roll 777."), Form.HTML)
     assert len(orjson.dumps(patch)) < 1000
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "held"), [("a b", "a b n", "a b2 n2"), ("a b x", "a b", "a b2 x2")]
+)
+def test_strictly_neither_an_edit_nor_its_reverse_fits_where_both_are_in_doubt(before, after, held):
+    patch = Patch.between(blocks(before), blocks(after), Form.HTML)
+    for each in (patch, patch.reversed()):
+        with pytest.raises(Overlap):
+            each.applied_to(blocks(held), is_strict=True)

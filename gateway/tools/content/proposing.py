@@ -60,6 +60,8 @@ class ProposeChange(WriteTool):
                     await self._plan(caller, steps, number, step)
             except GatewayError as error:
                 error.message = f"Step {number}: {error.message}"
+                if number and getattr(error, "cause", "") == "timeout":
+                    error.hint = f"Nothing was written. Propose fewer than {number} steps at a time."
                 raise
             progress.report(number + 1, len(asked))
         return await self.reply(

@@ -4,7 +4,7 @@ import asyncio
 
 from gateway.changes.applier import Outcome, Unchanged
 from gateway.changes.change import Change
-from gateway.changes.seen import Seen, SeenEdit
+from gateway.changes.seen import Seen, SeenEdit, without_free_text
 from gateway.changes.service import Ask, Changes, Result
 from gateway.common import clock
 from gateway.common.errors import GatewayError
@@ -77,8 +77,13 @@ class WriteTool(ChangeTool):
             raise _stopped_half_way(change, outcome.error)
         edit = change.edits[0 if change.undoes else -1]
         await self.changes.records.load_values(change, [*change.edits[:ITEMS_PER_PAGE], edit])
-        # Whoever made it has just read all of it.
-        seen = await self.changes.history.see(None, change, range(ITEMS_PER_PAGE))
+        # Whoever made it has just read all of it, unless its check is still to come.
+        is_read = change.applied_at or change.state in OPEN
+        seen = (
+            await self.changes.history.see(None, change, range(ITEMS_PER_PAGE))
+            if is_read
+            else Seen(without_free_text(change), [])
+        )
         is_creation = change.edits[-1].action == "create"
         reply = await self.change_reply(seen, room=CREATION_PART if is_creation else _CHANGE_PART)
         if change.state is State.APPLYING:

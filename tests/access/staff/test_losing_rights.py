@@ -3,6 +3,8 @@
 import asyncio
 
 from gateway.access.staff import connections
+from gateway.changes import records
+from gateway.demo import posts
 from tests.support.hub import STAFF
 from tests.support.net import until
 
@@ -46,3 +48,23 @@ async def test_a_member_whose_account_has_just_lost_its_role_decides_nothing(new
     answer = await browser.submit(form, containing='name="decision"', decision="reject")
     change = await hub.gateway.changes.records.load(waiting["change"])
     assert (answer.status, change.state) == (403, "waiting")
+
+
+async def test_drafts_that_wait_do_not_carry_a_public_item_past_the_level(new_hub, site, monkeypatch):
+    monkeypatch.setattr(records, "BATCH", 1)
+    staff = {
+        "sign_in": {"site": "agency"},
+        "members": [{"group": "administrator", "sites": ["*"], "access": "review"}],
+    }
+    hub = await new_hub({"agency": {"url": site.url}}, staff=staff).start()
+    kim = await hub.connect(STAFF, "admin", access="drafts")
+    ids = [posts.add(site, "page", title="Old", status=status)["id"] for status in ("draft", "publish")]
+    steps = [
+        {"tool": "lit-content-update", "arguments": {"type": "page", "id": each, "title": "New"}}
+        for each in ids
+    ]
+    codes = []
+    for some in (steps[:1], steps):
+        proposal = await kim.data("lit-changes-propose", site="agency", steps=some)
+        codes.append(await kim.code("lit-changes-apply", site="agency", change=proposal["change"]))
+    assert codes == ["lit_needs_approval", "lit_forbidden"]
