@@ -15,6 +15,7 @@ from gateway.store import audit
 from tests.pages.test_review import decide
 from tests.store import changes_of_format_2 as earlier
 from tests.support.client import Client, Flow
+from tests.support.net import until
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 
@@ -102,3 +103,15 @@ async def test_open_and_applied_changes_of_format_2_still_work_with_every_plugin
         post_id: sort.before if state == "applied" else sort.after
         for post_id, (sort, state) in earlier.ITEMS.items()
     }
+
+
+LONG_PAGE = "\n\n".join(f"<p>Loaf {number}.</p>" for number in range(1000))
+
+
+async def test_a_scheduled_patch_of_format_3_comes_and_goes(new_hub, site, tmp_path, monkeypatch):
+    held, _, _ = await opened(FIXTURES[2], new_hub, site, tmp_path, monkeypatch)
+    posts.add(site, "page")
+    long_page = posts.add(site, "page", title="Bread", content=(edited := f"{LONG_PAGE}\n\n<p>Since</p>"))
+    for moment, content in zip(held["times"], (edited.replace("Loaf 7.", "Roll 7."), edited), strict=True):
+        monkeypatch.setattr(clock, "now", lambda moment=moment: moment)
+        await until(lambda content=content: long_page["content"] == content)

@@ -4,7 +4,7 @@ import asyncio
 
 from gateway.access.staff import connections
 from gateway.changes import records
-from gateway.demo import posts
+from tests.real.helpers import page
 from tests.support.hub import STAFF
 from tests.support.net import until
 
@@ -50,15 +50,15 @@ async def test_a_member_whose_account_has_just_lost_its_role_decides_nothing(new
     assert (answer.status, change.state) == (403, "waiting")
 
 
-async def test_drafts_that_wait_do_not_carry_a_public_item_past_the_level(new_hub, site, monkeypatch):
+async def test_drafts_that_wait_do_not_carry_a_public_item_past_the_level(new_hub, wp, monkeypatch):
     monkeypatch.setattr(records, "BATCH", 1)
     staff = {
         "sign_in": {"site": "agency"},
         "members": [{"group": "administrator", "sites": ["*"], "access": "review"}],
     }
-    hub = await new_hub({"agency": {"url": site.url}}, staff=staff).start()
+    hub = await new_hub({"agency": {"url": wp.url}}, staff=staff).start()
     kim = await hub.connect(STAFF, "admin", access="drafts")
-    ids = [posts.add(site, "page", title="Old", status=status)["id"] for status in ("draft", "publish")]
+    ids = [page(wp, status=status) for status in ("draft", "publish")]
     steps = [
         {"tool": "lit-content-update", "arguments": {"type": "page", "id": each, "title": "New"}}
         for each in ids
