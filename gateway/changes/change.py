@@ -11,8 +11,9 @@ from gateway.changes.patches import Patch
 from gateway.common import messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
-from gateway.common.messages import Message
-from gateway.content import item
+from gateway.common.messages import Message, shortened
+from gateway.content import item, names
+from gateway.content.fields import Fields
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
 from gateway.policy.rules import Policy
@@ -22,6 +23,7 @@ from gateway.store.states import ItemState, State, Tally
 from gateway.wordpress.client import SiteClient
 
 ABILITY = changes.ABILITY
+_LONGEST_WARNING = 2000
 _MOST_WARNINGS = 100
 
 Action = Literal["update", "create", "run", "restore"]  # A restore is a record of format 1.
@@ -98,6 +100,11 @@ class Values:
     @property
     def rest(self) -> list[str]:
         return [*self.unstored, *self.wanted]
+
+    def named(self, key: str) -> Message:
+        """For a warning or an error. Records of earlier formats have no declarations."""
+        declared = self.declared.get(key)
+        return names.of_declared(key, declared) if declared else names.of_field(Fields()[key])
 
     def forget(self, key: str) -> None:
         for held in (self.before, self.after, self.patches, self.differences):
@@ -184,7 +191,9 @@ class Change(StoredChange):
 
     def warn(self, *warnings: str) -> None:
         """Later ones tell the outcome, so of too many, those in the middle go."""
-        kept = list(dict.fromkeys([*self.warnings, *warnings]))
+        kept = list(
+            dict.fromkeys([*self.warnings, *(shortened(each, _LONGEST_WARNING) for each in warnings)])
+        )
         if len(kept) > _MOST_WARNINGS:
             kept[_MOST_WARNINGS // 2 : 1 - _MOST_WARNINGS // 2] = [
                 Message("Further notes are left out here.")

@@ -5,11 +5,14 @@ from collections.abc import Collection
 from gateway.changes import diff, merging
 from gateway.changes.change import Edit
 from gateway.common.jsonio import Json
-from gateway.common.messages import Message, joined
-from gateway.content.fields import name_of
+from gateway.common.messages import Message, first_of, joined, marked, reworded
+from gateway.common.text import printable
+from gateway.content import names
 from gateway.content.item import Item, hashes_of
-from gateway.content.value_types import identical
+from gateway.content.value_types import Choice, identical
 from gateway.store.states import ItemState
+
+_MOST_PASSAGES = 3
 
 
 def judge_answered(
@@ -23,7 +26,7 @@ def judge_answered(
     values, saved = edit.values, answered or now
     wanted, warnings = {key: values.after[key] for key in values.after if key in (*keys, *values.derived)}, []
     for key, sent in wanted.items():
-        stored, named = saved.value(key), {"field": name_of(key), "item": edit.label}
+        stored, named = saved.value(key), {"field": names.of_field(now.fields[key]), "item": edit.label}
         if key in values.derived:
             values.after[key] = stored
             if _is_untouched(edit, key, stored):
@@ -98,7 +101,7 @@ def judge_unanswered(
 
 def left_unwritten(edit: Edit) -> list[str]:
     """The warning for an edit that stays as it was cut off."""
-    if edit.state is not ItemState.PARTIAL or not (missing := list(map(name_of, edit.values.rest))):
+    if edit.state is not ItemState.PARTIAL or not (missing := list(map(edit.values.named, edit.values.rest))):
         return []
     named = {"item": edit.label, "fields": joined(missing, ", ")}
     return [Message("Only part of the edit to {item} was stored. Not stored as asked: {fields}.", **named)]
@@ -110,7 +113,11 @@ def _judge_untouched(edit: Edit, earlier: Json, wanted: Json, saved: Item, now: 
         was, is_now = earlier[key], now.state[key]
         if now.same(key, was, is_now) or now.same(key, is_now, was):
             continue
-        named = {"field": name_of(key), "item": edit.label, "difference": _difference(now, key, was, is_now)}
+        named = {
+            "field": names.of_field(now.fields[key]),
+            "item": edit.label,
+            "difference": _difference(now, key, was, is_now),
+        }
         warnings.append(
             Message(
                 "Someone else has changed the {field} of {item}, which undo leaves alone: {difference}",
@@ -129,4 +136,32 @@ def _is_untouched(edit: Edit, key: str, value: object) -> bool:
 
 
 def _difference(item: Item, key: str, one: object, other: object) -> str:
-    return diff.summary(one, other, item.fields[key].type.form, 300)
+    value_type = item.fields[key].type
+    found = diff.passages(one, other, value_type.form)
+    if isinstance(value_type, Choice):
+        labels = {str(value): label for value, label in value_type.labels.items()}
+        old, new = (marked(labels.get(str(each), str(each))) for each in (one, other))
+        for_people = _replaced(old, new)
+    elif not all(isinstance(each, str) for each in (one, other)):  # Such as ids, which tell a person nothing.
+        for_people = Message("its value is another")
+    elif found.words:
+        for_people = first_of([_in_words(each) for each in found.words], _MOST_PASSAGES, "; ")
+    else:
+        for_people = Message("the words are the same, but not the formatting")
+    return reworded(diff.summary_of(found, 300), for_people)
+
+
+def _in_words(passage: diff.Passage) -> Message:
+    old, new = (
+        printable(" … ".join(text.strip() for kind, text in passage if kind == side), 100)
+        for side in ("removed", "added")
+    )
+    return _replaced(old, new)
+
+
+def _replaced(old: str, new: str) -> Message:
+    if not old:
+        return Message("“{new}” was added", new=new)
+    if not new:
+        return Message("“{old}” is gone", old=old)
+    return Message("“{new}” in place of “{old}”", old=old, new=new)

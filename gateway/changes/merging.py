@@ -8,8 +8,8 @@ from gateway.changes.diff import Difference
 from gateway.changes.patches import Overlap, Patch, hash_of
 from gateway.common.errors import Conflict
 from gateway.common.jsonio import Json
-from gateway.common.messages import Message, joined
-from gateway.content.fields import name_of
+from gateway.common.messages import Message, first_of, joined
+from gateway.content import names
 from gateway.content.item import EXISTS, Item, hashes_of
 from gateway.content.kind import Kind, Step
 from gateway.content.value_types import identical
@@ -45,7 +45,7 @@ def step_for(edit: Edit, kind: Kind, now: Item | None, is_asker: bool = True) ->
     if values.hashes and now.rev != values.rev:
         places = places or _moved_beside(values, step, now, is_asker)
     if places or not step.values:
-        raise moved_in(edit, places or list(map(name_of, values.touched)))
+        raise moved_in(edit, places or list(map(values.named, values.touched)))
     return step
 
 
@@ -54,10 +54,9 @@ def moved_in(edit: Edit, places: list[str]) -> Moved:
 
 
 def conflict(places: list[str], of: int) -> Conflict:
-    more = [Message("and {count} more", count=len(places) - _MOST_NAMED)] if places[_MOST_NAMED:] else []
     others = "name the others in `items`, or " if of > len(places) else ""
     return Conflict(
-        Message("Edited since: {places}.", places=joined([*places[:_MOST_NAMED], *more], "; ")),
+        Message("Edited since: {places}.", places=first_of(places, _MOST_NAMED, "; ")),
         f"Nothing was written to these. Tell the user, and {others}read them and make the edit anew.",
     )
 
@@ -126,22 +125,22 @@ def _merged(edit: Edit, key: str, kind: Kind, now: Item) -> Any:
     values, held = edit.values, now.value(key)
     # A field that the item has lost has no declaration, and so nothing says where it goes or which rule it needs.
     if key not in now.state and key != EXISTS and (edit.undoes is not None or key in values.hashes):
-        raise Moved(name_of(key))
+        raise Moved(values.named(key))
     if key in values.wanted:
         rest = kind.remainder(now, key, values.before[key], values.wanted[key])
         if rest is None or not identical(held, values.after[key]):
-            raise Moved(name_of(key))
+            raise Moved(values.named(key))
         return rest
     if key in values.after and identical(held, values.before.get(key)):
         return values.after[key]
     if (patch := _patch_of(values, key, now)) is None:
-        raise Moved(name_of(key))
+        raise Moved(values.named(key))
     try:
         return patch.applied_to(held)
     except Overlap as overlap:
-        at = Message("{field}, at “{words}”", field=name_of(key), words=overlap.place)
+        at = Message("{field}, at “{words}”", field=values.named(key), words=overlap.place)
         raise Moved(
-            at if overlap.place and overlap.place != values.before.get(key) else name_of(key)
+            at if overlap.place and overlap.place != values.before.get(key) else values.named(key)
         ) from None
 
 
@@ -154,7 +153,7 @@ def _moved_beside(values: Values, step: Step, now: Item, is_asker: bool) -> list
     else:
         following = {each for key in step.values for each in now.fields[key].changes_too}
         counted = changed & (following - set(values.derived) | step.kind.exposing(now, values.hashes))
-    return [name_of(key) for key in sorted(counted)]
+    return [names.of_field(now.fields[key]) for key in sorted(counted)]
 
 
 def _patch_of(values: Values, key: str, now: Item) -> Patch | None:

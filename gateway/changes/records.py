@@ -201,10 +201,7 @@ def rows_of(edits: Sequence[Edit]) -> list[Json]:
 
 
 def _work_of(change: Change) -> Json:
-    warnings = [
-        messages.as_stored(each) if isinstance(each, Message) else printable(each, 2000)
-        for each in change.warnings
-    ]
+    warnings = list(map(messages.as_stored, change.warnings))
     times = {"check_at": change.check_at, "applied_at": change.applied_at}
     return times | {"job": asdict(change.job), "warnings": warnings}
 

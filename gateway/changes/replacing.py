@@ -11,15 +11,15 @@ from gateway.changes.change import Actor
 from gateway.changes.planning import MOST_ITEMS, Plan
 from gateway.common import time_limit
 from gateway.common.errors import Conflict, Forbidden, GatewayError, ValidationFailed, invalid
-from gateway.common.messages import Message
+from gateway.common.messages import Message, counted, joined, reworded, shortened, with_hint
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
-from gateway.common.wording import count
-from gateway.content.fields import name_of
+from gateway.content import names
 from gateway.content.kind import Step
 from gateway.content.resource import Resource
 from gateway.content.site_kinds import kind_named
 from gateway.content.text_search import Found, Search
+from gateway.markup.matching import Obstacle
 from gateway.policy.decision import decide
 
 _MOST_NAMED = 30
@@ -71,12 +71,19 @@ async def plan(actor: Actor, tool: str, search: Search, matches: AsyncGenerator[
             ),
         )
     if len(left) > _MOST_NAMED:
-        left[_MOST_NAMED:] = [
-            f"Not replaced in {len(left) - _MOST_NAMED} more places. lit-content-find lists them."
-        ]
+        more = counted(
+            "Not replaced in {count} more place.",
+            "Not replaced in {count} more places.",
+            len(left) - _MOST_NAMED,
+        )
+        left[_MOST_NAMED:] = [with_hint(more, "lit-content-find lists them.")]
     is_part = search.not_searched or search.is_resumed or is_cut_short
-    verdict = "is not in what was searched, but may be in the rest" if is_part else "was not found"
-    missing = [f"“{printable(each.old, 60)}” {verdict}." for each in search.wordings if each.old not in seen]
+    missing = [
+        Message("“{text}” is not in what was searched, but may be in the rest.", text=text)
+        if is_part
+        else Message("“{text}” was not found.", text=text)
+        for text in (printable(each.old, 60) for each in search.wordings if each.old not in seen)
+    ]
     return Plan(
         [step for step, refusal in zip(steps, refusals, strict=True) if not refusal],
         [*missing, *_gaps(search), *left],
@@ -85,21 +92,34 @@ async def plan(actor: Actor, tool: str, search: Search, matches: AsyncGenerator[
 
 def _obstacles(found: Found) -> Iterator[str]:
     for field in found.fields:
-        excerpts: dict[str, list[str]] = {}
+        excerpts: dict[Obstacle, list[str]] = {}
         for match in field.matches:
             if match.obstacle:
                 excerpts.setdefault(match.obstacle, []).append(match.excerpt)
         for obstacle, all_of_them in excerpts.items():
-            shown = ", ".join(f"“{printable(each, 140)}”" for each in list(dict.fromkeys(all_of_them))[:3])
-            where = f"the {printable(name_of(field.key), 60)} of {found.item.label}"
-            yield f"Not replaced in {where}, {count(len(all_of_them), 'time')}: {shown}: {obstacle}."
+            some = list(dict.fromkeys(all_of_them))[:3]
+            yield counted(
+                "Not replaced in the {field} of {item}, {count} time: {excerpts}: {why}.",
+                "Not replaced in the {field} of {item}, {count:,} times: {excerpts}: {why}.",
+                len(all_of_them),
+                field=shortened(names.of_field(found.item.fields[field.key]), 60),
+                item=found.item.label,
+                excerpts=joined((Message("“{text}”", text=printable(each, 140)) for each in some), ", "),
+                why=obstacle.value,
+            )
 
 
 def _gaps(search: Search) -> list[str]:
     types: dict[str, list[str]] = {}
     for gap in search.not_searched:
         types.setdefault(gap["reason"], []).append(gap["type"])
-    return [f"Not searched: {', '.join(names)}. {reason}" for reason, names in types.items()]
+    return [
+        reworded(
+            f"Not searched: {', '.join(some)}. {reason}",
+            Message("Not searched, or only in part: {types}.", types=joined(map(names.of_type, some), ", ")),
+        )
+        for reason, some in types.items()
+    ]
 
 
 async def _refusal(actor: Actor, tool: str, step: Step) -> GatewayError | None:

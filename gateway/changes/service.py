@@ -21,7 +21,7 @@ from gateway.changes.timing import AT_ONCE, Times
 from gateway.common import clock, time_limit
 from gateway.common.errors import Busy, Conflict, Forbidden, invalid
 from gateway.common.messages import Message
-from gateway.content import planned
+from gateway.content import names, planned
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Step
 from gateway.content.site_kinds import Address, kind_named
@@ -351,7 +351,7 @@ async def require_rev(current: Item, rev: str) -> None:
         raise Conflict(
             Message(
                 "{item} has changed since it was read. Nothing was written.",
-                item=f"{current.type} {current.id}",
+                item=names.of_item(current.type, current.id, ""),
             ),
             "Read it again, and make the change on what it holds now.",
         )

@@ -6,8 +6,8 @@ from gateway.changes import merging, planning
 from gateway.changes.change import Actor, Change, Edit, addresses_of
 from gateway.changes.records import BATCH, Records
 from gateway.common.errors import Conflict, invalid
-from gateway.common.messages import Message, joined
-from gateway.content.fields import name_of
+from gateway.common.messages import Message, joined, marked, reworded
+from gateway.content import names
 from gateway.content.item import EXISTS, Item, hashes_of
 from gateway.content.kind import Kind, Step
 from gateway.content.kinds.posts import Posts
@@ -68,7 +68,10 @@ def written(edits: Sequence[Edit]) -> list[Edit]:
 def undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
     """By the record alone, so that a refusal need not wait for a lock."""
     if change.is_run:
-        problem = Message("{tool} was run, and the gateway cannot know what it did", tool=change.tool)
+        problem = Message(
+            "{tool} was run, and the gateway cannot know what it did",
+            tool=reworded(change.tool, marked(change.edits[0].title or change.tool)),
+        )
         raise invalid("change", problem, "Tell the user.")
     if change.state is State.APPLYING:
         raise Conflict(
@@ -143,4 +146,4 @@ def _require_unedited(edit: Edit, current: Item) -> None:
     texts = hashes_of({key: current.state[key] for key in current.texts if current.fields[key].is_standard})
     moved |= {key for key, hashed in texts.items() if values.hashes.get(key, hashed) != hashed}
     if moved:
-        raise merging.moved_in(edit, list(map(name_of, sorted(moved))))
+        raise merging.moved_in(edit, [names.of_field(current.fields[key]) for key in sorted(moved)])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gateway.common.messages import Message, joined, marked, reworded
+from gateway.common.messages import Message, marked, reworded
 from gateway.common.translation import _
 
 # The arguments that many tools and types share.
@@ -67,5 +67,6 @@ class RateLimited(GatewayError):
 def invalid(field: str, problem: str, hint: str = "Correct the input and call again.") -> ValidationFailed:
     """People read the problem after the field's label, or alone where the field is only an argument's name."""
     label = field if isinstance(field, Message) else marked(_LABELS.get(field, ""))
-    message = reworded(f"{field}: {problem}", joined([label, problem], ": ") if label else problem)
+    for_people = Message("{label}: {problem}", label=label, problem=problem) if label else problem
+    message = reworded(f"{field}: {problem}", for_people)
     return ValidationFailed(message, hint, {str(field): problem})

@@ -72,12 +72,10 @@ def joined(parts: Iterable[str], separator: str = " ") -> Message:
     return Message(separator.join(f"{{{name}}}" for name in values), **values)
 
 
-def first_of(parts: list[str], most: int, separator: str = ", ") -> Message:
+def first_of(parts: list[str], most: int, separator: str) -> Message:
     """A list that counts what it leaves out."""
-    some = joined(parts[:most], separator)
-    return (
-        Message("{some}, and {count} more", some=some, count=len(parts) - most) if len(parts) > most else some
-    )
+    more = [Message("and {count} more", count=len(parts) - most)] if parts[most:] else []
+    return joined([*parts[:most], *more], separator)
 
 
 def shortened(text: str, limit: int) -> str:

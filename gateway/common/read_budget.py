@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from gateway.common.errors import GatewayError
+from gateway.common.messages import Message
 
 
 class OverBudget(GatewayError):
@@ -13,7 +14,7 @@ class OverBudget(GatewayError):
 
     def __init__(self) -> None:
         super().__init__(
-            "Sites sent more at once than the gateway holds, so this site's answer was dropped.",
+            Message("Sites sent more at once than the gateway holds, so this site's answer was dropped."),
             "Call again with fewer sites, or call the tool on this site alone.",
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from gateway.common import integrations
 from gateway.common.errors import GatewayError
+from gateway.common.messages import Message
 from gateway.content import faults
 from gateway.content.item import Item
 from gateway.wordpress.client import SiteClient
@@ -61,14 +62,14 @@ async def _clear(cache: Cache, client: SiteClient, detach: Detach) -> str | None
             if not await cache.clear(client):
                 return None
     except (GatewayError, LoginRefused) as error:
-        cause = getattr(error, "message", "The site refused this account's password.")
-        return f"{cache.advice} Clearing it failed: {cause}"
+        cause = getattr(error, "message", Message("The site refused this account's password."))
+        return Message("{advice} Clearing it failed: {cause}", advice=cache.advice, cause=cause)
     refilling = detach(cache.refill(client))
     await asyncio.wait([refilling], timeout=_WAIT_SECONDS)
     if not refilling.done():
-        return f"The gateway is still rebuilding {cache.name}."
+        return Message("The gateway is still rebuilding {cache}.", cache=cache.name)
     return (
-        f"{cache.name} could not be rebuilt. If the site has a page cache, clear it."
+        Message("{cache} could not be rebuilt. If the site has a page cache, clear it.", cache=cache.name)
         if refilling.exception()
         else None
     )

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.common.tasks import gather_limited
-from gateway.content import arguments, planned, rights
+from gateway.content import arguments, names, planned, rights
 from gateway.content.fields import Field, Fields, name_of
 from gateway.content.item import Item, ItemId, hashes_of
 from gateway.content.value_types import Choice, Given, Layout, Text
@@ -185,8 +186,8 @@ class Kind(ABC):
     async def fields_for(self, current: Item | None, values: Json) -> Fields:
         if current:
             return current.fields
-        names = (name_of(key).partition(".") for key in values)
-        return await self.fields_of_new([name for group, _, name in names if group == "fields"])
+        parts = (name_of(key).partition(".") for key in values)
+        return await self.fields_of_new([name for group, _, name in parts if group == "fields"])
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         """From a tool's arguments, without its address. The item's own step comes last."""
@@ -209,10 +210,14 @@ class Kind(ABC):
     async def check(self, step: Step) -> list[str]:
         """Raises if the step would do harm or cannot work. Returns warnings. It runs for an undo too."""
         if self.capability:
-            await rights.require(self.client, self.capability, f"edit items of type {self.name}")
+            await rights.require(
+                self.client,
+                self.capability,
+                Message("edit items of type {type}", type=names.of_type(self.name)),
+            )
         fields = await step.fields()
         for key, value in step.values.items():
-            await fields[key].type.check(self.client, fields[key].argument_name, value)
+            await fields[key].type.check(self.client, names.of_argument(fields[key]), value)
         return []
 
     async def is_public(self, step: Step) -> bool:
@@ -247,7 +252,7 @@ class Kind(ABC):
 
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
         """The values that take a creation back, or why none do. `along_with` is undone in the same change."""
-        return {"status": "trash"} if "trash" in self.statuses else "it has no trash"
+        return {"status": "trash"} if "trash" in self.statuses else Message("it has no trash")
 
     # Writing
 

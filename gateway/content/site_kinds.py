@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from gateway.common import integrations
 from gateway.common.errors import NotFound
 from gateway.common.jsonio import as_dict
+from gateway.common.messages import Message, reworded
 from gateway.common.text import printable
 from gateway.common.translation import _
 from gateway.content import planned, post_types
@@ -85,7 +86,13 @@ async def kind_named(client: SiteClient, name: str) -> Kind:
         kinds = await all_kinds(client)
     if name not in kinds:
         reason = (await left_out(client)).get(name, _NOT_REACHED)
-        raise NotFound(f"{printable(name, 60)}: {reason}", f"Types: {printable(', '.join(kinds), 8000)}.")
+        raise NotFound(
+            reworded(
+                f"{printable(name, 60)}: {reason}",
+                Message("The site no longer offers this account that kind of item."),
+            ),
+            f"Types: {printable(', '.join(kinds), 8000)}.",
+        )
     return kinds[name]
 
 

@@ -2,43 +2,31 @@
 
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
+from gateway.common.translation import _, translated
 from gateway.gate.caller import Caller
 
 _MEANINGS = {
-    "en": {
-        Level.READ: "This connection is read-only.",
-        Level.DRAFTS: "Access level drafts: you may write drafts, but change nothing that visitors can see.",
-        Level.REVIEW: "Access level review: a write that visitors could see waits for a person's approval. "
-        "Until then it is not done; give the user its review_url.",
-        Level.FULL: "Access level full: writes take effect at once.",
-    },
-    "de": {
-        Level.READ: "Diese Verbindung darf nur lesen.",
-        Level.DRAFTS: "Zugriffsstufe drafts: Du darfst Entwürfe schreiben, aber nichts ändern, was Besucher sehen.",
-        Level.REVIEW: "Zugriffsstufe review: Was Besucher sehen könnten, wartet auf die Freigabe durch eine Person. "
-        "Bis dahin ist es nicht erledigt; gib die review_url weiter.",
-        Level.FULL: "Zugriffsstufe full: Änderungen gelten sofort.",
-    },
+    Level.READ: _("This connection is read-only."),
+    Level.DRAFTS: _("Access level drafts: you may write drafts, but change nothing that visitors can see."),
+    Level.REVIEW: _(
+        "Access level review: a write that visitors could see waits for a person's approval. Until "
+        "then it is not done; give the user its review_url."
+    ),
+    Level.FULL: _("Access level full: writes take effect at once."),
 }
 # These texts are short, because one stands in the description of each writing tool.
 _NOTES = {
-    "en": {
-        Level.DRAFTS: "Level drafts: nothing public.",
-        Level.REVIEW: "Level review: may wait for approval.",
-    },
-    "de": {
-        Level.DRAFTS: "Stufe drafts: nichts Öffentliches.",
-        Level.REVIEW: "Stufe review: kann auf Freigabe warten.",
-    },
+    Level.DRAFTS: _("Level drafts: nothing public."),
+    Level.REVIEW: _("Level review: may wait for approval."),
 }
-_DRAFTS_WAIT = {"en": "Drafts wait for approval too.", "de": "Auch Entwürfe warten auf die Freigabe."}
+_DRAFTS_WAIT = _("Drafts wait for approval too.")
 
 
 def meaning(language: str, level: Level, drafts_wait: bool = False) -> str:
-    text = _MEANINGS[language][level]
-    return (
-        f"{text} {_DRAFTS_WAIT[language]}" if drafts_wait and level in (Level.DRAFTS, Level.REVIEW) else text
-    )
+    texts = [_MEANINGS[level]]
+    if drafts_wait and level in (Level.DRAFTS, Level.REVIEW):
+        texts.append(_DRAFTS_WAIT)
+    return " ".join(translated(each, language) for each in texts)
 
 
 def summary(caller: Caller) -> Json:
@@ -51,7 +39,7 @@ def noted(caller: Caller, tools: list[Json]) -> list[Json]:
     level = caller.policy.level
     if level in (Level.READ, Level.FULL):
         return tools
-    note = _NOTES[caller.site.config.language][level]
+    note = translated(_NOTES[level], caller.site.config.language)
     return [
         tool
         if tool["annotations"].get("readOnlyHint")

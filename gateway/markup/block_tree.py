@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gateway.common.errors import invalid
+from gateway.common.messages import Message
 from gateway.markup import dialects, reading, structure
 from gateway.markup.forms import Form
 
@@ -45,7 +46,12 @@ def parse(content: str) -> Block:
     if fault := next(structure.faults(content), None):
         raise invalid(
             "content",
-            f"{fault.what} at character {fault.position} {fault.problem}",
+            Message(
+                "{what} at character {position} {problem}",
+                what=fault.what,
+                position=fault.position,
+                problem=fault.problem,
+            ),
             "Repair that with `replace` first.",
         )
     root = current = Block("")
@@ -61,7 +67,7 @@ def parse(content: str) -> Block:
         if not each.stands_alone:
             current, depth = block, depth + 1
         if depth > _MAX_DEPTH:
-            raise invalid("content", f"has blocks nested more than {_MAX_DEPTH} deep")
+            raise invalid("content", Message("has blocks nested more than {depth} deep", depth=_MAX_DEPTH))
     _add_text(root, content[position:])
     return root
 

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
+from enum import Enum
 from itertools import accumulate, chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from gateway.common.messages import Message, reworded
 from gateway.markup import builder_data, copies, escapes, structure, urls
 from gateway.markup.copies import OwnMarkup, Reference, Target
 from gateway.markup.escapes import Escaping, Offsets
@@ -27,31 +28,48 @@ _ENDS_CSS_URL = re.compile(r"""["'()\\]""")
 _SHORTCODE_NAME = re.compile(r"\[/?[a-z][a-z0-9]*+\]")
 
 
-class Obstacle(StrEnum):
+def _advised(why: Message, advice: str) -> Message:
+    return reworded(f"{why}; {advice}", why)
+
+
+class Obstacle(Enum):
     """Why a match is left as it is."""
 
-    OTHER_CASE = "it differs in upper and lower case; add that spelling to `replace`"
-    ALREADY_NEW = "it already reads as the new text"
-    IN_A_NUMBER = "it is part of a longer number"
-    SAME_DIGITS = "it may be the same phone number, written differently; add that spelling to `replace`"
-    IN_ADDRESS = (
-        "it is part of a link's or a file's address; to change that, add the whole address to `replace`"
+    OTHER_CASE = _advised(Message("it differs in upper and lower case"), "add that spelling to `replace`")
+    ALREADY_NEW = Message("it already reads as the new text")
+    IN_A_NUMBER = Message("it is part of a longer number")
+    SAME_DIGITS = _advised(
+        Message("it may be the same phone number, written differently"), "add that spelling to `replace`"
     )
-    IN_SETTING = "it stands in a setting that may not be text"
-    IN_CODE = "it stands in a script, a style sheet or broken markup"
-    IN_SHORTCODE = "it may be a shortcode's name"
-    ACROSS = "it runs across a line break or the edge of a link"
-    MAKES_MARKUP = "the new text would join what stands beside it into markup"
-    OTHER_SPELLING = "it may be the same, spelled differently; add that spelling to `replace`"
-    PICTURE = (
-        "the picture is also named by its id or its other sizes; swap it with `image` in lit-content-update"
+    IN_ADDRESS = _advised(
+        Message("it is part of a link's or a file's address"),
+        "to change that, add the whole address to `replace`",
     )
-    ENTRY = "that menu entry also names its target by id; change it with lit-menus-update"
-    BESIDE_ID = "an id beside it names the same file; change both with lit-content-update"
-    IN_UNSEEN_COPY = (
+    IN_SETTING = Message("it stands in a setting that may not be text")
+    IN_CODE = Message("it stands in a script, a style sheet or broken markup")
+    IN_SHORTCODE = Message("it may be a shortcode's name")
+    ACROSS = Message("it runs across a line break or the edge of a link")
+    MAKES_MARKUP = Message("the new text would join what stands beside it into markup")
+    OTHER_SPELLING = _advised(
+        Message("it may be the same, spelled differently"), "add that spelling to `replace`"
+    )
+    PICTURE = _advised(
+        Message("the picture is also named by its id or its other sizes"),
+        "swap it with `image` in lit-content-update",
+    )
+    ENTRY = _advised(
+        Message("that menu entry also names its target by id"), "change it with lit-menus-update"
+    )
+    BESIDE_ID = _advised(
+        Message("an id beside it names the same file"), "change both with lit-content-update"
+    )
+    IN_UNSEEN_COPY = Message(
         "it stands in a copy that visitors do not see, and the page builder's text does not change"
     )
-    HAS_COPY = "a copy of it cannot be replaced, and the two must agree; change both with lit-content-update"
+    HAS_COPY = _advised(
+        Message("a copy of it cannot be replaced, and the two must agree"),
+        "change both with lit-content-update",
+    )
 
 
 _UNLIKE = {

@@ -17,6 +17,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from gateway.common import spans
 from gateway.common.errors import GatewayError, SetupError
+from gateway.common.messages import Message
 from gateway.common.tasks import see_through
 from gateway.config.models import Config
 
@@ -31,12 +32,12 @@ class StoreUnavailable(GatewayError):
     is_passing = True
 
     def __init__(self, reason: str) -> None:
-        what = (
-            "cannot be written: its disk is full or failing"
+        message = (
+            Message("The gateway's database cannot be written: its disk is full or failing.")
             if _DISK_FAULT.search(reason)
-            else "is not reachable"
+            else Message("The gateway's database is not reachable.")
         )
-        super().__init__(f"The gateway's database {what}.", "Try again in a minute.")
+        super().__init__(message, "Try again in a minute.")
         self.reason = reason
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, delete, update
 
 from gateway.common import clock, requestid
 from gateway.common.errors import Busy
+from gateway.common.messages import Message
 from gateway.common.text import digest
 from gateway.store.database import Database, StoreUnavailable, upsert
 from gateway.store.tables import leases
@@ -24,7 +25,7 @@ T = TypeVar("T")
 class LeaseLost(Busy):
     def __init__(self) -> None:
         super().__init__(
-            "The gateway was held up for so long that another process took this change over.",
+            Message("The gateway was held up for so long that another process took this change over."),
             "lit-changes-list tells what became of it.",
         )
 
@@ -55,7 +56,9 @@ class Leases:
                     while not await self._database.write(_claim, lease.name, lease.holder):
                         await asyncio.sleep(0.1)
             except TimeoutError:
-                raise Busy("Another change to the same thing is still running.", "Try again.") from None
+                raise Busy(
+                    Message("Another change to the same thing is still running."), "Try again."
+                ) from None
             stack.push_async_callback(asyncio.wait, [asyncio.create_task(self._renew(lease))])
             stack.callback(lease.released.set)
             _held.set((*_still_held(), lease))

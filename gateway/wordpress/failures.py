@@ -12,84 +12,99 @@ from multidict import MultiMapping
 from gateway.common import clock, integrations
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import as_text, dig
+from gateway.common.messages import Message, reworded
 from gateway.common.text import printable
 
 E = TypeVar("E", bound=GatewayError)
 # cause: (what happened, what the operator can do). The causes are the doctor's stable codes.
-CAUSES = {
-    "dns": ("The site's host name does not resolve.", "Check `url` and the domain's DNS records."),
+CAUSES: dict[str, tuple[str, str]] = {
+    "dns": (Message("The site's host name does not resolve."), "Check `url` and the domain's DNS records."),
     "tls": (
-        "The TLS handshake with the site failed.",
+        Message("The TLS handshake with the site failed."),
         "Renew its certificate, or set `ca_bundle` for a private CA.",
     ),
     "unreachable": (
-        "The site refuses connections.",
+        Message("The site refuses connections."),
         "Check that its server runs and admits the gateway's address.",
     ),
-    "timeout": ("The site did not answer in time.", "Check the site's load, or raise `timeout`."),
-    "reset": ("The site closed the connection before it had answered.", "Look in the site's server log."),
+    "timeout": (Message("The site did not answer in time."), "Check the site's load, or raise `timeout`."),
+    "reset": (
+        Message("The site closed the connection before it had answered."),
+        "Look in the site's server log.",
+    ),
     "malformed": (
-        "The site's reply is not valid HTTP, or its headers are past the limit.",
+        Message("The site's reply is not valid HTTP, or its headers are past the limit."),
         "Look for a plugin or proxy that damages replies, or sends over 512 headers or one over 64 KiB.",
     ),
     "busy": (
-        "Too many calls are waiting for this site.",
+        Message("Too many calls are waiting for this site."),
         "Check the site's load, or raise `max_concurrency`.",
     ),
-    "paused": ("The site keeps failing, so calls to it are paused briefly.", "Run `lit-gateway doctor`."),
-    "retired": ("The site was taken off the gateway.", "Check `enabled` and `url` in the config."),
-    "redirect": ("The site redirects to another address.", "Set `url` to the address that it redirects to."),
+    "paused": (
+        Message("The site keeps failing, so calls to it are paused briefly."),
+        "Run `lit-gateway doctor`.",
+    ),
+    "retired": (Message("The site was taken off the gateway."), "Check `enabled` and `url` in the config."),
+    "redirect": (
+        Message("The site redirects to another address."),
+        "Set `url` to the address that it redirects to.",
+    ),
     "firewall": (
-        "A firewall or bot protection in front of the site blocked the request.",
+        Message("A firewall or bot protection in front of the site blocked the request."),
         "Allow the gateway's address there, or send the firewall's pass with `headers`.",
     ),
     "http_authentication": (
-        "The site is behind HTTP Basic authentication, which turns application passwords away.",
+        Message("The site is behind HTTP Basic authentication, which turns application passwords away."),
         "Lift it for the gateway's address. A request has only one Authorization header, and WordPress needs it.",
     ),
     "application_passwords_off": (
-        "Application passwords are turned off, by a security plugin or because WordPress does not "
-        "know that it is served over https.",
+        Message(
+            "Application passwords are turned off, by a security plugin or because WordPress does not "
+            "know that it is served over https."
+        ),
         "Behind a proxy, make WordPress honour X-Forwarded-Proto.",
     ),
     "maintenance": (
-        "The site is in maintenance mode.",
+        Message("The site is in maintenance mode."),
         "Wait for the update, or delete its .maintenance file.",
     ),
-    "php_error": ("The site's PHP code stopped with a fatal error.", "Look in the site's PHP error log."),
+    "php_error": (
+        Message("The site's PHP code stopped with a fatal error."),
+        "Look in the site's PHP error log.",
+    ),
     "database": (
-        "WordPress cannot connect to its database.",
+        Message("WordPress cannot connect to its database."),
         "Check the site's database server, and the login to it in wp-config.php.",
     ),
     "aborted": (
-        "WordPress gave up on the request, as it does when it or a plugin meets a fatal error.",
+        Message("WordPress gave up on the request, as it does when it or a plugin meets a fatal error."),
         "Open the site in a browser to read the reason, or look in its PHP error log.",
     ),
-    "server_error": ("The site's server reported an error.", "Look in the site's server log."),
+    "server_error": (Message("The site's server reported an error."), "Look in the site's server log."),
     "empty_reply": (
-        "The site sent an empty reply.",
+        Message("The site sent an empty reply."),
         "A plugin probably calls exit; look in the PHP error log.",
     ),
     "not_wordpress": (
-        "The site answered with something other than WordPress's REST API.",
+        Message("The site answered with something other than WordPress's REST API."),
         "Check `url`, and that no plugin or cache replaces REST replies.",
     ),
-    "bad_reply": ("The site's reply is not valid.", "Look for a plugin that changes REST replies."),
-    "too_large": ("The site's reply is larger than the limit of 32 MiB.", "Ask for less at a time."),
+    "bad_reply": (Message("The site's reply is not valid."), "Look for a plugin that changes REST replies."),
+    "too_large": (Message("The site's reply is larger than the limit of 32 MiB."), "Ask for less at a time."),
     "cached_identity": (
-        "A page cache answered the question of who the user is.",
+        Message("A page cache answered the question of who the user is."),
         "Exclude REST requests and requests with an Authorization header from the site's cache.",
     ),
     "users_route_blocked": (
-        "The site does not let users read their own account over REST.",
+        Message("The site does not let users read their own account over REST."),
         "Allow /wp/v2/users/me for logged-in users in the site's security plugin.",
     ),
     "adapter_missing": (
-        "The site has no MCP server at the configured endpoint.",
+        Message("The site has no MCP server at the configured endpoint."),
         "Install and activate the mcp-adapter plugin (WordPress 6.9 or later), or correct `endpoint`.",
     ),
     "session_lost": (
-        "The site does not keep the gateway's MCP session.",
+        Message("The site does not keep the gateway's MCP session."),
         "PHP warnings printed before the reply drop its headers: turn display_errors off.",
     ),
 }
@@ -107,12 +122,20 @@ class SiteError(GatewayError):
         what, fix = CAUSES[cause]
         self.fix = " ".join([*integrations.advice_on(cause), fix])
         hint = _MAY_HAVE_RUN if may_have_run else "The call did not run. Try again later."
-        message = f"{what[:-1]} ({printable(detail)})." if detail else what
-        super().__init__(message, f"{hint} For the site's operator: {self.fix}")
+        super().__init__(_with_detail(what, cause, detail), f"{hint} For the site's operator: {self.fix}")
         self.cause = cause
         self.may_have_run = may_have_run
         self.is_passing = cause in _PASSING or cause in _PASSING_REPLIES
         self.code = "lit_outcome_unknown" if may_have_run else "lit_site_unavailable"
+
+
+def _with_detail(what: str, cause: str, detail: str) -> str:
+    """Most details are English words for developers. People get those that read the same in any language."""
+    if not (detail := printable(detail)):
+        return what
+    is_for_people = cause == "redirect" or detail.startswith("HTTP ")
+    both = Message("{problem} ({detail})", problem=what, detail=detail.partition(", ")[0])
+    return reworded(f"{what[:-1]} ({detail}).", both if is_for_people else what)
 
 
 class LoginRefused(Exception):

@@ -12,6 +12,7 @@ from multidict import MultiMapping
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
+from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.wordpress import php
 from gateway.wordpress.failures import (
@@ -69,7 +70,11 @@ class RestRefused(GatewayError):
         reasons = {printable(name, 80): _plain(as_text(reason)[:500]) for name, reason in params}
         text = " ".join([_plain(message[:2000]), *(f"({reason})" for reason in reasons.values() if reason)])
         hint = _HINTS.get(status, "Correct the input and call again.")
-        super().__init__(f"WordPress: {text}", _DATABASE_HINT if wp_code.startswith("db_") else hint, reasons)
+        super().__init__(
+            Message("WordPress: {text}", text=text),
+            _DATABASE_HINT if wp_code.startswith("db_") else hint,
+            reasons,
+        )
         self.code = _CODES.get(status, "lit_validation_failed")
         self.status = status
         self.wp_code = wp_code

@@ -47,7 +47,7 @@ CASES = [
         "it is in use",
         "der Begriff wird verwendet",
     ),
-    (first_of(["a", "b", "c", "d"], 2), "a, b, and 2 more", "a, b, and 2 more", "a, b und 2 weitere"),
+    (first_of(["a", "b", "c", "d"], 2, "; "), "a; b; and 2 more", "a; b; and 2 more", "a; b; und 2 weitere"),
     (counted("{count} ox", "{count:,} oxen", 1200), "1,200 oxen", "1,200 oxen", "1.200 oxen"),
     (money(Decimal("1200.5"), "EUR"), "1200.5", "€1,200.50", "1.200,50\xa0€"),
     (money(Decimal("0.125"), ""), "0.125", "0.125", "0,125"),

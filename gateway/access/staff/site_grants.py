@@ -17,6 +17,7 @@ from gateway.access.staff.enrolment import Enrolments, NotEnrolled
 from gateway.access.staff.membership import Membership
 from gateway.common.errors import Forbidden, GatewayError, NotFound
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.store import grants, members, passwords
 from gateway.store.grants import StoredGrant
@@ -46,11 +47,15 @@ class MemberAccounts(NamedTuple):
 
 
 def no_such_site(site_id: str) -> NotFound:
-    return NotFound(f"There is no site {printable(site_id, 80)}.", "lit-fleet-sites lists the ids.")
+    return NotFound(
+        Message("There is no site {site}.", site=printable(site_id, 80)), "lit-fleet-sites lists the ids."
+    )
 
 
 def _blocked() -> Forbidden:
-    return Forbidden("This site's account is blocked on the gateway.", "Tell the user; do not retry.")
+    return Forbidden(
+        Message("This site's account is blocked on the gateway."), "Tell the user; do not retry."
+    )
 
 
 class SiteGrants:
@@ -108,7 +113,7 @@ class SiteGrants:
             record = (await self.accounts_of(connection, site.id)).grants.get(site.id)
         grant = await self._derived(connection, member, record) if record else None
         if grant is None:
-            raise self._needs_account(site, "The gateway holds no usable password for this site.")
+            raise self._needs_account(site, Message("The gateway holds no usable password for this site."))
         return grant
 
     async def resolve(self, grant_id: str) -> Grant | None:
@@ -134,9 +139,11 @@ class SiteGrants:
             if record and self._known.get(grant.record.id, ("",))[0] == record.id:
                 await self._store.write(grants.end_by_id, record.id, "site_refused_password")
             return Forbidden(
-                "The site no longer takes this account's password.", "Call again: it gets a new one."
+                Message("The site no longer takes this account's password."), "Call again: it gets a new one."
             )
-        return self._needs_account(site, "The site no longer takes the password of the connected account.")
+        return self._needs_account(
+            site, Message("The site no longer takes the password of the connected account.")
+        )
 
     async def hand_over(self, connection_id: str, grant: StoredGrant) -> None:
         """Stores the password that a member has signed in with at a site, as their account or its enrolment.
@@ -163,7 +170,7 @@ class SiteGrants:
     async def _provide(self, connection: Connection, site: Site) -> None:
         staff = self._fleet.config.staff
         if staff and staff.sign_in.site == site.id:
-            raise self._needs_account(site, "The gateway makes no accounts on the sign-in site.")
+            raise self._needs_account(site, Message("The gateway makes no accounts on the sign-in site."))
         try:
             await self._account_manager.provide(connection.member.id, site)
         except (CannotMake, NotEnrolled) as error:

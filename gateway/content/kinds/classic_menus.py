@@ -14,6 +14,7 @@ from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
+from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.common.translation import _
 from gateway.content import paging
@@ -92,12 +93,20 @@ class ClassicMenus(Resource):
             if problem := _why_refused(body, entry_id in step.current.facts["broken"]):
                 raise invalid(
                     "items",
-                    f"the entry “{printable(body['title'], 60)}” {problem}, and WordPress does not let such an "
-                    "entry be saved or moved down here. Nothing was written",
+                    Message(
+                        "the entry “{entry}” {problem}, and WordPress does not let such an entry be saved or moved "
+                        "down here. Nothing was written",
+                        entry=printable(body["title"], 60),
+                        problem=problem,
+                    ),
                     "Add the new entry below it, or give it a url such as # in the same call.",
                 )
         if removed and step.undoes is None:
-            return ["Menu entries have no trash. Undo makes them anew, without settings that a plugin added."]
+            return [
+                Message(
+                    "Menu entries have no trash. Undo makes them anew, without settings that a plugin added."
+                )
+            ]
         return []
 
     async def parts(self, current: Item, values: Json) -> list[Part]:
@@ -218,9 +227,13 @@ def _why_refused(body: Json, is_broken: bool) -> str | None:
     """wp-admin stores these entries, and the REST API refuses them."""
     if body["type"] != "custom":
         return (
-            "leads to an archive that is gone" if is_broken and body["type"] == "post_type_archive" else None
+            Message("leads to an archive that is gone")
+            if is_broken and body["type"] == "post_type_archive"
+            else None
         )
-    return "has no link" if not body["url"] else "has no label" if not body["title"] else None
+    return (
+        Message("has no link") if not body["url"] else Message("has no label") if not body["title"] else None
+    )
 
 
 def _flat(content: str) -> Iterator[Json]:

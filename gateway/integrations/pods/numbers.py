@@ -15,6 +15,7 @@ from gateway.sdk import (
     dig,
     get_if_allowed,
     invalid,
+    marked,
     reworded,
 )
 
@@ -65,8 +66,8 @@ async def separator_of(client: SiteClient, name: str, field: Json) -> str:
     return get_decimal_symbol(locale)
 
 
-def _label_of(name: str, field: Json) -> str:
-    return (as_text(field.get("label")) or name.replace("_", " ").capitalize())[:80]
+def _label_of(name: str, field: Json) -> Message:
+    return marked((as_text(field.get("label")) or name.replace("_", " ").capitalize())[:80])
 
 
 def unknown_format(name: str) -> Forbidden:

@@ -20,6 +20,7 @@ from gateway.sdk import (
     dicts_in,
     dig,
     get_if_allowed,
+    marked,
     public_page,
     reworded,
     within_seconds,
@@ -43,7 +44,8 @@ class Languages(PostFields):
                             "site's {page} in the language {language}",
                             page=name,
                             language=reworded(
-                                language["slug"], as_text(language.get("name"))[:60] or language["slug"]
+                                language["slug"],
+                                marked(as_text(language.get("name"))[:60] or language["slug"]),
                             ),
                         ),
                         hint,

@@ -89,7 +89,7 @@ class Seo(PostFields):
             if not result.get("success"):
                 cause = printable(as_text(result.get("error")), 100)
                 raise Forbidden(
-                    Message("Yoast refused to save {item}: {cause}", item=current.label, cause=cause),
+                    Message("Yoast refused to save {item}: {text}", item=current.label, text=cause),
                     "Tell the user.",
                 )
 
