@@ -186,7 +186,7 @@ class Gateway:
             Callback(store, fleet, self.sign_in, self.deleter, handover),
             TokenEndpoint(store, fleet, self.tokens, grants, self._roles, self.deleter),
         )
-        change_pages, report_page = ChangePages(history, self.review, gate), ReportPage(self.reports)
+        change_pages, report_page = ChangePages(self.changes, self.review, gate), ReportPage(self.reports)
         portal = Portal(
             PortalSignIn(services), revocation, fleet, grants, self._roles, gate, change_pages, report_page
         )

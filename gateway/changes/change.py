@@ -124,6 +124,8 @@ class Edit:
     undoes: int | None = None
     placeholder: int | None = None  # Of a creation: the number by which later edits name the item.
     stays: bool = False  # An undo has left it.
+    type_label: str = ""  # What its kind or its site calls its type.
+    wording: str = ""  # The words that it changes, for searching. Set when its values are packed.
     retained: Values | None = None  # None if they were not loaded, or are past their retention.
     data: bytes = b""
     packed: bytes = b""  # The values of a large change that is not stored yet.

@@ -137,6 +137,12 @@ async def conflicts_of(records: Records, client: SiteClient, change: Change) -> 
     return found
 
 
+async def verdict_on(actor: Actor, tool: str, steps: Sequence[Step]) -> Verdict:
+    """By policy alone. Raises if it refuses."""
+    operation = await rules_of(actor, tool, steps)
+    return decide(actor.policy, replace(operation, effect=await _effect_of(actor, steps)))
+
+
 async def rules_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
     """The names that have to admit the steps, at any level."""
     if not actor.client.site.config.content:  # A change may have waited since before, and pages undo too.

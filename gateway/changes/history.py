@@ -29,7 +29,7 @@ class History:
     async def list(
         self, viewer: Actor | None, wanted: Filter, limit: int, page: int = 1
     ) -> tuple[Sequence[Seen], int]:
-        """Newest first, each with its first items and no values. For a viewer, on their site only."""
+        """Newest first, each with its first or its matching items, and no values. For a viewer, on their site only."""
         offset = limit * (page - 1)
         if viewer:
             site, login = viewer.client.site, viewer.grant.record.login
@@ -86,15 +86,29 @@ class History:
     async def _listed(
         self, viewer: Actor | None, found: Sequence[Change], wanted: Filter, only_matches: bool = False
     ) -> Sequence[Seen]:
-        checked = [_checked(change, wanted) if viewer else _shown(change, wanted) for change in found]
+        checked = [_checked(change, wanted) if viewer else _shown(change.edits, wanted) for change in found]
         readable = await Readable.of(viewer, [edit for edits in checked for edit in edits])
         listed = []
         for change, edits in zip(found, checked, strict=True):
             seen = await self._see_listed(readable, change, edits)
+            if only_matches:
+                await self._drop_hidden_wording(readable, seen, wanted.words)
             if not only_matches or _has_words(seen, wanted.words):
-                shown = {edit.position for edit in _shown(change, wanted)}
-                listed.append(Seen(seen.change, [each for each in seen.items if each.edit.position in shown]))
+                by_position = {each.edit.position: each for each in seen.items}
+                shown = _shown([each.edit for each in seen.items], wanted)
+                listed.append(Seen(seen.change, [by_position[edit.position] for edit in shown]))
         return listed
+
+    async def _drop_hidden_wording(self, readable: Readable, seen: Seen, words: Sequence[str]) -> None:
+        """Only the values tell whether the changed words are those of a field that the viewer cannot read."""
+        matched = [replace(each.edit) for each in seen.items if _count(each.edit.wording, words)][
+            :LISTED_ITEMS
+        ]
+        await self._records.load_values(seen.change, matched)
+        checked = readable.see(seen.change, [edit for edit in matched if edit.retained]).items
+        is_open = {each.edit.position for each in checked if not each.is_hidden}
+        for each in seen.items:
+            each.edit = each.edit if each.edit.position in is_open else replace(each.edit, wording="")
 
     async def _see_listed(self, readable: Readable, change: Change, edits: Sequence[Edit]) -> Seen:
         """Only the values tell whether a field is hidden, which the reason may speak of."""
@@ -120,23 +134,26 @@ def may_decide(viewer: Actor, change: Change) -> bool:
     return sees_all(viewer)
 
 
-def _shown(change: Change, wanted: Filter) -> list[Edit]:
-    asked = [edit for edit in change.edits if (edit.type, str(edit.id)) == (wanted.type, wanted.item_id)]
-    return asked or change.edits[:LISTED_ITEMS]
+def _shown(edits: Sequence[Edit], wanted: Filter) -> list[Edit]:
+    """Those that match a search best come first."""
+    asked = [edit for edit in edits if (edit.type, str(edit.id)) == (wanted.type, wanted.item_id)]
+    if words := wanted.words:
+        edits = sorted(edits, key=lambda edit: -_count(f"{edit.title}\n{edit.wording}", words))
+    return asked or list(edits[:LISTED_ITEMS])
 
 
 def _checked(change: Change, wanted: Filter) -> list[Edit]:
     """The items that are shown, the first ones, and those whose title a search has matched."""
-    shown = {edit.position for edit in (*_shown(change, wanted), *change.edits[:LISTED_ITEMS])}
-    words = [word.casefold() for word in wanted.words]
-    return [
-        edit
-        for edit in change.edits
-        if edit.position in shown or any(word in edit.title.casefold() for word in words)
-    ]
+    shown = {edit.position for edit in (*_shown(change.edits, wanted), *change.edits[:LISTED_ITEMS])}
+    words = wanted.words
+    return [edit for edit in change.edits if edit.position in shown or _count(edit.title, words)]
 
 
 def _has_words(seen: Seen, words: Sequence[str]) -> bool:
-    texts = [seen.change.login, seen.change.reason, *(each.edit.title for each in seen.items)]
-    folded = "\n".join(texts).casefold()
-    return all(word.casefold() in folded for word in words)
+    of_items = (text for each in seen.items for text in (each.edit.title, each.edit.wording))
+    return _count("\n".join([seen.change.login, seen.change.reason, *of_items]), words) == len(words)
+
+
+def _count(text: str, words: Sequence[str]) -> int:
+    folded = text.casefold()
+    return sum(word.casefold() in folded for word in words)

@@ -86,6 +86,8 @@ def as_patches(values: Values) -> set[str]:
             continue
         if key in (*values.shown_after, *values.derived, *values.wanted) or before == after:
             continue
+        if values.declared.get(key, {}).get("type") == "menu":  # People are shown all of a menu.
+            continue
         if known and difference and (known.before, known.after) == (hash_of(before), hash_of(after)):
             values.patches[key], values.differences[key] = known, difference
             continue

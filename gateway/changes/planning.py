@@ -42,6 +42,7 @@ async def edits_of(steps: Sequence[Step]) -> list[Edit]:
     with planned.assuming(await planned.results_of(steps), len(steps)):
         for edit, step in zip(edits, steps, strict=True):
             values, fields = edit.values, await step.fields()
+            edit.type_label = step.kind.label
             values.declared = {key: fields[key].for_pages() for key in values.after | values.published}
             values.shown_before = await _shown(step.kind.client, fields, values.before)
             values.shown_after = await _shown(step.kind.client, fields, values.after | values.published)

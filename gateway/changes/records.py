@@ -4,6 +4,7 @@ import asyncio
 import zlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict, fields, replace
+from itertools import chain, zip_longest
 from typing import Any
 
 import orjson
@@ -19,6 +20,8 @@ from gateway.common.jsonio import Json
 from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.content.item import fingerprint
+from gateway.markup import reading
+from gateway.markup.forms import Form
 from gateway.store import changes, endings, notices
 from gateway.store.changes import Filter, StoredChange
 from gateway.store.notices import Notice
@@ -29,12 +32,14 @@ from gateway.wordpress.site import Site
 ALL = range(2**31 - 1)
 NONE = range(0)
 BATCH = 100  # So many items' values are in memory at a time.
+_MOST_READ = 10_000
+_LONGEST_WORDING = 250  # It stands in an index, whose rows PostgreSQL limits.
 _OF_THE_WORK = ("check_at", "job", "warnings", "applied_at")
 _OF_A_NEW_STATE = (
     *("state", "grant_id", "expires_at", "decided_by", "comment"),
     *("at", "until", "ending", "cancelled_by"),
 )
-_OF_AN_EDIT = ("position", "action", "type", "undoes", "in_doubt", "placeholder")
+_OF_AN_EDIT = ("position", "action", "type", "undoes", "in_doubt", "placeholder", "type_label")
 
 
 class Records:
@@ -73,7 +78,10 @@ class Records:
         """The rows of a change that is not stored yet. It also sets the change's size and fingerprint."""
         await self.keep_values(change, [edit for edit in change.edits if not edit.packed])
         rows = await asyncio.to_thread(
-            lambda: [_row_of(edit) | {"packed": edit.packed, "data": edit.data} for edit in change.edits]
+            lambda: [
+                _row_of(edit) | {"packed": edit.packed, "data": edit.data, "wording": edit.wording}
+                for edit in change.edits
+            ]
         )
         change.size = sum(len(row["packed"]) + len(row["data"]) for row in rows)
         change.fingerprint = fingerprint([change.undoes, *(edit.fingerprint for edit in change.edits)])
@@ -226,10 +234,33 @@ def _packed(values: Values) -> bytes:
     return zlib.compress(orjson.dumps(replace(values, before=before, after=after), default=list), 1)
 
 
+def _wording(values: Values) -> str:
+    """The whole words that only one side has. Of a long text that is rewritten, only the beginning counts."""
+    sides = [passage for each in values.differences.values() for passage in each.words]
+    old, new = (
+        ["".join(text for kind, text in passage if kind != other) for passage in sides]
+        for other in ("added", "removed")
+    )
+    for key in values.after.keys() - values.differences.keys():
+        form = Form(values.declared.get(key, {}).get("form", Form.PLAIN))
+        for texts, held in (
+            (old, values.before | values.shown_before),
+            (new, values.after | values.shown_after),
+        ):
+            if isinstance(value := held.get(key), str | int | float):
+                texts += reading.lines(str(value)[:_MOST_READ], form)
+    before, after = (dict.fromkeys(" ".join(each).casefold().split()) for each in (old, new))
+    changed = zip_longest(
+        (w for w in after if w not in before), (w for w in before if w not in after), fillvalue=""
+    )
+    return printable(" ".join(filter(None, chain.from_iterable(changed))), _LONGEST_WORDING)
+
+
 def _pack(edits: Sequence[Edit]) -> None:
     for edit in edits:
         values = edit.values
         edit.packed = _packed(values)
+        edit.wording = _wording(values)
         results = values.after | {key: patch.after for key, patch in values.patches.items()}
         edit.fingerprint = fingerprint((edit.type, edit.id, values.rev, results))
 
@@ -256,7 +287,7 @@ def _change(head: RowMapping, items: Sequence[RowMapping]) -> Change:
     change = Change(**{**head, **read}, stored_as=state)
     for row in items:
         item_id = row["item_id"]
-        plain = {key: row[key] for key in (*_OF_AN_EDIT, "title", "link", "stays")}
+        plain = {key: row[key] for key in (*_OF_AN_EDIT, "title", "link", "stays", "wording")}
         is_number = item_id and item_id.isascii() and item_id.isdigit()
         change.edits.append(
             Edit(id=int(item_id) if is_number else item_id, state=ItemState(row["state"]), **plain)

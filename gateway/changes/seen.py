@@ -44,7 +44,7 @@ class SeenEdit:
 
     @classmethod
     def hidden(cls, edit: Edit) -> "SeenEdit":
-        return cls(replace(edit, title="", link="", retained=None), [], [], True)
+        return cls(replace(edit, title="", link="", wording="", retained=None), [], [], True)
 
     def summary(self, limit: int = 600) -> str:
         each = max(limit // max(len(self.fields), 1), 60)
@@ -151,7 +151,12 @@ class Readable:
             if key in written and (keys is None or key in keys)
         ]
         is_hidden = keys is not None and not keys >= {*values.touched, *values.published}
-        return SeenEdit(replace(edit, retained=None), changed, fields(values.published), is_hidden)
+        return SeenEdit(
+            replace(edit, retained=None, wording="" if is_hidden else edit.wording),
+            changed,
+            fields(values.published),
+            is_hidden,
+        )
 
 
 def _field(key: str, before: Any, after: Any, declared: Json | None) -> SeenField:

@@ -1,8 +1,10 @@
 """Taking a change back: a new change that reverses only what was touched."""
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from gateway.changes import merging, planning
+from gateway.changes import checking, merging, planning
 from gateway.changes.change import Actor, Change, Edit, addresses_of
 from gateway.changes.records import BATCH, Records
 from gateway.common.errors import Conflict, invalid
@@ -17,6 +19,7 @@ from gateway.content.value_types import identical
 from gateway.store.states import WRITTEN, ItemState, State
 
 TOOL = "lit-content-undo"
+_MOST_JUDGED = 5  # Each can cost requests.
 
 
 async def plan(
@@ -61,6 +64,40 @@ async def plan(
     return undo
 
 
+@dataclass
+class Outlook:
+    """What an undo would meet on the site now."""
+
+    possible: list[Edit] = field(default_factory=list)
+    edited: list[Edit] = field(default_factory=list)  # Since, in just what the change touched.
+    staying: list[str] = field(default_factory=list)  # Why each of the others cannot be taken back.
+
+
+async def outlook(records: Records, actor: Actor, change: Change, edits: Sequence[Edit]) -> Outlook:
+    """It stores and writes nothing. Raises if policy would refuse the actor an undo of the first items."""
+    found, first_steps = Outlook(), list[Step]()
+    async for batch in records.batches(change, [replace(edit) for edit in written(edits)]):
+        items = await read_all(actor.client, addresses_of(batch))
+        for edit in batch:
+            try:
+                reverse = await _reverse(actor, edit, items, None, False)
+                if isinstance(reverse, Edit):
+                    kind, now = (
+                        await kind_named(actor.client, edit.type),
+                        items.get((edit.type, edit.id or "")),
+                    )
+                    step = await asyncio.to_thread(merging.step_for, reverse, kind, now)
+                    first_steps += [replace(step, undoes=edit.position)] * (len(first_steps) < _MOST_JUDGED)
+                    found.possible.append(edit)
+                elif reverse:
+                    found.staying.append(reverse)
+            except merging.Moved:
+                found.edited.append(edit)
+    if first_steps:
+        await checking.verdict_on(actor, TOOL, first_steps)
+    return found
+
+
 def written(edits: Sequence[Edit]) -> list[Edit]:
     return [edit for edit in edits if edit.state in WRITTEN]
 
@@ -102,7 +139,16 @@ async def _reverse(
         inverse = merging.inverse(values)
         # What was agreed to is the item as the change left it, and not what may have been made of it since.
         inverse.hashes = values.hashes if is_timed else {}
-        return Edit(0, "update", edit.type, edit.id, edit.title, edit.link, retained=inverse)
+        return Edit(
+            0,
+            "update",
+            edit.type,
+            edit.id,
+            edit.title,
+            edit.link,
+            type_label=edit.type_label,
+            retained=inverse,
+        )
     kind = await kind_named(actor.client, edit.type)
     if (current := items.get((edit.type, edit.id))) is None:
         raise merging.Moved(edit.out_of_reach)

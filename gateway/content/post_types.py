@@ -38,6 +38,7 @@ class PostType:
     edit_others: str  # The capability.
     lists_by_author: bool = True  # Without support for authors, WordPress ignores that filter.
     edit_published: str = ""  # The capability.
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ async def _load(client: SiteClient) -> Registry:
             as_text(dig(entry, "capabilities", "edit_others_posts")),
             "supports" not in entry or bool(dig(entry, "supports", "author")),
             as_text(dig(entry, "capabilities", "edit_published_posts")),
+            printable(as_text(dig(entry, "labels", "singular_name")), 80),
         )
         for slug, entry in list(listed.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()

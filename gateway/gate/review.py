@@ -1,6 +1,7 @@
 """A person's decision on a waiting change. Only pages call this: no tool, token or link leads here."""
 
 import asyncio
+from dataclasses import replace
 
 from gateway.access.roles import RoleGate
 from gateway.changes import checking, history, merging
@@ -16,7 +17,7 @@ from gateway.gate.caller import Caller
 from gateway.store import endings
 from gateway.store.states import State
 from gateway.telemetry.audit import AuditTrail
-from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.failures import LoginRefused, SiteError
 
 LONGEST_COMMENT = 1000
 # After these a change can never be applied. After any other failure it goes on waiting.
@@ -34,19 +35,35 @@ class Review:
     def may_decide(self, reviewer: Caller, change: Change) -> bool:
         return history.may_decide(reviewer, change)
 
-    async def what_moved(self, viewer: Caller, change: Change) -> str | None:
-        """Why a waiting change can no longer be applied, if what it touches has been edited."""
-        if change.state is not State.WAITING or change.is_run:
-            return None
+    def approves_own(self, reviewer: Caller, change: Change) -> bool:
+        """Whether they could approve what they ask for on this change's page, which makes asking the approval."""
+        return self.may_decide(reviewer, replace(change, grant_id=reviewer.grant.record.id))
+
+    async def close_if_stale(self, change: Change) -> bool:
+        """Closes a waiting change that an approval would find in conflict, or without its asker."""
+        if change.state is not State.WAITING or len(change.edits) > BATCH:
+            return False
+        # In a task of its own, so that the logs of the viewer's request do not take the asker's name.
+        why = await asyncio.create_task(self._obstacle(change))
+        return bool(why) and await self._records.store.write(endings.close, change.id, State.FAILED, why)
+
+    async def _obstacle(self, change: Change) -> str:
         try:
-            places = await checking.conflicts_of(self._records, viewer.client, change)
-        except GatewayError:
-            return None
-        return merging.conflict(places, len(change.edits)).message if places else None
+            asker = await self._askers.actor_of(change)
+            places = [] if change.is_run else await checking.conflicts_of(self._records, asker.client, change)
+        except LoginRefused:
+            return ""
+        except GatewayError as error:
+            return error.message if error.code == Forbidden.code and not error.is_passing else ""
+        return merging.conflict(places, len(change.edits)).message if places else ""
 
     async def decide(self, reviewer: Caller, change_id: str, is_approved: bool, comment: str = "") -> None:
         """Afterwards the change says what came of it. Raises if the reviewer may not, or it is not open."""
-        await self._roles.refresh(reviewer.grant, reviewer.site)
+        try:
+            await self._roles.refresh(reviewer.grant, reviewer.site)
+        except SiteError:
+            if is_approved:  # A rejection writes nothing, so the last known role is enough for it.
+                raise
         change = await self._changes.history.load_for(reviewer, change_id, NONE)
         if not self.may_decide(reviewer, change):
             raise Forbidden(

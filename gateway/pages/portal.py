@@ -12,7 +12,7 @@ from gateway.common.translation import _
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
 from gateway.pages.area import SITE, Area, Visit, get_and_post
-from gateway.pages.changes import ChangePages
+from gateway.pages.changes import ChangePages, is_rejection
 from gateway.pages.connections import ConnectionsPage
 from gateway.pages.context import SitePageContext
 from gateway.pages.portal_sign_in import PortalSignIn
@@ -66,7 +66,7 @@ class Portal(Area[Grant, SitePageContext]):
         return await self._changes.list(context, visit.query, waiting=visit.tab == "waiting")
 
     async def _change(self, context: SitePageContext, visit: Visit) -> web.Response:
-        return await self._changes.handle(context, visit.path["change"], visit.path.get("part"), visit.form)
+        return await self._changes.handle(context, visit)
 
     async def _show_report(self, context: SitePageContext, visit: Visit) -> web.Response:
         return await self._report.show(context, visit.query)
@@ -100,7 +100,7 @@ class Portal(Area[Grant, SitePageContext]):
         # Ending one's own connections must work without a role, and while the site is down.
         needs_role = visit.tab != "connections"
         problem = await self._check_role(person, site, now=needs_role and visit.form is not None)
-        if problem and needs_role:
+        if problem and needs_role and not (is_rejection(visit) and problem.key != "role_lost"):
             raise problem
         caller = self._gate.caller(person, site, "")
         frame = self._frame(visit, person, 0 if problem else await self._changes.count_waiting(caller))

@@ -76,11 +76,11 @@ class Filter:
     states: Collection[str] = ()
     since: float | None = None
     until: float | None = None
-    query: str = ""  # In a title, the reason or the login.
+    query: str = ""  # In a title, the changed words, the reason or the login.
     # Alternatives: how the asking grant's id starts, and on which sites.
     askers: Sequence[tuple[str, Collection[str]]] = ()
     by_effect: bool = False  # `since` and `until` mean when it was applied, not when it was asked for.
-    # Like `askers`. If given, `query` is looked for in the titles and reasons of these changes only.
+    # Like `askers`. If given, `query` is looked for in the texts of these changes only.
     readable: Sequence[tuple[str, Collection[str]]] = ()
     ending: Ending | None = None
     alerted_since: float | None = None
@@ -242,7 +242,9 @@ def forget(connection: Connection, values_before: float, rows_before: float) -> 
     ended = (changes.c.expires_at.is_(None), changes.c.check_at.is_(None), changes.c.ending != Ending.DUE)
     query = select(changes.c.id).where(*ended, changes.c.created_at < values_before, at < values_before)
     stale = list(connection.scalars(query.where(changes.c.size > 0).limit(_BATCH)))
-    connection.execute(update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None))
+    connection.execute(
+        update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None, wording="")
+    )
     # The warnings go too, because they quote values.
     connection.execute(update(changes).where(changes.c.id.in_(stale)).values(size=0, warnings=[]))
     old = list(connection.scalars(query.where(at < rows_before).limit(_BATCH)))
@@ -282,10 +284,11 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     if wanted.until is not None:
         where.append(at < wanted.until)
     for word in wanted.words:
-        titled = select(items.c.change_id).where(
-            items.c.change_id == changes.c.id, items.c.folded.contains(word.casefold(), autoescape=True)
+        in_item = (
+            each.contains(word.casefold(), autoescape=True) for each in (items.c.folded, items.c.wording)
         )
-        in_text = titled.exists() | changes.c.reason.icontains(word, autoescape=True)
+        with_word = select(items.c.change_id).where(items.c.change_id == changes.c.id, or_(*in_item))
+        in_text = with_word.exists() | changes.c.reason.icontains(word, autoescape=True)
         if wanted.readable:
             in_text &= _asked_by(wanted.readable)
         where.append(in_text | changes.c.login.icontains(word, autoescape=True))

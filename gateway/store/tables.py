@@ -265,8 +265,10 @@ change_items = Table(
     Column("placeholder", BigInteger),
     Column("stays", Boolean, nullable=False, server_default=false()),
     Index("change_items_by_item", "type", "item_id"),
+    Column("type_label", Text, nullable=False, server_default=""),
+    Column("wording", Text, nullable=False, server_default=""),  # The words that it changes, case-folded.
     # A search reads this, and not the rows with their values.
-    Index("change_items_titles", "change_id", "folded"),
+    Index("change_items_words", "change_id", "folded", "wording"),
 )
 
 notices = Table(

@@ -32,9 +32,9 @@ _STATES = {
 }
 
 
-def of_type(name: str, language: str) -> str:
+def of_type(name: str, language: str, sites_own: str = "") -> str:
     label = _OF_ABILITY if name == ABILITY else label_of(name)
-    return translated(label, language) if label else as_words(name.rpartition(":")[2])
+    return translated(label, language) if label else sites_own or as_words(name.rpartition(":")[2])
 
 
 def of_item(edit: Edit, language: str) -> str:
@@ -42,7 +42,11 @@ def of_item(edit: Edit, language: str) -> str:
     is_made_up = edit.type == Settings.name or (
         edit.type == Widgets.name and str(edit.id).rpartition("-")[0] == edit.title
     )
-    return html.unescape(edit.title) if edit.title and not is_made_up else of_type(edit.type, language)
+    return (
+        html.unescape(edit.title)
+        if edit.title and not is_made_up
+        else of_type(edit.type, language, edit.type_label)
+    )
 
 
 def of_state(state: str, language: str) -> str:

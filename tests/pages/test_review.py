@@ -99,9 +99,7 @@ async def test_what_happens_between_asking_and_approving_stops_the_write(hub, wp
     reviewer = await hub.portal(wp, wp.add_user("administrator"))
     form = await reviewer.open(url)
     if meanwhile == "edited":
-        wp.save_post(ID=page_id, post_title="Opening hours")
-        stale = await reviewer.open(url)
-        assert "(title)" in stale.text and 'value="approve"' not in stale.text
+        wp.save_post(ID=page_id, post_content="<p>Open from 9:00 to 18:00:30</p>")
     elif meanwhile == "revoked":
         await client.flow.post("revoke", token=client.token)
     else:
@@ -127,7 +125,7 @@ async def test_three_approvals_at_once_on_two_replicas_run_it_once(new_hub, wp, 
     answers = await asyncio.gather(
         *(reviewer.open(url.with_port(port), "POST", data=approve) for port in ports)
     )
-    assert sorted(each.status for each in answers) == [303, 409, 409]
+    assert sorted(each.status for each in answers) == [303, 303, 303]
     assert "This change was made" in (await reviewer.open(url)).text
     assert wp.php("return count(get_posts(['post_type' => 'attachment', 's' => 'once']));") == 1
 
@@ -167,11 +165,13 @@ async def test_undo_is_judged_at_the_persons_own_level(hub, wp):
     assert "/undo" not in (await reviewer.open(url)).text
     assert (await reviewer.submit(applied, containing="/undo")).status == 403
     await hub.reconfigure("bakery", allowed_roles=ROLES)
-    undo = await reviewer.open(
-        applied.url.join((await reviewer.submit(applied, containing="/undo")).location)
-    )
-    assert "waits for approval" in undo.text and "19:00" in wp.post(page_id)["post_content"]
-    await decide(reviewer, undo)
+    editor = await hub.portal(wp, wp.add_user("editor"))
+    await editor.submit(await editor.open(url), containing="/undo")
+    asked = await reviewer.open(url)
+    assert "waits for approval" in asked.text and "19:00" in wp.post(page_id)["post_content"]
+    assert "/undo" not in asked.text
+    undo = re.search(r'notice warn"><a href="([^"]+)', asked.text)[1]
+    await decide(reviewer, await reviewer.open(hub.url + undo))
     assert "18:00" in wp.post(page_id)["post_content"]
 
 

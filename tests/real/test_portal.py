@@ -92,7 +92,7 @@ async def test_a_client_asks_a_reviewer_approves_visitors_see_it_and_the_reviewe
         assert (await data(client, "lit-changes-get", change=waiting["change"]))["state"] == "applied"
 
         await page.click("button:text('Undo')")
-        await page.wait_for_selector("text=It takes back an earlier change")
+        await page.wait_for_selector("text=Undone by admin")
         assert await visitor_sees() == "18:00"
         assert (await data(client, "lit-changes-get", change=waiting["change"]))["state"] == "undone"
 

@@ -1,5 +1,7 @@
 """The menus of a block theme. Each is a post whose content is link blocks."""
 
+from dataclasses import replace
+
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, with_hint
 from gateway.common.translation import _
@@ -7,14 +9,22 @@ from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Step
 from gateway.content.kinds.posts import Posts
 from gateway.content.post_types import PostType
+from gateway.content.standard_fields import CONTENT
+from gateway.content.value_types import Markup
 from gateway.wordpress.client import SiteClient
 
 NAVIGATION = "wp_navigation"
 
 
+class _Links(Markup):
+    def for_pages(self) -> Json:
+        return {"type": "menu"}
+
+
 class Navigation(Posts):
     name = NAVIGATION
     label = _("Menu")
+    fields = tuple(replace(each, type=_Links()) if each is CONTENT else each for each in Posts.fields)
     rule = EDIT_THEME
     capability = "edit_theme_options"
 

@@ -54,7 +54,7 @@ class _Template(Type):
 
 
 class Posts(Unrendered):
-    fields = (
+    fields: Sequence[Field] = (
         _STATUS,
         TITLE,
         CONTENT,
@@ -74,6 +74,7 @@ class Posts(Unrendered):
         super().__init__(client)
         self.post_type = post_type
         self.name, self.route = post_type.slug, post_type.route
+        self.label = self.label or post_type.label
         if (known := post_types.known(post_type.slug)) and known.tools:
             self.own_tools, self.edit_rule = known.tools, known.tools[-1].replace("-", "/", 1)
         self.is_searched_by_default = not self.own_tools

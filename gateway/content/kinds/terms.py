@@ -56,6 +56,7 @@ class Terms(Resource):
         self._scope = scope or {}
         self.taxonomy = taxonomy
         self.name = f"term:{taxonomy.slug}"
+        self.label = taxonomy.label
         self.route = taxonomy.route
         if taxonomy.slug not in ("category", "post_tag"):
             self.capability = ""  # Its name is not in what every role can read. WordPress refuses in time.

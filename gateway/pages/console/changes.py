@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from aiohttp import web
 
 from gateway.changes.history import Filter, Seen
+from gateway.changes.records import NONE
 from gateway.changes.service import Changes
 from gateway.common import clock, wording
 from gateway.common.errors import NotFound
+from gateway.pages.changes import page_of
 from gateway.pages.console.context import ConsolePageContext
 from gateway.pages.views import report_files
 from gateway.pages.views.alike import grouped
@@ -43,7 +45,7 @@ class ChangePages:
     reports: Reports
 
     async def listed(self, wanted: Filter, size: int, number: int = 1) -> Listed:
-        """Each change with the diff of its first item, unless very large pages have used up the time."""
+        """Each change with the diff of its first or matching item, unless very large pages have used up the time."""
         history = self.changes.history
         found, total = await history.list(None, wanted, size, number)
         rows: list[tuple[Seen, list[ItemView] | None]] = []
@@ -52,7 +54,8 @@ class ChangePages:
             if clock.now() > deadline:
                 rows.append((seen, None))
                 continue
-            loaded = await history.get(None, seen.change.id, range(1))
+            first = seen.items[0].edit.position
+            loaded = await history.get(None, seen.change.id, range(first, first + 1))
             rows.append((seen, await asyncio.to_thread(briefs, loaded, _PASSAGES, "en")))
         return Page(rows, number, total, size, not wanted.query or total < number * size + MOST_COUNTED)
 
@@ -78,19 +81,21 @@ class ChangePages:
         return context.page("changes.html", changes=listed, states=list(State))
 
     async def change(self, context: ConsolePageContext, change_id: str) -> web.Response:
-        number = paging.number_in(context.query)
+        history = self.changes.history
         try:
-            seen = await self.changes.history.get(
-                None, change_id, range((number - 1) * paging.SIZE, number * paging.SIZE)
-            )
+            change = await history.load_for(None, change_id, NONE)
         except NotFound:
             raise BadRequest("There is no such change, or it is no longer kept.", 404) from None
+        number, positions = page_of(change, context.query, paging.SIZE)
+        await self.changes.records.load_values(change, change.edits[positions.start : positions.stop])
+        seen = await history.see(None, change, positions)
         items = await asyncio.to_thread(items_of, seen, seen.change.site_url, "en")
         return context.page(
             "change.html",
             images=picture_sources(items),
             seen=seen,
             group=grouped(items),
+            sought=context.text("item"),
             notes=notes_of(seen.warnings, "en"),
             items=Page(items, number, len(seen.change.edits)),
             review_url=self.changes.waiting.review_url(seen.change),

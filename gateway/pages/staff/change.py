@@ -13,7 +13,7 @@ from gateway.common.errors import Forbidden, GatewayError, NotFound
 from gateway.gate.gate import Gate
 from gateway.oauth.problems import Problem
 from gateway.pages.area import Visit
-from gateway.pages.changes import ChangePages
+from gateway.pages.changes import ChangePages, is_rejection
 from gateway.pages.context import SitePageContext
 from gateway.pages.report import ReportPage
 from gateway.pages.staff.context import StaffPageContext
@@ -43,22 +43,24 @@ class StaffChange:
         self._report = report
 
     async def handle(self, staff_context: StaffPageContext, visit: Visit) -> web.Response:
-        change_id, part = visit.path["change"], visit.path.get("part")
+        change_id = visit.path["change"]
         try:
             site = staff_context.site((await self._history.load_for(None, change_id, NONE)).site_id)
         except NotFound:
             raise Problem("staff_not_found", 404) from None
         return await self._as_member(
-            staff_context, site, lambda context: self._pages.handle(context, change_id, part, visit.form)
+            staff_context, site, lambda context: self._pages.handle(context, visit), is_rejection(visit)
         )
 
     async def report(self, staff_context: StaffPageContext, visit: Visit) -> web.Response:
         site, query = staff_context.site(visit.path["site"]), visit.query
         return await self._as_member(staff_context, site, lambda context: self._report.show(context, query))
 
-    async def _as_member(self, staff_context: StaffPageContext, site: Site, show: Show) -> web.Response:
+    async def _as_member(
+        self, staff_context: StaffPageContext, site: Site, show: Show, works_offline: bool = False
+    ) -> web.Response:
         try:
-            return await self._on_site(staff_context, site, show)
+            return await self._on_site(staff_context, site, show, works_offline)
         except NeedsAccount as error:
             return see_other(error.connect_url)
         except Forbidden as error:
@@ -66,14 +68,17 @@ class StaffChange:
         except GatewayError as error:
             raise Problem.of(error, site) from None
 
-    async def _on_site(self, staff_context: StaffPageContext, site: Site, show: Show) -> web.Response:
+    async def _on_site(
+        self, staff_context: StaffPageContext, site: Site, show: Show, works_offline: bool
+    ) -> web.Response:
         grant = await self._site_grants.grant(staff_context.connection, site)
         try:
-            await self._roles.admit(grant, site)
+            outage = await (self._roles.admit_offline if works_offline else self._roles.admit)(grant, site)
             context = SitePageContext(
                 self._gate.caller(grant, site, ""),
                 staff_context.frame,
                 HOME,
+                site_answers=outage is None,
                 own_language=staff_context.language,
             )
             return await show(context)

@@ -1,5 +1,6 @@
 """A change's items, prepared for the macros in templates/changes.html."""
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -126,7 +127,7 @@ def _in_order(fields: list[SeenField]) -> list[SeenField]:
 
 def _field(one: SeenField, item_type: str, is_new: bool, site_url: str, locale: Locale) -> FieldView:
     label = locale.say(_("Exists") if one.name == EXISTS else one.label)
-    view = FieldView(f"{label}, {one.of}" if one.of else label)
+    view = FieldView(f"{label}, {_part(one.of)}" if one.of else label)
     if one.type == "picture":
         return _with_pictures(view, one, is_new, locale)
     unseen = one.difference.unseen if one.difference else diff.unseen(one.before, one.after, one.form)
@@ -151,6 +152,12 @@ def _field(one: SeenField, item_type: str, is_new: bool, site_url: str, locale: 
     if item_type in MENUS and one.name == "content" and isinstance(one.after, str):
         view.menu = menu_view(one.before or "", one.after, view.words, view.unseen, locale.language)
     return view
+
+
+def _part(name: str) -> str:
+    """Tools get "Size: Medium". Before a value's own colon, that reads better as "Medium"."""
+    name = html.unescape(name)
+    return name.partition(": ")[2] if name.count(": ") == 1 else name.replace(": ", " ")
 
 
 def _with_pictures(view: FieldView, one: SeenField, is_new: bool, locale: Locale) -> FieldView:

@@ -9,7 +9,7 @@ from gateway.common.jsonio import Json
 from gateway.common.translation import _, translated
 from gateway.content.fields import as_words
 from gateway.content.menus import tree
-from gateway.pages.views.risks import Thing
+from gateway.pages.views.risks import Thing, with_new_named
 
 MENUS = ("nav_menu", "wp_navigation")
 _BLOCKS = {
@@ -81,7 +81,7 @@ def _sentences(old: dict[Link, int], new: dict[Link, int]) -> Iterator[tuple[str
 def _link(entry: Json, language: str) -> Link:
     block = entry.get("block", "")
     name = translated(_BLOCKS[block], language) if block in _BLOCKS else as_words(block.rpartition("/")[2])
-    return entry["label"] or name, entry["url"]
+    return entry["label"] or name, with_new_named(entry["url"], language)
 
 
 def _depths(entries: list[Json], language: str, depth: int = 0) -> Iterator[tuple[Link, int]]:

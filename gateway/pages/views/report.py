@@ -74,12 +74,13 @@ class Report:
 
     @functools.cached_property
     def lasting(self) -> list[Entry]:
-        """Without what was undone within the month, and without those undos."""
+        """Without what was undone within the month, and without those undos. A change with a planned end counts."""
         known = {entry.change.id for entry in self.entries}
         undone = {(entry.change.undoes, item.edit.undoes) for entry in self.entries for item in entry.items}
 
         def lasts(change: Change, edit: Edit) -> bool:
-            return edit.state != "undone" or (change.id, edit.position) not in undone
+            is_as_planned = change.until is not None
+            return is_as_planned or edit.state != "undone" or (change.id, edit.position) not in undone
 
         kept = (
             replace(entry, items=[each for each in entry.items if lasts(entry.change, each.edit)])
@@ -87,6 +88,9 @@ class Report:
             if entry.change.undoes not in known
         )
         return [entry for entry in kept if entry.items]
+
+    def day_of(self, moment: float) -> date:
+        return datetime.fromtimestamp(moment, self.zone).date()
 
     @property
     def taken_back(self) -> int:
@@ -99,7 +103,7 @@ class Report:
         for entry in self.lasting:
             change = entry.change
             who = (change.login, change.client, change.decided_by)
-            together[entry.at.date(), who, entry.reason, bool(change.undoes)].append(entry)
+            together[entry.at.date(), who, entry.reason, bool(change.undoes), change.until].append(entry)
         return [
             Work(entries[0], grouped([item for entry in entries for item in entry.items]))
             for entries in together.values()
@@ -110,7 +114,7 @@ class Report:
         """How many items of each type were changed or made, the most first."""
         is_new: defaultdict[str, dict[object, bool]] = defaultdict(dict)
         for edit in (item.edit for entry in self.lasting for item in entry.items):
-            of_type = is_new[labels.of_type(edit.type, self.site.config.language)]
+            of_type = is_new[labels.of_type(edit.type, self.site.config.language, edit.type_label)]
             of_type.setdefault(edit.id, edit.action == "create")
         found = (
             Tally(label, len(each) - sum(each.values()), sum(each.values())) for label, each in is_new.items()

@@ -41,7 +41,7 @@ def as_csv(report: Report) -> str:
             cells = (
                 f"{entry.at:%Y-%m-%d %H:%M %Z}",
                 labels.of_item(item.edit, language),
-                labels.of_type(item.edit.type, language),
+                labels.of_type(item.edit.type, language, item.edit.type_label),
                 item.link,
                 labels.of_state(item.edit.state, language),
                 *(change.login, change.client, change.decided_by, entry.reason),

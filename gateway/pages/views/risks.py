@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from gateway.changes.diff import Unseen
 from gateway.common.translation import _, translated
+from gateway.content import planned
 
 _HOST = re.compile(
     r"\s*(?:[a-z]+:[/\\]*|[/\\]{2}|(?=www\.))(?:(?P<user>[^/\\?#]*)@)?(?P<host>[^/\\?#]*)", re.I
@@ -60,7 +61,16 @@ def explained(thing: Unseen, site_url: str, language: str) -> Thing:
         elif thing.sort == "image" and not is_own:
             risk = _FOREIGN_PICTURE
     risk = translated(risk, language) if thing.change == "added" and risk else ""
+    if thing.sort in ("link", "image") and detail.startswith(f"{site_url}/"):
+        detail = with_new_named(detail, language)
     return Thing(thing.change, translated(_NAMES[thing.sort], language), detail, thing.words, risk)
+
+
+def with_new_named(address: str, language: str) -> str:
+    """An item that the change creates has only a stand-in for its address."""
+    found = re.fullmatch(r"(.*)/\?new=([0-9]{10})", address)
+    is_new = found and planned.is_placeholder(int(found[2]))
+    return f"{found[1]}/ {translated(_('(the new item)'), language)}" if found and is_new else address
 
 
 def _in_ascii(host: str) -> str:

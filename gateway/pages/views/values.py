@@ -148,8 +148,8 @@ def _date_format(value: Any, locale: Locale) -> str:
 
 
 def _name(value: Any, locale: Locale) -> str:
-    if found := _NAMED.fullmatch(str(value)):
-        return found[1]
+    if isinstance(value, str) and not value.isdecimal():  # A new item has a name and no id yet.
+        return found[1] if (found := _NAMED.fullmatch(value)) else value
     return locale.say(_("No. {number}, whose name the website did not give")).format(number=value)
 
 

@@ -49,6 +49,7 @@ SAMPLES = {
     "template": ("", "templates/oslo_rio.php", "Oslo rio", "Oslo rio"),
     "file": (None, {"name": "oslo.png", "bytes": 2000, "sha256": "4711"}, "oslo.png", "oslo.png"),
     "html": ("<p>Oslo</p>", "<p>Rio&#038;Co</p>", "Rio&Co", "Rio&Co"),
+    "menu": ("<p>Oslo</p>", "<p>Rio</p>", "Rio", "Rio"),
     "json": ('[{"settings":{"title":"Oslo"}}]', '[{"settings":{"title":"Rio"}}]', "Rio", "Rio"),
     "plain": ("Oslo", "Rio", "Rio", "Rio"),
 }

@@ -35,6 +35,14 @@ def upgrade() -> None:
     _add_abilities()
     _rewrite_values()
     _add_jobs()
+    _add_words()
+
+
+def _add_words() -> None:
+    for name in ("type_label", "wording"):
+        op.add_column("change_items", sa.Column(name, sa.Text, nullable=False, server_default=""))
+    op.drop_index("change_items_titles", "change_items")
+    op.create_index("change_items_words", "change_items", ["change_id", "folded", "wording"])
 
 
 def _add_jobs() -> None:
