@@ -18,8 +18,8 @@ from gateway.oauth.attempt import Attempt
 from gateway.oauth.problem_texts import TEXTS
 from gateway.store.database import StoreUnavailable
 from gateway.store.grants import SITE
-from gateway.web.responses import page, see_other, texts
-from gateway.wordpress.failures import SiteError
+from gateway.web.responses import page, see_other
+from gateway.wordpress.failures import CAUSES, SiteError
 from gateway.wordpress.site import Site
 
 
@@ -86,7 +86,7 @@ def explained(detail: str, cause: str, language: str) -> str:
     """A detail that has no translation gives way to the general words for its cause."""
     if language == "en" or isinstance(detail, Message):
         return str(in_language(detail, language))
-    return str(texts(language)["causes"].get(cause, cause))
+    return translated(CAUSES[cause][0], language) if cause in CAUSES else cause
 
 
 def denial(issuer: Issuer, attempt: Attempt) -> web.Response:

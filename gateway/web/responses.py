@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 import jinja2
 import orjson
-import yaml
 from aiohttp import web
 from multidict import CIMultiDict
 
@@ -20,8 +19,7 @@ from gateway.common.messages import in_language
 from gateway.common.translation import catalog
 from gateway.web import labels
 
-_HERE = Path(__file__).parent
-_TEMPLATES = _HERE.parent / "pages" / "templates"
+_TEMPLATES = Path(__file__).parents[1] / "pages" / "templates"
 _PRIVATE = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",  # Addresses hold codes and passwords (RFC 9700, 4.2).
@@ -43,11 +41,7 @@ def page(
     """`script` names a file in pages/templates that only adds comfort. `images` lists CSP sources for pictures."""
     style, style_source = _inline("style.css")
     code, code_source = _inline(script) if script else ("", "")
-    body = (
-        _templates(language)
-        .get_template(template)
-        .render(t=texts(language), style=style, script=code, **values)
-    )
+    body = _templates(language).get_template(template).render(style=style, script=code, **values)
     allowed = {
         "style-src": style_source,
         "script-src": code_source,
@@ -111,10 +105,3 @@ def file_response(data: bytes, name: str) -> web.Response:
 def see_other(location: str) -> web.Response:
     """The status is 303, because a 307 would repeat the form's POST at the client (RFC 9700, 4.12)."""
     return web.Response(status=303, headers={"Location": location, **_PRIVATE})
-
-
-@functools.cache
-def texts(language: str) -> dict[str, Any]:
-    """The sections of `en.yaml` and of every `AREA.en.yaml`."""
-    files = sorted((_HERE / "texts").glob(f"*{language}.yaml"))
-    return {name: section for file in files for name, section in yaml.safe_load(file.read_bytes()).items()}
