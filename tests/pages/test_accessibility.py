@@ -76,6 +76,17 @@ async def controls(page):
     return await page.locator("button:visible, summary:visible, label:visible").all_inner_texts()
 
 
+async def ask(client, site, title, **times):
+    """A change that waits."""
+    made = posts.add(site, "page", title=title, status="publish", content="<p>Until 18:00</p>")
+    item = {"type": "page", "id": made["id"]}
+    item["rev"] = (await client.data("lit-content-get", **item))["rev"]
+    change = await client.data(
+        "lit-content-update", **item, replace=[{"old": "18:00", "new": "19:00"}], propose=True
+    )
+    return await client.error("lit-changes-apply", change=change["change"], **times)
+
+
 @pytest.mark.parametrize(("language", "width"), [("en", 1100), ("de", 375)])
 async def test_every_page_is_accessible(new_hub, site, serve, page, language, width):
     if not AXE.is_file():
@@ -85,15 +96,10 @@ async def test_every_page_is_accessible(new_hub, site, serve, page, language, wi
     address = f"127.0.0.1:{free_port()}"
     hub = await new_hub({"bakery": bakery}, staff=staff, admin_listen=address).start()
     client, _ = await hub.connect(), await hub.connect(STAFF)
-    for title in ("Jobs", "Hours"):
-        item = {
-            "type": "page",
-            "id": posts.add(site, "page", title=title, status="publish", content="<p>Until 18:00</p>")["id"],
-        }
-        rev = (await client.data("lit-content-get", **item))["rev"]
-        waiting = await client.error(
-            "lit-content-update", **item, rev=rev, replace=[{"old": "18:00", "new": "19:00"}]
-        )
+    waiting, _ = await ask(client, site, "Hours"), await ask(client, site, "Jobs")
+    timed = await ask(
+        client, site, "Sale", at=clock.iso(clock.now() + 86400), until=clock.iso(clock.now() + 172800)
+    )
     await hub.gateway.audit.flush()
     options = {"viewport": {"width": width, "height": 800}, "locale": language}
     browser = page.context.browser
@@ -120,7 +126,14 @@ async def test_every_page_is_accessible(new_hub, site, serve, page, language, wi
     await tour.check("portal-waiting", portal)
     await tour.check("portal-change", waiting["review_url"])
     await tour.press("[value=approve]")
+    await plain.wait_for_selector("[action$='/undo']")
     await tour.check("portal-change-made", waiting["review_url"])
+    await tour.press("[action$='/undo'] button")
+    await plain.wait_for_selector(".notice.good")
+    await tour.check("portal-change-undone", waiting["review_url"])
+    await plain.goto(timed["review_url"])
+    await tour.press("[value=approve]")
+    await tour.check("portal-change-scheduled", timed["review_url"])
     await tour.check("portal-refusal", f"{hub.url}/sites/bakery/changes/none", 404)
     for path in ("history", "report", f"report?month={month}", "connections"):
         await tour.check(f"portal-{path.replace('?', '-')}", f"{portal}/{path}")
