@@ -187,8 +187,7 @@ def _is_copy(content: FieldView, layout: FieldView) -> bool:
     """A builder keeps its words in `content` too. That is shown only if it says more than the layout."""
 
     def changed(view: FieldView) -> set[tuple[str, str]]:
-        pieces = (piece for passage in view.words for piece in passage if piece.kind != "same")
-        return {(kind, word) for kind, text in pieces for word in text.split()}
+        return {pair for passage in view.words for pair in _pairs(passage)}
 
     def things(view: FieldView) -> set[tuple[str, str]]:
         return {(each.change, each.detail) for each in view.unseen}
@@ -205,10 +204,17 @@ def _in_whole_words(passage: Passage, between: re.Pattern[str]) -> Passage:
             old, new = old + text * (kind != "added"), new + text * (kind != "removed")
             continue
         old, new = old + gap[1], new + gap[1]
-        whole += [Piece("same", old)] if old == new else [Piece("removed", old), Piece("added", new)]
+        whole += _exchanged(old, new)
         whole.append(Piece("same", gap[2]))
         old = new = gap[3]
     return [piece for piece in whole[:-1] if piece.text]
+
+
+def _exchanged(old: str, new: str) -> Passage:
+    """A word that only has others added after it, or removed, is no part of the edit."""
+    shorter, longer = sorted((old, new), key=len)
+    kept = shorter if longer.startswith(shorter) and not longer[len(shorter) :][:1].strip() else ""
+    return [Piece("same", kept), Piece("removed", old[len(kept) :]), Piece("added", new[len(kept) :])]
 
 
 def _exchanges(view: FieldView, locale: Locale) -> Iterator[Exchange]:

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 from gateway.changes.change import Edit
 from gateway.changes.seen import Seen, SeenEdit, SeenField
+from gateway.common.messages import Message
 from gateway.content.menus import tree
 from gateway.markup.forms import Form
 from gateway.pages.views.alike import grouped
 from gateway.pages.views.briefs import briefs
 from gateway.pages.views.items import items_of, picture_sources
+from gateway.pages.views.notes import notes_of
 
 SITE = "https://bakery.example"
 WORDS = st.lists(st.text("ab1:", min_size=1, max_size=5), min_size=1, max_size=4).map(" ".join)
@@ -134,3 +136,16 @@ def test_what_differs_from_a_replace_stands_out():
         view(SeenField("content", *each, Form.HTML)) for each in (*texts, *((before, each) for each in odd))
     ]
     assert grouped(items) == ([(("", "18:00", "19:00"), 4)], items[:4], items[4:])
+
+
+def test_like_notes_are_folded_and_what_was_not_searched_is_one_line():
+    left = [Message("Not replaced in {item}.", item=name) for name in "abc"]
+    gaps = [
+        "Not searched: nav_menu, wp_widget. It needs a right.",
+        "Not searched: wp_navigation. So does this.",
+    ]
+    assert notes_of([*gaps, *left, "Another."], "de") == (
+        [*left[:2], "Another."],
+        left[2:],
+        "Menü und Widget",
+    )
