@@ -75,7 +75,7 @@ def wp(request):
 async def hub(hub_for, wp, monkeypatch):
     # The site gathers the pages of all tests, and rebuilding their styles must not depend on the machine's speed.
     monkeypatch.setattr("gateway.content.caches._WAIT_SECONDS", 110)
-    return await hub_for(wp, allowed_roles=ROLES, timeout=120)
+    return await hub_for(wp, allowed_roles=ROLES, timeout=120, tool_timeout=125)
 
 
 @pytest.fixture
