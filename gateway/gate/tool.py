@@ -198,7 +198,9 @@ def _for_models(schema: Any) -> Any:
     return {
         key: _for_models(value)
         for key, value in schema.items()
-        if (key, value) not in _OBVIOUS and (key != "maxLength" or value in _WORTH_STATING)
+        if (key, value) not in _OBVIOUS
+        and (key != "maxLength" or value in _WORTH_STATING)
+        and (key != "maximum" or not isinstance(value, int) or value < _WORTH_STATING.stop)
     }
 
 

@@ -190,10 +190,12 @@ class Menu:
         return "".join(self.wp.php("return array_column(wp_get_nav_menu_items($args[0]), 'title');", self.id))
 
 
-@pytest.mark.parametrize(("number", "after_saving"), [(2, False), (3, True), (5, True)])
-async def test_a_menu_that_is_cut_off_is_finished(hub_for, relay, wp, travel, number, after_saving):
+@pytest.mark.parametrize(
+    ("number", "status", "after_saving"), [(2, 502, False), (3, 429, False), (5, 502, True)]
+)
+async def test_a_menu_that_is_cut_off_is_finished(hub_for, relay, wp, travel, number, status, after_saving):
     client, menu = await (await hub_for(relay)).connect(), Menu(wp, *"abcde")
-    failing_write(relay, number, web.Response(status=502), after_saving)
+    failing_write(relay, number, web.Response(status=status), after_saving)
     await menu.send(client, "Nedcb")
     travel(60)
     change = await in_state(client, await menu.change(client), "applied")

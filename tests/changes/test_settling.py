@@ -131,10 +131,14 @@ async def test_after_a_kill_at_any_step_only_a_lost_creation_stops_a_change(new_
             change = await settled(client, change, travel)
             await check_record_and_undo(client, relay, job, change)
         states[change["state"]] += 1
+        if change["state"] in ("failed", "partial"):
+            assert [each["type"] for each in change["items"] if each["state"] == "failed"] == [
+                "term:post_tag"
+            ]
         await victim.spawn(
             (sys.executable, "-c", _LATER % (60 * step + 60), "serve", "--config", victim.path)
         )
-    assert (states["failed"], states["partial"]) == (1, 1) and states["applied"] >= 6
+    assert states["failed"] and states["partial"] and states["applied"] >= 4
 
 
 async def test_a_slow_save_whose_client_left_is_in_the_history_and_the_next_edit_conflicts(

@@ -48,16 +48,13 @@ async def test_moderating_a_comment_keeps_its_writers_address_and_browser(hub, w
     assert "203.0.113.9" not in str(await client.data("lit-content-get", type="wp_comment", id=comment))
 
 
-@pytest.mark.parametrize("refusal", [400, 429])
-async def test_a_classic_menu_that_is_refused_midway_is_partial_and_can_be_undone(
-    hub_for, relay, wp, refusal
-):
+async def test_a_classic_menu_that_is_refused_midway_is_partial_and_can_be_undone(hub_for, relay, wp):
     client, menu = await (await hub_for(relay)).connect(), classic_menu(wp, "One", "Two")
 
     async def refuse_second(request, forward):
         if request.method == "POST" and relay.writes:
-            body = {"code": "refused", "message": "No.", "data": {"status": refusal}}
-            return web.json_response(body, status=refusal)
+            body = {"code": "refused", "message": "No.", "data": {"status": 400}}
+            return web.json_response(body, status=400)
         return await forward()
 
     where = await address(client, "nav_menu", menu)

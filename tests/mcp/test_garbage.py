@@ -175,7 +175,7 @@ async def test_no_request_breaks_the_oauth_endpoints(hub, client, travel):
         )
 
 
-async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site):
+async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site, travel):
     rng, sent = random.Random(3), []
 
     async def garble(request, php):
@@ -190,6 +190,7 @@ async def test_no_reply_from_a_site_breaks_a_call_or_a_sign_in(hub, client, site
     for number in range(900):
         if number % 20 == 0:
             await hub.gateway._sessions.close_idle(0)  # So that catalogs are loaded again.
+            travel(61)  # And roles, of which a garbled one would refuse every call.
         assert_handled(await client.send(*rng.choice(REQUESTS)), sent[-3:])
     for _ in range(40):
         flow = await hub.flow()

@@ -33,14 +33,13 @@ from gateway.sdk.tools import (
     written_item,
 )
 
-_WHEN = "in the event's local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
-    "start_date": text(f"The start, {_WHEN}", 19, minLength=1),
-    "end_date": text(f"The end, {_WHEN}", 19, minLength=1),
+    "start_date": text("In its local time: 2027-03-22 19:00, or 2027-03-22", 19, minLength=1),
+    "end_date": text("Like start_date", 19, minLength=1),
     "all_day": {"type": "boolean"},
     "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
     "cost": text("Such as 5 or 5€; empty for none", 100),
-    "website": text("The event's own web address; empty for none"),
+    "website": text("Its own web address; empty for none"),
     "venue": {
         "type": ["integer", "string"],
         "description": "A tribe_venue's name or id",
@@ -52,6 +51,7 @@ _DETAILS = {
 }
 _TEXTS = {"title": text(""), "description": text("The whole description", LONGEST_CONTENT)}
 _CLEARABLE = ("title", "description", "cost", "website", "all_day", "featured")
+_CLEAR = CLEAR | {"description": 'Values to empty, such as ["cost"]'}
 
 
 class ListEvents(Tool):
@@ -97,9 +97,7 @@ class ListEvents(Tool):
 class CreateEvent(WriteTool):
     name = "lit-events-create"
     title = "Create a draft event"
-    description = (
-        "Create an event in the calendar. It is always a draft; lit-content-set-status publishes it."
-    )
+    description = "Create an event, always as a draft. lit-content-set-status publishes it."
     properties = _TEXTS | _DETAILS | ASKING
     required = ("title", "start_date", "end_date")
 
@@ -116,7 +114,7 @@ class UpdateEvent(WriteTool):
     title = "Edit an event"
     description = "Change an event. What is left out stays as it is, and the status never changes."
     properties = (
-        {"id": integer(""), "rev": REV, "replace": REPLACE, "clear": CLEAR} | _TEXTS | _DETAILS | ASKING
+        {"id": integer(""), "rev": REV, "replace": REPLACE, "clear": _CLEAR} | _TEXTS | _DETAILS | ASKING
     )
     required = ("id", "rev")
     destructive = True

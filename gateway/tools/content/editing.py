@@ -20,7 +20,7 @@ from gateway.tools.content.schemas import ASKING, ID, LONGEST_CONTENT, REV, TYPE
 
 REPLACE = {
     "type": "array",
-    "description": "Edits in place, applied in order. Each `old` must match exactly once.",
+    "description": "Edits in place, in order. Each `old` must match exactly once.",
     "minItems": 1,
     "maxItems": 50,
     "items": {
@@ -132,7 +132,7 @@ class Update(WriteTool):
 
 class SetStatus(WriteTool):
     name = "lit-content-set-status"
-    title = "Publish, schedule, unpublish or trash"
+    title = "Publish, unpublish or trash"
     description = (
         "Change the status of an item, event or comment; future needs `date`. "
         "Use it only when the user asks for exactly that."

@@ -21,7 +21,7 @@ _LONGEST = 2000
 _SHARE_FOR_SEARCHING = 0.8  # Of a replace's time. The rest is for storing the proposal.
 _SCOPE = {
     "types": {"type": "array", "items": {"type": "string", "maxLength": 80}, "minItems": 1, "maxItems": 100},
-    "resume": text("From a result that ran out of time", 200, minLength=1),
+    "resume": text("If a result has it", 200, minLength=1),
 }
 
 

@@ -39,7 +39,7 @@ class ListChanges(ChangeTool):
         "id": ID,
         "state": {"type": "string", "enum": [*map(str, State)]},
         "since": text("A day or time on the site, such as 2027-03-22, or a span, such as 2d", 40),
-        "limit": integer("Changes per page; 20 if left out", most=50),
+        "limit": integer("Per page; 20 if left out", most=50),
         "page": integer("From 1", most=1_000_000),
     }
     is_read = True
@@ -75,14 +75,12 @@ class ListChanges(ChangeTool):
 class GetChange(ChangeTool):
     name = "lit-changes-get"
     title = "Read a change"
-    description = (
-        "One change with its state and diffs. It also tells what became of one that waited or ran on."
-    )
+    description = "One change with its state and diffs."
     properties = {
         "change": CHANGE,
         "page": integer(f"Of its items, {ITEMS_PER_PAGE} at a time", most=1000),
         "offset": integer("Where in a long `result` to start", least=0),
-        "wait": integer("Seconds to wait while it is waiting or applying", least=0, most=_LONGEST_WAIT),
+        "wait": integer("Seconds, while it is waiting or applying", least=0, most=_LONGEST_WAIT),
     }
     required = ("change",)
     is_read = True
@@ -109,11 +107,8 @@ class GetChange(ChangeTool):
 
 class ApplyChange(WriteTool):
     name = "lit-changes-apply"
-    title = "Apply a proposed change"
-    description = (
-        "Write a change that you proposed, or the rest of a partial one. "
-        "If what it touches has been edited since, nothing is written."
-    )
+    title = "Apply a change"
+    description = "Write a change that you proposed, or the rest of a partial one."
     properties = {
         "change": CHANGE,
         "items": ITEMS,
@@ -134,7 +129,7 @@ class ApplyChange(WriteTool):
 class CancelChange(WriteTool):
     name = "lit-changes-cancel"
     title = "Cancel a change"
-    description = "Withdraw an open change, stop a running one, or drop the `until` of an applied one. It undoes nothing."
+    description = "Withdraw an open change, stop a running one, or drop an `until`. It undoes nothing."
     properties = {"change": CHANGE}
     required = ("change",)
     is_step = False
@@ -153,10 +148,10 @@ class CancelChange(WriteTool):
 class Undo(WriteTool):
     name = "lit-content-undo"
     title = "Undo a change"
-    description = "Take back what a change did, and trash what it created. It refuses if just that has been edited since."
+    description = "Take back what a change did, and trash what it created."
     properties = {
         "change": CHANGE,
-        "rev": text("Only for a change whose outcome is unknown: the item's current `rev`", 64, minLength=1),
+        "rev": text("Only if its outcome is unknown: the item's current `rev`", 64, minLength=1),
         "items": ITEMS,
     } | ASKING
     required = ("change",)

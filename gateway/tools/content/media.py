@@ -32,8 +32,8 @@ class Upload(WriteTool):
     properties = {
         "filename": text("A name with its extension, such as loaf.jpg", 200),
         "alt": text("What the picture shows, for people who cannot see it", 500),
-        "data": {"type": "string", "description": "The file, base64-encoded; up to 11 MiB before that"},
-        "url": text("Where to download the file; up to 25 MiB", 2000),
+        "data": {"type": "string", "description": "The file in base64; up to 11 MiB before that"},
+        "url": text("Of the file; up to 25 MiB", 2000),
     } | ASKING
     required = ("filename", "alt")
 

@@ -67,7 +67,7 @@ class UpdateMenu(WriteTool):
     name = "lit-menus-update"
     title = "Edit a menu"
     description = (
-        "Send a menu's `items` as read, then added to, renamed, reordered or nested. An entry that is left out "
+        "Send a menu's `items` as read, then edited, reordered or nested. An entry that is left out "
         "is removed. One without `key` is new, and needs a `target`, such as a page, or a `url` and `label`."
     )
     properties = {"type": {"type": "string", "enum": _TYPES}, "id": integer(""), "rev": REV}

@@ -20,10 +20,10 @@ from gateway.tools.content.schemas import REASON
 
 class ProposeChange(WriteTool):
     name = "lit-changes-propose"
-    title = "Propose several writes as one change"
+    title = "Propose steps"
     description = (
-        "Plan several content writes as one change, with one approval and one undo. It writes nothing: then call "
-        'lit-changes-apply. A step may leave out `rev`, and give {"$step": 0} for the id of what step 0 creates.'
+        "Plan several content writes as one change for lit-changes-apply, with one approval and one undo. "
+        'A step needs no `rev`, and {"$step": 0} is the id of what step 0 creates.'
     )
     properties = {
         "steps": {

@@ -7,9 +7,9 @@ from gateway.gate.tool import text
 
 LONGEST_CONTENT = 4_000_000
 
-TYPE = text("page, post, or one of search's `types`", 80)
+TYPE = text("page, post or one of search's `types`", 80)
 ID: Json = {"type": ["integer", "string"], "minimum": 1, "minLength": 1, "maxLength": 200}
-REV = text("From your last read or write", 64, minLength=1)
+REV = text("As last read or written", 64, minLength=1)
 URL = text("On this site", 2000, minLength=1)
 CHANGE = text("", 64)
 ITEMS = {
@@ -23,7 +23,7 @@ ITEMS = {
         "required": ["type", "id"],
     },
 }
-REASON = {"reason": text("For the history", 500)}
+REASON = {"reason": text("", 500)}
 ASKING = REASON | {"propose": {"type": "boolean", "description": "Only show the diff"}}
 
 
