@@ -33,8 +33,9 @@ from gateway.sdk.tools import (
     written_item,
 )
 
+_WHEN = "in its local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
-    "start_date": text("In its local time: 2027-03-22 19:00, or 2027-03-22", 19, minLength=1),
+    "start_date": text(f"Given {_WHEN}", 19, minLength=1),
     "end_date": text("Like start_date", 19, minLength=1),
     "all_day": {"type": "boolean"},
     "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
