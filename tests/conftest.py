@@ -12,7 +12,7 @@ from playwright.async_api import async_playwright
 from gateway.common import clock
 from gateway.demo.server import application
 from gateway.telemetry import logs
-from tests.support import chromium, services, wordpress
+from tests.support import chromium, services, untranslated, wordpress
 from tests.support.hub import Hub
 from tests.support.lab import lab_site
 
@@ -36,6 +36,14 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def _json_logs():
     logs.configure()
+
+
+@pytest.fixture(autouse=True)
+def _translatable_warnings(monkeypatch):
+    """Asserted afterwards, since the gateway would contain an error that is raised while it works."""
+    found = untranslated.watch(monkeypatch)
+    yield
+    assert not found, "A change stores these, so each has to be a Message."
 
 
 @pytest.fixture
