@@ -12,7 +12,7 @@ from gateway.common import messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, shortened
-from gateway.content import item, names
+from gateway.content import names
 from gateway.content.fields import Fields
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
@@ -136,12 +136,13 @@ class Edit:
 
     @property
     def label(self) -> str:
-        return item.label(self.type, self.id, self.title)
+        return names.of_item(self.type, self.id, self.title, self.type_label)
 
     @property
     def out_of_reach(self) -> str:
         """Without the title, which this account may not be allowed to read."""
-        return Message("{item} (gone, or closed to this account)", item=item.label(self.type, self.id, ""))
+        item = names.of_item(self.type, self.id, "", self.type_label)
+        return Message("{item} (gone, or closed to this account)", item=item)
 
     @property
     def was_needless(self) -> bool:

@@ -35,7 +35,7 @@ class Item:
 
     @property
     def label(self) -> str:
-        return label(self.type, self.id, self.title)
+        return names.of_item(self.type, self.id, self.title)
 
     @functools.cached_property
     def texts(self) -> dict[str, Form]:
@@ -73,7 +73,3 @@ def fingerprint(value: Any) -> str:
 def hashes_of(state: Json) -> dict[str, str]:
     """Enough to tell later which fields have changed."""
     return {key: fingerprint(value)[:8] for key, value in state.items()}
-
-
-def label(item_type: str, item_id: ItemId | None, title: str) -> str:
-    return names.of_item(item_type, item_id, title)

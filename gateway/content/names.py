@@ -13,9 +13,10 @@ def of_type(name: str) -> Message:
     return reworded(name, _label_of(name))
 
 
-def of_item(item_type: str, item_id: int | str | None, title: str) -> Message:
+def of_item(item_type: str, item_id: int | str | None, title: str, type_label: str = "") -> Message:
+    """`type_label` is what the site calls a type that the gateway does not know."""
     name = printable(f"new {item_type}" if item_id is None else f"{item_type} {item_id}", 160)
-    for_people: str = _label_of(item_type)
+    for_people: str = _label_of(item_type, type_label)
     if words := _title_for_people(item_type, item_id, title):
         for_people = Message("{type} “{title}”", type=for_people, title=printable(words, 60))
     return reworded(f"{name} “{printable(title, 60)}”" if title else name, for_people)
@@ -47,7 +48,8 @@ def _field_label(declared: Json) -> Message:
     return joined([label, printable(declared["of"], 80)], ", ") if declared["of"] else label
 
 
-def _label_of(item_type: str) -> Message:
+def _label_of(item_type: str, sites_own: str = "") -> Message:
     from gateway.content.site_kinds import label_of  # It imports every kind, and each kind imports this.
 
-    return marked(label_of(item_type) or (_("Term") if item_type.startswith("term:") else _("Item")))
+    general = _("Term") if item_type.startswith("term:") else _("Item")
+    return marked(label_of(item_type) or sites_own or general)

@@ -150,7 +150,7 @@ class CalendarMeta(PostFields):
         for post in posts:
             if self._own and not within(as_dict(post.reply.get("meta")), self._own):
                 post.note_unsearched(
-                    Message("only address and contact details, which this site does not open to REST")
+                    "only address and contact details, which this site does not open to REST"
                 )
 
     async def reaches_visitors(self, step: Step) -> bool:

@@ -100,9 +100,7 @@ class Products(PostFields):
                 listed = await Collection(self.client.rest, _PRODUCTS, _READ | {"status": status}).these(ids)
                 products |= {each["id"]: each for each in listed}
         for post in (post for post in posts if post.id not in products):
-            post.note_unsearched(
-                Message("only prices and variations, which WooCommerce does not give this account")
-            )
+            post.note_unsearched("only prices and variations, which WooCommerce does not give this account")
         found = [(post, products[post.id]) for post in posts if post.id in products]
         await gather_limited(4, [partial(self._read_product, *each) for each in found])
 
@@ -211,7 +209,7 @@ class Products(PostFields):
         else:
             del variation["description"]
             post.note_unsearched(
-                Message("only the descriptions of variations, which WooCommerce does not give as stored")
+                "only the descriptions of variations, which WooCommerce does not give as stored"
             )
 
 

@@ -64,7 +64,7 @@ class Seo(PostFields):
             # Yoast covers the types that have public pages, and only those have this key.
             if "permalink_template" in await post_types.schema(self.client, self.post_type):
                 post.note_unsearched(
-                    Message("only the SEO title and description, which Yoast does not give this account")
+                    "only the SEO title and description, which Yoast does not give this account"
                 )
 
     async def fields_of_new(self, names: Sequence[str]) -> Sequence[Field]:

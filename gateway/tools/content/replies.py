@@ -9,6 +9,7 @@ from gateway.changes.service import Ask, Changes, Result
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message, reworded
 from gateway.content.item import Item
 from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool
@@ -150,4 +151,7 @@ def bounded(warnings: list[str]) -> list[str]:
     while sizes.size(kept) > _WARNINGS_PART:
         del kept[len(kept) // 2]
     left = len(warnings) - len(kept)
-    return [*kept, f"{left} more warnings are on the page at review_url."] if left else kept
+    more = reworded(
+        f"{left} more warnings are on the page at review_url.", Message("Further notes are left out here.")
+    )
+    return [*kept, more] if left else kept
