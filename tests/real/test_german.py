@@ -23,6 +23,8 @@ async def test_a_warning_a_conflict_and_a_failure(hub_for, new_wp):
 
     async def page_of(change):
         page = await owner.open(f"{hub.url}/sites/bakery/changes/{change}")
+        if page.status == 303:  # Opening a change that can no longer run closes it.
+            page = await owner.open(page.url.join(page.location))
         assert page.status == 200
         return html.unescape(re.sub(r"<[^<>]*>", "", page.text.partition("<main")[2]))
 
