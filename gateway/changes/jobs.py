@@ -22,11 +22,13 @@ from gateway.common import clock, progress, requestid, time_limit
 from gateway.common.errors import Busy, GatewayError
 from gateway.content import faults
 from gateway.content.item import Item
+from gateway.content.site_kinds import all_kinds
 from gateway.store import changes, endings, queues, tables
 from gateway.store.database import StoreUnavailable
 from gateway.store.leases import LeaseLost
 from gateway.store.states import IN_FORCE, UNFINISHED, Ending, State
 from gateway.wordpress.failures import LoginRefused
+from gateway.wordpress.timeouts import within
 
 T = TypeVar("T")
 POLL_SECONDS = 0.4
@@ -132,16 +134,32 @@ class Jobs:
         try:
             with contextlib.suppress(Busy, StoreUnavailable):
                 async with self._store.leases.hold(settling.lease_of(change_id), POLL_SECONDS):
-                    if (change := await self._records.load(change_id, NONE)) and change.check_at:
+                    change = await self._records.load(change_id, NONE)
+                    if change and await self._await_its_time(change):
+                        change = await self._records.load(change_id, NONE)
+                    if change and change.check_at and not self._stopping.is_set():
                         await self._go_on(change)
         finally:
             self._taken.discard(change_id)
+
+    async def _await_its_time(self, change: Change) -> bool:
+        """If that is near. Meanwhile it learns what the site has, which would otherwise make the change late."""
+        is_ending = change.state in IN_FORCE and change.ending is Ending.PLANNED
+        moment = change.at if change.state is State.SCHEDULED else change.until if is_ending else None
+        if moment is None or not 0 < moment - clock.now() <= endings.LEAD_SECONDS:
+            return False
+        with contextlib.suppress(GatewayError, LoginRefused), faults.contained():
+            async with within(moment - clock.now()):
+                await all_kinds((await self._askers.actor_of(change)).client)
+        while clock.now() < moment and not self._stopping.is_set():
+            await asyncio.sleep(0.05)
+        return True
 
     async def _go_on(self, change: Change) -> None:
         now = clock.now()
         if change.state is State.SCHEDULED:
             change.job.active_at = change.job.retry_at = change.at or now
-            change.check_at = max(change.job.retry_at, now + CHECK_SECONDS)
+            change.check_at = max(change.job.retry_at - endings.LEAD_SECONDS, now + CHECK_SECONDS)
             if change.job.retry_at <= now:
                 change.move(State.APPLYING)
             await self._records.enter(change)

@@ -56,7 +56,7 @@ class Waiting:
             change.move(state)
             change.grant_id, change.ending = grant_id, Ending.PLANNED if change.until else Ending.NONE
             if state is State.SCHEDULED:
-                change.expires_at, change.check_at = None, change.at
+                change.expires_at, change.check_at = None, (change.at or now) - endings.LEAD_SECONDS
             else:
                 change.expires_at, change.check_at = (
                     min(now + site.config.review_ttl, change.until or math.inf),

@@ -30,7 +30,7 @@ from gateway.wordpress.rest import RestRefused
 from gateway.wordpress.timeouts import within
 
 _AT_ONCE = 4
-_SHARE_OF_TIME = 0.6  # The rest is for the pages under way, and for what the caller does with the result.
+_SHARE_OF_TIME = 0.7  # The rest is for the pages under way, and for what the caller does with the result.
 _SHARE_FOR_READING = 0.9  # Then the pages under way are given up.
 _PLACE = re.compile(r"[1-9][0-9]{0,6}\.(100|[1-9][0-9]?)\.[0-9]{1,12}\.[0-9]{1,12}\.[1-9][0-9]{0,17}")
 _START = "start"

@@ -1,5 +1,6 @@
 """The transactions in which a change stops, ends or is taken back. Each locks the change's row first."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from gateway.store.states import IN_FORCE, OPEN, WRITTEN, Ending, ItemState, Sta
 from gateway.store.tables import HAS_UNTIL, changes
 from gateway.store.tables import change_items as items
 
+LEAD_SECONDS = 10  # A change is taken up this long before its `at` or `until`.
 CONNECTION_ENDED = Message("The connection that asked for this has ended.")
 
 
@@ -177,7 +179,7 @@ def _ended(change: RowMapping, state: State, check_at: float | None) -> dict[str
     if state is State.UNDONE or (state not in IN_FORCE and check_at is None):
         ending = Ending.NONE
     elif ending == Ending.PLANNED and state in IN_FORCE:
-        check_at = min(check_at or change["until"], change["until"])
+        check_at = min(check_at or math.inf, change["until"] - LEAD_SECONDS)
     return {"state": state, "ending": ending, "check_at": check_at}
 
 

@@ -198,3 +198,12 @@ async def test_an_undo_asked_for_on_a_page_outlives_the_sign_out(hub_for, wp):
         return len(await hub.gateway.revocation.find(user=login)) == 1
 
     await until(has_only_the_clients_grant)
+
+
+async def test_nothing_is_sent_early_though_a_change_is_taken_up_before_its_time(hub, wp):
+    client, page_id = await hub.connect(), page(wp)
+    change = await update(client, "page", page_id, title="New", propose=True)
+    await apply(client, change, at=ahead(4), until=ahead(9))
+    await reaches(hub, change, state="undone")
+    first, second = [await stored(hub, {"change": change["change"] + suffix}) for suffix in ("", "u")]
+    assert first.edits[0].values.sent_at >= first.at and second.edits[0].values.sent_at >= first.until

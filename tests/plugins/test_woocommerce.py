@@ -158,10 +158,15 @@ async def test_a_price_change_outlives_an_order_and_a_change_of_stock_does_not(a
         await admin.update("product", bread, fields=fields, propose=True)
         for fields in ({"regular_price": "6"}, {"stock_quantity": 10})
     ]
+
+    async def held():
+        fields = (await admin.get("product", bread))["fields"]
+        return fields["regular_price"], fields["stock_quantity"]
+
     admin.rest(f"wc/v3/products/{bread}", {"stock_quantity": 2})
     change = await admin.client.data("lit-changes-apply", change=price["change"])
-    assert (admin.stored(bread)["_price"], admin.stored(bread)["_stock"]) == (["6"], ["2"])
+    assert await held() == ("6", 2)
     assert await admin.client.code("lit-changes-apply", change=stock["change"]) == "lit_conflict"
     admin.rest(f"wc/v3/products/{bread}", {"stock_quantity": 1})
     await admin.undo(change)
-    assert (admin.stored(bread)["_price"], admin.stored(bread)["_stock"]) == (["5"], ["1"])
+    assert await held() == ("5", 1)

@@ -35,7 +35,7 @@ from gateway.sdk.tools import (
 
 _WHEN = "in its local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
-    "start_date": text(f"Given {_WHEN}", 19, minLength=1),
+    "start_date": text("Local: 2027-03-22 19:00, or 2027-03-22", 19, minLength=1),
     "end_date": text("Like start_date", 19, minLength=1),
     "all_day": {"type": "boolean"},
     "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
@@ -50,7 +50,7 @@ _DETAILS = {
     },
     "featured": {"type": "boolean"},
 }
-_TEXTS = {"title": text(""), "description": text("The whole description", LONGEST_CONTENT)}
+_TEXTS = {"title": text(""), "description": text("The whole text", LONGEST_CONTENT)}
 _CLEARABLE = ("title", "description", "cost", "website", "all_day", "featured")
 _CLEAR = CLEAR | {"description": 'Values to empty, such as ["cost"]'}
 
