@@ -4,7 +4,6 @@ import asyncio
 import zlib
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict, fields, replace
-from itertools import chain, zip_longest
 from typing import Any
 
 import orjson
@@ -14,14 +13,13 @@ from gateway.changes import merging
 from gateway.changes.change import Change, Edit, Job, Values
 from gateway.changes.diff import Difference
 from gateway.changes.patches import Patch
+from gateway.changes.wording import wording_of
 from gateway.common import clock, messages
 from gateway.common.errors import Conflict, NotFound
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.content.item import fingerprint
-from gateway.markup import reading
-from gateway.markup.forms import Form
 from gateway.store import changes, endings, notices
 from gateway.store.changes import Filter, StoredChange
 from gateway.store.notices import Notice
@@ -32,8 +30,6 @@ from gateway.wordpress.site import Site
 ALL = range(2**31 - 1)
 NONE = range(0)
 BATCH = 100  # So many items' values are in memory at a time.
-_MOST_READ = 10_000
-_LONGEST_WORDING = 250  # It stands in an index, whose rows PostgreSQL limits.
 _OF_THE_WORK = ("check_at", "job", "warnings", "applied_at")
 _OF_A_NEW_STATE = (
     *("state", "grant_id", "expires_at", "decided_by", "comment"),
@@ -234,33 +230,11 @@ def _packed(values: Values) -> bytes:
     return zlib.compress(orjson.dumps(replace(values, before=before, after=after), default=list), 1)
 
 
-def _wording(values: Values) -> str:
-    """The whole words that only one side has. Of a long text that is rewritten, only the beginning counts."""
-    sides = [passage for each in values.differences.values() for passage in each.words]
-    old, new = (
-        ["".join(text for kind, text in passage if kind != other) for passage in sides]
-        for other in ("added", "removed")
-    )
-    for key in values.after.keys() - values.differences.keys():
-        form = Form(values.declared.get(key, {}).get("form", Form.PLAIN))
-        for texts, held in (
-            (old, values.before | values.shown_before),
-            (new, values.after | values.shown_after),
-        ):
-            if isinstance(value := held.get(key), str | int | float):
-                texts += reading.lines(str(value)[:_MOST_READ], form)
-    before, after = (dict.fromkeys(" ".join(each).casefold().split()) for each in (old, new))
-    changed = zip_longest(
-        (w for w in after if w not in before), (w for w in before if w not in after), fillvalue=""
-    )
-    return printable(" ".join(filter(None, chain.from_iterable(changed))), _LONGEST_WORDING)
-
-
 def _pack(edits: Sequence[Edit]) -> None:
     for edit in edits:
         values = edit.values
         edit.packed = _packed(values)
-        edit.wording = _wording(values)
+        edit.wording = wording_of(values)
         results = values.after | {key: patch.after for key, patch in values.patches.items()}
         edit.fingerprint = fingerprint((edit.type, edit.id, values.rev, results))
 

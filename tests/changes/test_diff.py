@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.changes.alignment import differences
+from gateway.changes.change import Values
 from gateway.changes.diff import passages, summary, unseen
+from gateway.changes.wording import wording_of
 from gateway.markup.forms import Form
 
 pieces = st.sampled_from(
@@ -104,3 +106,10 @@ def test_a_builders_json_shows_its_words_and_links():
         "https://b.example",
     ]
     assert passages(before, before.replace("Gr", "F").replace("a1", "a2"), Form.JSON).markup
+
+
+def test_a_changed_word_can_be_searched_for_although_the_text_had_it_elsewhere():
+    before = "<p>Friday until 14:00, Saturday until 13:00</p>\n<p>Welcome</p>"
+    after = before.replace("13", "14")
+    values = Values({"content": before}, {"content": after}, declared={"content": {"form": "html"}})
+    assert wording_of(values) == "14:00 13:00"
