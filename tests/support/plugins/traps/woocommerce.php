@@ -43,6 +43,7 @@ function trap_save_product($id, $values)
         $product['stock_quantity'] = '';
     }
     $product['price'] = $product['sale_price'] ?: $product['regular_price'];
+    $product['stock'] = $product['stock_quantity'];
     foreach (array_diff_key($product, ['id' => 0, 'variations' => 0]) as $name => $value) {
         update_post_meta($id, "_$name", $value);
     }
