@@ -118,9 +118,10 @@ class Changes:
         async def work(call: _Call) -> Result:
             async with call.planning():
                 reverse = await undo.plan(self.records, ask.actor, change, edits, ask.reason, rev)
-            if ask.is_approved:
+            checked = await self._check_in_time(call, ask.actor, reverse, reverse.edits, ask.propose)
+            if ask.is_approved and checked and await undo.is_only_as_shown(self.records, change, reverse):
                 reverse.job.is_approved, reverse.decided_by = True, reverse.login
-            return await self._check_and_go(call, ask.actor, reverse, ask.propose)
+            return await self._go(call, ask.actor, reverse, checked, ask.propose)
 
         return await self._detached(ask.actor, work)
 
@@ -203,11 +204,9 @@ class Changes:
         change.warn(*plan.warnings, *checked.warnings)
         return await self._go(call, actor, change, checked, ask.propose, held)
 
-    async def _check_and_go(
-        self, call: _Call, actor: Actor, change: Change, is_proposal: bool = False
-    ) -> Result:
-        checked = await self._check_in_time(call, actor, change, change.edits, is_proposal)
-        return await self._go(call, actor, change, checked, is_proposal)
+    async def _check_and_go(self, call: _Call, actor: Actor, change: Change) -> Result:
+        checked = await self._check_in_time(call, actor, change, change.edits)
+        return await self._go(call, actor, change, checked, is_proposal=False)
 
     async def _check_in_time(
         self, call: _Call, actor: Actor, change: Change, edits: Sequence[Edit], is_proposal: bool = False

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gateway.changes import checking, merging, planning
+from gateway.changes import checking, diff, merging, planning
 from gateway.changes.change import Actor, Change, Edit, addresses_of
 from gateway.changes.records import BATCH, Records
 from gateway.common.errors import Conflict, invalid
@@ -16,9 +16,11 @@ from gateway.content.kinds.posts import Posts
 from gateway.content.posts import format_1
 from gateway.content.site_kinds import Address, kind_named, read_all
 from gateway.content.value_types import identical
+from gateway.markup.forms import Form
 from gateway.store.states import WRITTEN, ItemState, State
 
 TOOL = "lit-content-undo"
+_RISKY = ("script", "embed", "form", "hidden")
 _MOST_JUDGED = 5  # Each can cost requests.
 
 
@@ -96,6 +98,30 @@ async def outlook(records: Records, actor: Actor, change: Change, edits: Sequenc
     if first_steps:
         await checking.verdict_on(actor, TOOL, first_steps)
     return found
+
+
+async def is_only_as_shown(records: Records, change: Change, undo: Change) -> bool:
+    """Whether the change's own page has told a reviewer all that its checked undo would do.
+
+    That page does not show what was written into an item since, and does not warn of a script that it removed.
+    """
+    async for batch in records.batches(undo, undo.edits):
+        publishing = {each.undoes: each.values.rev for each in batch if each.values.published}
+        await records.load_values(change, originals := [change.edits[at or 0] for at in publishing])
+        if any(each.values.rev != publishing[each.position] for each in originals):
+            return False
+        if await asyncio.to_thread(any, map(_adds_a_risk, batch)):
+            return False
+    return True
+
+
+def _adds_a_risk(edit: Edit) -> bool:
+    values = edit.values
+    things = [thing for each in values.differences.values() for thing in each.unseen]
+    for key in values.after.keys() - values.differences.keys():
+        form = Form(values.declared.get(key, {}).get("form", Form.PLAIN))
+        things += diff.unseen(values.before.get(key), values.after[key], form)
+    return any(each.change == "added" and each.sort in _RISKY for each in things)
 
 
 def written(edits: Sequence[Edit]) -> list[Edit]:

@@ -17,7 +17,7 @@ def of_item(item_type: str, item_id: int | str | None, title: str, type_label: s
     """`type_label` is what the site calls a type that the gateway does not know."""
     name = printable(f"new {item_type}" if item_id is None else f"{item_type} {item_id}", 160)
     for_people: str = _label_of(item_type, type_label)
-    if words := _title_for_people(item_type, item_id, title):
+    if words := title_for_people(item_type, item_id, title):
         for_people = Message("{type} “{title}”", type=for_people, title=printable(words, 60))
     return reworded(f"{name} “{printable(title, 60)}”" if title else name, for_people)
 
@@ -37,7 +37,7 @@ def of_argument(field: Field) -> Message:
     return reworded(field.argument_name, _field_label(field.for_pages()))
 
 
-def _title_for_people(item_type: str, item_id: int | str | None, title: str) -> str:
+def title_for_people(item_type: str, item_id: int | str | None, title: str) -> str:
     """The settings, and a widget without a title, have one that is made up for tools."""
     is_made_up = item_type == "wp_settings" or title == str(item_id).rpartition("-")[0]
     return "" if is_made_up else html.unescape(title[:500])

@@ -293,6 +293,8 @@ class Picture(Type):
     async def shown(self, client: SiteClient, value: Any) -> Any:
         if new := planned.item(value):
             return new.title
+        if value and not str(value).isdecimal():
+            return str(value)  # Or a value of the model's could pass for a picture that the site has named.
         with contextlib.suppress(RestRefused):
             if value:
                 file = await client.rest.get(f"wp/v2/media/{value}", {"_fields": "source_url"})

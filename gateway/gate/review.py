@@ -10,6 +10,7 @@ from gateway.changes.change import Change
 from gateway.changes.records import BATCH, NONE, already_decided
 from gateway.changes.service import Changes
 from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.levels import Level
 from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.gate.askers import Askers
@@ -35,9 +36,16 @@ class Review:
     def may_decide(self, reviewer: Caller, change: Change) -> bool:
         return history.may_decide(reviewer, change)
 
-    def approves_own(self, reviewer: Caller, change: Change) -> bool:
+    async def approves_own(self, reviewer: Caller, change: Change, tool: str) -> bool:
         """Whether they could approve what they ask for on this change's page, which makes asking the approval."""
-        return self.may_decide(reviewer, replace(change, grant_id=reviewer.grant.record.id))
+        await self._roles.refresh(reviewer.grant, reviewer.site)
+        if not self.may_decide(reviewer, replace(change, grant_id=reviewer.grant.record.id)):
+            return False
+        if reviewer.policy.level is not Level.FULL:
+            entry = reviewer.grant.record.audit_entry("review", "approved")
+            entry.change, entry.ability = change.id, tool
+            await self._audit.record_now(entry)
+        return True
 
     async def close_if_stale(self, change: Change) -> bool:
         """Closes a waiting change that an approval would find in conflict, or without its asker."""

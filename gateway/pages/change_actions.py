@@ -67,9 +67,16 @@ class ChangeActions:
         last = await self.last_undo(change)
         return last.id if last and last.state is State.WAITING else change.id
 
-    async def cancel(self, caller: Caller, change: Change) -> str:
-        """The change to show next, which is another one if this has to wait for approval."""
-        if may_be_cancelled(change) or change.ending in (Ending.PLANNED, Ending.DUE):
+    async def cancel(self, caller: Caller, change: Change, is_to_stay: bool) -> str:
+        """The change to show next, which is another one if this has to wait for approval.
+
+        One tool does both, and a Cancel that comes after the change has run must not drop its end.
+        """
+        has_end = change.state not in (*OPEN, State.APPLYING) and change.ending in (
+            Ending.PLANNED,
+            Ending.DUE,
+        )
+        if has_end if is_to_stay else may_be_cancelled(change):
             with contextlib.suppress(Conflict):  # It has ended meanwhile, as its page will say.
                 return await self._call(caller, change, "lit-changes-cancel", {"change": change.id})
         return change.id
@@ -79,7 +86,7 @@ class ChangeActions:
         return next(iter((await self._changes.records.find(wanted, 0, 1))[0]), None)
 
     async def _call(self, caller: Caller, change: Change, tool: str, arguments: Json) -> str:
-        caller.is_approved = self._review.approves_own(caller, change)
+        caller.is_approved = await self._review.approves_own(caller, change, tool)
         try:
             await self._gate.call(caller, Request("tools/call", tool, arguments))
         except NeedsApproval as waiting:

@@ -127,7 +127,7 @@ class ChangePages:
             if part == "undo":
                 shown = await self._actions.undo(caller, change, only_possible="others" in form)
             elif part == "cancel":
-                shown = await self._actions.cancel(caller, change)
+                shown = await self._actions.cancel(caller, change, is_to_stay="keep" in form)
             elif decision in ("approve", "reject"):
                 await self._actions.decide(caller, change, decision == "approve", visible(comment))
             else:

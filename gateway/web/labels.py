@@ -1,15 +1,13 @@
 """What pages call an item, its type and its state, in the reader's language."""
 
-import html
 from datetime import date
 
 from babel import dates
 
 from gateway.changes.change import ABILITY, Edit
 from gateway.common.translation import _, translated
+from gateway.content import names
 from gateway.content.fields import as_words
-from gateway.content.kinds.settings import Settings
-from gateway.content.kinds.widgets import Widgets
 from gateway.content.site_kinds import label_of
 
 _OF_ABILITY = _("Function of the website")
@@ -39,14 +37,8 @@ def of_type(name: str, language: str, sites_own: str = "") -> str:
 
 def of_item(edit: Edit, language: str) -> str:
     """Where WordPress has no title, tools get a made-up one. People get the item's type."""
-    is_made_up = edit.type == Settings.name or (
-        edit.type == Widgets.name and str(edit.id).rpartition("-")[0] == edit.title
-    )
-    return (
-        html.unescape(edit.title)
-        if edit.title and not is_made_up
-        else of_type(edit.type, language, edit.type_label)
-    )
+    title = names.title_for_people(edit.type, edit.id, edit.title)
+    return title or of_type(edit.type, language, edit.type_label)
 
 
 def of_state(state: str, language: str) -> str:

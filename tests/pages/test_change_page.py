@@ -39,7 +39,7 @@ async def test_a_change_that_is_due_stands_out_until_a_reviewer_keeps_it(hub, wp
     assert "To be undone" in (await owner.open(portal)).text
     form = await owner.open(change["review_url"])
     assert "Somebody has to undo it" in form.text and "/undo" in form.text
-    await owner.submit(form, containing="/cancel")
+    await owner.submit(form, containing='name="keep"')
     assert change["change"] not in (await owner.open(portal)).text
 
 

@@ -58,6 +58,9 @@ class _Value(Data):
         return await Picture().shown(client, value) if self._is_file else value
 
     def for_pages(self) -> Json:
+        # The schema does not say whether a relationship holds posts, terms or users, so no name can be looked up.
+        if "integer" in _types(as_dict(self.schema.get("items"))):
+            return {"type": "id"}
         return {"type": "picture" if self._is_file else "date" if _is_date(self.schema) else ""}
 
     @property

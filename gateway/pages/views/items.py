@@ -35,7 +35,7 @@ class Picture(NamedTuple):
 
 
 class Exchange(NamedTuple):
-    label: str  # Empty for words in a text.
+    label: str  # Empty for words in an item's main text.
     old: str
     new: str
 
@@ -51,6 +51,7 @@ class FieldView:
     unseen: list[Thing] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     menu: MenuView | None = None
+    is_body: bool = False
     left_out: int = 0  # Of its passages, in a brief.
 
     @property
@@ -128,6 +129,7 @@ def _in_order(fields: list[SeenField]) -> list[SeenField]:
 def _field(one: SeenField, item_type: str, is_new: bool, site_url: str, locale: Locale) -> FieldView:
     label = locale.say(_("Exists") if one.name == EXISTS else one.label)
     view = FieldView(f"{label}, {_part(one.of)}" if one.of else label)
+    view.is_body = one.name == "content" or one.form is Form.JSON
     if one.type == "picture":
         return _with_pictures(view, one, is_new, locale)
     unseen = one.difference.unseen if one.difference else diff.unseen(one.before, one.after, one.form)
@@ -163,20 +165,17 @@ def _part(name: str) -> str:
 def _with_pictures(view: FieldView, one: SeenField, is_new: bool, locale: Locale) -> FieldView:
     names = []
     for change, value in (("removed", one.before), ("added", one.after)):
-        files = [as_text(dig(each, "image")) or each for each in as_list(value) or [value]]
-        addresses = {
-            each: each.partition("?")[0] for each in files if isinstance(each, str) and _origin(each)
-        }
+        files = as_list(value) or [value]
+        # Any other text is the model's own, and loading it would carry data away.
+        addresses = [as_text(dig(each, "image")) for each in files]
         # The site itself named these addresses, which may be those of its CDN.
         view.pictures += [
-            Picture(change, each) for each, bare in addresses.items() if _PICTURE.fullmatch(bare)
+            Picture(change, each) for each in addresses if _PICTURE.fullmatch(each.partition("?")[0])
         ]
         names.append(
             ", ".join(
-                unquote(addresses[each].rpartition("/")[2])
-                if isinstance(each, str) and each in addresses
-                else values.worded(one, each, locale)
-                for each in files
+                unquote(address.partition("?")[0].rpartition("/")[2]) or values.worded(one, each, locale)
+                for each, address in zip(files, addresses, strict=True)
             )
         )
     view.whole = Exchange(view.label, "" if is_new else names[0], names[1])
@@ -192,7 +191,11 @@ def _is_copy(content: FieldView, layout: FieldView) -> bool:
     def things(view: FieldView) -> set[tuple[str, str]]:
         return {(each.change, each.detail) for each in view.unseen}
 
-    return changed(content) <= changed(layout) and things(content) <= things(layout)
+    return (
+        bool(changed(content) or things(content))
+        and changed(content) <= changed(layout)
+        and things(content) <= things(layout)
+    )
 
 
 def _in_whole_words(passage: Passage, between: re.Pattern[str]) -> Passage:
@@ -221,7 +224,7 @@ def _exchanges(view: FieldView, locale: Locale) -> Iterator[Exchange]:
     if view.whole:
         yield view.whole
     for passage in view.words:
-        yield from (Exchange("", *each) for each in _pairs(passage))
+        yield from (Exchange("" if view.is_body else view.label, *each) for each in _pairs(passage))
     for passage in view.markup:
         pairs = _pairs(_in_whole_words(passage, _GAP_IN_MARKUP))
         yield from (Exchange(locale.say(_IN_MARKUP), *each) for each in pairs)

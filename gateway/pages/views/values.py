@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from babel import dates, numbers
 
 from gateway.changes.seen import SeenField
+from gateway.common.text import printable
 from gateway.common.translation import _, translated
 from gateway.content.fields import as_words
 from gateway.markup.forms import Form
@@ -144,7 +145,8 @@ def _date_format(value: Any, locale: Locale) -> str:
         pattern = _DATE_LETTERS.get(letter[0])
         return dates.format_datetime(_SAMPLE, pattern, locale=locale.language) if pattern else letter[0][-1]
 
-    return re.sub(r"\\?.", part, str(value))
+    is_known = all(each in _DATE_LETTERS for each in re.findall("[A-Za-z]", re.sub(r"\\.", "", str(value))))
+    return re.sub(r"\\?.", part, str(value)) if is_known else str(value)
 
 
 def _name(value: Any, locale: Locale) -> str:
@@ -168,6 +170,6 @@ _BY_TYPE: dict[str, Callable[[Any, Locale], str]] = {
     "id": _name,
     "picture": _name,
     "terms": _terms,
-    "slug": lambda value, _locale: unquote(str(value)),
+    "slug": lambda value, _locale: printable(unquote(str(value)), 1000),
     "template": lambda value, _locale: as_words(PurePosixPath(str(value)).stem),
 }

@@ -9,6 +9,7 @@ from gateway.changes.change import Edit
 from gateway.changes.seen import Seen, SeenEdit, SeenField
 from gateway.common.messages import Message
 from gateway.content.menus import tree
+from gateway.content.value_types import Picture
 from gateway.markup.forms import Form
 from gateway.pages.views.alike import grouped
 from gateway.pages.views.briefs import briefs
@@ -149,3 +150,33 @@ def test_like_notes_are_folded_and_what_was_not_searched_is_one_line():
         left[2:],
         "Menü und Widget",
     )
+
+
+def views_of(*items):
+    edits = [
+        SeenEdit(Edit(at, "update", "page", at, "Bread"), fields, [], False)
+        for at, fields in enumerate(items)
+    ]
+    return items_of(Seen(None, edits), "https://bakery.example", "en")
+
+
+async def test_a_picture_field_loads_no_address_of_the_models():
+    address = "https://elsewhere.example/a/secret.png"
+    for value in (address, {"image": address}):
+        shown = await Picture().shown(None, value)
+        ((field,),) = (
+            each.fields for each in views_of([SeenField("logo", 0, shown, Form.PLAIN, "Logo", "", "picture")])
+        )
+        assert field.pictures == [] and address in field.whole.new
+
+
+def test_the_same_words_in_another_field_stand_out():
+    body, other = (SeenField(name, "Anna", "Bob", Form.HTML, name) for name in ("content", "fields.owner"))
+    group = grouped(views_of([body], [body], [body], [other]))
+    assert (len(group.alike), [each.edit.position for each in group.others]) == (3, [3])
+
+
+def test_markup_in_a_builders_copy_is_not_taken_for_the_layouts_edit():
+    layout = SeenField("layout", '[{"a":1}]', '[{"a":2}]', Form.JSON, "Layout")
+    (item,) = views_of([SeenField("content", "<p>5</p>", "<p><del>5</del></p>", Form.HTML, "Text"), layout])
+    assert [each.label for each in item.fields] == ["Text", "Layout"]
