@@ -30,6 +30,7 @@ class Bystander:
         self._gateway, self._request = gateway, replace(grant, body=execute("shop/read"))
         self._stop, self._thread = threading.Event(), ThreadPoolExecutor(1)
         self._request.send(gateway)
+        self.pause = 0.005
         self.milliseconds: list[float] = []
 
     def __enter__(self) -> "Bystander":
@@ -42,7 +43,7 @@ class Bystander:
         self._thread.shutdown()
 
     def _call(self) -> None:
-        while not self._stop.wait(0.005):
+        while not self._stop.wait(self.pause):
             started = time.perf_counter()
             assert MARKER.encode() in self._request.send(self._gateway)
             self.milliseconds.append((time.perf_counter() - started) * 1000)

@@ -102,10 +102,13 @@ class Rig(contextlib.ExitStack):
                 raise SystemExit(f"{command} did not start:\n{Path(log.name).read_text()}")
             time.sleep(0.01)
 
-    def restart(self, gateway: Server) -> Server:
+    def restart(self, gateway: Server, **defaults: object) -> Server:
+        """With these further defaults for its sites."""
         os.kill(gateway.pid, signal.SIGKILL)
         os.waitid(os.P_PID, gateway.pid, os.WEXITED | os.WNOWAIT)
-        config = self.folder / f"{gateway.port}.yaml"
+        settings = yaml.safe_load((self.folder / f"{gateway.port}.yaml").read_text())
+        config = self.folder / f"{gateway.port}-again.yaml"
+        config.write_text(yaml.safe_dump(settings | {"defaults": settings["defaults"] | defaults}))
         return self.start([sys.executable, "-m", "gateway", "serve", "--config", config], gateway.port)
 
     def contender(self, python: str, module: str) -> Server:

@@ -48,6 +48,7 @@ from gateway.pages.changes import ChangePages
 from gateway.pages.console.actions import Actions
 from gateway.pages.console.changes import ChangePages as ConsoleChanges
 from gateway.pages.console.guard import Guard
+from gateway.pages.console.pages import FIRST_TEMPLATES
 from gateway.pages.console.pages import Pages as ConsolePages
 from gateway.pages.console.plugins import PluginPages
 from gateway.pages.console.routes import Console
@@ -69,6 +70,7 @@ from gateway.telemetry.audit import FLUSH_SECONDS, AuditTrail
 from gateway.telemetry.metrics import Metrics
 from gateway.tools.groups import all_groups
 from gateway.tools.staff.connector import StaffConnector
+from gateway.web import responses
 from gateway.web.routes import Routes
 from gateway.web.server import Listener
 from gateway.wordpress.sessions import UserSessions
@@ -152,6 +154,8 @@ class Gateway:
                 log.error("starting_without_store", reason="the sidecars' sites stay up meanwhile")
             for name, seconds, job in self._jobs():
                 stack.push_async_callback(_cancel, asyncio.create_task(repeat(name, seconds, job)))
+            if config.admin_listen:
+                responses.compile_ahead(*FIRST_TEMPLATES)
             for address, handler in (
                 (config.admin_listen, self._console.handle),
                 (config.listen, self._router.handle),

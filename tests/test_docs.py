@@ -101,9 +101,12 @@ async def test_a_list_of_sites_is_added(sample, new_hub, stand_in, tmp_path):
 
 
 @each("json")
-def test_the_arguments_of_an_edit_are_valid(sample):
-    for arguments in map(json.loads, sample.text.splitlines()):
-        assert Update(changes=None).checked(arguments) == arguments
+async def test_the_arguments_of_an_edit_or_the_steps_are_valid(sample, client):
+    lines = list(map(json.loads, sample.text.splitlines()))
+    if "tool" in lines[0]:
+        assert (await client.data("lit-changes-propose", steps=lines))["state"] == "proposed"
+    else:
+        assert list(map(Update(changes=None).checked, lines)) == lines
 
 
 @each("php")

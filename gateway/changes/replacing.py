@@ -10,13 +10,12 @@ from gateway.changes import checking
 from gateway.changes.change import Actor
 from gateway.changes.planning import MOST_ITEMS, Plan
 from gateway.common import time_limit
-from gateway.common.errors import Conflict, Forbidden, GatewayError, ValidationFailed, invalid
+from gateway.common.errors import Forbidden, GatewayError, ValidationFailed, invalid
 from gateway.common.messages import Message, counted, joined, reworded, shortened, with_hint
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.content import names
 from gateway.content.kind import Step
-from gateway.content.resource import Resource
 from gateway.content.site_kinds import kind_named
 from gateway.content.text_search import Found, Search
 from gateway.markup.matching import Obstacle
@@ -127,16 +126,7 @@ async def _refusal(actor: Actor, tool: str, step: Step) -> GatewayError | None:
     try:
         decide(actor.policy, await checking.rules_of(actor, tool, [step]))
         kind = await kind_named(actor.client, step.kind.name)
-        # A plain kind's list may lack the facts that its check and its write need.
-        current = (
-            step.current
-            if isinstance(kind, Resource) or not step.current
-            else await kind.read(step.current.id)
-        )
-        if current and step.current and current.rev != step.current.rev:
-            return Conflict(Message("It was edited a moment ago."), "Try again.")
-        step.current = current
-        step.warnings, step.is_checked = await kind.check(Step(kind, current, step.values)), True
+        step.warnings, step.is_checked = await kind.check(Step(kind, step.current, step.values)), True
     except GatewayError as error:
         if error.code not in (Forbidden.code, ValidationFailed.code):
             raise

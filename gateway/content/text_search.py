@@ -75,17 +75,17 @@ class Search:
         first, place = self._start(resume)
         for index, kind in enumerate(self._kinds[first:], first):
             try:
-                self._check_time(place)
                 self._at = index, place
+                self._check_time(place)
                 async for items in self._items_of(kind, place):
-                    for found in await self._matching(kind, items):
+                    for found in await self._matching_for_writes(kind, items):
                         yield found
             except _OutOfTime as stop:
                 self._stop(index, stop.place)
                 return
             except GatewayError as error:
                 if self._is_out_of_time(error):
-                    self._stop(index, place)
+                    self._stop(*self._at or (index, place))
                     return
                 self._leave_out(kind, _reason(error))
             except LoginRefused:
@@ -125,9 +125,18 @@ class Search:
             if await kind.is_limited_to_own():
                 self._leave_out(kind, "This account may read only its own.")
 
-    async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
+    async def _matching_for_writes(self, kind: Kind, items: list[Item]) -> list[Found]:
+        """A list lacks facts that a write's check needs, so what a replace would change is read again."""
         self._count += len(items)
         progress.report(self._count)
+        found = await self._matching(kind, items)
+        if not found or all(each.new is None for each in self.wordings):
+            return found
+        return await self._matching(
+            kind, list((await kind.read_many([each.item.id for each in found])).values())
+        )
+
+    async def _matching(self, kind: Kind, items: list[Item]) -> list[Found]:
         closed: dict[str, list[str]] = {}
         for item in items:
             for reason in item.facts.get(UNSEARCHED, ()):

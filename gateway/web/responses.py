@@ -57,6 +57,12 @@ def page(
     return web.Response(text=body, status=status, content_type="text/html", headers=headers)
 
 
+def compile_ahead(*templates: str) -> None:
+    """In English. Otherwise their first view pays for it."""
+    for name in templates:
+        _templates("en").get_template(name)
+
+
 @functools.cache
 def _templates(language: str) -> jinja2.Environment:
     """Each language has its own environment, so that imported macros translate without the page's context."""

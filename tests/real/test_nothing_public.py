@@ -112,7 +112,14 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
     async def menus():
         return await address(full, "nav_menu", menu) | {"items": [{"label": "New", "url": "/new"}]}
 
+    async def steps():
+        publish = {"type": "page", "id": {"$step": 0}, "status": "publish"}
+        new = [("lit-content-create", {"type": "page", "title": "N"}), ("lit-content-set-status", publish)]
+        chosen = [*new[: dice.randint(1, 2)], ("lit-content-update", await edit())]
+        return {"steps": [{"tool": tool, "arguments": arguments} for tool, arguments in chosen]}
+
     makers = {
+        "lit-changes-propose": steps,
         "lit-content-update": edit,
         "lit-content-create": create,
         "lit-content-set-status": status,
@@ -121,6 +128,7 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
     plain = {
         "lit-content-replace": lambda: {"replace": [{"old": "Open", "new": "Shut"}]},
         "lit-changes-apply": lambda: {"change": dice.choice(changes[-3:])},
+        "lit-changes-cancel": lambda: {"change": dice.choice(changes)},
         "lit-content-undo": lambda: {"change": dice.choice(changes)},
         "lit-media-upload": lambda: {"filename": "b.png", "alt": "", "data": PNG},
         "lit-notes-create": lambda: {"title": "Note", "content": "Text"},
@@ -166,6 +174,8 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
             else result["structuredContent"].get("state")
         ] += 1
         changes += re.findall(r'"change":"(\w+)"', text)[:1]
+        if name == "lit-changes-propose":
+            await client.call("lit-changes-apply", change=changes[-1])
     assert await everything_visible(hub, wp, ids) == before
     assert (
         outcomes["applied"] >= 8

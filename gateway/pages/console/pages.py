@@ -25,6 +25,12 @@ from gateway.web.requests import BadRequest
 from gateway.wordpress.site import Site
 
 _PATIENCE = 0.15
+FIRST_TEMPLATES = (
+    "base.html",
+    "frame.html",
+    "lists.html",
+    *(f"console/{each}.html" for each in ("base", "parts", "overview")),
+)
 _ON_SITE_PAGE = 10
 
 
