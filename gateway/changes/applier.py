@@ -22,7 +22,6 @@ from gateway.content import faults, planned, public_check
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Part, Step, Written
 from gateway.content.site_kinds import kind_named
-from gateway.policy.decision import Verdict
 from gateway.store.states import WRITTEN, ItemState
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
@@ -290,13 +289,9 @@ async def _check_again(actor: Actor, change: Change, step: Step) -> None:
     """On the item as it is now, with the edits that others have made."""
     checked = Checked(actor.policy, 1, wants_notices=False)
     await checked.add(actor, change.tool, [step], [0])
-    if checked.verdict is Verdict.WAIT and not change.job.is_approved:
-        raise needs_approval_now()
+    if checked.must_wait(change):
+        raise checking.needs_approval_now()
     change.warn(*checked.warnings)
-
-
-def needs_approval_now() -> Forbidden:
-    return Forbidden(Message("It now needs a person's approval, which it does not have."), "Ask for it anew.")
 
 
 def _patience(client: SiteClient) -> float:

@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from gateway.access.grants import Grant
 from gateway.changes.diff import Difference
 from gateway.changes.patches import Patch
-from gateway.common import messages
+from gateway.common import guarded, messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, shortened
@@ -163,6 +163,9 @@ class Job:
     """What the next process needs in order to go on with a change."""
 
     is_approved: bool = False
+    guards: list[str] = field(
+        default_factory=list
+    )  # The guarded rules that its page names, and an approval covers.
     active_at: float = 0.0  # When it began, or last got further.
     retry_at: float = 0.0
     failures: int = 0  # Since then.
@@ -239,13 +242,20 @@ class NeedsApproval(GatewayError):
 
     code = "lit_needs_approval"
 
-    def __init__(self, change: str, review_url: str) -> None:
+    def __init__(self, change: str, review_url: str, guards: Sequence[str]) -> None:
         super().__init__(
-            "Nothing has changed yet: a person has to approve this first.",
+            " ".join(
+                [
+                    "Nothing has changed yet: a person has to approve this first.",
+                    *(guarded.REASONS[each] for each in guards),
+                ]
+            ),
             "Give the user the review_url. Later, lit-changes-get tells the outcome. Do not ask again.",
         )
         self.change = change
         self.review_url = review_url
+        self.guards = guards
 
     def payload(self) -> Json:
-        return super().payload() | {"change": self.change, "review_url": self.review_url}
+        more = {"guarded": list(self.guards)} if self.guards else {}
+        return super().payload() | {"change": self.change, "review_url": self.review_url} | more

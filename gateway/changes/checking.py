@@ -13,10 +13,10 @@ from gateway.common.errors import Forbidden, ValidationFailed
 from gateway.common.levels import Level
 from gateway.common.messages import Message
 from gateway.common.tasks import gather_limited
-from gateway.content import faults, planned
+from gateway.content import faults, guards, planned
 from gateway.content.kind import Step
 from gateway.content.site_kinds import kind_named, kinds_named, read_all
-from gateway.policy.decision import Effect, Operation, Verdict, decide
+from gateway.policy.decision import Effect, Operation, Verdict, attended, decide
 from gateway.policy.rules import Policy
 from gateway.store.states import ItemState, State
 from gateway.wordpress.client import SiteClient
@@ -37,7 +37,9 @@ class Checked:
     policy: Policy
     count: int  # Of all its steps.
     wants_notices: bool = True
+    has_until: bool = False  # Then its undo runs with nobody there, and is approved along with it.
     verdict: Verdict = Verdict.RUN
+    guards: set[str] = field(default_factory=set)  # The guarded rules for which it waits.
     warnings: list[str] = field(default_factory=list)
     revs: dict[int, str] = field(default_factory=dict)  # By position: of the item on which it was checked.
     _results: planned.Results = field(default_factory=dict)
@@ -52,7 +54,10 @@ class Checked:
     ) -> None:
         """Raises on a step that must not be taken. A proposal writes nothing, so the level does not stop it."""
         operation = await rules_of(actor, tool, steps)
+        if self.has_until:
+            operation = replace(operation, needs=(*operation.needs, *await guards.needed_to_undo(steps)))
         decide(actor.policy, operation)
+        self.guards.update(attended(actor.policy, operation))
         if not is_proposal:
             verdict = decide(actor.policy, replace(operation, effect=await _effect_of(actor, steps)))
             self.verdict = Verdict.WAIT if Verdict.WAIT in (verdict, self.verdict) else verdict
@@ -75,6 +80,17 @@ class Checked:
         self.revs |= {
             at: step.current.rev if step.current else "" for at, step in numbered if not step.follows
         }
+
+    def note_in(self, change: Change) -> None:
+        change.warn(*self.warnings)
+        if not change.job.is_approved:
+            change.job.guards = sorted({*change.job.guards, *self.guards})
+
+    def must_wait(self, change: Change) -> bool:
+        """Raises if it is approved, but now needs a guarded rule that its page did not name."""
+        if change.job.is_approved and not self.guards <= set(change.job.guards):
+            raise needs_approval_now()
+        return self.verdict is Verdict.WAIT and not change.job.is_approved
 
     def covers(self, actor: Actor, position: int, step: Step) -> bool:
         return actor.policy is self.policy and self.revs.get(position) == (
@@ -102,7 +118,7 @@ async def check(
     records: Records, actor: Actor, change: Change, edits: Sequence[Edit], is_proposal: bool = False
 ) -> Checked:
     """Of recorded edits, on the site as it is now. Raises, with every conflict at once."""
-    checked, conflicts = Checked(actor.policy, len(edits)), list[str]()
+    checked, conflicts = Checked(actor.policy, len(edits), has_until=bool(change.until)), list[str]()
     async for batch in records.batches(change, () if change.is_run else edits):
         steps, moved = await _steps_of(actor.client, change, batch)
         # Nobody is there to leave out what conflicts.
@@ -123,8 +139,12 @@ async def check(
             await records.keep_values(change, unread)
     if conflicts:
         raise merging.conflict(conflicts, len(edits))
-    change.warn(*checked.warnings)
+    checked.note_in(change)
     return checked
+
+
+def needs_approval_now() -> Forbidden:
+    return Forbidden(Message("It now needs a person's approval, which it does not have."), "Ask for it anew.")
 
 
 async def conflicts_of(records: Records, client: SiteClient, change: Change) -> list[str]:
@@ -149,7 +169,7 @@ async def rules_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
         raise Forbidden(
             Message("Editing content is turned off for this site."), "Tell the user; do not retry."
         )
-    needs: list[str] = []
+    needs = await guards.needed_by(steps)
     barred_by: list[str] = []
     of_steps: list[Operation] = []
     for step in steps:

@@ -222,6 +222,7 @@ class Jobs:
         timed.id, timed.at = endings.timed_undo_id(change.id), change.until
         timed.decided_by, timed.check_at = change.decided_by, clock.now()
         timed.job = Job(is_approved=bool(change.decided_by), active_at=clock.now(), stays=timed.job.stays)
+        timed.job.guards = change.job.guards
         timed.move(State.APPLYING)
         await self._records.begin_until(timed)
         return timed.id

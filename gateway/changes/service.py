@@ -201,7 +201,8 @@ class Changes:
             else:
                 await checking_all
             change = planning.new_change(actor, ask.tool, ask.reason, await planning.edits_of(plan.steps))
-        change.warn(*plan.warnings, *checked.warnings)
+        change.warn(*plan.warnings)
+        checked.note_in(change)
         return await self._go(call, actor, change, checked, ask.propose, held)
 
     async def _check_and_go(self, call: _Call, actor: Actor, change: Change) -> Result:
@@ -248,7 +249,7 @@ class Changes:
     ) -> Result:
         if is_proposal:
             return Outcome(await self.waiting.keep(actor, change, State.PROPOSED))
-        if checked and checked.verdict is Verdict.WAIT and not change.job.is_approved:
+        if checked and checked.must_wait(change):
             raise await self.waiting.ask(actor, change)
         if checked and change.at and change.at > clock.now():
             return Outcome(await self.waiting.keep(actor, change, State.SCHEDULED))
@@ -273,13 +274,17 @@ class Changes:
                 ),
                 "Look for it on the site. Then propose what is still missing.",
             )
-        change.job = Job(unfinished=[edit.position for edit in unfinished], stays=change.job.stays)
+        change.job = Job(
+            unfinished=[edit.position for edit in unfinished],
+            stays=change.job.stays,
+            guards=change.job.guards,
+        )
         checked = await self._check_in_time(call, actor, change, rest)
         if checked and checked.verdict is Verdict.WAIT:
             if unfinished or any(edit.id is None or edit.placeholder is not None for edit in change.edits):
                 raise Forbidden(Message("The rest of this change needs a new approval."), "Propose it anew.")
             part = await self._part_of(actor, change, rest)
-            part.until = change.until
+            part.until, part.job.guards = change.until, sorted(checked.guards)
             raise await self.waiting.ask(actor, part)
         for edit in reopened:
             edit.move(ItemState.PENDING)

@@ -36,7 +36,7 @@ class Waiting:
         return self.approval_of(await self.keep(actor, change, State.WAITING))
 
     def approval_of(self, change: Change) -> NeedsApproval:
-        return NeedsApproval(change.id, self.review_url(change))
+        return NeedsApproval(change.id, self.review_url(change), change.job.guards)
 
     async def keep(self, actor: Actor, change: Change, state: State) -> Change:
         """Returns the earlier change if this person has asked for the same before."""

@@ -17,7 +17,6 @@ from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.messages import Message
 from gateway.content import caches, faults, public_check
 from gateway.content.item import Item
-from gateway.policy.decision import Verdict
 from gateway.store import endings
 from gateway.store.database import StoreUnavailable
 from gateway.store.leases import LeaseLost
@@ -96,9 +95,9 @@ class Work:
         change, waiting = self._change, self._services.waiting
         pending = [edit for edit in change.edits if edit.state is ItemState.PENDING]
         checked = self._checked = await checking.check(self._records, actor, change, pending)
-        if checked.verdict is Verdict.WAIT and not change.job.is_approved:
+        if checked.must_wait(change):
             if change.at and change.at <= clock.now():
-                raise applier.needs_approval_now()
+                raise checking.needs_approval_now()
             await waiting.keep(actor, change, State.WAITING)
         elif change.at and change.at > clock.now():
             await waiting.keep(actor, change, State.SCHEDULED)

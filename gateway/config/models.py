@@ -22,6 +22,7 @@ from pydantic import (
     model_validator,
 )
 
+from gateway.common import guarded
 from gateway.common.errors import SetupError
 from gateway.common.levels import Level
 from gateway.common.network import tls_context
@@ -98,6 +99,12 @@ def _level(value: Any) -> Level:
         raise ValueError("expected read, drafts, review or full") from None
 
 
+def _guarded_rule(name: str) -> str:
+    if name not in guarded.REASONS:
+        raise ValueError(f"expected one of {', '.join(guarded.REASONS)}")
+    return name
+
+
 Access = Annotated[Level, PlainValidator(_level)]
 Duration = Annotated[float, BeforeValidator(values.duration)]
 Lifetime = Annotated[Duration, Field(gt=0)]
@@ -166,6 +173,9 @@ class SiteDefaults(Section):
     access: Access = Level.FULL
     roles: dict[Lowered, RoleRules] = {}
     reviewers: Names = ("administrator",)
+    unattended: Annotated[
+        tuple[Annotated[Lowered, AfterValidator(_guarded_rule)], ...], BeforeValidator(values.names)
+    ] = ()
     review_ttl: Lifetime = 7 * 86400
     notify: Annotated[tuple[Channel, ...], BeforeValidator(values.one_or_more)] = ()
     abilities: AbilityRules = AbilityRules()

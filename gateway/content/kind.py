@@ -224,6 +224,10 @@ class Kind(ABC):
         """Whether a visitor could see its effect."""
         return True
 
+    async def guarded_by(self, step: Step) -> list[str]:
+        """The guarded rules that the step needs for its values. Scripts are looked for without being named here."""
+        return []
+
     def published(self, step: Step) -> Json:
         """The values that the step shows to visitors for the first time, though it does not change them."""
         return {}

@@ -12,7 +12,9 @@ _MEANINGS = {
         "Access level review: a write that visitors could see waits for a person's approval. Until "
         "then it is not done; give the user its review_url."
     ),
-    Level.FULL: _("Access level full: writes take effect at once."),
+    Level.FULL: _(
+        "Access level full: writes take effect at once, but guarded ones, such as a script, may wait for approval."
+    ),
 }
 # These texts are short, because one stands in the description of each writing tool.
 _NOTES = {

@@ -13,7 +13,7 @@ from gateway.changes.service import Changes
 from gateway.common.jsonio import Json
 from gateway.gate.call import Call, Request
 from gateway.gate.caller import Caller
-from gateway.policy.decision import Effect, Verdict
+from gateway.policy.decision import Effect, Verdict, attended
 from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
 
@@ -41,4 +41,5 @@ class Writes:
         if verdict is Verdict.RUN:
             return await run()
         change = runs.for_review(caller, call.name, call.label, request._asdict(), call.arguments)
+        change.job.guards = attended(caller.policy, call.operation) if call.operation else []
         raise await self._changes.waiting.ask(caller, change)

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from gateway.common import jsonio
-from gateway.markup import dialects, escapes, structure
-from gateway.markup.tokens import ATTRIBUTE, Token, TokenType, scan
+from gateway.markup import dialects, escapes, printed, structure
+from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.values import Role, Value, attribute_role, json_strings, values
 
 INERT_TAGS = frozenset(
@@ -36,10 +36,6 @@ _RUNS_ITS_CONTENT = re.compile(
 )
 _BREAKS_OUT = re.compile(r"""["'][\s/]*+on[a-z]++\s*+=""", re.I)
 _JSON_START = re.compile(r'\s*+(?:\[\s*+)*+\{\s*+"|\s*+\[\s*+"')
-_NAME_KEYS = ("name", "key", "attribute", "attr")
-_HANDLER = re.compile(r"on[a-z]++|srcdoc")
-_NAME = re.compile(r"[\w@:-]++")
-_TAG_SETTING = re.compile(r"(?:tag|tag_?name|element_?type)\Z", re.I)
 _ACTIVE_TAGS = frozenset("base embed form iframe link meta object script style".split())
 _MAX_DEPTH = 4
 
@@ -116,44 +112,18 @@ def _is_active_attribute(value: Value) -> bool:
 
 
 def _in_settings(settings: Any) -> Iterator[str]:
-    """Builders print attributes that their JSON holds as `{name, value}` pairs or as a mapping."""
-    pending = [(settings, False)]
-    while pending:
-        node, in_attributes = pending.pop()
-        if isinstance(node, list):
-            pending += [(each, in_attributes) for each in node]
-        elif isinstance(node, dict):
-            pending += [(each, in_attributes or "attribute" in key.lower()) for key, each in node.items()]
-            for name in (_unwrapped(node[key]) for key in _NAME_KEYS if key in node):
-                if isinstance(name, str) and (
-                    in_attributes or ("value" in node and _HANDLER.fullmatch(name))
-                ):
-                    yield from _as_attribute(name, str(_unwrapped(node.get("value", ""))))
-            for key, each in node.items():
-                if not isinstance(text := _unwrapped(each), str):
-                    continue
-                if in_attributes:
-                    yield from _as_attribute(key, text)
-                if _TAG_SETTING.search(key) and text.strip().lower() in _ACTIVE_TAGS:
-                    yield f"{key} in {node}"
-
-
-def _unwrapped(value: Any) -> Any:
-    """A builder may wrap each value with its type."""
-    return value.get("value") if isinstance(value, dict) and "$$type" in value else value
+    for name, value in printed.attributes(settings):
+        yield from _as_attribute(name, value)
+    yield from (around for tag, around in printed.tags(settings) if tag in _ACTIVE_TAGS)
 
 
 def _in_attribute_list(text: str) -> Iterator[str]:
-    """Builders take `name|value`, divided by commas or lines, or attributes as HTML writes them."""
-    written = [(each[1], (each[2] or "").strip("\"'")) for each in ATTRIBUTE.finditer(text) if each[2]]
-    listed = [each.partition("|")[::2] for each in re.split(r"[,\n]", text) if "|" in each]
-    if any(any(_as_attribute(name, value)) for name, value in (*written, *listed)):
+    if any(any(_as_attribute(name, value)) for name, value in printed.listed_attributes(text)):
         yield text
 
 
 def _as_attribute(name: str, text: str) -> Iterator[str]:
-    """A name that is printed unescaped can hold several."""
-    for each in _NAME.findall(name.lower()):
+    for each in printed.names_in(name):
         value = Value(each, attribute_role(each, text), 0, 0, text, escapes.NONE)
         if _is_active_attribute(value) or _is_active_address(value.role, text):
             yield f"{name}={text}"

@@ -8,6 +8,7 @@ from gateway.markup import dialects, escapes
 from gateway.markup.active import active_markup
 from gateway.markup.forms import Form
 from gateway.markup.reading import MAX_DEPTH
+from gateway.markup.scripts import css_imports
 from gateway.markup.tokens import VOID_TAGS, Token, TokenType, scan
 from gateway.markup.values import Role, Value, json_strings, values
 
@@ -60,7 +61,9 @@ def things(content: str, form: Form) -> Iterator[Thing]:
             yield Thing(
                 next((sort for sort, start in _ACTIVE.items() if start.search(piece)), "script"), piece
             )
-    if form is Form.HTML:
+    if form is Form.PLAIN:
+        yield from (Thing("script", each) for each in css_imports(content))
+    elif form is Form.HTML:
         yield from _in_markup(content, 0)
     elif form is Form.JSON:
         for value in json_strings(content, 0, len(content)):

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from gateway.common import guarded
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level
-from gateway.common.messages import Message, reworded
+from gateway.common.messages import Message, marked, reworded
 from gateway.policy.rules import Policy
 
 
@@ -35,6 +36,17 @@ class Operation:
         name = self.names[0]
         return (*self.names, name.replace("-", "/", 1)) if self.is_own and "/" not in name else self.names
 
+    @property
+    def guards(self) -> list[str]:
+        """Those of its rules that are guarded."""
+        own = [name for name in self.needs if name in guarded.REASONS]
+        return own + [name for other in self.may_be for name in other.guards]
+
+
+def attended(who: Policy, operation: Operation) -> list[str]:
+    """The guarded rules for which it has to wait at any level."""
+    return [name for name in operation.guards if name not in who.unattended]
+
 
 def decide(who: Policy, operation: Operation) -> Verdict:
     """Raises Forbidden."""
@@ -48,8 +60,10 @@ def decide(who: Policy, operation: Operation) -> Verdict:
             raise _barred(name)
     for other in operation.may_be:
         decide(who, other)
-    if operation.effect is Effect.READ or who.level is Level.FULL:
+    if operation.effect is Effect.READ:
         return Verdict.RUN
+    if who.level is Level.FULL:
+        return Verdict.WAIT if attended(who, operation) else Verdict.RUN
     name = operation.names[0]
     if who.level is Level.READ:
         raise Forbidden(
@@ -59,7 +73,17 @@ def decide(who: Policy, operation: Operation) -> Verdict:
             ),
             who.remedy,
         )
-    if operation.effect is Effect.HIDDEN:
+    if who.level is Level.DRAFTS and (guards := operation.guards):
+        raise Forbidden(
+            reworded(
+                f"This connection may only work on drafts, and this needs the guarded rule {guards[0]}.",
+                Message(
+                    "This connection may only work on drafts. {why}", why=marked(guarded.REASONS[guards[0]])
+                ),
+            ),
+            who.remedy,
+        )
+    if operation.effect is Effect.HIDDEN and not operation.guards:
         return Verdict.WAIT if who.drafts_wait else Verdict.RUN
     if who.level is Level.DRAFTS:
         raise Forbidden(

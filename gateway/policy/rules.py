@@ -3,7 +3,7 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 from gateway.access.levels import denied_to, level_of
@@ -43,11 +43,17 @@ def _remember(answers: dict[K, T], key: K, answer: T, length: int) -> T:
 
 class Policy:
     def __init__(
-        self, rules: AbilityRules, level: Level, remedy: str = "", drafts_wait: bool = False
+        self,
+        rules: AbilityRules,
+        level: Level,
+        remedy: str = "",
+        drafts_wait: bool = False,
+        unattended: Collection[str] = (),
     ) -> None:
         self.level = level
         self.remedy = remedy  # Who can widen the level.
         self.drafts_wait = drafts_wait
+        self.unattended = unattended  # The guarded rules that need no approval under `full`.
         self.read_only = level is Level.READ
         self.may_ask_for_any_write = level >= Level.REVIEW
         self.max_direct = rules.max_direct
@@ -98,7 +104,9 @@ def policy_for(config: SiteConfig, roles: Sequence[str], granted: Level) -> Poli
     """`granted` is the level that the person chose when they connected."""
     permitted = level_of(config, roles) or Level.READ
     remedy = _USERS_CHOICE if granted < permitted else _OPERATORS_CHOICE
-    return _policy(config.abilities, denied_to(config, roles), min(permitted, granted), remedy)
+    return _policy(
+        config.abilities, denied_to(config, roles), min(permitted, granted), remedy, False, config.unattended
+    )
 
 
 def member_policy(config: SiteConfig, roles: Sequence[str], own: Level, granted: Level) -> Policy:
@@ -106,11 +114,25 @@ def member_policy(config: SiteConfig, roles: Sequence[str], own: Level, granted:
     site = Level.READ if config.read_only else config.access
     remedy = _USERS_CHOICE if granted < min(site, own) else _OPERATORS_CHOICE
     levels = (site, own, granted)
-    return _policy(config.abilities, denied_to(config, roles), min(levels), remedy, Level.REVIEW in levels)
+    return _policy(
+        config.abilities,
+        denied_to(config, roles),
+        min(levels),
+        remedy,
+        Level.REVIEW in levels,
+        config.unattended,
+    )
 
 
 @functools.lru_cache(maxsize=4096)
 def _policy(
-    rules: AbilityRules, also_denied: tuple[str, ...], level: Level, remedy: str, drafts_wait: bool = False
+    rules: AbilityRules,
+    also_denied: tuple[str, ...],
+    level: Level,
+    remedy: str,
+    drafts_wait: bool,
+    unattended: tuple[str, ...],
 ) -> Policy:
-    return Policy(rules.model_copy(update={"deny": rules.deny + also_denied}), level, remedy, drafts_wait)
+    return Policy(
+        rules.model_copy(update={"deny": rules.deny + also_denied}), level, remedy, drafts_wait, unattended
+    )

@@ -1,5 +1,6 @@
 """All that an integration imports, with `gateway.sdk.tools` and `gateway.sdk.markup`. See docs/extending.md."""
 
+from gateway.common import guarded
 from gateway.common.errors import Conflict, Forbidden, GatewayError, NotFound, invalid
 from gateway.common.integrations import Integration
 from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig, texts_in
@@ -118,6 +119,7 @@ __all__ = [
     "dig",
     "gather_limited",
     "get_if_allowed",
+    "guarded",
     "invalid",
     "joined",
     "marked",

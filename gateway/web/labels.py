@@ -5,6 +5,7 @@ from datetime import date
 from babel import dates
 
 from gateway.changes.change import ABILITY, Edit
+from gateway.common import guarded
 from gateway.common.translation import _, translated
 from gateway.content import names
 from gateway.content.fields import as_words
@@ -43,6 +44,10 @@ def of_item(edit: Edit, language: str) -> str:
 
 def of_state(state: str, language: str) -> str:
     return translated(_STATES[state], language)
+
+
+def of_guard(rule: str, language: str) -> str:
+    return translated(guarded.REASONS[rule], language)
 
 
 def of_month(month: date, language: str) -> str:

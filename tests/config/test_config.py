@@ -146,3 +146,9 @@ def test_the_shipped_configs_load(monkeypatch):
     monkeypatch.setenv("GATEWAY_HOST", "mcp.agency.example")
     monkeypatch.setenv("ADMIN_PASSWORD", "x")
     assert all(loading.load(ROOT / path).sites for path in ("config/sites.yaml", "deploy/config/sites.yaml"))
+
+
+def test_unattended_takes_guarded_rules_only(load):
+    assert load(SITE + "    unattended: Lit/Add-Script\n").sites["a"].unattended == ("lit/add-script",)
+    with pytest.raises(SetupError, match="expected one of lit/add-script"):
+        load(SITE + "    unattended: [lit/*]\n")

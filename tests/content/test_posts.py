@@ -290,7 +290,7 @@ async def test_media_from_a_url_and_its_refusals(new_hub, hub, wp, serve, tmp_pa
     for arguments, reason in [
         ({"filename": "a.png", "url": url}, "public address"),
         ({"filename": "a.png", "url": wp.url}, "only https"),
-        ({"filename": "a.svg", "data": base64.b64encode(b"<svg/>").decode()}, "file type"),
+        ({"filename": "a.bat", "data": base64.b64encode(b"echo").decode()}, "file type"),
         ({"filename": "../a.png", "data": "AAAA"}, "plain name"),
         ({"filename": "a.png", "data": "!"}, "base64"),
     ]:

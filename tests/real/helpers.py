@@ -49,6 +49,16 @@ async def read_change(client, change, **more):
     return await client.data("lit-changes-get", change=change["change"], **more)
 
 
+async def approved(hub, wp, client, waiting):
+    """The change, after an administrator has approved it on its page."""
+    assert waiting["code"] == "lit_needs_approval", waiting
+    reviewer = await hub.portal(wp)
+    await reviewer.submit(
+        await reviewer.open(waiting["review_url"]), containing='name="decision"', decision="approve"
+    )
+    return await read_change(client, waiting, wait=40)
+
+
 async def in_state(client, change, *states):
     """The change, once it is in one of these states."""
 

@@ -89,7 +89,10 @@ async def test_the_status_reports_what_each_role_can_see(hub_for, stand_in):
         "site": {"name": "Lab & Co's Site", "url": site.url},
         "wordpress": "7.1",
         "user": {"id": 1, "login": "admin", "roles": ["administrator"]},
-        "access": {"level": "full", "meaning": "Access level full: writes take effect at once."},
+        "access": {
+            "level": "full",
+            "meaning": "Access level full: writes take effect at once, but guarded ones, such as a script, may wait for approval.",
+        },
         "allowed_roles": ["administrator", "editor"],
         "components": [
             {"id": "divi", "active": True, "version": "5.0.1"},

@@ -48,6 +48,7 @@ class ChangeTool(Tool):
         more: Json = {"undoes": change.undoes, "decided_by": change.decided_by, "comment": change.comment}
         more |= {"cancelled_by": change.cancelled_by, "at": change.at and clock.iso(change.at)}
         more |= {"until": change.until and clock.iso(change.until), "due": change.ending is Ending.DUE}
+        more |= {"guarded": change.job.guards}
         if change.state is State.APPLYING and (held_up := change.job.error) and seen.is_complete:
             more["held_up"] = {"by": held_up.message, "next_try": clock.iso(change.job.retry_at)}
         reply |= {key: value for key, value in more.items() if value}
