@@ -21,7 +21,13 @@ from gateway.policy.decision import Effect, Operation
 
 NO_NUL = "^[^\\u0000]*$"
 LARGEST = 2**31 - 1
-_OBVIOUS = [("pattern", NO_NUL), ("maximum", LARGEST), ("description", ""), ("maxItems", 5000)]
+_OBVIOUS = [
+    ("pattern", NO_NUL),
+    ("maximum", LARGEST),
+    ("description", ""),
+    ("maxItems", 5000),
+    ("maxItems", 100),
+]
 _OBVIOUS += [
     ("minimum", 0),
     ("minimum", 1),
@@ -70,11 +76,8 @@ class Signature:
 
     @functools.cached_property
     def definition(self) -> Json:
-        hints = {
-            "readOnlyHint": self.is_read,
-            "destructiveHint": self.destructive,
-            "idempotentHint": self.is_read,
-        }
+        # MCP's idempotentHint counts only for writes, and is false unless it is given.
+        hints = {"readOnlyHint": self.is_read, "destructiveHint": self.destructive}
         return {
             "name": self.name,
             "title": self.title,

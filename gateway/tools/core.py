@@ -23,12 +23,10 @@ _WITHOUT_ADAPTER = "The lit tools and public abilities work without it. Resource
 class Guide(Tool):
     name = "lit-guide"
     title = "Guide to this site"
-    description = (
-        "How to work on this site. Call it first, without a topic; the answer lists the other topics."
-    )
+    description = "How to work on this site. Call it first, without a topic."
     properties = {
-        "topic": {"type": "string", "description": "A topic from the list; overview if left out"},
-        "offset": integer("From `next_offset`", least=0),
+        "topic": {"type": "string"},
+        "offset": integer("", least=0),
     }
     is_read = True
     essential = True
@@ -51,11 +49,7 @@ class Guide(Tool):
 class SiteStatus(Tool):
     name = "lit-site-status"
     title = "Site status"
-    description = (
-        "The site's name and WordPress version, the user's login, roles and access level, active plugins "
-        "and whether the site's abilities are reachable. Use it when something fails. "
-        "null means the user's role cannot see it."
-    )
+    description = "Versions, plugins, the user's roles and access level. Use it when something fails."
     is_read = True
     essential = True
 

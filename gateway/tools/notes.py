@@ -21,13 +21,11 @@ class StoreTool(Tool):
 class CreateNote(StoreTool):
     name = "lit-notes-create"
     title = "Create a note"
-    description = (
-        "Save a note for everyone's assistants on this site. It is kept in the gateway, not in WordPress."
-    )
+    description = "Save a note for everyone's assistants on this site, outside WordPress."
     properties = {
-        "title": text("A short title", 200, minLength=1),
-        "content": text("The note", 50_000, minLength=1),
-        "tags": {"type": "array", "items": text("A tag", 50), "maxItems": 20},
+        "title": text("", 200, minLength=1),
+        "content": text("", 50_000, minLength=1),
+        "tags": {"type": "array", "items": text("", 50), "maxItems": 20},
     }
     required = ("title", "content")
     is_public = False
@@ -48,8 +46,8 @@ class ListNotes(StoreTool):
     title = "List notes"
     description = "This site's notes, newest first."
     properties = {
-        "search": text("Words that the title or content must contain", 200),
-        "limit": integer("How many; 10 if left out", most=50),
+        "search": text("", 200),
+        "limit": integer("", most=50),
     }
     is_read = True
 
@@ -69,7 +67,7 @@ class GetNote(StoreTool):
     name = "lit-notes-get"
     title = "Read a note"
     description = "One note."
-    properties = {"id": integer("The note's id"), "offset": integer("From `next_offset`", least=0)}
+    properties = {"id": integer(""), "offset": integer("", least=0)}
     required = ("id",)
     is_read = True
 
@@ -88,8 +86,8 @@ class GetNote(StoreTool):
 class DeleteNote(StoreTool):
     name = "lit-notes-delete"
     title = "Delete a note"
-    description = "Delete one of the user's own notes for good. The site's reviewers may delete anyone's."
-    properties = {"id": integer("The note's id")}
+    description = "Delete a note for good."
+    properties = {"id": integer("")}
     required = ("id",)
     destructive = True
     is_public = False

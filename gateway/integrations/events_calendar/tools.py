@@ -36,11 +36,11 @@ from gateway.sdk.tools import (
 _WHEN = "in its local time: 2027-03-22 19:00, or 2027-03-22"
 _DETAILS = {
     "start_date": text("Local: 2027-03-22 19:00, or 2027-03-22", 19, minLength=1),
-    "end_date": text("Like start_date", 19, minLength=1),
+    "end_date": text("", 19, minLength=1),
     "all_day": {"type": "boolean"},
-    "timezone": text("Such as Europe/Berlin; the site's if left out", 60),
-    "cost": text("Such as 5 or 5€; empty for none", 100),
-    "website": text("Its own web address; empty for none"),
+    "timezone": text("", 60),
+    "cost": text("Such as 5€", 100),
+    "website": text(""),
     "venue": {
         "type": ["integer", "string"],
         "description": "A tribe_venue's name or id",
@@ -50,7 +50,7 @@ _DETAILS = {
     },
     "featured": {"type": "boolean"},
 }
-_TEXTS = {"title": text(""), "description": text("The whole text", LONGEST_CONTENT)}
+_TEXTS = {"title": text(""), "description": text("", LONGEST_CONTENT)}
 _CLEARABLE = ("title", "description", "cost", "website", "all_day", "featured")
 _CLEAR = CLEAR | {"description": 'Values to empty, such as ["cost"]'}
 
@@ -59,15 +59,14 @@ class ListEvents(Tool):
     name = "lit-events-list"
     title = "List events"
     description = (
-        "Events by start date, drafts included, each with its `rev`. Without dates, the upcoming ones. "
-        "lit-content-get with type tribe_events reads a description."
+        "Events by start date, drafts included, each with its `rev`. Without dates, the upcoming ones."
     )
     properties = {
-        "query": text("Words in the title or description", 200),
-        "start_date": text("From this day", 19),
-        "end_date": text("Up to this day", 19),
-        "limit": integer("Events per page; 10 if left out", most=50),
-        "page": integer("From 1"),
+        "query": text("", 200),
+        "start_date": text("", 19),
+        "end_date": text("", 19),
+        "limit": integer("", most=50),
+        "page": integer(""),
     }
     is_read = True
 

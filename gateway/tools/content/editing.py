@@ -20,7 +20,7 @@ from gateway.tools.content.schemas import ASKING, ID, LONGEST_CONTENT, REV, TYPE
 
 REPLACE = {
     "type": "array",
-    "description": "Edits in place, in order. Each `old` must match exactly once.",
+    "description": "Each `old` must match exactly once",
     "minItems": 1,
     "maxItems": 50,
     "items": {
@@ -35,7 +35,7 @@ REPLACE = {
 }
 CLEAR = {
     "type": "array",
-    "description": 'Values to empty, such as ["excerpt", "terms.tags", "fields.sale_price"]',
+    "description": 'Values to empty, such as ["terms.tags"]',
     "items": text("", 200),
     "maxItems": 100,
 }
@@ -43,29 +43,28 @@ _DATE = text("In the site's time: 2027-03-22 19:00", 40, minLength=1)
 _TERM = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
 _VALUES = {
     "title": text(""),
-    "content": text("The whole content, as block markup", LONGEST_CONTENT),
+    "content": text("All of it, as block markup", LONGEST_CONTENT),
     "excerpt": text("", 10_000),
-    "slug": text("The last part of its address", 200),
-    "parent": integer("The parent's id; 0 for none", least=0),
-    "featured_media": integer("A picture's id; 0 for none", least=0),
+    "slug": text("", 200),
+    "parent": integer("", least=0),
+    "featured_media": integer("A picture's id", least=0),
     "date": _DATE,
-    "template": text("A page template's name", 200),
-    "author": integer("A user's id"),
+    "template": text("", 200),
+    "author": integer(""),
     "menu_order": {"type": "integer"},
     "terms": {
         "type": "object",
-        "description": 'Names, paths or ids by taxonomy: {"categories": ["Men › Shoes"]}. Each list replaces the old.',
+        "description": '{"tags": ["Rye"]} replaces all tags',
         "additionalProperties": {"type": "array", "items": _TERM, "maxItems": 100},
     },
     "seo": {
         "type": "object",
-        "description": "For search engines; empty for the default",
         "properties": {name: {"type": "string", "maxLength": 1000} for name in ("title", "description")},
         "additionalProperties": False,
     },
     "fields": {
         "type": "object",
-        "description": "Other fields, as lit-content-get shows them",
+        "description": "As lit-content-get shows them",
         "additionalProperties": True,
     },
 }

@@ -21,7 +21,7 @@ _LONGEST = 2000
 _SHARE_FOR_SEARCHING = 0.8  # Of a replace's time. The rest is for storing the proposal.
 _SCOPE = {
     "types": {"type": "array", "items": {"type": "string", "maxLength": 80}, "minItems": 1, "maxItems": 100},
-    "resume": text("If a result has it", 200, minLength=1),
+    "resume": text("", 200, minLength=1),
 }
 
 
@@ -29,12 +29,12 @@ class Find(Tool):
     name = "lit-content-find"
     title = "Find text everywhere"
     description = (
-        "Where a text stands as visitors read it: in pages, fields, the theme's parts, menus, widgets and "
-        "settings, but not in theme files or plugin options. Tell the user of `not_searched`."
+        "Where a plain text stands: in pages, fields, the theme's parts, menus, widgets and settings. "
+        "Tell the user of `not_searched`."
     )
     properties = {
-        "text": text("Plain text", _LONGEST, minLength=1),
-        "page": integer("From 1", most=100_000),
+        "text": text("", _LONGEST, minLength=1),
+        "page": integer("", most=100_000),
     } | _SCOPE
     required = ("text",)
     needs = ("lit/content-get",)
@@ -71,7 +71,7 @@ class Replace(WriteTool):
                     "type": "object",
                     "properties": {
                         "old": text("Plain text, or a link's whole address", _LONGEST, minLength=1),
-                        "new": text("Plain text", _LONGEST),
+                        "new": text("", _LONGEST),
                     },
                     "required": ["old", "new"],
                     "additionalProperties": False,
@@ -105,7 +105,7 @@ class View(Tool):
     name = "lit-content-view"
     title = "View a public page"
     description = "The text of a page on this site, as a visitor who is not signed in gets it."
-    properties = {"url": URL, "offset": integer("Where in the text to start", least=0)}
+    properties = {"url": URL, "offset": integer("", least=0)}
     required = ("url",)
     needs = ("lit/content-get",)
     is_read = True

@@ -38,9 +38,9 @@ class ListChanges(ChangeTool):
         "type": TYPE,
         "id": ID,
         "state": {"type": "string", "enum": [*map(str, State)]},
-        "since": text("A day or time on the site, such as 2027-03-22, or a span, such as 2d", 40),
-        "limit": integer("Per page; 20 if left out", most=50),
-        "page": integer("From 1", most=1_000_000),
+        "since": text("Such as 2027-03-22 or 2d", 40),
+        "limit": integer("", most=50),
+        "page": integer("", most=1_000_000),
     }
     is_read = True
     needs = ("lit/content-get",)
@@ -78,8 +78,8 @@ class GetChange(ChangeTool):
     description = "One change with its state and diffs."
     properties = {
         "change": CHANGE,
-        "page": integer(f"Of its items, {ITEMS_PER_PAGE} at a time", most=1000),
-        "offset": integer("Where in a long `result` to start", least=0),
+        "page": integer("", most=1000),
+        "offset": integer("", least=0),
         "wait": integer("Seconds, while it is waiting or applying", least=0, most=_LONGEST_WAIT),
     }
     required = ("change",)
@@ -151,7 +151,7 @@ class Undo(WriteTool):
     description = "Take back what a change did, and trash what it created."
     properties = {
         "change": CHANGE,
-        "rev": text("Only if its outcome is unknown: the item's current `rev`", 64, minLength=1),
+        "rev": text("Only if an error asks for it", 64, minLength=1),
         "items": ITEMS,
     } | ASKING
     required = ("change",)

@@ -15,7 +15,7 @@ _POSITION = {"type": "string", "minLength": 1, "maxLength": 200}
 PROPERTIES: Json = {
     "blocks": {
         "type": "array",
-        "description": 'Positions are from `outline`, as read: [{"move": "3", "before": "1.2"}]. No place means the end.',
+        "description": 'By positions from `outline`: [{"move": "3", "before": "1.2"}]',
         "minItems": 1,
         "maxItems": 50,
         "items": {
@@ -27,7 +27,7 @@ PROPERTIES: Json = {
     },
     "image": {
         "type": "object",
-        "description": "Swaps a picture in the content and as featured image",
+        "description": "Swaps a picture",
         "properties": {
             "old": {
                 "type": ["integer", "string"],
@@ -37,7 +37,7 @@ PROPERTIES: Json = {
                 "maxLength": 2000,
             },
             "new": integer("An attachment's id"),
-            "alt": text("The library's if left out"),
+            "alt": text(""),
         },
         "required": ["old", "new"],
         "additionalProperties": False,

@@ -42,7 +42,7 @@ class ListMenus(Tool):
     name = "lit-menus-list"
     title = "List menus"
     description = "The site's menus as trees, each with its `rev`. Visitors see those that are `in_use`."
-    properties = {"page": integer("From 1, up to `pages`")}
+    properties = {"page": integer("")}
     is_read = True
     needs = ("lit/content-get",)
 

@@ -14,7 +14,6 @@ from gateway.gate.tool import Tool, integer, text
 from gateway.markup import block_tree
 from gateway.tools import sizes
 from gateway.tools.content import describing, schemas
-from gateway.tools.content.describing import PART
 from gateway.tools.content.schemas import ID, LONGEST_CONTENT, TYPE
 
 STATUSES = ["draft", "pending", "publish", "future", "private", "trash", "approved", "hold", "spam"]
@@ -24,19 +23,19 @@ class Search(Tool):
     name = "lit-content-search"
     title = "Search content"
     description = (
-        "List what this account can edit, most recently changed first: pages and posts, or with `type` "
-        "anything else, such as files, comments or the theme's parts."
+        "List pages and posts, last changed first, or with `type` any of the answer's `types`, such as "
+        "files, comments or the theme's parts."
     )
     properties = {
         "query": text("Words in the title or content", 200),
-        "type": text("One of the answer's `types`; all post types but events if left out", 80),
-        "status": {"type": "string", "enum": ["any", *STATUSES], "description": "any leaves out the trash"},
+        "type": text("", 80),
+        "status": {"type": "string", "enum": ["any", *STATUSES]},
         "without_alt": {
             "type": "boolean",
-            "description": "With type attachment: only pictures without alt text",
+            "description": "With type attachment",
         },
-        "limit": integer("Items per page; 20 if left out", most=100),
-        "page": integer("From 1", most=1_000_000),
+        "limit": integer("", most=100),
+        "page": integer("", most=1_000_000),
     }
     is_read = True
 
@@ -74,18 +73,17 @@ class Get(Tool):
     name = "lit-content-get"
     title = "Read content"
     description = (
-        "One page, post or other item with its raw content and its `rev`. "
-        "Long content comes in parts: while `next_offset` is not null, there is more."
+        "One page, post or other item with its `rev`. While `next_offset` is not null, there is more."
     )
     properties = {
         "type": TYPE,
         "id": ID,
-        "url": text("Its address, in place of type and id", 2000, minLength=1),
-        "outline": {"type": "boolean", "description": "List its blocks in place of the content"},
-        "offset": integer("Where in the content to start", least=0),
-        "length": integer(f"How many characters; {PART} if left out", most=LONGEST_CONTENT),
-        "field": text("One of `long_fields`, to read in parts instead", 200),
-        "fields_page": integer("From 1, up to `fields_pages`"),
+        "url": text("In place of type and id", 2000, minLength=1),
+        "outline": {"type": "boolean", "description": "List its blocks by position"},
+        "offset": integer("", least=0),
+        "length": integer("In characters", most=LONGEST_CONTENT),
+        "field": text("One of `long_fields`", 200),
+        "fields_page": integer(""),
     }
     is_read = True
 

@@ -9,8 +9,8 @@ LONGEST_CONTENT = 4_000_000
 
 TYPE = text("page, post or one of search's `types`", 80)
 ID: Json = {"type": ["integer", "string"], "minimum": 1, "minLength": 1, "maxLength": 200}
-REV = text("As last read or written", 64, minLength=1)
-URL = text("On this site", 2000, minLength=1)
+REV = text("As last read", 64, minLength=1)
+URL = text("", 2000, minLength=1)
 CHANGE = text("", 64)
 ITEMS = {
     "type": "array",
