@@ -38,6 +38,7 @@ class Field:
     changes_too: Sequence[str] = ()  # The keys that the site may change by itself when it is written.
     reaches_others: bool = False  # Writing it can show through other items, even on a draft.
     none: Any = None  # A value such as 0 or False that empties it.
+    defaults: Sequence[Any] = ()  # Values that nobody has chosen. Replies, pages and copies leave them out.
     is_read_only: bool = False
     refusal: GatewayError | None = None  # Why this item or account does not have it.
     is_internal: bool = False  # Find leaves it out, and so does lit-content-get while it is empty.
@@ -135,6 +136,8 @@ class Fields(dict[str, Field]):
                 types[str(path[-1]) if is_in_list else field.argument_name.removeprefix("fields.")] = entry
             if isinstance(field.type, Layout):
                 described.setdefault("on_request", []).append(path[-1])
+            if value in field.defaults:
+                described.setdefault("unset", []).append(path[-1])
         return described | ({"field_types": types} if types else {})
 
 

@@ -46,6 +46,13 @@ class Item:
     def main_text(self) -> Any:
         return self.value(layout.key if (layout := self.fields.layout) else "content")
 
+    @property
+    def chosen(self) -> Json:
+        """The values that are neither empty nor a default."""
+        return {
+            key: each for key, each in self.state.items() if each and each not in self.fields[key].defaults
+        }
+
     def same(self, key: str, sent: Any, stored: Any) -> bool:
         return self.fields[key].type.same(sent, stored)
 

@@ -196,9 +196,9 @@ class Posts(Unrendered):
         return bool(step.current and await self._purpose_of(step.current))
 
     def published(self, step: Step) -> Json:
-        if step.values.get("status") not in ("publish", "future"):
+        if step.current is None or step.values.get("status") not in ("publish", "future"):
             return {}
-        return {key: value for key, value in step.before.items() if value and key not in step.values}
+        return {key: value for key, value in step.current.chosen.items() if key not in step.values}
 
     async def write(self, current: Item, values: Json) -> Written:
         rest, route = self.client.rest, self.route_of(current.id)

@@ -15,7 +15,7 @@ from gateway.wordpress.failures import LoginRefused
 PART = 30_000
 _ITEM_PART = sizes.ROOM - 5_000  # The rest of a reply is for its warnings and addresses.
 _BESIDE_A_CHANGE = sizes.ROOM - CREATION_PART
-_STAYING = ("content", "fields", "field_types", "warnings", "on_request")
+_STAYING = ("content", "fields", "field_types", "warnings", "on_request", "unset")
 _FIELDS_PART = 15_000
 _TYPES_PART = 4_000
 
@@ -40,8 +40,8 @@ async def describe(
 ) -> Json:
     described = await describe_in_full(kind, item)
     reply = {"id": item.id, "type": item.type, "link": item.link, "modified": item.facts.get("modified")}
-    on_request = described.pop("on_request", ())
-    reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request)
+    on_request, unset = described.pop("on_request", ()), described.pop("unset", ())
+    reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request, unset)
     if types := described.get("field_types"):
         lengths = accumulate(len(name) + len(jsonio.dumps(each)) for name, each in types.items())
         reply["field_types"] = {
@@ -72,10 +72,14 @@ def text_part(name: str, whole: str, offset: int, length: int | None, room: int 
     return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}
 
 
-def _fields_part(fields: Json, page: int, on_request: Sequence[str]) -> Json:
+def _fields_part(fields: Json, page: int, on_request: Sequence[str], unset: Sequence[str]) -> Json:
     pages: list[Json] = [{}]
     long, room = {}, _FIELDS_PART
+    apart = {name: fields[name] for name in unset if name in fields}
+    apart = apart if sizes.size(apart) <= _FIELDS_PART else {}
     for name, value in fields.items():
+        if name in apart:
+            continue
         size = sizes.size({name: value})
         if size > _FIELDS_PART or name in on_request:
             long[name] = size
@@ -87,5 +91,7 @@ def _fields_part(fields: Json, page: int, on_request: Sequence[str]) -> Json:
     more = {
         "fields_pages": len(pages) if len(pages) > 1 else None,
         "long_fields": dict(list(long.items())[:50]),
+        "unset_fields_page": len(pages) + 1 if apart else None,
     }
+    pages.append(apart)
     return {"fields": pages[page - 1] if page <= len(pages) else {}} | {k: v for k, v in more.items() if v}
