@@ -13,6 +13,7 @@ from gateway.common.text import printable
 
 if TYPE_CHECKING:
     from gateway.content.caches import Cache
+    from gateway.content.kind import Step
     from gateway.content.post_types import KnownPostType
     from gateway.content.posts.post_fields import PostFields
     from gateway.content.resource import Resource
@@ -42,6 +43,9 @@ class Integration:
     dialect: "Dialect | None" = None
     # The classic menus that have a location in this theme, where the plugin assigns them. None leaves it to core.
     menus_in_use: "Callable[[SiteClient, str], Awaitable[Collection[int] | None]] | None" = None
+    # The steps that lead visitors from an item's old address to its new one, to be taken after the item's own.
+    # It gives none where this account or site cannot do that.
+    redirect_steps: "Callable[[SiteClient, str, str], Awaitable[list[Step]]] | None" = None
 
     instructions: str = ""  # A sentence for the model, on sites where it is active.
     advice: Mapping[str, str] = field(default_factory=dict)  # For the operator, by the doctor's code.

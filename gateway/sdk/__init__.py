@@ -22,6 +22,7 @@ from gateway.content import (
     amounts,
     markup_filter,
     names,
+    planned,
     post_types,
     public_page,
     rights,
@@ -30,8 +31,8 @@ from gateway.content import (
 )
 from gateway.content.caches import Cache
 from gateway.content.fields import FIELD, META, Field, Fields
-from gateway.content.item import Item, within
-from gateway.content.kind import Step
+from gateway.content.item import EXISTS, Item, ItemId, within
+from gateway.content.kind import Scanned, Step, Written
 from gateway.content.paging import PAGE, Collection
 from gateway.content.post_types import KnownPostType, PostType
 from gateway.content.posts import trash
@@ -65,6 +66,7 @@ from gateway.wordpress.timeouts import within as within_seconds
 __all__ = [
     "DELETE",
     "EDIT",
+    "EXISTS",
     "FIELD",
     "META",
     "MOST_CHOICES",
@@ -86,6 +88,7 @@ __all__ = [
     "Integer",
     "Integration",
     "Item",
+    "ItemId",
     "Json",
     "KnownPostType",
     "Layout",
@@ -102,11 +105,13 @@ __all__ = [
     "Reference",
     "Resource",
     "RestRefused",
+    "Scanned",
     "SiteClient",
     "SiteError",
     "Step",
     "Text",
     "Type",
+    "Written",
     "_",
     "amounts",
     "as_dict",
@@ -126,6 +131,7 @@ __all__ = [
     "markup_filter",
     "money",
     "names",
+    "planned",
     "post_types",
     "printable",
     "public_page",

@@ -22,6 +22,8 @@ MAIN_FILES = {
     "woocommerce": "woocommerce.php",
     "pods": "init.php",
     "polylang": "polylang.php",
+    "contact-form-7": "wp-contact-form-7.php",
+    "redirection": "redirection.php",
 }
 ROLES = ["administrator", "editor", "author"]
 _SITES = ["traps", *(pytest.param(each, marks=pytest.mark.live) for each in ("alone", "together"))]

@@ -2,6 +2,7 @@
 
 import html
 
+from tests.real.helpers import approved
 from tests.support.client import fetch
 
 # Caches and notes that plugins write on any save or visit.
@@ -60,6 +61,12 @@ class Desk:
     async def found(self, text, kind):
         matches = (await self.client.data("lit-content-find", text=text, types=[kind]))["matches"]
         return {(each["id"], each["field"]) for each in matches}
+
+    async def approve(self, hub, tool, **arguments):
+        """Asks for what is guarded, and has an administrator approve it."""
+        change = await approved(hub, self.wp, self.client, await self.client.error(tool, **arguments))
+        assert change["state"] == "applied", change
+        return change
 
     async def undo(self, edit):
         undone = await self.client.data("lit-content-undo", change=edit["change"])

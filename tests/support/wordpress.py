@@ -109,6 +109,10 @@ class WordPress:
             return activate_plugin($args[0]);"""
         assert self.php(code, f"{folder.name}/{main_file.name}") is None
 
+    def mails(self):
+        log = self.root / "wp-content" / "mail.log"
+        return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
+
     def requests_seen(self):
         return (self.root / "requests.log").stat().st_size
 

@@ -7,7 +7,7 @@ if (PHP_SAPI !== 'cli') {
 }
 
 // Nothing may leave this machine.
-add_filter('pre_wp_mail', '__return_true');
+add_filter('pre_wp_mail', fn ($_, $mail) => (bool) file_put_contents(WP_CONTENT_DIR . '/mail.log', json_encode($mail) . "\n", FILE_APPEND), 10, 2);
 add_filter('pre_http_request', fn () => new WP_Error('offline', 'Offline'));
 add_filter('pre_option_show_avatars', '__return_zero');
 remove_action('admin_init', '_maybe_update_core');
