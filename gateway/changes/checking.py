@@ -14,8 +14,9 @@ from gateway.common.levels import Level
 from gateway.common.messages import Message
 from gateway.common.tasks import gather_limited
 from gateway.content import faults, guards, planned
+from gateway.content.item import Item
 from gateway.content.kind import Step
-from gateway.content.site_kinds import kind_named, kinds_named, read_all
+from gateway.content.site_kinds import Address, kind_named, kinds_named, read_all
 from gateway.policy.decision import Effect, Operation, Verdict, attended, decide
 from gateway.policy.rules import Policy
 from gateway.store.states import ItemState, State
@@ -189,6 +190,20 @@ async def rules_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
     return Operation((tool,), Effect.READ, *names, may_be=tuple(set(of_steps)))
 
 
+async def items_of(client: SiteClient, edits: Sequence[Edit]) -> dict[Address, Item]:
+    """In bulk, but with every value that the edits touch."""
+    items = await read_all(client, addresses_of(edits))
+    read = ((edit, items.get((edit.type, edit.id or ""))) for edit in edits)
+    lacking = [
+        edit for edit, item in read if item and edit.retained and item.unread & set(edit.values.touched)
+    ]
+    for alone in await gather_limited(
+        4, [partial(read_all, client, [each]) for each in addresses_of(lacking)]
+    ):
+        items |= alone
+    return items
+
+
 def with_created(step: Step, change: Change) -> Step:
     """The items that earlier edits have made take the place of their placeholders."""
     if step.follows or any(isinstance(value, list) for value in step.values.values()):
@@ -212,7 +227,7 @@ async def _steps_of(
     client: SiteClient, change: Change, edits: Sequence[Edit], is_asker: bool = True
 ) -> tuple[dict[int, Step], dict[int, str]]:
     """By position: the steps, and where each of the others conflicts."""
-    items = await read_all(client, addresses_of(edits))
+    items = await items_of(client, edits)
     kinds = await kinds_named(client, (edit.type for edit in edits))
     steps, moved = {}, {}
 

@@ -111,7 +111,7 @@ def _judge_untouched(edit: Edit, earlier: Json, wanted: Json, saved: Item, now: 
     warnings: list[str] = []
     for key in sorted((earlier.keys() & now.state.keys()) - wanted.keys()):
         was, is_now = earlier[key], now.state[key]
-        if now.same(key, was, is_now) or now.same(key, is_now, was):
+        if now.fields[key].is_computed or now.same(key, was, is_now) or now.same(key, is_now, was):
             continue
         named = {
             "field": names.of_field(now.fields[key]),

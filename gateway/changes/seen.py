@@ -115,7 +115,7 @@ class Readable:
         keys = None
         if self.items is not None and edit.type != ABILITY:
             if edit.id is not None and (item := self.items.get((edit.type, edit.id))):
-                keys = {*item.state, *_IN_NO_STATE}
+                keys = {*item.state, *item.unread, *_IN_NO_STATE}
             elif edit.id is not None or not (is_own or edit.type in self.types):
                 return SeenEdit.hidden(edit)
         if values is None or edit.action == "restore":

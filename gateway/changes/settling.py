@@ -11,7 +11,7 @@ from gateway.common.errors import Busy, GatewayError, NotFound
 from gateway.common.messages import Message
 from gateway.content import caches, faults
 from gateway.content.item import EXISTS, Item, ItemId
-from gateway.content.kind import Kind
+from gateway.content.kind import REMARKS, Kind
 from gateway.content.site_kinds import kind_named
 from gateway.store import changes
 from gateway.store.states import WRITTEN, ItemState, State
@@ -137,7 +137,9 @@ async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:
 
 def take_created(edit: Edit, created: Item) -> list[str]:
     edit.id, edit.title, edit.link = created.id, created.title, created.link
-    return judging.judge_answered(edit, list(edit.values.after), {}, None, created)
+    return judging.judge_answered(edit, list(edit.values.after), {}, None, created) + list(
+        created.facts.get(REMARKS, ())
+    )
 
 
 async def _is_under_way(edit: Edit, kind: Kind, held: Item) -> bool:

@@ -56,6 +56,8 @@ class Steps:
         stored = (
             earlier.current if earlier else self._read.get((item_type, item_id)) or await kind.read(item_id)
         )
+        if stored and stored.unread and not earlier:
+            stored = await kind.read(item_id)
         if rev != ANY_REV and stored:
             await require_rev(stored, rev)
         current = await planned.result_of(earlier) if earlier else stored

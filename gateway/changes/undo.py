@@ -79,7 +79,7 @@ async def outlook(records: Records, actor: Actor, change: Change, edits: Sequenc
     """It stores and writes nothing. Raises if policy would refuse the actor an undo of the first items."""
     found, first_steps = Outlook(), list[Step]()
     async for batch in records.batches(change, [replace(edit) for edit in written(edits)]):
-        items = await read_all(actor.client, addresses_of(batch))
+        items = await checking.items_of(actor.client, batch)
         for edit in batch:
             try:
                 reverse = await _reverse(actor, edit, items, None, False)

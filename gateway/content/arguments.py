@@ -133,9 +133,13 @@ def _is_below(field: Field, name: str) -> bool:
 
 def _unknown(name: str, fields: Fields, item_type: str) -> GatewayError:
     group, _, _rest = name.partition(".")
-    for integration in integrations.every() if group != "fields" else ():
-        if any(field.argument_name == name for part in integration.post_fields for field in part.fields):
-            return invalid(name, f"needs {integration.title}, and a type that it covers")
+    having = [
+        each.title
+        for each in integrations.every()
+        if any(field.argument_name == name for part in each.post_fields for field in part.fields)
+    ]
+    if having and group != "fields":
+        return invalid(name, f"needs {' or '.join(having)}, and a type that it covers")
     writable = (each for each in fields.values() if not each.refusal and not each.is_read_only)
     names = [each.argument_name for each in writable if each.key != "status"]
     offered = ", ".join([each for each in names if each.startswith(f"{group}.")] or names)[:1000] or "none"

@@ -43,6 +43,8 @@ class Field:
     refusal: GatewayError | None = None  # Why this item or account does not have it.
     is_internal: bool = False  # Find leaves it out, and so does lit-content-get while it is empty.
     is_read_exactly: bool = True  # If not, it is written beside other values even when it seems unchanged.
+    # The site works it out from others, at a request for each item. So lists leave it out, and so does `rev`.
+    is_computed: bool = False
 
     @functools.cached_property
     def in_rest(self) -> tuple[str, ...]:

@@ -31,7 +31,13 @@ class Item:
     @functools.cached_property
     def rev(self) -> str:
         # Of the values themselves: WordPress has no ETag, and several saves can share one second.
-        return fingerprint(self.state)
+        computed = {key for key, field in self.fields.items() if field.is_computed}
+        return fingerprint({key: value for key, value in self.state.items() if key not in computed})
+
+    @property
+    def unread(self) -> set[str]:
+        """The keys that it has only when it is read alone."""
+        return {key for key, field in self.fields.items() if field.is_computed} - self.state.keys()
 
     @property
     def label(self) -> str:
@@ -48,9 +54,11 @@ class Item:
 
     @property
     def chosen(self) -> Json:
-        """The values that are neither empty nor a default."""
+        """The values that are neither empty, nor a default, nor computed."""
         return {
-            key: each for key, each in self.state.items() if each and each not in self.fields[key].defaults
+            key: each
+            for key, each in self.state.items()
+            if each and each not in self.fields[key].defaults and not self.fields[key].is_computed
         }
 
     def same(self, key: str, sent: Any, stored: Any) -> bool:

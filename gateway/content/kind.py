@@ -24,6 +24,8 @@ _REACH = {"draft": 0, "pending": 0, "hold": 0, "spam": 0, "trash": 0, "private":
 _EVERYBODY = 3
 UNSEARCHED = "unsearched"  # In an item's facts: a list of the reasons why some of its texts cannot be read.
 
+REMARKS = "remarks"  # In the facts of an item that was just created: a list of warnings about that.
+
 
 @dataclass
 class Step:

@@ -15,11 +15,13 @@ from gateway.content.kind import Kind
 from gateway.content.kinds.attachments import Attachments
 from gateway.content.kinds.classic_menus import ClassicMenus
 from gateway.content.kinds.comments import Comments
+from gateway.content.kinds.global_styles import GlobalStyles
 from gateway.content.kinds.navigation import Navigation
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.settings import Settings
 from gateway.content.kinds.templates import TemplateParts, Templates
 from gateway.content.kinds.terms import Terms
+from gateway.content.kinds.users import Users
 from gateway.content.kinds.widgets import Widgets
 from gateway.content.paging import PAGE
 from gateway.wordpress.client import SiteClient
@@ -35,14 +37,16 @@ CORE: list[type[Kind]] = [
     Attachments,
     Comments,
     Terms,
+    GlobalStyles,
+    Users,
 ]
 Address = tuple[str, ItemId]
 # WordPress's own types that no search needs to name.
 WITHOUT_TEXT = {
     "nav_menu_item": "A menu's entries are edited with their menu. Use lit-menus-list.",
     **dict.fromkeys(
-        ("wp_global_styles", "wp_font_family", "wp_font_face"),
-        "The gateway does not support a theme's styles and fonts. They have to be edited in wp-admin.",
+        ("wp_font_family", "wp_font_face"),
+        "The gateway does not support the files of fonts. They have to be edited in wp-admin.",
     ),
 }
 _LABELS = {

@@ -254,7 +254,9 @@ def _in_item(item: Item, wordings: list[Wording]) -> Iterator[FieldMatches]:
     texts, layout = item.texts, item.fields.layout
     for key, value in item.state.items():
         field = item.fields[key]
-        is_setting = isinstance(value, str) and not (key in texts or field.is_standard or field.is_internal)
+        is_setting = isinstance(value, str) and not (
+            key in texts or (field.is_standard and key != "content") or field.is_internal
+        )
         if is_setting and (found := matching.find_in_setting(value, wordings)):
             yield FieldMatches(key, found, value)
     for key, form in texts.items():

@@ -12,7 +12,16 @@ from gateway.demo.site import StandIn, User
 
 CALENDAR_PLUGIN = "the-events-calendar/the-events-calendar"
 _TAXONOMIES = {"category": "categories", "post_tag": "tags"}
-_ALWAYS_EMPTY = ("templates", "template-parts", "navigation", "menus", "widgets", "comments", "media")
+_ALWAYS_EMPTY = (
+    "templates",
+    "template-parts",
+    "navigation",
+    "menus",
+    "widgets",
+    "comments",
+    "media",
+    "users",
+)
 _TEXTS = ("title", "content", "excerpt")
 
 

@@ -280,7 +280,7 @@ async def test_a_type_that_is_left_out_is_given_its_true_reason(hub_for, wp, mon
         "type": "recipe",
         "reason": "The gateway does not support it: it takes a site's first 4 types.",
     } in gaps
-    for name in ("recipe", "wp_global_styles", "shop_coupon"):
+    for name in ("recipe", "wp_font_face", "shop_coupon"):
         assert (
             "The gateway does not support" in (await admin.error("lit-content-search", type=name))["message"]
         )

@@ -25,13 +25,15 @@ MAIN_FILES = {
     "contact-form-7": "wp-contact-form-7.php",
     "redirection": "redirection.php",
 }
+# These take the place of one of the above.
+RIVALS = {"seo-by-rank-math": "rank-math.php"}
 ROLES = ["administrator", "editor", "author"]
 _SITES = ["traps", *(pytest.param(each, marks=pytest.mark.live) for each in ("alone", "together"))]
 
 
 def install(site, slugs):
     for slug in slugs:
-        site.activate(Path(os.environ["LIT_PLUGINS"]).resolve() / slug / MAIN_FILES[slug])
+        site.activate(Path(os.environ["LIT_PLUGINS"]).resolve() / slug / (MAIN_FILES | RIVALS)[slug])
         site.php("return null;")  # Some finish installing on their first load.
     for setup in (HERE / "setup" / f"{slug}.php" for slug in slugs):
         if setup.exists():
@@ -44,7 +46,7 @@ def install(site, slugs):
 
 def require(slugs):
     folder = Path(os.environ.get("LIT_PLUGINS", "LIT_PLUGINS"))
-    if missing := [slug for slug in slugs if not (folder / slug / MAIN_FILES[slug]).exists()]:
+    if missing := [slug for slug in slugs if not (folder / slug / (MAIN_FILES | RIVALS)[slug]).exists()]:
         pytest.skip(f"needs {', '.join(missing)} in the folder that LIT_PLUGINS names")
     return slugs
 

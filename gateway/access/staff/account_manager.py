@@ -40,7 +40,7 @@ CHECK_SECONDS = 30
 RETRY_SECONDS = 300
 RECHECK_SECONDS = 86400
 # No mail reaches this domain (RFC 6761, 6.4), so "Lost password" cannot open wp-admin to a member.
-_NO_MAIL = "@staff.invalid"
+NO_MAIL = "@staff.invalid"
 # Each account takes several transactions. Hundreds at once would all finish late, and outlast their leases.
 _AT_ONCE = 32
 _SECONDS_PER_ACCOUNT = 25
@@ -242,7 +242,7 @@ class AccountManager:
         # the address keeps no account open and gets none opened.
         if made.role and role != made.role:
             made = await self._change_role(rest, member, made, account, role)
-        if not (made.email.endswith(_NO_MAIL) and account.email.endswith(_NO_MAIL)):
+        if not (made.email.endswith(NO_MAIL) and account.email.endswith(NO_MAIL)):
             made = await self._replace_address(rest, member, made)
         if role != made.role:
             made = await self._change_role(rest, member, made, account, role)
@@ -358,11 +358,11 @@ async def _find(rest: RestClient, made: MadeAccount) -> Account | None:
 
 
 def _is_reconciled(made: MadeAccount, role: str) -> bool:
-    return made.role in ("", role) and made.email.endswith(_NO_MAIL)
+    return made.role in ("", role) and made.email.endswith(NO_MAIL)
 
 
 def _new_address(member: Member) -> str:
-    return f"{_plain_login(member)}.{secrets.token_hex(4)}{_NO_MAIL}"
+    return f"{_plain_login(member)}.{secrets.token_hex(4)}{NO_MAIL}"
 
 
 def _plain_login(member: Member) -> str:

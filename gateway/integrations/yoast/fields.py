@@ -81,7 +81,7 @@ class Seo(PostFields):
         return {"seo_shown": {name: as_text(head.get(name))[:500] for name in _META}} if head else {}
 
     async def write(self, current: Item, values: Json) -> None:
-        if not (seo := within(values, SEO)) or await self._is_meta():
+        if not (seo := within(values, SEO)) or await self._is_meta() or not await self._is_detected():
             return
         item = {"id": current.id} | {_IN_EDITOR[name]: value for name, value in seo.items()}
         reply = await self.client.rest.write("POST", f"{_EDITOR}/update_search", {"items": [item]})

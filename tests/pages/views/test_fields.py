@@ -51,6 +51,7 @@ SAMPLES = {
     "html": ("<p>Oslo</p>", "<p>Rio&#038;Co</p>", "Rio&Co", "Rio&Co"),
     "menu": ("<p>Oslo</p>", "<p>Rio</p>", "Rio", "Rio"),
     "json": ('[{"settings":{"title":"Oslo"}}]', '[{"settings":{"title":"Rio"}}]', "Rio", "Rio"),
+    "colour": ("#000000", "#1a5632", "#1a5632", "#1a5632"),
     "plain": ("Oslo", "Rio", "Rio", "Rio"),
 }
 
@@ -107,10 +108,22 @@ def check(item_type, field, before, after, english, german):
     # What reads alike in both languages is the site's own, or the catalog says that it is the same word.
     for text in set(shown["en"]) & set(shown["de"]):
         text = text.removesuffix(", Oslo")
-        assert re.match(r"(?i)oslo|rio|malmö|utc|[(\d]", text) or text in SAME_IN_GERMAN, (field.key, text)
+        assert re.match(r"(?i)oslo|rio|malmö|utc|[#(\d]", text) or text in SAME_IN_GERMAN, (field.key, text)
 
 
-SAME_IN_GERMAN = {"Text", "Status", "Name", "Link", "Logo", "Spam", "Template", "Button", "Website", "Widget"}
+SAME_IN_GERMAN = {
+    "Administrator",
+    "Text",
+    "Status",
+    "Name",
+    "Link",
+    "Logo",
+    "Spam",
+    "Template",
+    "Button",
+    "Website",
+    "Widget",
+}
 
 
 def test_every_field_reads_as_words_in_both_languages():
@@ -121,7 +134,7 @@ def test_every_field_reads_as_words_in_both_languages():
     for field in fields:
         about = field.for_pages()
         for value, label in about["choices"].items():
-            check("page", field, None, value, label, translated(label, "de"))
+            check("page", field, None if value != "" else "Oslo", value, label, translated(label, "de"))
         if not about["choices"]:
             check("page", field, *SAMPLES[about["type"] or about["form"]])
 

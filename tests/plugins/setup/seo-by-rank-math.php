@@ -1,0 +1,2 @@
+<?php
+update_option('rank_math_registration_skip', true);
