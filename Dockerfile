@@ -2,6 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY gateway gateway
+COPY companion companion
 COPY guides guides
 RUN python -m venv /opt/lit-gateway && /opt/lit-gateway/bin/pip install --no-cache-dir --constraint constraints.txt '.[traces]'
 

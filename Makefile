@@ -28,6 +28,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict gateway
 	$(BIN)/lint-imports
+	phpcs
 
 catalogs:
 	$(BIN)/python -m tests.support.catalogs

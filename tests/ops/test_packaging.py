@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import sys
 import tomllib
+import zipfile
 from importlib.metadata import packages_distributions
 
 import pytest
@@ -116,4 +117,6 @@ async def test_the_images_steps_give_an_install_that_runs_the_demo_and_serves_th
     assert await hub.process.wait() == 0
     assert (await run(*check, cwd=elsewhere, env={"LIT_GATEWAY_CONFIG": str(hub.path)})).status == 1
     assert (await run(prefix / "bin/lit-gateway", "init", cwd=elsewhere)).status == 0
+    assert (await run(prefix / "bin/lit-gateway", "companion", "plugin.zip", cwd=elsewhere)).status == 0
+    assert "lit-companion/lit-companion.php" in zipfile.ZipFile(elsewhere / "plugin.zip").namelist()
     await serves_in_a_read_only_container([prefix / "bin/lit-gateway"], check, new_hub, site, tmp_path)

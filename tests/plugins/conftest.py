@@ -27,13 +27,20 @@ MAIN_FILES = {
 }
 # These take the place of one of the above.
 RIVALS = {"seo-by-rank-math": "rank-math.php"}
+# These are reached only through the companion, whose tests have a site of their own.
+CLOSED = {
+    "tablepress": "tablepress.php",
+    "wpforms-lite": "wpforms.php",
+    "beaver-builder-lite-version": "fl-builder.php",
+}
+_FILES = MAIN_FILES | RIVALS | CLOSED
 ROLES = ["administrator", "editor", "author"]
 _SITES = ["traps", *(pytest.param(each, marks=pytest.mark.live) for each in ("alone", "together"))]
 
 
 def install(site, slugs):
     for slug in slugs:
-        site.activate(Path(os.environ["LIT_PLUGINS"]).resolve() / slug / (MAIN_FILES | RIVALS)[slug])
+        site.activate(Path(os.environ["LIT_PLUGINS"]).resolve() / slug / _FILES[slug])
         site.php("return null;")  # Some finish installing on their first load.
     for setup in (HERE / "setup" / f"{slug}.php" for slug in slugs):
         if setup.exists():
@@ -46,7 +53,7 @@ def install(site, slugs):
 
 def require(slugs):
     folder = Path(os.environ.get("LIT_PLUGINS", "LIT_PLUGINS"))
-    if missing := [slug for slug in slugs if not (folder / slug / (MAIN_FILES | RIVALS)[slug]).exists()]:
+    if missing := [slug for slug in slugs if not (folder / slug / _FILES[slug]).exists()]:
         pytest.skip(f"needs {', '.join(missing)} in the folder that LIT_PLUGINS names")
     return slugs
 

@@ -18,6 +18,7 @@ from tests.support.services import daemon, program
 
 HERE = Path(__file__).parent
 DISTINCT_SLUGS = HERE / "plugins" / "distinct-slugs.php"
+COMPANION = HERE.parents[1] / "companion" / "lit-companion.php"
 SOURCE = Path(os.environ.get("LIT_WORDPRESS", HERE.parents[1] / ".wordpress" / "forky")).resolve()
 WP_CONFIG = """<?php
 define('DB_NAME', '%(database)s'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
@@ -54,10 +55,10 @@ populate_network(1, $_SERVER['HTTP_HOST'], 'admin@site.example', 'Network', '/',
 
 
 class WordPress:
-    def __init__(self, root, port, php_command):
+    def __init__(self, root, port, php_command, sql_command):
         self.root, self.port, self.url = root, port, f"http://127.0.0.1:{port}"
         self.env = os.environ | {"WORDPRESS_CONFIG": str(root / "config.php")}
-        self._php_command = php_command
+        self._php_command, self._sql_command = php_command, sql_command
 
     def php(self, code, *args, prelude=""):
         """Runs code inside WordPress and returns what it returns."""
@@ -69,6 +70,12 @@ class WordPress:
         ran = subprocess.run(self._php_command, input=script, env=self.env, capture_output=True, text=True)
         assert ran.returncode == 0, ran.stdout + ran.stderr
         return json.loads(ran.stdout.rpartition("\n")[2])
+
+    def sql(self, statements):
+        """The lines of the results. It is much quicker than `php`, and runs none of the site's code."""
+        return subprocess.run(
+            self._sql_command, input=statements, check=True, capture_output=True, text=True
+        ).stdout.splitlines()
 
     def add_user(self, role):
         login = f"{role}-{os.urandom(3).hex()}"
@@ -113,6 +120,15 @@ class WordPress:
         log = self.root / "wp-content" / "mail.log"
         return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
 
+    def switch_companion(self, is_on):
+        """As an ordinary plugin. A network has it on all its sites."""
+        folder = self.root / "wp-content" / "plugins" / "lit-companion"
+        if not folder.exists():
+            folder.symlink_to(COMPANION.parent)
+        code = """require_once ABSPATH . 'wp-admin/includes/plugin.php';
+            return $args[1] ? activate_plugin($args[0], '', is_multisite()) : deactivate_plugins($args[0]);"""
+        assert self.php(code, f"{folder.name}/{COMPANION.name}", is_on) is None
+
     def requests_seen(self):
         return (self.root / "requests.log").stat().st_size
 
@@ -137,22 +153,26 @@ class Host:
         self._php = [php, *(f"-d{setting}" for setting in settings)]
 
     @contextlib.contextmanager
-    def site(self, theme=None, plugins=(), multisite=False):
-        """`theme` names a folder in wp-content/themes. `plugins` are PHP files, which are always active."""
+    def site(self, theme=None, plugins=(), multisite=False, companion=None):
+        """`theme` names a folder in wp-content/themes. `plugins` are PHP files, which are always active.
+
+        LIT_COMPANION gives the companion to every site that does not say whether it wants it.
+        """
         name = f"site{next(self._numbers)}"
-        wordpress = WordPress(self._folder / name, free_port(), [*self._php, "-dopcache.file_cache_only=1"])
-        _lay_out(wordpress.root, plugins)
-        create = [
+        client = [
             "mariadb",
             "--no-defaults",
             "-S",
             self._socket,
             "-u",
             "root",
-            "-e",
-            f"CREATE DATABASE {name}",
+            "--skip-column-names",
+            "--raw",
         ]
-        subprocess.run(create, check=True)
+        php = [*self._php, "-dopcache.file_cache_only=1"]
+        wordpress = WordPress(self._folder / name, free_port(), php, [*client, name])
+        _lay_out(wordpress.root, plugins)
+        subprocess.run([*client, "-e", f"CREATE DATABASE {name}"], check=True)
         values = {"database": name, "socket": self._socket, "host": f"127.0.0.1:{wordpress.port}"}
         config = wordpress.root / "config.php"
         config.write_text(WP_CONFIG % (values | {"address": _ANY_HOST}))
@@ -164,6 +184,8 @@ class Host:
             wordpress.php(_INSTALL_NETWORK, prelude="define('WP_INSTALLING_NETWORK', true);")
             config.write_text(WP_CONFIG % (values | {"address": _NETWORK}))
             command.append(str(HERE / "network-router.php"))
+        if os.environ.get("LIT_COMPANION") if companion is None else companion:
+            wordpress.switch_companion(True)
         env = wordpress.env | {"PHP_CLI_SERVER_WORKERS": "6"}
         with daemon(command, wordpress.port, wordpress.root / "php.log", env=env):
             yield wordpress

@@ -1,6 +1,7 @@
 <?php
 // Elementor: the page is JSON in meta, its HTML is cached, and only an administrator can clear that.
 // Any rendering writes the page's style sheet, and clearing the cache deletes them all.
+const ELEMENTOR_VERSION = '4.2.3';
 const TRAP_STYLES = WP_CONTENT_DIR . '/uploads/elementor/css';
 
 add_action('init', function () {

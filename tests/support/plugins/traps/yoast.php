@@ -1,5 +1,7 @@
 <?php
 // Yoast: meta on posts only, a bulk editor for administrators without a filter by id, and a computed head.
+const WPSEO_VERSION = '28.3';
+
 add_action('init', function () {
     foreach (['_yoast_wpseo_title', '_yoast_wpseo_metadesc'] as $key) {
         register_post_meta('post', $key, ['single' => true, 'type' => 'string', 'show_in_rest' => true, 'auth_callback' => '__return_true']);

@@ -1,0 +1,112 @@
+<?php
+/**
+ * The theme's options, and its Additional CSS.
+ *
+ * @package Lit_Companion
+ */
+
+declare( strict_types = 1 );
+
+namespace Lit_Companion;
+
+use WP_REST_Request;
+
+defined( 'ABSPATH' ) || exit;
+
+/** GET options. No request chooses among them, so no spelling of a name can reach another. */
+function read_options(): array {
+	$options = array();
+	foreach ( allowed_options() as $name ) {
+		$withheld = false;
+		try {
+			$value = visible( array( $name => stored_option( $name ) ), $withheld )->$name ?? null;
+			$row   = compact( 'value', 'withheld' );
+		} catch ( Refusal $refusal ) {
+			if ( 'lit_unreadable' !== $refusal->error->get_error_code() ) {
+				throw $refusal;
+			}
+			$row = array( 'unreadable' => true );
+		}
+		$options[] = array( 'name' => $name ) + $row;
+	}
+	return array(
+		'options'  => $options,
+		'writable' => is_unfiltered(),
+	);
+}
+
+/** POST options. The Customizer's sanitizers cannot run here, so it takes an account that may store any markup. */
+function write_option( WP_REST_Request $request ): array {
+	$name = $request['name'];
+	if ( ! in_array( $name, allowed_options(), true ) || is_secret_name( $name ) || ! is_unfiltered() ) {
+		throw forbidden();
+	}
+	$write = static function () use ( $name, $request ): array {
+		$value = stored_option( $name );
+		foreach ( edits_of( $request['edits'] ) as list( $path, $from, $to ) ) {
+			$value = edited( $value, $path, $from, $to );
+		}
+		if ( null === $value ) {
+			throw forbidden();
+		}
+		update_option( $name, $value );
+		return read_options();
+	};
+	return with_locked_option( $name, $write );
+}
+
+/**
+ * Past the cache, and past the filters by which plugins translate or replace values.
+ *
+ * @return mixed
+ */
+function stored_option( string $name ) {
+	global $wpdb;
+	$row = $wpdb->get_row( $wpdb->prepare( "SELECT option_value FROM $wpdb->options WHERE option_name = %s", $name ) );
+	require_database();
+	return $row ? decoded( $row->option_value ) : array();
+}
+
+/** Runs the write while the option's row is locked. */
+function with_locked_option( string $name, callable $write ): array {
+	global $wpdb;
+	$forget = static function () use ( $name ): void {
+		array_map( static fn ( string $key ) => wp_cache_delete( $key, 'options' ), array( $name, 'alloptions', 'notoptions' ) );
+	};
+	$select = $wpdb->prepare( "SELECT option_id FROM $wpdb->options WHERE option_name = %s FOR UPDATE", $name );
+	return with_locked_row( $select, $forget, $write );
+}
+
+/** GET css. It is null where a preprocessor keeps a source, which a save would erase. */
+function read_css(): array {
+	$post = wp_get_custom_css_post();
+	$css  = $post->post_content ?? '';
+	return array(
+		'theme' => get_stylesheet(),
+		'css'   => is_utf8( $css ) && empty( $post->post_content_filtered ) ? $css : null,
+	);
+}
+
+/** POST css. The theme's mods name the post, so their row is the lock even before there is one. */
+function write_css( WP_REST_Request $request ): array {
+	$write = static function () use ( $request ): array {
+		wp_cache_delete( (int) get_theme_mod( 'custom_css_post_id' ), 'posts' );
+		$held = read_css();
+		if ( null === $held['css'] ) {
+			throw unreadable();
+		}
+		if ( $held['theme'] !== $request['theme'] || hash( 'sha256', $held['css'] ) !== $request['if'] ) {
+			throw changed();
+		}
+		// As the Customizer does, it refuses what could end the style element.
+		if ( ! is_unfiltered() || 0 !== preg_match( '~</style|<(/(s(t(yl?)?)?)?)?\z~i', $request['css'] ) ) {
+			throw filtered();
+		}
+		$saved = wp_update_custom_css_post( $request['css'] );
+		if ( is_wp_error( $saved ) ) {
+			throw new Refusal( $saved );
+		}
+		return read_css();
+	};
+	return with_locked_option( 'theme_mods_' . get_option( 'stylesheet' ), $write );
+}

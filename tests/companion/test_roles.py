@@ -1,0 +1,238 @@
+"""The companion's routes give no role more than wp-admin does."""
+
+import pytest
+
+from tests.companion import stored
+from tests.companion.routes import Routes, edit, sha
+
+ROLES = ["visitor", "subscriber", "contributor", "author", "editor", "administrator"]
+KEY = "sk_live_4eC39HqLyjWDarjtT1zdp7dc"
+SCRIPT = "<script>alert(1)</script>"
+
+
+def allowed(least):
+    return ROLES[ROLES.index(least) :]
+
+
+async def test_each_route_is_open_to_the_roles_that_have_its_screen(wp, routes_of):
+    page, private = stored.post(wp, kind="page"), stored.post(wp, status="private", **stored.acf(hotline="1"))
+    trashed = stored.post(wp, status="trash")
+    (table, _), form = stored.table(wp, [["Rye"]]), stored.form(wp)
+    built = stored.beaver_page(wp, "<p>Hello</p>")
+    css = (await routes_of("administrator").get("css")).json
+    same_css = {"theme": css["theme"], "css": css["css"], "if": sha(css["css"])}
+    heading = edit("meta/_fl_builder_data/b2/settings/heading", "Welcome", "Welcome")
+    calls = [
+        ("contributor", "GET", "status", {}),
+        ("contributor", "GET", "posts", {"types": "post"}),
+        ("administrator", "GET", "options", {}),
+        ("administrator", "GET", "css", {}),
+        ("administrator", "POST", "css", same_css),
+        ("administrator", "POST", "options", {"name": "astra-settings", "edits": []}),
+        ("editor", "POST", "caches", {}),
+        ("editor", "POST", "caches", {"post": page}),
+        ("editor", "POST", f"posts/{page}", {"core": {"title": "Hours"}}),
+        ("editor", "POST", f"posts/{private}", {"edits": [edit("meta/hotline", "1", "1")]}),
+        ("editor", "POST", f"posts/{built}", {"edits": [heading]}),
+        ("author", "POST", f"posts/{table}", {"edits": [edit("content/0/0", "Rye", "Rye")]}),
+        (
+            "administrator",
+            "POST",
+            f"posts/{form}",
+            {"edits": [edit("content/settings/submit_text", "Send", "Send")]},
+        ),
+    ]
+    listed = (await routes_of("visitor").get("")).json["routes"]
+    offered = {(method, route) for route, each in listed.items() for method in each["methods"]}
+    called = {
+        (m, "/lit/v1/" + ("posts/(?P<id>[0-9]+)" if "/" in route else route)) for _, m, route, _ in calls
+    }
+    assert offered == called | {("GET", "/lit/v1")}
+    before = stored.everything(wp)
+    for role in ROLES[:-2]:
+        assert (await routes_of(role).post(f"posts/{trashed}", restore=True)).status in (401, 403)
+        for least, method, route, given in calls:
+            if role not in allowed(least):
+                reply = await getattr(routes_of(role), method.lower())(route, **given)
+                assert reply.status == (401 if role == "visitor" else 403), (role, route)
+    assert not stored.drift(wp, before)
+    for least, method, route, given in calls:
+        for role in ROLES[2:]:
+            reply = await getattr(routes_of(role), method.lower())(route, **given)
+            assert reply.status == (200 if role in allowed(least) else 403), (role, route, reply.text)
+
+
+@pytest.mark.parametrize("view", ["edit", "search"])
+async def test_a_role_reads_only_the_posts_that_it_may_edit(wp, routes_of, view):
+    contributor, author = routes_of("contributor").login, routes_of("author").login
+    least_role = {
+        stored.post(wp, contributor, status="draft"): ["contributor", *allowed("editor")],
+        stored.post(wp, contributor): allowed("editor"),
+        stored.post(wp, author): allowed("author"),
+        stored.post(wp, status="private"): allowed("editor"),
+        stored.post(wp, kind="page", status="draft"): allowed("editor"),
+        stored.table(wp, [["Rye"]])[0]: allowed("author"),
+        stored.form(wp): ["administrator"],
+        **{
+            stored.post(wp, kind=kind, status="draft"): []
+            for kind in ("custom_css", "customize_changeset", "user_request")
+        },
+    }
+    types = ",".join(wp.php("return array_keys(get_post_types());"))
+    for role in ROLES[2:]:
+        rows = (await routes_of(role).get("posts", types=types, view=view)).json["posts"]
+        expected = {each for each, roles in least_role.items() if role in roles}
+        assert {row["id"] for row in rows} & least_role.keys() == expected, role
+
+
+async def test_meta_is_reached_only_where_a_screen_shows_it(wp, routes_of):
+    fields = stored.acf(hotline="1", salary="SECRET", margin="SECRET", door="SECRET", flavour="rye")
+    others = {
+        "_other_plugin": "SECRET",
+        "plain": "SECRET",
+        "_EventCost": "SECRET",
+        "_fl_builder_data": "SECRET",
+    }
+    post, ledger = stored.post(wp, **fields, **others), stored.post(wp, kind="ledger", content="SECRET")
+    editor, before = routes_of("editor"), stored.everything(wp)
+    for view in ("edit", "search"):
+        reply = await editor.get("posts", types="post,ledger", include=f"{post},{ledger}", view=view)
+        assert len(reply.json["posts"]) == 2 and "hotline" in reply.text and "SECRET" not in reply.text
+    for key in (*others, "salary", "margin", "door", "_hotline", "HOTLINE", "hotline ", "_wp_page_template"):
+        replies = [
+            await editor.edit(post, edit(f"meta/{key}", old, "x")) for old in ("SECRET", "wrong", None)
+        ]
+        assert [each.json["code"] for each in replies] == ["lit_forbidden"] * 3, key
+    assert (await editor.edit(post, edit("meta/flavour", "rye", "x"))).status == 403
+    guesses = [
+        await editor.post(f"posts/{ledger}", **{"if": {"content": sha(each)}}) for each in ("SECRET", "no")
+    ]
+    assert guesses[0].text == guesses[1].text and not stored.drift(wp, before)
+    assert {"salary", "margin"} < (await routes_of("administrator").row("post", post))["meta"].keys()
+
+
+async def test_a_write_takes_the_rights_of_cores_route(wp, routes_of):
+    contributor = routes_of("contributor")
+    draft, other = stored.post(wp, contributor.login, status="draft"), stored.post(wp)
+    before = stored.everything(wp)
+    for core in (
+        {"status": "publish"},
+        {"author": 1},
+        {"id": other, "title": "Mine"},
+        {"acf": {}},
+        {"title": {"raw": SCRIPT}},
+    ):
+        assert (await contributor.post(f"posts/{draft}", core=core)).status in (400, 403), core
+    assert (await contributor.post(f"posts/{draft}", id=other, core={"title": "Mine"})).status == 403
+    assert not stored.drift(wp, before)
+
+
+async def test_the_markup_filter_is_never_bypassed(wp, routes_of):
+    author = routes_of("author")
+    post = stored.post(wp, author.login, **stored.acf(hotline="1"))
+    embedding = stored.post(wp, author.login, content='<iframe src="https://maps.example"></iframe>')
+    (table, _), built = (
+        stored.table(wp, [["Rye"]]),
+        stored.beaver_page(wp, "Hi", author=author.login, kind="post"),
+    )
+    before = stored.everything(wp)
+    replies = [
+        await author.post(f"posts/{post}", core={"content": SCRIPT}),
+        await author.post(f"posts/{embedding}", core={"title": "Only the title"}),
+        await author.edit(post, edit("meta/hotline", "1", SCRIPT)),
+        await author.edit(table, edit("content/0/0", "Rye", '<img src="x" onerror="alert(1)">')),
+        await author.edit(table, edit("title", "Prices", SCRIPT)),
+    ]
+    assert [each.json["code"] for each in replies] == ["lit_filtered"] * 5
+    assert (
+        await author.edit(built, edit("meta/_fl_builder_data/b2/settings/tag", "h2", "script"))
+    ).status == 403
+    for whole in (edit("content", "[]", SCRIPT), edit("content/0", ["Rye"], [SCRIPT]), edit("", "", "")):
+        assert (await author.edit(table, whole)).status in (400, 403, 409)
+    assert (await author.post(f"posts/{table}", core={"content": SCRIPT})).status == 403
+    assert not stored.drift(wp, before)
+    link = '<a href="https://bakery.example/rye">Rye</a>'
+    assert (await author.edit(table, edit("content/0/0", "Rye", link))).json["post"]["content"] == {
+        "0": {"0": link}
+    }
+
+
+async def test_no_spelling_reaches_an_option_outside_the_allow_list(wp, routes_of):
+    admin, before = routes_of("administrator"), stored.everything(wp)
+    listed = (await admin.get("options", name="default_role")).json["options"]
+    assert [each["name"] for each in listed] == ["theme_mods_astra", "astra-settings", "shop_details"]
+    spellings = [
+        "default_role",
+        " default_role",
+        "DEFAULT_ROLE",
+        "défault_role",
+        "default_role\0astra-settings",
+    ]
+    spellings += [
+        "ASTRA-SETTINGS",
+        "astra-settings ",
+        "astra-séttings",
+        "astra-%",
+        "theme_mods_classic",
+        "",
+        "0",
+    ]
+    for name in (*spellings, "astra-settings' OR 1 -- ", ["default_role"], {"0": "default_role"}, 0, True):
+        reply = await admin.post("options", name=name, edits=[edit("", "subscriber", "administrator")])
+        assert reply.status in (400, 403), name
+    assert not stored.drift(wp, before)
+
+
+async def test_a_secret_is_neither_sent_nor_confirmed(wp, routes_of, option):
+    secrets = {
+        "mailchimp_api_key": "hunter2",
+        "smtp": {"host": "mail.example", "pass": "hunter2"},
+        "recaptchaSecret": "hunter2",
+        "tokens": ["hunter2"],
+        "stripe": KEY,
+        "feed": "https://bakery:hunter2@feed.example/",
+        "json": '{"client_secret":"hunter2"}',
+        "nested": 'a:1:{s:1:"k";s:7:"hunter2";}',
+    }
+    option("shop_details", secrets | {"phone": "030 1234567"})
+    form, admin = stored.form(wp, stripe={"secret_key": "hunter2"}), routes_of("administrator")
+    before = stored.everything(wp)
+    for reply in (await admin.get("options"), await admin.get("posts", types="wpforms", view="search")):
+        assert "030 1234567" in reply.text and "hunter2" not in reply.text and KEY not in reply.text
+    guesses = secrets | {
+        "smtp/pass": "hunter2",
+        "tokens/0": "hunter2",
+    }
+    for path, right in guesses.items():
+        replies = [
+            await admin.post("options", name="shop_details", edits=[edit(path, old, "x")])
+            for old in (right, "no")
+        ]
+        assert [each.json["code"] for each in replies] == ["lit_secret"] * 2, path
+    replies = [
+        await admin.edit(form, edit("content/settings/stripe/secret_key", old, "x"))
+        for old in ("hunter2", "no")
+    ]
+    assert [each.json["code"] for each in replies] == ["lit_secret"] * 2
+    whole = await admin.post(f"posts/{form}", **{"if": {"content": sha(wp.post(form)["post_content"])}})
+    assert whole.status == 409 and not stored.drift(wp, before)
+
+
+async def test_on_a_network_it_keeps_to_each_sites_users_and_to_the_filter(new_wp, http):
+    wp = new_wp(theme="astra", multisite=True, companion=True)
+    second = wp.add_site("second")
+    owner, network = (
+        Routes.of(wp, http, "administrator"),
+        Routes(wp.url, http, "admin", wp.add_password("admin")),
+    )
+    footer = {
+        "name": "astra-settings",
+        "edits": [edit("footer-copyright-editor", None, '" onclick="alert(1)')],
+    }
+    assert (await owner.get("options")).json["writable"] is False
+    assert [(await owner.post("options", **footer)).status, (await owner.get("css")).status] == [403, 403]
+    assert (await owner.post("posts/1", core={"content": SCRIPT})).json["code"] == "lit_filtered"
+    assert (await owner.post("posts/1", core={"title": "First"})).status == 200
+    assert (await network.post("options", **footer)).status == 200
+    assert (await owner._replace(url=second).get("posts", types="post")).status in (401, 403)
+    assert (await network._replace(url=second).row("post", 1))["title"] == "Hello world!"
