@@ -53,6 +53,9 @@ class Ask(NamedTuple):
 class DropNeedsApproval(Exception):
     """The change's `until` can be dropped only if a person agrees."""
 
+    def __init__(self, guards: list[str]) -> None:
+        self.guards = guards
+
 
 class _Call:
     """The time that a caller has, and the change as soon as it has begun."""
@@ -170,8 +173,10 @@ class Changes:
         )
         # Either way something stays public that was meant to go.
         is_public = has_until or change.is_timed_undo
-        if is_public and decide(actor.policy, _DROPPING_UNTIL) is Verdict.WAIT and not is_approved:
-            raise DropNeedsApproval
+        # What is guarded was approved only for that long.
+        dropping = replace(_DROPPING_UNTIL, needs=tuple(change.job.guards))
+        if is_public and decide(actor.policy, dropping) is Verdict.WAIT and not is_approved:
+            raise DropNeedsApproval(change.job.guards)
         async with actor.noting_change(change.id):
             if has_until:
                 why = Message("{login} has decided that it stays.", login=login)

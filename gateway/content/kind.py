@@ -56,7 +56,7 @@ class Step:
 
     @property
     def title(self) -> str:
-        return self.current.title if self.current else str(self.values.get("title", ""))
+        return self.current.title if self.current else self.kind.title_of(self.values)
 
     async def fields(self) -> Fields:
         return await self.kind.fields_for(self.current, self.values)
@@ -153,6 +153,10 @@ class Kind(ABC):
         items, self.unlisted = await self.scan()
         rows = [self.row(item) for item in items if _answers(item, query)]
         return rows[offset : offset + limit], len(rows)
+
+    def title_of(self, state: Json) -> str:
+        """Also of an item that is yet to be created."""
+        return str(state.get("title", ""))
 
     def row(self, item: Item) -> Json:
         return {

@@ -55,7 +55,7 @@ async def results_of(steps: "Sequence[Step]", results: Results | None = None, fi
 async def result_of(step: "Step") -> "Item":
     current = step.current or await step.kind.blank(step.placeholder or 0, step.values)
     return replace(
-        current, title=str(step.values.get("title", current.title)), state=current.state | step.values
+        current, title=str(step.values.get("title", step.title)), state=current.state | step.values
     )
 
 

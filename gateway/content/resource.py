@@ -51,7 +51,7 @@ class Resource(Kind):
         facts = {key: reply.get(key) for key in self.facts if key != "_links"}
         facts |= {"modified": as_text(reply.get("modified"))}
         facts |= {"links": links_of(reply)} if "_links" in self.facts else {}
-        title, link = as_text(state.get("title")), as_text(reply.get("link"))
+        title, link = self.title_of(state), as_text(reply.get("link"))
         # A value that the site did not give cannot be written, since undo could not bring it back.
         fields = Fields.of(each for each in self.fields if each.key in state or not each.in_rest)
         return Item(self.name, reply["id"], title, link, state, facts, fields)

@@ -142,7 +142,9 @@ class Search:
             for reason in item.facts.get(UNSEARCHED, ()):
                 closed.setdefault(reason, []).append(str(item.id))
         for reason, ids in closed.items():
-            self._leave_out(kind, f"{printable(', '.join(ids), 300)}: {reason}.")
+            self._leave_out(
+                kind, reason if reason.endswith(".") else f"{printable(', '.join(ids), 300)}: {reason}."
+            )
 
         def match() -> list[Found]:
             found = (Found(kind, item, list(_in_item(item, self.wordings))) for item in items)
@@ -257,7 +259,7 @@ def _in_item(item: Item, wordings: list[Wording]) -> Iterator[FieldMatches]:
         is_setting = isinstance(value, str) and not (
             key in texts or (field.is_standard and key != "content") or field.is_internal
         )
-        if is_setting and (found := matching.find_in_setting(value, wordings)):
+        if is_setting and not field.is_computed and (found := matching.find_in_setting(value, wordings)):
             yield FieldMatches(key, found, value)
     for key, form in texts.items():
         matches: list[Match] = []

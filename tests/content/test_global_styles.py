@@ -59,6 +59,7 @@ async def test_colours_fonts_and_css_reach_visitors_and_are_undone(hub, wp, styl
         "700px",
     ):
         assert rule in seen
+    assert 'fill="#fdf6e3"' in (await (await hub.portal(wp)).open(edit["review_url"])).text
     assert re.search(r"body\{[^}]*font-family--fira-code", seen)
     assert stored(wp, styles)["styles"]["css"] == "li > a, p > a { color: red }"
     await undo(client, edit)

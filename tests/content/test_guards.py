@@ -13,6 +13,7 @@ from tests.real.helpers import (
     in_state,
     page,
     paragraphs,
+    read_change,
     refused_update,
     set_status,
     undo,
@@ -83,6 +84,18 @@ async def test_a_change_whose_end_brings_a_script_back_is_approved_beforehand(hu
     travel(600)
     await in_state(client, waiting, "undone")
     assert SCRIPT in wp.post(page_id)["post_content"]
+
+
+async def test_a_script_that_was_approved_for_a_while_is_not_kept_without_a_person(hub, client, wp):
+    proposed = await update(client, "page", page(wp), replace=ADDING, propose=True)
+    change = {"change": proposed["change"]}
+    await approved(
+        hub, wp, client, await client.error("lit-changes-apply", **change, until=clock.iso(clock.now() + 600))
+    )
+    dropping = await client.error("lit-changes-cancel", **change)
+    assert dropping["guarded"] == [RULE] and "until" in await read_change(client, change)
+    await approved(hub, wp, client, dropping)
+    assert "until" not in await read_change(client, change)
 
 
 async def test_a_scheduled_script_fails_once_it_is_no_longer_unattended(hub_for, wp, travel):

@@ -67,6 +67,10 @@ async def test_no_password_is_taken_and_no_account_of_the_gateways_is_edited(hub
         await client.code("lit-content-create", type=TYPE, fields=jo | {"password": "x"})
         == "lit_validation_failed"
     )
+    proposed = await client.data(
+        "lit-content-create", type=TYPE, fields=jo | {"roles": ["boss"]}, propose=True
+    )
+    assert "role boss" in proposed["warnings"][0] and jo["email"] in proposed["items"][0]["title"]
     member, enrolled = (stored(wp, wp.add_user(role))[0] for role in ("editor", "administrator"))
     wp.php("wp_update_user(['ID' => $args[0], 'user_email' => \"$args[0]@staff.invalid\"]);", member)
     name = password_name(hub.gateway.fleet.configured["bakery"], hub.gateway.staff.enrolments.request())

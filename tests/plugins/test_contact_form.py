@@ -96,6 +96,8 @@ async def test_every_other_way_to_the_mail_waits(admin):
         {"content": '[hidden your-email "a@b.example"]'},
     ]:
         assert await admin.code(TYPE, form, **values) == "lit_needs_approval"
+    second = await admin.update(TYPE, form, fields={"mail_2": {"active": True}}, propose=True)
+    assert "recipients, headers and attachments: [your-email]" in second["warnings"][0]
     assert "e-mail addresses" in await admin.refusal(
         TYPE, form, fields={"recipient": "a@b.example; c@d.example"}
     )

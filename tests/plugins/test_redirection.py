@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.real.helpers import read_change
 from tests.support.client import fetch
 
 PLUGIN = "redirection"
@@ -69,9 +70,10 @@ async def test_another_host_and_a_pattern_wait(hub, admin, old):
     )
     pattern = new_rule(admin.wp, f"^{old}(.*)", "/$1", regex=True)
     assert await admin.code("redirect", pattern, fields={"to": "/"}) == "lit_validation_failed"
-    for rule in (made["items"][0]["id"], pattern):
+    for rule, target in ((made["items"][0]["id"], "https://shop.example/"), (pattern, "/$1")):
         off = await admin.update("redirect", rule, fields={"enabled": False})
-        assert await admin.client.code("lit-content-undo", change=off["change"]) == "lit_needs_approval"
+        waiting = await admin.client.error("lit-content-undo", change=off["change"])
+        assert (await read_change(admin.client, waiting))["warnings"][0].endswith(f"leads to: {target}")
 
 
 async def test_what_would_break_the_site_is_refused(admin, editor, old):

@@ -99,11 +99,15 @@ class Users(Resource):
     def item_of(self, reply: Json) -> Item:
         item = super().item_of(reply)
         item.fields[USERNAME] = replace(self.declared[USERNAME], is_read_only=True)
-        return replace(item, title=as_text(item.value(NAME)), link="")
+        return replace(item, link="")
+
+    def title_of(self, state: Json) -> str:
+        """Anyone can choose any name, so a reviewer is shown what decides who signs in."""
+        return f"{state.get(USERNAME, '')} ({state.get(EMAIL, '')})"
 
     def row(self, item: Item) -> Json:
         return super().row(item) | {
-            key.partition(".")[2]: item.value(key) for key in (USERNAME, EMAIL, ROLES)
+            key.partition(".")[2]: item.value(key) for key in (USERNAME, EMAIL, NAME, ROLES)
         }
 
     async def scan(self) -> Scanned:
@@ -131,13 +135,19 @@ class Users(Resource):
             )
         for key in step.values.keys() & {USERNAME, EMAIL}:
             await self._require_free(step, key)
-        if "administrator" in step.values.get(ROLES, ()) and "administrator" not in step.before.get(
-            ROLES, ()
-        ):
-            return [
+        added = set(step.values.get(ROLES, ())) - set(step.before.get(ROLES, ()))
+        warnings: list[str] = [
+            Message(
+                "Nobody has the role {role} yet. If the site does not know it, this will fail.", role=role
+            )
+            for role in sorted(added - _ROLES.keys())
+            if not (await self.listed({"roles": role, "per_page": 1, "_fields": "id"}))[0]
+        ]
+        if "administrator" in added:
+            warnings.append(
                 Message("An administrator can do anything on the website, and can lock everybody else out.")
-            ]
-        return []
+            )
+        return warnings
 
     async def removal(self, item: Item, along_with: Sequence[Item]) -> Json:
         """Deleting an account would take along all that it has written."""

@@ -36,7 +36,7 @@ class Post:
             self.add(own, own.read(self.reply))
 
     def note_unsearched(self, reason: str) -> None:
-        """For texts that it has and that cannot be read, so that find names them."""
+        """For texts that it has and that cannot be read, so that find names them. A whole sentence holds for its type."""
         self.facts.setdefault(UNSEARCHED, []).append(reason)
 
     def declare(self, own: Field) -> None:

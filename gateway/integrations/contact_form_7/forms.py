@@ -70,8 +70,15 @@ class Forms(Resource):
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
+        warnings: list[str] = []
+        if step.values.get(key_of("mail_2", "active")):  # A reviewer sees only what changes.
+            addresses = (step.result.get(key_of("mail_2", part)) for part in _ADDRESSING)
+            shown = printable("; ".join(filter(None, addresses)), 1500)
+            warnings.append(
+                Message("The second mail has these recipients, headers and attachments: {text}", text=shown)
+            )
         if step.undoes is not None:
-            return []
+            return warnings
         fields = await step.fields()
         for mail in _sent_mails(step.result):
             key = key_of(mail, "recipient")
@@ -81,7 +88,6 @@ class Forms(Resource):
                 problem = Message("must be e-mail addresses, divided by commas")
                 raise invalid(names.of_argument(fields[key]), problem)
         (was_unsent, was_unfilled), (unsent, unfilled) = _mismatches(step.before), _mismatches(step.result)
-        warnings: list[str] = []
         if new := unsent - was_unsent:
             lost = Message("No mail holds what visitors enter in: {inputs}.", inputs=_listed(new))
             warnings.append(with_hint(lost, "Add a line such as [name] for each to fields.mail.body."))

@@ -61,7 +61,7 @@ class Seo(PostFields):
         shown = await self._shown(posts[0].id) if len(posts) == 1 and not refusal else {}
         refusal = refusal or (_unreadable() if len(posts) == 1 and not shown else None)
         for post in posts:
-            post.note_unsearched("only the SEO title and description, which Rank Math does not list")
+            post.note_unsearched("Only the SEO titles and descriptions, which Rank Math does not list.")
             for field in self.fields:
                 if shown:
                     post.add(field, shown[field.key])

@@ -31,6 +31,7 @@ from gateway.sdk import (
     invalid,
     names,
     planned,
+    printable,
 )
 
 NAMESPACE = "redirection/v1"
@@ -62,14 +63,26 @@ class Redirects(Resource):
         Field(ENABLED, Flag(), _("Turned on")),
     )
     # An update resets each of these that it leaves out.
-    facts = ("title", "regex", "match_type", "match_data", "action_type", "group_id", "position")
+    facts = (
+        "title",
+        "regex",
+        "match_type",
+        "match_data",
+        "action_type",
+        "action_data",
+        "group_id",
+        "position",
+    )
 
     def item_of(self, reply: Json) -> Item:
         item, source = super().item_of(reply), as_text(reply.get("url"))
         if _is_plain(reply):
-            return replace(item, title=source, link=urljoin(self.client.site.url, "/" + source.lstrip("/")))
+            return replace(item, link=urljoin(self.client.site.url, "/" + source.lstrip("/")))
         fields = Fields.of(replace(each, is_read_only=each.key != ENABLED) for each in item.fields.values())
-        return replace(item, title=source, fields=fields)
+        return replace(item, fields=fields)
+
+    def title_of(self, state: Json) -> str:
+        return as_text(state.get(FROM))
 
     def row(self, item: Item) -> Json:
         return super().row(item) | {"to": as_text(item.value(TO))[:300], "enabled": item.value(ENABLED)}
@@ -93,7 +106,7 @@ class Redirects(Resource):
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         (step,) = await super().plan(current, given)
         if current is None:
-            step.values = _NEW | step.values
+            step.values |= {key: value for key, value in _NEW.items() if key not in step.values}
             for key in (FROM, TO):
                 if key not in step.values:
                     raise invalid(self._named(key), "is required")
@@ -105,30 +118,23 @@ class Redirects(Resource):
         await super().check(step)
         if step.current is None:
             await self.group()
-        if (
-            _only_stops(step)
-            or not step.result[ENABLED]
-            or (step.current and not _is_plain(step.current.facts))
-        ):
+        if _only_stops(step) or not step.result[ENABLED]:
             return []
-        own_id = step.current.id if step.current else None
-        for other in (
-            await self.starting_at(step.result[FROM]) if step.values.keys() & {FROM, ENABLED} else ()
-        ):
-            if other.id != own_id and self._end_of(other.state) != self._end_of(step.result):
-                raise self._taken(other)
-        rule = step.result
-        for _hop in range(_MOST_HOPS):
-            if (path := path_on(self.client.site.url, as_text(rule.get(TO)))) is None:
-                break
-            if comparable(path) == comparable(step.result[FROM]):
-                raise invalid(
-                    self._named(TO), Message("leads back to the old address, so visitors would get no page")
-                )
-            if not (following := [each for each in await self.starting_at(path) if each.id != own_id]):
-                break
-            rule = following[0].state
-        return []
+        if step.current is None or _is_plain(step.current.facts):
+            await self._check_route(step)
+        if step.current is None or TO in step.values or not await self.guarded_by(step):
+            return []
+        # A reviewer sees only what changes, and has to know where it leads.
+        targets = (
+            each for key, each in as_dict(step.current.facts["action_data"]).items() if key.startswith("url")
+        )
+        return [
+            Message(
+                "{item} leads to: {targets}",
+                item=step.current.label,
+                targets=printable(", ".join(map(str, targets)), 1000),
+            )
+        ]
 
     async def guarded_by(self, step: Step) -> list[str]:
         """Where a pattern or a condition leads cannot be told."""
@@ -180,6 +186,25 @@ class Redirects(Resource):
                 return int(group["id"])
         problem = Message("Redirection is not set up yet, or none of its groups is turned on")
         raise invalid("type", problem, "An administrator can do that in wp-admin, under Tools.")
+
+    async def _check_route(self, step: Step) -> None:
+        own_id = step.current.id if step.current else None
+        for other in (
+            await self.starting_at(step.result[FROM]) if step.values.keys() & {FROM, ENABLED} else ()
+        ):
+            if other.id != own_id and self._end_of(other.state) != self._end_of(step.result):
+                raise self._taken(other)
+        rule = step.result
+        for _hop in range(_MOST_HOPS):
+            if (path := path_on(self.client.site.url, as_text(rule.get(TO)))) is None:
+                break
+            if comparable(path) == comparable(step.result[FROM]):
+                raise invalid(
+                    self._named(TO), Message("leads back to the old address, so visitors would get no page")
+                )
+            if not (following := [each for each in await self.starting_at(path) if each.id != own_id]):
+                break
+            rule = following[0].state
 
     async def _listed(self, query: Json) -> list[Item]:
         async with self.explaining():

@@ -26,6 +26,7 @@ _GAP_IN_MARKUP = re.compile(r"""([\w.:@-]*+)([^\w.:@-](?:.*[^\w.:@-])?)([\w.:@-]
 _PUNCTUATION = ".,;:!?()\"'„“”«»"
 _ORIGIN = r"https?://[A-Za-z0-9.-]+(?::[0-9]+)?"
 _PICTURE = re.compile(rf"({_ORIGIN})/[^?#\\\s]+\.(?:jpe?g|png|gif|webp|avif)", re.IGNORECASE)
+_COLOUR = re.compile(r"#[0-9a-f]{6}(?:[0-9a-f]{2})?|(?:rgb|hsl)a?\([0-9., %/]{5,40}\)", re.IGNORECASE)
 _IN_MARKUP = _("In links or formatting")
 
 
@@ -38,6 +39,11 @@ class Exchange(NamedTuple):
     label: str  # Empty for words in an item's main text.
     old: str
     new: str
+
+    @property
+    def colours(self) -> list[str]:
+        """Those of its two values that are one. The others are empty."""
+        return [each if _COLOUR.fullmatch(each) else "" for each in (self.old, self.new)]
 
 
 @dataclass

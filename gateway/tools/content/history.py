@@ -138,9 +138,10 @@ class CancelChange(WriteTool):
         history = self.changes.history
         try:
             await self.changes.cancel(caller, arguments["change"], caller.is_approved)
-        except DropNeedsApproval:
+        except DropNeedsApproval as needed:
             request = Request("tools/call", self.name, arguments)._asdict()
             drop = runs.for_review(caller, self.ability, _("Keep a change past its end"), request, arguments)
+            drop.job.guards = needed.guards
             raise await self.changes.waiting.ask(caller, drop) from None
         return await self.change_reply(await history.get(caller, arguments["change"], range(ITEMS_PER_PAGE)))
 
