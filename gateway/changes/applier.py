@@ -53,7 +53,7 @@ class Unchanged:
 @dataclass
 class Outcome:
     change: Change
-    items: dict[int, Item] = field(default_factory=dict)  # The first and the last, by position, as last read.
+    items: dict[int, Item] = field(default_factory=dict)  # Those that a reply may name, as last read.
     error: Exception | None = None  # What stopped it, or holds it up.
     saved: list[public_check.Saved] = field(default_factory=list)
 
@@ -64,7 +64,8 @@ class Outcome:
         return len(edits) == 1 and edits[0].state is ItemState.UNKNOWN and _may_have_run(self.error)
 
     def note(self, edit: Edit, item: Item | None) -> None:
-        if item and edit.position in (0, len(self.change.edits) - 1):
+        first_update = next((each for each in self.change.edits if each.action == "update"), None)
+        if item and (edit is first_update or edit.position in (0, len(self.change.edits) - 1)):
             self.items[edit.position] = item
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from gateway.changes import layout_diff
 from gateway.changes.alignment import differences
 from gateway.markup import reading
 from gateway.markup.forms import Form
@@ -48,15 +49,23 @@ class Difference(NamedTuple):
     words: list[Passage]
     markup: list[Passage]
     unseen: list[Unseen]
+    parts: list[layout_diff.Part]
 
     @classmethod
     def between(cls, before: Any, after: Any, form: Form) -> "Difference":
-        return cls(*passages(before, after, form), unseen(before, after, form))
+        return cls(
+            *passages(before, after, form),
+            unseen(before, after, form),
+            layout_diff.between(before, after, form),
+        )
 
     @classmethod
     def from_stored(cls, stored: list[Any]) -> "Difference":
         words, markup = ([[Piece(*piece) for piece in each] for each in some] for some in stored[:2])
-        return cls(words, markup, [Unseen(*each) for each in stored[2]])
+        parts = [
+            layout_diff.Part(*each) for some in stored[3:] for each in some
+        ]  # Earlier releases have none.
+        return cls(words, markup, [Unseen(*each) for each in stored[2]], parts)
 
 
 def passages(before: Any, after: Any, form: Form) -> Passages:

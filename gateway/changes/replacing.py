@@ -36,7 +36,7 @@ async def plan(actor: Actor, tool: str, search: Search, matches: AsyncGenerator[
     is_cut_short = False
 
     async def check_the_newest() -> None:
-        unchecked = [partial(_refusal, actor, tool, step) for step in steps[len(refusals) :]]
+        unchecked = [partial(refusal_of, actor, tool, step) for step in steps[len(refusals) :]]
         refusals.extend(await gather_limited(_CHECKED_AT_ONCE, list(unchecked)))
 
     async with contextlib.aclosing(matches):
@@ -121,7 +121,7 @@ def _gaps(search: Search) -> list[str]:
     ]
 
 
-async def _refusal(actor: Actor, tool: str, step: Step) -> GatewayError | None:
+async def refusal_of(actor: Actor, tool: str, step: Step) -> GatewayError | None:
     """One item that this account may not change should not stop the others."""
     try:
         decide(actor.policy, await checking.rules_of(actor, tool, [step]))

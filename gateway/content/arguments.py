@@ -11,6 +11,8 @@ from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
 from gateway.content.value_types import Given, identical
 
+_NUMBERS = ("parent", "featured_media", "menu_order")
+
 
 async def values_of(arguments: Json, fields: Fields, given: Given, item_type: str) -> Json:
     """By key. A key may stand in place of its argument, as after an edit of the item's text."""
@@ -60,6 +62,14 @@ def with_cleared(values: Json, clear: Collection[str], offered: Json) -> Json:
             if value and not _is_blank(value):
                 raise invalid("clear", f"names {name[:60]}, which also has a new value")
     return values
+
+
+def without_blanks(arguments: Json) -> Json:
+    """For a copy, whose values must not be erased by filler."""
+    kept = {key: without_blanks(each) if isinstance(each, dict) else each for key, each in arguments.items()}
+    return {
+        key: each for key, each in kept.items() if not _is_blank(each) and (each != 0 or key not in _NUMBERS)
+    }
 
 
 def check_cleared(current: Item, planned: Json, clear: Collection[str]) -> None:

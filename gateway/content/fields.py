@@ -39,7 +39,9 @@ class Field:
     reaches_others: bool = False  # Writing it can show through other items, even on a draft.
     none: Any = None  # A value such as 0 or False that empties it.
     defaults: Sequence[Any] = ()  # Values that nobody has chosen. Replies, pages and copies leave them out.
+    is_copied: bool = True  # Whether `copy_of` takes it over.
     is_read_only: bool = False
+    is_write_only: bool = False  # A new item takes it, and the site never gives it back.
     refusal: GatewayError | None = None  # Why this item or account does not have it.
     is_internal: bool = False  # Find leaves it out, and so does lit-content-get while it is empty.
     is_read_exactly: bool = True  # If not, it is written beside other values even when it seems unchanged.

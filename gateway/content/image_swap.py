@@ -2,16 +2,21 @@
 
 import asyncio
 import dataclasses
+from typing import Any
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.common.messages import Message, with_hint
 from gateway.content import addresses
 from gateway.content.item import Item
-from gateway.markup import images
+from gateway.markup import images, urls
+from gateway.markup.copies import is_id
 from gateway.markup.images import File, Image
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
+
+_OF_A_PICTURE = {"id", "url", "alt", "size", "source"}
+_DEEPEST = 10
 
 
 async def plan(
@@ -55,6 +60,41 @@ async def plan(
             "Take its id or URL from lit-content-get.",
         )
     return values, warnings
+
+
+async def with_whole_pictures(client: SiteClient, settings: Any, argument: str, depth: int = 0) -> Any:
+    """A builder keeps a picture's id beside its address, and goes by either. So one brings the other."""
+    if depth > _DEEPEST or not isinstance(settings, dict | list):
+        return settings
+    if isinstance(settings, list):
+        return [await with_whole_pictures(client, each, argument, depth + 1) for each in settings]
+    url, file_id = as_text(settings.get("url")), settings.get("id")
+    if (
+        not depth
+        or not settings.keys() <= _OF_A_PICTURE
+        or not (urls.is_picture(url) or (is_id(file_id) and not url))
+    ):
+        return {
+            key: await with_whole_pictures(client, each, argument, depth + 1)
+            for key, each in settings.items()
+        }
+    if not is_id(file_id):
+        return settings | {"id": await id_at(client, url) or ""}
+    picture = await _from_library(client, int(str(file_id)[:18]))
+    if picture is None or (url and not picture.is_at(url)):
+        problem = "is another picture than its `url`" if picture else "is no picture in the library"
+        raise invalid(argument, f"the id {str(file_id)[:18]} {problem}", "Give only the id of an attachment.")
+    return (
+        settings
+        | {"id": picture.id, "url": url or picture.file.url}
+        | ({"alt": picture.alt} if picture.alt else {})
+    )
+
+
+async def id_at(client: SiteClient, url: str) -> int | None:
+    """Of a picture at the site's own address. Another site's may have the same path."""
+    is_own = url.startswith((f"{client.site.url}/", "/")) and not url.startswith("//")
+    return await addresses.file_at(client, url) if is_own and urls.is_picture(url) else None
 
 
 async def _present(client: SiteClient, old: int | str) -> Image:

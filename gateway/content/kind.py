@@ -105,6 +105,7 @@ class Kind(ABC):
     capability: str | None = None  # What WordPress demands for any write.
     can_create = False
     is_searched_by_default = False
+    shows_blocks = False  # Whether WordPress renders the blocks in its `content`.
     is_written_in_parts = False  # One value takes several requests, so a failure can leave half of it.
 
     def __init__(self, client: SiteClient) -> None:
@@ -183,7 +184,17 @@ class Kind(ABC):
     async def revisions(self, item: Item) -> list[Json]:
         return []
 
+    async def revision(self, item: Item, revision_id: int) -> Json:
+        """The values that one of its `revisions` holds."""
+        raise invalid("revision", f"a {self.name} has no revisions")
+
     # Planning
+
+    async def plan_copy(self, source: Item, given: Json) -> list[Step]:
+        """As `plan` for a new item, which has the source's values where `given` has none."""
+        raise invalid(
+            "copy_of", f"a {self.name} cannot be copied", "Create it with the values that it should have."
+        )
 
     async def fields_of_new(self, names: Sequence[str]) -> Fields:
         """`names` are those that the call gives under `fields`."""
@@ -202,9 +213,10 @@ class Kind(ABC):
         fields = current.fields if current else await self.fields_of_new(list(given.get("fields", {})))
         earlier: list[Step] = []
         values = await arguments.values_of(
-            given, fields, Given(self.client, "", None, current, earlier), self.name
+            given, fields, Given(self.client, "", None, current, earlier, given), self.name
         )
-        return [*earlier, Step(self, current, values)]
+        unread = frozenset(key for key in values if fields[key].is_write_only)
+        return [*earlier, Step(self, current, values, optional=unread)]
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
         if status not in self.statuses:

@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
-from gateway.common.errors import Forbidden, GatewayError, invalid
+from gateway.common.errors import Forbidden, GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.messages import Message
 from gateway.content import names, paging, rights
@@ -19,6 +19,7 @@ from gateway.wordpress.rest import RestRefused
 PAGE = paging.PAGE
 MOST_SIFTED = 2000  # A search reads at most so many where the site cannot page for it.
 _NEWEST = 20
+_REVISED = ("title", "content", "excerpt")
 EDIT: Json = {"context": "edit"}
 # It is sent as a POST, because a client may send a DELETE twice and many hosts block it.
 DELETE: Json = {"_method": "DELETE"}
@@ -220,6 +221,28 @@ class Resource(Kind):
             }
             for each in found
         ]
+
+    async def revision(self, item: Item, revision_id: int) -> Json:
+        reply = await self.revision_reply(item, revision_id)
+        return {key: raw(reply, key) for key in _REVISED if key in reply and key in item.state}
+
+    async def revision_reply(self, item: Item, revision_id: int) -> Json:
+        query = EDIT | {"_fields": ",".join(["parent,meta", *(f"{key}.raw" for key in _REVISED)])}
+        try:
+            reply = as_dict(
+                await self.client.rest.get(f"{self.route_of(item.id)}/revisions/{revision_id}", query)
+            )
+        except RestRefused as refusal:
+            if refusal.status != 404:
+                raise
+            reply = {}
+        # Before 6.4, WordPress gives any post's revision under any other post's route.
+        if not reply or (isinstance(item.id, int) and reply.get("parent") != item.id):
+            raise NotFound(
+                f"{item.label} has no revision {revision_id}.",
+                "lit-changes-list with `type` and `id` lists them.",
+            )
+        return reply
 
     async def _newest(self, above: int | None) -> list[Json]:
         """At least all above that id, or the one with the highest. Where the site sets the order, that takes all."""

@@ -17,6 +17,7 @@ from gateway.content.kinds.classic_menus import ClassicMenus
 from gateway.content.kinds.comments import Comments
 from gateway.content.kinds.global_styles import GlobalStyles
 from gateway.content.kinds.navigation import Navigation
+from gateway.content.kinds.patterns import Patterns
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.settings import Settings
 from gateway.content.kinds.templates import TemplateParts, Templates
@@ -39,6 +40,7 @@ CORE: list[type[Kind]] = [
     Terms,
     GlobalStyles,
     Users,
+    Patterns,
 ]
 Address = tuple[str, ItemId]
 # WordPress's own types that no search needs to name.

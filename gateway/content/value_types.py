@@ -37,6 +37,7 @@ class Given(NamedTuple):
     held: Any
     item: "Item | None"  # None while it is created.
     earlier: "list[Step]"  # A type adds a step here for each item that its value needs first.
+    arguments: Json = {}  # All of the call's values, as they were given.
 
     def invalid(self, problem: str, hint: str = "Correct the input and call again.") -> ValidationFailed:
         return invalid(self.argument[:80], problem, hint)

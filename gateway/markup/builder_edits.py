@@ -1,13 +1,18 @@
 """The texts in a page builder's JSON, and edits to them."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from gateway.common.errors import GatewayError, invalid
-from gateway.markup import builder_data, copies, exact_edits, matching, reading
+from gateway.markup import builder_data, copies, escapes, exact_edits, matching, reading
 from gateway.markup.forms import Form
 from gateway.markup.matching import Splice, edited
+from gateway.markup.tokens import TokenType, scan
 from gateway.markup.values import Role, Value, builder_strings
 from gateway.markup.wording import Wording
+
+_PIECE = re.compile(r"[^\n]+|\n")
 
 
 def replaced(before: str, copy: str, pairs: Sequence[tuple[str, str]]) -> tuple[str, str]:
@@ -20,6 +25,33 @@ def replaced(before: str, copy: str, pairs: Sequence[tuple[str, str]]) -> tuple[
     if data != before:
         copies.check_references(builder_data.pictures(before), builder_data.references(data))
     return builder_data.with_copies_updated(before, data), copy
+
+
+def copy_following(copy: str, before: str, after: str) -> str:
+    """The copy of its text after the JSON was rearranged. Search needs its words, and not their order."""
+    old, new = (Counter(reading.lines(each, Form.JSON)) for each in (before, after))
+    gone, edits = old - new, list[Splice]()
+    for pieces in _lines(copy):
+        if gone[words := escapes.TEXT.decode("".join(each[0] for each in pieces)).strip()]:
+            gone[words] -= 1
+            edits += (Splice(*each.span(), "") for each in pieces)
+    added = "".join(f"\n<p>{escapes.TEXT.encode(each)}</p>" for each in (new - old).elements())
+    return edited(copy, edits) + added
+
+
+def _lines(content: str) -> list[list[re.Match[str]]]:
+    """Each as the pieces of text between its inline tags."""
+    lines: list[list[re.Match[str]]] = [[]]
+    for token in scan(content):
+        if token.kind is not TokenType.TEXT:
+            lines += [] if reading.is_inline(token) else [[]]
+            continue
+        for piece in _PIECE.finditer(content, token.start, token.end):
+            if piece[0] == "\n":
+                lines.append([])
+            else:
+                lines[-1].append(piece)
+    return lines
 
 
 def texts_of(data: str) -> list[Value]:

@@ -10,6 +10,7 @@ from gateway.markup import escapes
 if TYPE_CHECKING:
     from gateway.markup.block_tree import Block
     from gateway.markup.images import Image
+    from gateway.markup.tree import Tree
     from gateway.markup.values import Role
 
 
@@ -30,6 +31,10 @@ class Dialect:
 
     def role_in_layout(self, keys: list[str], text: str) -> "Role | None":
         """Of a string in the JSON that the builder keeps beside a post's content."""
+        return None
+
+    def tree_of(self, data: str) -> "Tree | None":
+        """That JSON as a tree, for `outline` and `blocks`."""
         return None
 
     def with_copies_updated(self, before: str, after: str) -> str:

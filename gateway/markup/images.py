@@ -86,7 +86,7 @@ class _Swap:
             elif token.kind in (TokenType.TAG, TokenType.SHORTCODE):
                 present = {value.name: value for value in values(content, token)}
                 wanted = self._attributes(token, {name: value.text for name, value in present.items()})
-                yield from _set(content, token, present, wanted)
+                yield from attribute_edits(content, token, present, wanted)
 
     def _in_block(self, content: str, token: Token) -> Iterator[Splice]:
         stored = content[token.start : token.end]
@@ -210,9 +210,10 @@ def _id_lists() -> set[str]:
     return {name for each in dialects.every() for name in each.id_lists}
 
 
-def _set(
+def attribute_edits(
     content: str, token: Token, present: dict[str, Value], wanted: dict[str, str | None]
 ) -> Iterator[Splice]:
+    """For a tag or a shortcode. None removes an attribute."""
     dialect = dialects.of_module(token.name)
     escaping = dialect.escaping if dialect else escapes.ATTRIBUTE
     for name, text in wanted.items():

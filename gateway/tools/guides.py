@@ -20,7 +20,9 @@ def topics(config: SiteConfig, components: Collection[str]) -> dict[str, list[Pa
 
     An integration's file adds to a bundled topic of the same name, and an operator's file replaces both.
     """
-    turned_off = {"content": not config.content, "site": not config.content, "notes": not config.notes}
+    turned_off = dict.fromkeys(("content", "layout", "site"), not config.content) | {
+        "notes": not config.notes
+    }
     folders = [_BUNDLED] + [
         each.folder / "guides"
         for each in integrations.installed().loaded

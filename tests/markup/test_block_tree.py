@@ -5,8 +5,13 @@ from hypothesis import given
 
 from gateway.common.errors import ValidationFailed
 from gateway.markup import block_tree
+from gateway.markup.content_tree import ContentTree
 from tests.markup.test_exact_edits import trees
 from tests.support.block_markup import markup
+
+
+def rearranged(content, steps):
+    return ContentTree(content).rearranged(steps)
 
 
 def paragraph(text):
@@ -34,7 +39,7 @@ def test_a_tree_gives_back_its_bytes(tree):
 
 
 def test_the_outline_names_each_block_by_position():
-    assert block_tree.outline("Old text" + PAGE) == [
+    assert ContentTree("Old text" + PAGE).outline() == [
         "1 classic: Old text",
         "2 paragraph: A",
         "3 group",
@@ -55,13 +60,13 @@ def test_the_outline_names_each_block_by_position():
     ],
 )
 def test_positions_mean_the_page_as_it_was_read(steps, expected):
-    assert block_tree.rearranged(PAGE, steps) == expected
+    assert rearranged(PAGE, steps) == expected
 
 
 def test_divi_4_modules_move_whole():
     one, two = TEXT.format("<p>1</p>"), TEXT.format("2")
     steps = [{"move": "1.1.1.2", "before": "1.1.1.1"}, {"add": DIVI.format(one)}]
-    assert block_tree.rearranged(DIVI.format(one + two), steps) == DIVI.format(two + one) + DIVI.format(one)
+    assert rearranged(DIVI.format(one + two), steps) == DIVI.format(two + one) + DIVI.format(one)
 
 
 def divi(name, *inside):
@@ -87,9 +92,7 @@ SECTION, ROW = divi("section", divi("row")), divi("row", divi("column"))
 )
 def test_a_divi_5_section_stays_inside_the_pages_wrapper(step, order):
     first = divi("section")
-    assert block_tree.rearranged(divi("placeholder", first), [step]) == divi(
-        "placeholder", *[first, SECTION][::order]
-    )
+    assert rearranged(divi("placeholder", first), [step]) == divi("placeholder", *[first, SECTION][::order])
 
 
 @pytest.mark.parametrize(
@@ -107,7 +110,7 @@ def test_a_divi_5_section_stays_inside_the_pages_wrapper(step, order):
     ],
 )
 def test_divi_5_containers_take_what_divi_puts_there_even_when_empty(before, step, after):
-    assert block_tree.rearranged(before, [step]) == after
+    assert rearranged(before, [step]) == after
 
 
 @pytest.mark.parametrize(
@@ -136,4 +139,4 @@ def test_divi_5_containers_take_what_divi_puts_there_even_when_empty(before, ste
 )
 def test_a_step_that_would_damage_the_page_is_refused(content, steps, problem):
     with pytest.raises(ValidationFailed, match=problem):
-        block_tree.rearranged(content, steps)
+        rearranged(content, steps)

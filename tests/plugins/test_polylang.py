@@ -56,3 +56,20 @@ async def test_a_draft_gets_no_term_of_another_language_under_drafts(desk_of):
     tag = admin.rest("wp/v2/tags", {"name": "Crumpet", "lang": "en"})
     assert await admin.code("post", post_in(admin, "de", "draft"), terms={"tags": [tag]}) == "lit_forbidden"
     assert admin.wp.php(_TAGS, "Crumpet") == ["en"]
+
+
+async def test_a_new_post_and_a_copy_get_their_language_and_its_terms(editor):
+    async def created(**values):
+        made = await editor.client.data("lit-content-create", type="post", **values)
+        assert (made["state"], made["warnings"]) == ("applied", [])
+        return made, editor.wp.php("return pll_get_post_language($args[0]);", made["id"])
+
+    german, language = await created(title="Brezel", language="de", terms={"tags": ["Lauge"]})
+    assert (language, german["language"], editor.wp.php(_TAGS, "Lauge")) == ("de", "de", ["de"])
+    copy, language = await created(copy_of=german["id"])
+    assert (language, copy["terms"]["tags"]) == ("de", ["Lauge"])
+    english, language = await created(copy_of=german["id"], language="en", title="Pretzel")
+    assert (language, english["terms"]["tags"], editor.wp.php(_TAGS, "Lauge")) == ("en", [], ["de"])
+    await editor.undo(english)
+    refused = await editor.client.error("lit-content-create", type="post", title="Pain", language="fr")
+    assert "one of: en, de" in refused["message"]

@@ -95,3 +95,21 @@ async def test_what_would_break_the_site_is_refused(admin, editor, old):
         "manage_options" in (await editor.client.error("lit-content-create", **creating(old, "/")))["message"]
     )
     assert rules(admin.wp) == before
+
+
+async def test_a_new_address_gets_a_redirect_which_a_move_back_and_undo_take_away(admin, old):
+    before, slug = rules(admin.wp), old.strip("/")
+    page = admin.wp.save_post(post_type="page", post_status="publish", post_title="Old", post_name=slug)
+    admin.wp.save_post(post_type="page", post_status="publish", post_title="Below", post_parent=page)
+    moved = await admin.update("page", page, slug=f"new-{slug}")
+    assert (moved["id"], moved["state"]) == (page, "applied") and "is led to the new one" in moved[
+        "warnings"
+    ][0]
+    assert await sent_to(admin, f"{old}below/") == (301, f"/new-{slug}/below/")
+
+    back = await admin.update("page", page, slug=slug)
+    assert [await sent_to(admin, each) for each in (old, f"/new-{slug}/")] == [(200, None), (301, old)]
+    await admin.undo(back)
+    assert await sent_to(admin, old) == (301, f"/new-{slug}/")
+    await admin.undo(moved)
+    assert await sent_to(admin, old) == (200, None) and rules(admin.wp) == before

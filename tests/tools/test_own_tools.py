@@ -46,7 +46,7 @@ async def test_on_a_clash_ours_wins_and_the_sites_is_renamed(client, site):
 )
 async def test_a_topic_is_a_listed_slug(client, topic):
     error = await client.error("lit-guide", topic=topic)
-    assert error["code"] == "lit_not_found" and "Topics: content, overview, site." in error["message"]
+    assert error["code"] == "lit_not_found" and "Topics: content, layout, overview, site." in error["message"]
 
 
 @pytest.mark.parametrize(("language", "word"), [("en", "Never change"), ("de", "nie ungefragt")])
@@ -56,7 +56,7 @@ async def test_guides_and_instructions_follow_the_site(hub_for, stand_in, langua
     client = await hub.connect()
     overview = await client.data("lit-guide")
     assert (
-        overview["topics"] == ["content", "divi", "events", "notes", "overview", "pods", "site"]
+        overview["topics"] == ["content", "divi", "events", "layout", "notes", "overview", "pods", "site"]
         and word in overview["content"]
     )
     tools = await client.tools()

@@ -18,9 +18,11 @@ from gateway.content.kinds.terms import Terms
 from gateway.content.post_types import PostType
 from gateway.content.posts import (
     checks,
+    copying,
     custom_fields,
     dates,
     listing,
+    revisions,
     term_lists,
     unknown_builder,
     visibility,
@@ -29,7 +31,7 @@ from gateway.content.posts.post_fields import Post, PostFields, Purpose
 from gateway.content.posts.unrendered import Unrendered
 from gateway.content.resource import DELETE, EDIT, links_of, raw
 from gateway.content.standard_fields import CONTENT, SLUG, TITLE, status_field
-from gateway.content.value_types import Date, Flag, Integer, Markup, Picture, Reference, Type
+from gateway.content.value_types import Date, Flag, Given, Integer, Markup, Picture, Reference, Type
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
@@ -69,6 +71,7 @@ class Posts(Unrendered):
     everything = {"status": "any"}
     searches_itself = True
     can_create = True
+    shows_blocks = True
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         super().__init__(client)
@@ -141,6 +144,10 @@ class Posts(Unrendered):
     async def notices(self, item: Item) -> list[str]:
         return await checks.others_autosaves(self, item)
 
+    async def revision(self, item: Item, revision_id: int) -> Json:
+        reply = await self.revision_reply(item, revision_id)
+        return await revisions.values_in(self.client, self.post_type, item, reply)
+
     async def fields_of_new(self, names: Sequence[str]) -> Fields:
         parts = await self._integrations()
         own = [replace(_STATUS, rule=None), _DATE, *self._of_this_type]
@@ -156,6 +163,22 @@ class Posts(Unrendered):
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         steps = await super().plan(current, given)
         steps[-1].values |= {} if current else {"status": "draft"}
+        return steps
+
+    async def plan_copy(self, source: Item, given: Json) -> list[Step]:
+        values, warnings = copying.values_of(source, await self.fields_of_new(copying.field_names(source)))
+        for part in await self._integrations():
+            values = await part.copied(source, values, given)
+        # Terms that are given by name are looked up in the copy's language.
+        steps = await self.plan(None, {key: values[key] for key in values.keys() & {"language"}} | given)
+        steps[-1].values = values | steps[-1].values
+        steps[-1].warnings += warnings
+        if "content" in given and (await steps[-1].fields()).layout:
+            raise invalid(
+                "content",
+                "would not be shown, since the original is built with a page builder",
+                "Copy it first, and then edit the copy.",
+            )
         return steps
 
     async def plan_status(self, current: Item, status: str, date: str | None) -> Step:
@@ -178,7 +201,7 @@ class Posts(Unrendered):
                 purpose=purpose.name,
             )
             raise invalid("status", problem, purpose.hint)
-        warnings += await checks.check(self, step)
+        await checks.check(self, step)
         for part in await self._integrations():
             warnings += await part.check(step)
         return warnings
@@ -270,8 +293,11 @@ class Posts(Unrendered):
                 return purpose
         return await checks.purpose_of(self, item)
 
-    async def _term_query(self, current: Item | None) -> Json:
-        queries = [await part.term_query(current) for part in await self._integrations()]
+    async def _term_query(self, given: Given) -> Json:
+        queries = [
+            await (part.term_query(given.item) if given.item else part.term_query_of_new(given.arguments))
+            for part in await self._integrations()
+        ]
         return {key: value for query in queries for key, value in query.items()}
 
     @functools.cached_property

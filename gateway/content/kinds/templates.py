@@ -33,6 +33,7 @@ class _Templates(Resource):
     facts = ("title", "slug", "_links")
     id_pattern = re.compile(r"\w[\w .@+-]*(/\w[\w .@+-]*)?//[\w%-]+")
     is_paged = False
+    shows_blocks = True
 
     def item_of(self, reply: Json) -> Item:
         title = raw(reply, "title") or as_text(reply.get("slug"))

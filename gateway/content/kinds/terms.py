@@ -104,12 +104,12 @@ class Terms(Resource):
                 )
             ]
         warnings = await safe_markup.check_short_text(step, usually_kept.beyond_basic_tags)
-        if step.current and step.values.keys() & {"slug", "parent"} and step.undoes is None:
+        is_first_parent = step.values.get("parent") and not step.before.get("parent") and step.undoes is None
+        if step.current and is_first_parent and self.taxonomy.slug != "category":
             warnings.append(
                 Message(
-                    "The address of {item} changes. {link} will not redirect.",
+                    "If the address of {item} has its parent in it, links to it may break.",
                     item=step.current.label,
-                    link=step.current.link,
                 )
             )
         return warnings

@@ -2,8 +2,6 @@
 
 from datetime import UTC, datetime
 
-from yarl import URL
-
 from gateway.common import clock
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json, as_text, dicts_in, dig
@@ -11,7 +9,7 @@ from gateway.common.messages import Message, reworded
 from gateway.content import names, planned, rights, safe_markup
 from gateway.content.item import Item
 from gateway.content.kind import Step
-from gateway.content.posts import trash
+from gateway.content.posts import moving, trash
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.posts.post_fields import Purpose
 from gateway.content.resource import Resource
@@ -20,20 +18,20 @@ from gateway.wordpress.rest import RestRefused
 _FRESH_SECONDS = 24 * 3600
 
 
-async def check(kind: Resource, step: Step) -> list[str]:
+async def check(kind: Resource, step: Step) -> None:
     current, values = step.current, step.values
     await safe_markup.check_filter(step)
     gets_address = "parent" in values or values.get("status") in ("publish", "future")
     if step.result.get("parent") and gets_address and step.undoes is None:
         await _check_parent(kind, step)
     if current is None:
-        return []
+        return
     if "status" in values:
         _check_right_to_publish(current, values["status"])
         await trash.check(kind, step)
-    if current.state["status"] == step.result["status"] == "publish" and values.keys() & {"slug", "parent"}:
-        return _old_address(current)
-    return []
+    is_public = current.state["status"] == step.result["status"] == "publish"
+    if is_public and step.undoes is None and moving.is_moved(step):
+        await moving.check_free(kind, step)
 
 
 async def purpose_of(kind: Resource, page: Item) -> Purpose | None:
@@ -117,22 +115,3 @@ async def _slug_and_parent(kind: Resource, item_id: int) -> object:
     # WordPress gives a post its slug when it is published.
     has_slug = assumed.state.get("slug") or assumed.state["status"] not in UNPUBLISHED
     return {"slug": has_slug, "parent": assumed.state.get("parent")}
-
-
-def _old_address(current: Item) -> list[str]:
-    if "parent" not in current.state or URL(current.link).query_string:
-        return [
-            Message(
-                "The address of {item} changes. Links to {link} should be updated.",
-                item=current.label,
-                link=current.link,
-            )
-        ]
-    return [
-        Message(
-            "The address of {item} changes, and that of any page below it. {link} will not redirect, so "
-            "links to it break.",
-            item=current.label,
-            link=current.link,
-        )
-    ]

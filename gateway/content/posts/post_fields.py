@@ -101,6 +101,14 @@ class PostFields:
         """What to add when terms are looked up or created for this post."""
         return {}
 
+    async def term_query_of_new(self, given: Json) -> Json:
+        """The same for a post that is created with these arguments."""
+        return await self.term_query(None)
+
+    async def copied(self, source: Item, values: Json, given: Json) -> Json:
+        """The values for a copy of that post, from those that it would get. `given` are the call's arguments."""
+        return values
+
     async def create(self, values: Json) -> int | None:
         """The new post's id, where core's route cannot make it. What then differs is written afterwards."""
         return None

@@ -12,7 +12,7 @@ from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.value_types import Given, Type
 from gateway.wordpress.client import SiteClient
 
-Scope = Callable[[Item | None], Awaitable[Json]]
+Scope = Callable[[Given], Awaitable[Json]]
 _LABELS = {"category": _("Categories"), "post_tag": _("Tags")}
 
 
@@ -26,7 +26,7 @@ class TermList(Type):
         return sorted(each for each in as_list(stored) if type(each) is int)
 
     async def parse(self, value: Any, given: Given) -> list[Any]:
-        terms = self.terms.within(await self.scope(given.item))
+        terms = self.terms.within(await self.scope(given))
         return await terms.resolve(value, given.held or (), given.earlier)
 
     def same(self, sent: Any, stored: Any) -> bool:

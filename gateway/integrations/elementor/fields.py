@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
 
 from gateway.integrations.elementor import cache
+from gateway.integrations.elementor.data import is_elements
+from gateway.integrations.elementor.tree import with_fresh_ids
 from gateway.sdk import (
     META,
     Field,
+    Item,
     Json,
     Layout,
     Message,
@@ -27,11 +29,13 @@ from gateway.sdk import (
 from gateway.sdk.markup import builder_strings, parsed
 
 _MODE, _DATA = "meta._elementor_edit_mode", "meta._elementor_data"
+_CONDITIONS = "meta._elementor_conditions"  # With these, a copy would take its original's place on the site.
+_NO_SETTINGS = ("meta._elementor_page_settings", "{}")  # As REST gives them, and would not take them.
 _LABELS = {
     _MODE: _("Edited with"),
     "meta._elementor_template_type": _("Kind of layout"),
     "meta._elementor_page_settings": _("Settings of the layout"),
-    "meta._elementor_conditions": _("Where the layout is shown"),
+    _CONDITIONS: _("Where the layout is shown"),
 }
 
 
@@ -45,7 +49,17 @@ class Pages(PostFields):
                 post.take(_field(key, _is_built(meta)))
 
     async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
-        return [_field(META + name, False) for name in names if (META + name).startswith(cache.PREFIX)]
+        keys = [META + name for name in names if (META + name).startswith(cache.PREFIX)]
+        return [_field(key, _MODE in keys) for key in keys]
+
+    async def copied(self, source: Item, values: Json, given: Json) -> Json:
+        """Without the mode, the data is left over from an earlier design."""
+        if not _is_built(values) or not is_elements(parsed(values[_DATA])):
+            return {key: value for key, value in values.items() if not key.startswith(cache.PREFIX)}
+        values = {
+            key: value for key, value in values.items() if key != _CONDITIONS and (key, value) != _NO_SETTINGS
+        }
+        return values | {_DATA: await asyncio.to_thread(with_fresh_ids, values[_DATA])}
 
     async def check(self, step: Step) -> list[str]:
         values, is_undo = step.values, step.undoes is not None
@@ -53,10 +67,11 @@ class Pages(PostFields):
             raise invalid(
                 "content",
                 Message("this page is built with Elementor, and visitors do not see its content field"),
-                "Use `replace` on the texts that lit-content-get shows.",
+                "Use `replace` on the texts that lit-content-get shows, or `blocks`.",
             )
         if _DATA in values:
-            if not is_undo and (values[_DATA] or step.result.get(_MODE)) and not _is_elements(values[_DATA]):
+            elements = parsed(as_text(values[_DATA]))
+            if not is_undo and (values[_DATA] or step.result.get(_MODE)) and not is_elements(elements):
                 hint = "Use `replace`, which keeps the JSON whole."
                 raise invalid(
                     names.of_argument(_field(_DATA, True)),
@@ -88,10 +103,3 @@ def _field(key: str, is_built: bool) -> Field:
 def _is_built(state: Json) -> bool:
     """Without elements, Elementor shows `content`."""
     return state.get(_MODE) == "builder" and as_text(state.get(_DATA)).strip() not in ("", "[]")
-
-
-def _is_elements(data: Any) -> bool:
-    elements = parsed(as_text(data))
-    return isinstance(elements, list) and all(
-        isinstance(each, dict) and "elType" in each for each in elements
-    )

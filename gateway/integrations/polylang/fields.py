@@ -2,20 +2,28 @@
 
 import contextlib
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from yarl import URL
 
 from gateway.sdk import (
+    Choice,
     Collection,
+    Field,
     GatewayError,
     Item,
     Json,
     Message,
+    Post,
     PostFields,
     Purpose,
     SiteClient,
     Step,
+    Type,
+    _,
     as_dict,
+    as_list,
     as_text,
     dicts_in,
     dig,
@@ -33,7 +41,41 @@ _PAGES = {"page_on_front": Message("front page"), "page_for_posts": Message("pag
 _SYNCED = re.compile(r"(?:terms|acf|field)\..*|meta\.[^_].*|featured_media|parent|template|date|menu_order")
 
 
+_LANGUAGE = Field("language", Type(), _("Language"), place="lang")
+_ALWAYS_TRANSLATED = ("post", "page", "wp_block")
+
+
 class Languages(PostFields):
+    fields = (_LANGUAGE,)
+
+    async def read(self, posts: list[Post]) -> None:
+        """A post's reply does not have its language."""
+
+    async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
+        labels = {
+            each["slug"]: as_text(each.get("name"))[:60] or each["slug"] for each in await self._languages()
+        }
+        return [replace(_LANGUAGE, type=Choice(labels), is_write_only=True)] if labels else []
+
+    async def copied(self, source: Item, values: Json, given: Json) -> Json:
+        """Polylang would make a new, public copy of each term that is in another language."""
+        language = await self._language_of(source) or (await self.term_query(None)).get("lang")
+        if given.get("language", language) != language:
+            return {
+                key: value
+                for key, value in values.items()
+                if not key.startswith("terms.") and key != "parent"
+            }
+        return values | ({"language": language} if language else {})
+
+    async def check(self, step: Step) -> list[str]:
+        if "language" not in step.values or self.post_type.slug in _ALWAYS_TRANSLATED:
+            return []
+        settings = await get_if_allowed(self.client.rest, "pll/v1/settings", {})
+        if self.post_type.slug in as_list(dig(settings, "post_types")):
+            return []
+        return [Message("Polylang may not be set to translate this kind of item. It then gets no language.")]
+
     async def purpose_of(self, page: Item) -> Purpose | None:
         for language in await _load_languages(self.client):
             for key, name in _PAGES.items():
@@ -68,7 +110,7 @@ class Languages(PostFields):
         for taxonomy in self.post_type.taxonomies:
             key = f"terms.{taxonomy.key}"
             added = [each for each in step.values.get(key, ()) if each not in step.before.get(key, ())]
-            if added and (language := await self.term_query(step.current)):
+            if added and (language := await self._term_query_of(step)):
                 query = language | {"include": ",".join(map(str, added)), "_fields": "id"}
                 own = await Collection(self.client.rest, taxonomy.route, query).all()
                 if len(own.replies) < len(added):
@@ -84,9 +126,17 @@ class Languages(PostFields):
         default = (each["slug"] for each in await self._languages() if each.get("is_default"))
         return {"lang": language} if (language := language or next(default, None)) else {}
 
+    async def term_query_of_new(self, given: Json) -> Json:
+        return {"lang": given["language"]} if given.get("language") else await self.term_query(None)
+
+    async def _term_query_of(self, step: Step) -> Json:
+        return await (self.term_query(step.current) if step.current else self.term_query_of_new(step.values))
+
     async def _language_of(self, item: Item) -> str | None:
         if not (languages := await self._languages()):
             return None
+        if "reply" not in item.facts:  # An earlier step of the same change creates it.
+            return item.state.get("language")
         # A draft's link has only its id, but its future address has the language.
         links = (item.link, as_text(item.facts["reply"].get("permalink_template")))
         # The default language's address may be the site's own, which says nothing.

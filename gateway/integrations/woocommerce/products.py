@@ -236,6 +236,7 @@ def _field(name: str, variation: int | None = None, of: str = "") -> Field:
         argument=("fields", "variations", variation, name) if variation else ("fields", name),
         rule="lit/edit-prices",
         barred_by="woocommerce/product-update",
+        is_copied=name not in _STOCK,
         changes_too=[prefix + each for each in _VALUES[name].changes_too],
     )
 

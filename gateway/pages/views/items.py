@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from gateway.changes import diff
+from gateway.changes import diff, layout_diff
 from gateway.changes.change import Edit
 from gateway.changes.diff import Passage, Piece
 from gateway.changes.seen import Seen, SeenEdit, SeenField
@@ -15,7 +15,8 @@ from gateway.common.jsonio import as_dict, as_list, as_text, dig
 from gateway.common.translation import _
 from gateway.content.item import EXISTS
 from gateway.markup.forms import Form
-from gateway.pages.views import risks, values
+from gateway.pages.views import layouts, risks, values
+from gateway.pages.views.layouts import PartView
 from gateway.pages.views.menus import MENUS, MenuView, menu_view
 from gateway.pages.views.risks import Thing
 from gateway.pages.views.values import Locale
@@ -56,6 +57,7 @@ class FieldView:
     markup: list[Passage] = field(default_factory=list)
     unseen: list[Thing] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
+    parts: list[PartView] = field(default_factory=list)
     menu: MenuView | None = None
     is_body: bool = False
     left_out: int = 0  # Of its passages, in a brief.
@@ -99,11 +101,11 @@ def _item(item: SeenEdit, site_url: str, locale: Locale) -> ItemView:
     def views(fields: list[SeenField], is_new: bool) -> list[FieldView]:
         shown = _in_order([each for each in fields if each is not upload])
         made = [_field(each, item.edit.type, is_new, site_url, locale) for each in shown]
-        layouts = [view for each, view in zip(shown, made, strict=True) if each.form is Form.JSON]
+        built = [view for each, view in zip(shown, made, strict=True) if each.form is Form.JSON]
         return [
             view
             for each, view in zip(shown, made, strict=True)
-            if not (each.name == "content" and any(_is_copy(view, layout) for layout in layouts))
+            if not (each.name == "content" and any(_is_copy(view, layout) for layout in built))
         ]
 
     view = ItemView(
@@ -159,6 +161,11 @@ def _field(one: SeenField, item_type: str, is_new: bool, site_url: str, locale: 
     view.unseen = [risks.explained(each, site_url, locale.language) for each in unseen]
     if item_type in MENUS and one.name == "content" and isinstance(one.after, str):
         view.menu = menu_view(one.before or "", one.after, view.words, view.unseen, locale.language)
+    elif view.is_body:
+        parts = (
+            one.difference.parts if one.difference else layout_diff.between(one.before, one.after, one.form)
+        )
+        view.parts = layouts.views_of(parts, locale)
     return view
 
 
@@ -194,12 +201,22 @@ def _is_copy(content: FieldView, layout: FieldView) -> bool:
     def changed(view: FieldView) -> set[tuple[str, str]]:
         return {pair for passage in view.words for pair in _pairs(passage)}
 
+    def lines(view: FieldView) -> set[tuple[str, str]]:
+        """Each line that has a change, as it reads before and after."""
+        return {
+            (side, line.strip())
+            for passage in view.words
+            for side in ("removed", "added")
+            if any(kind == side for kind, _text in passage)
+            for line in "".join(text for kind, text in passage if kind in (side, "same")).split("\n")
+        }
+
     def things(view: FieldView) -> set[tuple[str, str]]:
         return {(each.change, each.detail) for each in view.unseen}
 
     return (
         bool(changed(content) or things(content))
-        and changed(content) <= changed(layout)
+        and (changed(content) <= changed(layout) or lines(content) <= lines(layout))
         and things(content) <= things(layout)
     )
 

@@ -1,19 +1,18 @@
 """Search and get."""
 
-import asyncio
+from dataclasses import replace
 
 from gateway.common import jsonio
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.content import addresses, merged_list
-from gateway.content.item import ItemId
+from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Query
 from gateway.content.site_kinds import all_kinds, kind_named
 from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool, integer, text
-from gateway.markup import block_tree
 from gateway.tools import sizes
-from gateway.tools.content import describing, schemas
+from gateway.tools.content import describing, layout, schemas
 from gateway.tools.content.schemas import ID, LONGEST_CONTENT, TYPE
 
 STATUSES = ["draft", "pending", "publish", "future", "private", "trash", "approved", "hold", "spam"]
@@ -80,6 +79,8 @@ class Get(Tool):
         "id": ID,
         "url": text("In place of type and id", 2000, minLength=1),
         "outline": {"type": "boolean", "description": "List its blocks by position"},
+        "block": layout.POSITION | {"description": "Only the one at this position"},
+        "revision": integer("An id from lit-changes-list"),
         "offset": integer("", least=0),
         "length": integer("In characters", most=LONGEST_CONTENT),
         "field": text("One of `long_fields`", 200),
@@ -90,10 +91,19 @@ class Get(Tool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         kind, item_id = await _addressed(caller, arguments)
         item = await kind.read(item_id)
+        if "revision" not in arguments:
+            return await self._described(kind, item, arguments)
+        earlier = replace(item, state=item.state | await kind.revision(item, arguments["revision"]))
+        # The `rev` is the one that `restore` needs.
+        return await self._described(kind, earlier, arguments) | {
+            "revision": arguments["revision"],
+            "rev": item.rev,
+        }
+
+    async def _described(self, kind: Kind, item: Item, arguments: Json) -> Json:
         part = (arguments.get("offset", 0), arguments.get("length"))
-        if arguments.get("outline"):
-            lines = await asyncio.to_thread(block_tree.outline, item.state.get("content", ""))
-            outline = describing.text_part("outline", "\n".join(lines), *part)
+        if arguments.get("outline") or "block" in arguments:
+            outline = describing.text_part(*await layout.described(item, arguments.get("block")), *part)
             return {"id": item.id, "type": item.type, "title": item.title[:300], **outline, "rev": item.rev}
         if name := arguments.get("field"):
             fields = (await describing.describe_in_full(kind, item)).get("fields", {})

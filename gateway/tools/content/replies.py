@@ -3,7 +3,7 @@
 import asyncio
 
 from gateway.changes.applier import Outcome, Unchanged
-from gateway.changes.change import Change
+from gateway.changes.change import Change, Edit
 from gateway.changes.seen import Seen, SeenEdit, without_free_text
 from gateway.changes.service import Ask, Changes, Result
 from gateway.common import clock
@@ -77,7 +77,7 @@ class WriteTool(ChangeTool):
         _raise_unless_done(outcome)
         if self.serves_one_item and change.state is State.PARTIAL and outcome.error:
             raise _stopped_half_way(change, outcome.error)
-        edit = change.edits[0 if change.undoes else -1]
+        edit = _main_edit(change)
         await self.changes.records.load_values(change, [*change.edits[:ITEMS_PER_PAGE], edit])
         # Whoever made it has just read all of it, unless its check is still to come.
         is_read = change.applied_at or change.state in OPEN
@@ -95,6 +95,13 @@ class WriteTool(ChangeTool):
         if item := outcome.items.get(edit.position):
             return _head(item) | reply
         return {"id": edit.id, "status": edit.values.after.get("status"), "rev": None} | reply
+
+
+def _main_edit(change: Change) -> Edit:
+    """An update comes after the terms that it creates, and before the links and redirects that follow from it."""
+    if change.tool == "lit-content-update":
+        return next((each for each in change.edits if each.action == "update"), change.edits[-1])
+    return change.edits[0 if change.undoes else -1]
 
 
 def written_item(outcome: Result) -> Item | None:

@@ -15,6 +15,12 @@ add_action('init', function () {
     }
 });
 
+add_action('_wp_put_post_revision', function ($revision, $id) {
+    foreach (['_elementor_edit_mode', '_elementor_data'] as $key) {
+        update_metadata('post', $revision, $key, wp_slash(get_post_meta($id, $key, true)));
+    }
+}, 10, 2);
+
 function trap_widget_texts($settings)
 {
     $html = '';

@@ -5,6 +5,11 @@ function pll_set_post_language($id, $language)
     update_post_meta($id, '_language', $language);
 }
 
+function pll_get_post_language($id)
+{
+    return get_post_meta($id, '_language', true) ?: 'en';
+}
+
 function pll_save_post_translations($ids)
 {
     update_option('trap_translations', [$ids['en'] => $ids['de']] + get_option('trap_translations', []));
@@ -33,13 +38,16 @@ add_filter('rest_post_tag_query', fn ($query, $request) => $request['lang']
     ? ['meta_key' => '_language', 'meta_value' => $request['lang']] + $query
     : $query, 10, 2);
 
-add_action('rest_after_insert_post', function ($post) {
+add_action('rest_after_insert_post', function ($post, $request, $is_new) {
+    if ($is_new && $request['lang']) {
+        pll_set_post_language($post->ID, $request['lang']);
+    }
     $language = $GLOBALS['trap_language'] = $post->_language ?: 'en';
     $own = fn ($tag) => pll_get_term_language($tag->term_id) === $language
         ? $tag->term_id
         : wp_insert_term($tag->name, 'post_tag', ['slug' => uniqid()])['term_id'];
     wp_set_post_tags($post->ID, array_map($own, wp_get_post_tags($post->ID)));
-});
+}, 10, 3);
 
 add_action('rest_api_init', fn () => register_rest_route('pll/v1', 'languages', [
     'permission_callback' => '__return_true',
