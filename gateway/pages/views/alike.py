@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gateway.pages.views.items import Exchange, ItemView
+from gateway.pages.views.items import ItemView
+from gateway.pages.views.values import Exchange
 
 _LEAST_ITEMS = 3
 _MOST_SHARED = 6

@@ -19,7 +19,7 @@ from gateway.pages.views import layouts, risks, values
 from gateway.pages.views.layouts import PartView
 from gateway.pages.views.menus import MENUS, MenuView, menu_view
 from gateway.pages.views.risks import Thing
-from gateway.pages.views.values import Locale
+from gateway.pages.views.values import Exchange, Locale
 
 _FIRST = ("status", "title", "content", "featured_media")
 _GAP = re.compile(r"(\S*+)(\s(?:.*\s)?)(\S*)", re.DOTALL)  # The rest of a word, whole ones, a word's start.
@@ -27,24 +27,12 @@ _GAP_IN_MARKUP = re.compile(r"""([\w.:@-]*+)([^\w.:@-](?:.*[^\w.:@-])?)([\w.:@-]
 _PUNCTUATION = ".,;:!?()\"'„“”«»"
 _ORIGIN = r"https?://[A-Za-z0-9.-]+(?::[0-9]+)?"
 _PICTURE = re.compile(rf"({_ORIGIN})/[^?#\\\s]+\.(?:jpe?g|png|gif|webp|avif)", re.IGNORECASE)
-_COLOUR = re.compile(r"#[0-9a-f]{6}(?:[0-9a-f]{2})?|(?:rgb|hsl)a?\([0-9., %/]{5,40}\)", re.IGNORECASE)
 _IN_MARKUP = _("In links or formatting")
 
 
 class Picture(NamedTuple):
     change: str  # removed or added
     address: str
-
-
-class Exchange(NamedTuple):
-    label: str  # Empty for words in an item's main text.
-    old: str
-    new: str
-
-    @property
-    def colours(self) -> list[str]:
-        """Those of its two values that are one. The others are empty."""
-        return [each if _COLOUR.fullmatch(each) else "" for each in (self.old, self.new)]
 
 
 @dataclass

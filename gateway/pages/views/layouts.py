@@ -7,7 +7,7 @@ from gateway.changes.layout_diff import Part
 from gateway.common.translation import _
 from gateway.content.fields import as_words
 from gateway.markup.tree import with_hyphens
-from gateway.pages.views.values import Locale
+from gateway.pages.views.values import Exchange, Locale
 
 _MOST = 100
 _CHANGES = {"added": _("Added"), "removed": _("Removed"), "moved": _("Moved")}
@@ -38,7 +38,6 @@ _SETTINGS = {
     _("Height"): ("height",),
 }
 _VALUES = {"left": _("left"), "center": _("centred"), "right": _("right"), "True": _("Yes"), "False": _("No")}
-_COLOUR = re.compile(r"#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6})")
 
 
 class PartView(NamedTuple):
@@ -48,13 +47,7 @@ class PartView(NamedTuple):
     words: str
     change: str = ""
     place: str = ""
-    setting: str = ""
-    old: str = ""
-    new: str = ""
-
-    @property
-    def colours(self) -> list[str]:
-        return [each for each in (self.old, self.new) if _COLOUR.fullmatch(each)]
+    setting: Exchange | None = None
 
 
 def views_of(parts: list[Part], locale: Locale) -> list[PartView]:
@@ -68,7 +61,7 @@ def _view(part: Part, locale: Locale) -> PartView:
         setting = _label(_SETTINGS, as_words(with_hyphens(part.setting)).lower(), locale)
         old, new = (locale.say(_VALUES[each]) if each in _VALUES else each for each in (part.old, part.new))
         usual = locale.say(_("default"))
-        return PartView(name, part.words, setting=setting, old=old or usual, new=new or usual)
+        return PartView(name, part.words, setting=Exchange(setting, old or usual, new or usual))
     place = (
         locale.say(_("after “{words}”")).format(words=part.after)
         if part.after

@@ -19,6 +19,7 @@ from gateway.content.fields import as_words
 from gateway.markup.forms import Form
 
 _MONEY = re.compile(r"(-?[0-9]{0,20}\.?[0-9]{1,6})(?: (\S{1,10}))?")
+_COLOUR = re.compile(r"#[0-9a-f]{6}(?:[0-9a-f]{2})?|(?:rgb|hsl)a?\([0-9., %/]{5,40}\)", re.IGNORECASE)
 _NAMED = re.compile(r"(.*\S) \([0-9]+\)", re.DOTALL)
 _NEW_TERM = re.compile(r" \(new\)(?=, |\Z)")
 _SAMPLE = datetime(2030, 3, 9, 15, 5, tzinfo=UTC)
@@ -49,6 +50,17 @@ _DATE_LETTERS = dict(
         strict=True,
     )
 )
+
+
+class Exchange(NamedTuple):
+    label: str  # Empty for words in an item's main text.
+    old: str
+    new: str
+
+    @property
+    def colours(self) -> list[str]:
+        """Those of its two values that are one. The others are empty."""
+        return [each if _COLOUR.fullmatch(each) else "" for each in (self.old, self.new)]
 
 
 class Locale(NamedTuple):
