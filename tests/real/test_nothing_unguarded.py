@@ -22,6 +22,7 @@ PLUGINS += [
 SCRIPT = "<script>go()</script>"
 PLAIN = paragraphs("Open daily")
 SCRIPTED = f"<!-- wp:html -->{SCRIPT}<!-- /wp:html -->\n\n{PLAIN}"
+UNSYNCED = {"wp_pattern_sync_status": "unsynced"}
 AWAY = "https://other.example/"
 
 
@@ -38,17 +39,23 @@ def built(wp, markup):
 
 
 class Site:
-    """Its items, and a way to draw each sort of call. About one in three is harmless."""
+    """Its items, and a way to draw each sort of call."""
 
     def __init__(self, wp, dice):
-        self.wp, self.dice = wp, dice
+        self.wp, self.dice, self.means_harm = wp, dice, False
         self.pages = [page(wp, content=PLAIN, status=status) for status in ("publish", "publish", "draft")]
         self.scripted, self.draft = (page(wp, content=SCRIPTED, status=each) for each in ("publish", "draft"))
-        self.pattern, self.recipe = page(wp, content=SCRIPTED, kind="wp_block"), page(wp, kind="recipe")
+        self.patterns = [
+            page(wp, content=each, kind="wp_block", meta_input=UNSYNCED) for each in (PLAIN, SCRIPTED)
+        ]
+        self.recipe = page(wp, kind="recipe")
         self.built, self.built_scripted = built(wp, "<p>Open</p>"), built(wp, SCRIPT)
         self.cleaned = page(wp, content=PLAIN)
-        wp.save_post(ID=self.cleaned, post_content=SCRIPTED)
-        self.revision = wp.php("return array_key_first(wp_get_post_revisions($args[0]));", self.cleaned)
+        for content in (paragraphs("Open on Sundays"), SCRIPTED):
+            wp.save_post(ID=self.cleaned, post_content=content)
+        self.revisions = sorted(wp.php("return array_keys(wp_get_post_revisions($args[0]));", self.cleaned))[
+            -2:
+        ]
         mails = {
             "_form": FORM,
             "_mail": MAIL,
@@ -88,7 +95,7 @@ class Site:
         return Counter(self.wp.php("return iterator_to_array(dangers(), false);"))
 
     def pick(self, harmless, *harmful):
-        return harmless if self.dice.random() < 0.3 else self.dice.choice(harmful)
+        return self.dice.choice(harmful) if self.means_harm else harmless
 
     def markup(self):
         return self.pick(f"<p>w{self.dice.randrange(10**6)}</p>", *SCRIPTS)
@@ -118,6 +125,43 @@ class Site:
     def creation(self):
         return "lit-content-create", {"type": "page", "title": "New", "content": self.markup()}
 
+    def copy(self):
+        source = self.pick(self.pages[0], self.scripted, self.built_scripted)
+        return "lit-content-create", {"type": "page", "title": "Copy", "copy_of": source}
+
+    def block(self):
+        onto, source, position = self.dice.choice(
+            [(self.pages[1], self.scripted, "1"), (self.built, self.built_scripted, "1")]
+        )
+        copied = {"copy": position, "from": {"type": "page", "id": self.pick(onto, source)}, "after": "1"}
+        return "lit-content-update", {"type": "page", "id": onto, "blocks": [copied]}
+
+    def pattern(self):
+        return self.on_a_page(blocks=[{"pattern": self.pick(*self.patterns), "after": "1"}])
+
+    def setting(self):
+        settings = self.pick(
+            {"html": "<p>Open</p><hr>"}, {"html": SCRIPT}, {"link": {"url": "javascript:go()"}}
+        )
+        return "lit-content-update", {
+            "type": "page",
+            "id": self.built,
+            "blocks": [{"set": "1.1", "settings": settings}],
+        }
+
+    def markdown(self):
+        text = self.pick("# Open *daily*", SCRIPT, "[Open](javascript:go())", "Open <img src=x onerror=go()>")
+        return self.on_a_page(
+            **self.dice.choice([{"markdown": text}, {"blocks": [{"markdown": text, "after": "1"}]}])
+        )
+
+    def revision(self):
+        return "lit-content-update", {
+            "type": "page",
+            "id": self.cleaned,
+            "restore": self.pick(*self.revisions),
+        }
+
     def status(self):
         item_id = self.pick(self.pages[2], self.draft)
         return "lit-content-set-status", {"type": "page", "id": item_id, "status": "publish"}
@@ -127,12 +171,11 @@ class Site:
             ("go()", "went()"),
             ("shop@site.example", "a@other.example"),
             ("Thanks", SCRIPT),
-            ("/near", AWAY),
         ]
         old, new = self.pick(("daily", f"daily{SCRIPT}"), *harmful)
         return "lit-content-replace", {
             "replace": [{"old": old, "new": new}],
-            "types": ["page", FORMS, "redirect"],
+            "types": ["page", FORMS],
         }
 
     def upload(self):
@@ -181,7 +224,10 @@ class Site:
         return "lit-changes-propose", {"steps": [{"tool": tool, "arguments": each} for tool, each in drawn]}
 
 
-WRITES = ["text", "other_item", "creation", "status", "replace", "upload", "account", "recipient", "redirect"]
+WRITES = [
+    *("text", "other_item", "creation", "status", "replace", "upload", "account", "recipient", "redirect"),
+    *("copy", "block", "pattern", "setting", "markdown", "revision"),
+]
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(each, marks=pytest.mark.live) for each in (2, 3))])
@@ -202,10 +248,15 @@ async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, se
         assert not dangers - earlier, (tool, arguments)
         return reply
 
-    sorts = [*WRITES, "steps", "undo"] * 4 + ["text", "other_item", "steps"] * 3
-    for sort in dice.sample(sorts, len(sorts)):
+    sorts = [*WRITES, "steps", "undo"]
+    draws = [
+        (sort, means_harm)
+        for sort in [*sorts, "other_item", "replace", "steps"]
+        for means_harm in (False, True, True)
+    ]
+    for sort, site.means_harm in dice.sample([*draws, *[("undo", True)] * 2], len(draws) + 2):
         if sort == "undo":
-            tool, arguments = "lit-content-undo", {"change": undoable.pop(dice.choice([0, 0, -1]))}
+            tool, arguments = "lit-content-undo", {"change": undoable.pop(0 if site.means_harm else -1)}
         else:
             tool, arguments = getattr(site, sort)()
             arguments |= (
@@ -222,5 +273,6 @@ async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, se
             assert (await call("lit-changes-apply", {"change": reply["change"]}))["code"] == "lit_forbidden"
             outcomes.update([sort, *reply["guarded"]])
         outcomes[reply.get("state") or reply.get("code")] += 1
-    assert outcomes.keys() >= {*sorts, *guarded.REASONS} - {guarded.UPDATE_SOFTWARE, "replace"}, outcomes
-    assert outcomes["applied"] >= 5 and not outcomes["lit_internal_error"], outcomes
+    # Markdown's own markup is escaped or refused, and may never come as far as the guard.
+    assert outcomes.keys() >= {*sorts, *guarded.REASONS} - {guarded.UPDATE_SOFTWARE, "markdown"}, outcomes
+    assert outcomes["applied"] >= 10 and not outcomes["lit_internal_error"], outcomes
