@@ -1,12 +1,14 @@
 """What became of a page's blocks or a builder's elements, which its changed words alone do not tell."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from gateway.changes.alignment import differences
 from gateway.common.errors import GatewayError
+from gateway.common.jsonio import Json
 from gateway.markup import structure
 from gateway.markup.block_tree import CLASSIC, Block, positions
 from gateway.markup.content_tree import tree_of
@@ -16,9 +18,10 @@ from gateway.markup.values import Role, usual_role
 
 _LONGEST = 60
 _FARTHEST = 50
+_LENGTHS = ("size", "top", "right", "bottom", "left")
 # The picture itself is shown, and the others only repeat or switch on what another setting says.
 _UNTOLD = re.compile(
-    r"id|mediaId|alt|source|\$\$type|children|structure|_inline_size|metadata|\w*(background|typography)_\1"
+    r"id|mediaId|alt|source|\$\$type|children|structure|_inline_size|metadata|__globals__|\w*(background|typography)_\1"
 )
 
 
@@ -75,26 +78,24 @@ class _Pairing:
             *([each for each in side if each not in differing] for side in (theirs, ours)), strict=True
         )
         self._kept = set(self._was.values())
-        self._shifted = self._pair(gone, come, keys)
+        self._pair(gone, come, keys)
         for removed, added in stretches:  # What has other words in the same place was edited.
             self._pair(removed, added, {each: each.name for each in (*removed, *added)})
 
     def parts(self) -> Iterator[Part]:
+        in_place = {each for parent in self._was for each in self._in_place(parent)}
         for block in self._ours:
             if block not in self._kept and block.parent in self._kept and block.name != CLASSIC:
                 yield Part("removed", block.name[:_LONGEST], _words(self._old, block))
         for block in (each for each in self._theirs if each.name != CLASSIC):
             was, parent_was = self._was.get(block), self._was.get(block.parent or block)
-            is_moved = was and (
-                was.parent is not parent_was or (block in self._shifted and block.parent not in self._shifted)
-            )
-            if is_moved or (parent_was and not was):
+            if block not in in_place and (was or parent_was):
                 known = block.name[:_LONGEST], _words(self._new, block)
                 yield Part("moved" if was else "added", *known, self._words_before(block))
             if was:
                 yield from self._settings(was, block)
 
-    def _pair(self, old: list[Block], new: list[Block], keys: dict[Block, str]) -> set[Block]:
+    def _pair(self, old: list[Block], new: list[Block], keys: dict[Block, str]) -> None:
         free = defaultdict[str, deque[Block]](deque)
         for block in (each for each in old if each not in self._kept):
             free[keys[block]].append(block)
@@ -103,28 +104,58 @@ class _Pairing:
         }
         self._was |= pairs
         self._kept.update(pairs.values())
-        return set(pairs)
+
+    def _in_place(self, parent: Block) -> Iterator[Block]:
+        """The most of its blocks that are still in their old order. The others were moved."""
+        places = {block: at for at, block in enumerate(self._was[parent].children)}
+        ends: list[Block] = []  # Of the runs of each length, the one that ends earliest.
+        previous: dict[Block, Block | None] = {}
+        for block in (each for each in parent.children if self._was.get(each) in places):
+            at = bisect_left(ends, places[self._was[block]], key=lambda each: places[self._was[each]])
+            previous[block], ends[at : at + 1] = ends[at - 1] if at else None, [block]
+        last = ends[-1] if ends else None
+        while last:
+            yield last
+            last = previous[last]
 
     def _settings(self, was: Block, block: Block) -> Iterator[Part]:
-        old, new = leaves(self._old.settings_of(was)), leaves(self._new.settings_of(block))
+        old, new = _leaves(self._old.settings_of(was)), _leaves(self._new.settings_of(block))
         for path in dict.fromkeys([*old, *new]):
             values = [_as_text(side.get(path)) for side in (old, new)]
             keys = [key for key in path if key != "value"]
             if values[0] == values[1] or any(map(_UNTOLD.fullmatch, keys)):
                 continue
-            if all(usual_role(keys[-1:] or [""], each) is Role.OTHER for each in values if each):
+            if all(usual_role(keys or [""], each) is Role.OTHER for each in values if each):
                 name = " ".join(key for key in keys if key != "style")[:_LONGEST]
                 yield Part("set", block.name[:_LONGEST], _words(self._new, block), "", name, *values)
 
     def _words_before(self, block: Block) -> str:
         earlier = reversed(self._in_order[max(self._theirs[block] - _FARTHEST, 0) : self._theirs[block]])
-        return next((_cut(words[0]) for each in earlier if (words := self._new.words_of(each))), "")
+        return next((_cut(words[0]) for each in earlier if (words := _own_words(self._new, each))), "")
 
 
 def _words(tree: Tree, block: Block) -> str:
     inside = (each for _, each in positions(block))
-    lines = tree.words_of(block) or next(filter(None, map(tree.words_of, inside)), [""])
+    lines = _own_words(tree, block) or next(filter(None, (_own_words(tree, each) for each in inside)), [""])
     return _cut(lines[0])
+
+
+def _own_words(tree: Tree, block: Block) -> list[str]:
+    """Nobody knows a section by the alt text of its background."""
+    return [] if block.children and tree.pictures_of(block) else tree.words_of(block)
+
+
+def _leaves(settings: Json) -> dict[tuple[str, ...], Any]:
+    """A builder keeps a length, or one for each side, apart from its unit."""
+
+    def whole(value: Any) -> Any:
+        if not isinstance(value, dict) or "unit" not in value:
+            return value
+        return " ".join(
+            f"{value[key]}{value['unit']}" for key in _LENGTHS if value.get(key) not in (None, "")
+        )
+
+    return leaves({key: whole(value) for key, value in settings.items()})
 
 
 def _as_text(value: Any) -> str:

@@ -13,17 +13,17 @@ from gateway.changes.replacing import refusal_of
 from gateway.common import integrations
 from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json
-from gateway.common.messages import Message, counted, first_of, joined, with_hint
+from gateway.common.messages import Message, counted, first_of, joined, marked, reworded, with_hint
 from gateway.common.tasks import gather_limited
 from gateway.common.time_limit import Limit, seconds_left
-from gateway.content import names, planned
+from gateway.content import planned
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.kinds.comments import Comments
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.terms import Terms
 from gateway.content.posts import moving
-from gateway.content.site_kinds import all_kinds
+from gateway.content.site_kinds import all_kinds, label_of
 from gateway.content.text_search import Search
 from gateway.markup.links import Moves
 from gateway.markup.wording import Wording
@@ -91,7 +91,11 @@ async def _linking(
                     steps.append(Step(kind, item, values))
                 if len(steps) > MOST_ITEMS:
                     break
-    types = list[str](map(names.of_type, dict.fromkeys(gap["type"] for gap in search.not_searched)))
+    types: list[str] = [
+        reworded(name, marked(label_of(name) or kind.label))
+        for name, kind in kinds.items()
+        if any(gap["type"] == name for gap in search.not_searched)
+    ]
     gap = Message(
         "Links were not looked for, or only in part, in: {types}.", types=first_of(types, _MOST_NAMED, ", ")
     )

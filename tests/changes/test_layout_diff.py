@@ -15,6 +15,10 @@ from tests.markup.test_block_tree import PAGE, X, rearranged
         ([{"remove": "2"}], [("removed", "group", "B")]),
         ([{"move": "3", "before": "1"}], [("moved", "paragraph", "C")]),
         ([{"move": "3", "into": "2"}], [("moved", "paragraph", "C", "B")]),
+        (
+            [{"set": "1", "settings": {"style": {"color": {"text": "red"}}}}],
+            [("set", "paragraph", "A", "color text", "red")],
+        ),
         ([{"copy": "2"}], [("added", "group", "B", "C")]),
         ([{"set": "2", "settings": {"textColor": "base"}}], [("set", "group", "B", "textColor", "base")]),
         ([{"set": "2.1", "settings": {"content": "Other words"}}], []),

@@ -34,6 +34,7 @@ PAGE = data(
     element("a1", "container", [], TITLE, TEXT),
     element("b1", "section", [], element("b2", "column", {"_column_size": 100}, BUTTON)),
 )
+SIDES = {"unit": "px", "top": "4", "right": "0", "bottom": "4", "left": "0", "isLinked": False}
 STEPS = [
     {"copy": "2.1", "after": "2.1"},
     {"move": "1.1", "after": "1.2"},
@@ -144,7 +145,11 @@ async def test_a_revision_brings_its_layout_back(admin):
 
 
 async def test_the_approval_page_says_what_happens_to_each_element(admin, hub):
-    steps = [STEPS[1], {"set": "1.1", "settings": {"title_color": "#ff0000"}}, {"remove": "2"}]
+    steps = [
+        STEPS[1],
+        {"set": "1.1", "settings": {"title_color": "#ff0000", "padding": SIDES}},
+        {"remove": "2"},
+    ]
     proposed = await admin.update("page", built(admin, PAGE), blocks=steps, propose=True)
     flow = await (await hub.portal(admin.wp)).open(proposed["review_url"])
     shown = " ".join(re.sub(r'<span class="unseen">.*?</span>|<[^>]*>', "", flow.text).split())
@@ -152,6 +157,10 @@ async def test_the_approval_page_says_what_happens_to_each_element(admin, hub):
         r"Moved: \w+ (Grüße, after|Open .*, at the top)", shown
     )
     assert "Heading Grüße, Text colour: default → #ff0000" in shown
+    assert (
+        "Space inside: default → 4px 0px 4px 0px" in shown
+        and "globals" not in shown.partition("Source code")[0]
+    )
 
 
 @pytest.mark.live

@@ -170,3 +170,12 @@ async def test_a_price_change_outlives_an_order_and_a_change_of_stock_does_not(a
     admin.rest(f"wc/v3/products/{bread}", {"stock_quantity": 1})
     await admin.undo(change)
     assert await held() == ("5", 1)
+
+
+async def test_a_copy_has_the_price_but_no_sale_and_only_a_simple_product_is_copied(admin):
+    loaf = admin.rest("wc/v3/products", {"name": "Loaf", "regular_price": "4", "sale_price": "3"})
+    fields = (await admin.client.data("lit-content-create", type="product", copy_of=loaf))["fields"]
+    assert (fields["regular_price"], fields["sale_price"]) == ("4", "")
+    cake = admin.rest("wc/v3/products", {"name": "Cake", "type": "variable"})
+    refused = await admin.client.error("lit-content-create", type="product", copy_of=cake)
+    assert "no simple product" in refused["message"]

@@ -12,7 +12,7 @@ from gateway.content.standard_fields import CONTENT
 
 PATTERN = "wp_pattern"
 _REGISTERED, _OWN = "wp/v2/block-patterns/patterns", "wp/v2/blocks"
-_ABOUT = "name,title,description,categories,keywords,inserter"
+_ABOUT = "name,title,description,categories,keywords,inserter,block_types,source"
 _MOST_OWN = 500
 
 
@@ -39,7 +39,10 @@ class Patterns(Kind):
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
         own = await Collection(self.client.rest, _OWN, {"_fields": "id,title.raw"}).all(_MOST_OWN)
         listed = [each | {"title": raw(each, "title")} for each in own.newest_first]
-        listed += [each for each in await self._listed(_ABOUT) if each.get("inserter") is not False]
+        listed += sorted(
+            filter(_is_for_content, await self._listed(_ABOUT)),
+            key=lambda each: each.get("source") != "theme",
+        )
         words = query.words.casefold().split()
         rows = [self._row(each) for each in listed if all(word in _about(each) for word in words)]
         self.unlisted = own.gap
@@ -78,6 +81,12 @@ class Patterns(Kind):
             "excerpt": as_text(pattern.get("description"))[:300],
             "categories": [each[:60] for each in texts_in(pattern.get("categories"))[:5]],
         }
+
+
+def _is_for_content(pattern: Json) -> bool:
+    """Others are headers and footers, or parts that only the theme itself uses."""
+    is_part = any(each.startswith("core/template-part/") for each in texts_in(pattern.get("block_types")))
+    return pattern.get("inserter") is not False and not is_part
 
 
 def _about(pattern: Json) -> str:

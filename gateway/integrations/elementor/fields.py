@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from gateway.integrations.elementor import cache
 from gateway.integrations.elementor.data import is_elements
@@ -31,12 +32,26 @@ from gateway.sdk.markup import builder_strings, parsed
 _MODE, _DATA = "meta._elementor_edit_mode", "meta._elementor_data"
 _CONDITIONS = "meta._elementor_conditions"  # With these, a copy would take its original's place on the site.
 _NO_SETTINGS = ("meta._elementor_page_settings", "{}")  # As REST gives them, and would not take them.
+_WORDS = {
+    _MODE: {"builder": _("The page builder Elementor")},
+    "meta._elementor_template_type": {"wp-page": _("Page"), "wp-post": _("Post")},
+}
 _LABELS = {
     _MODE: _("Edited with"),
     "meta._elementor_template_type": _("Kind of layout"),
     "meta._elementor_page_settings": _("Settings of the layout"),
     _CONDITIONS: _("Where the layout is shown"),
 }
+
+
+@dataclass(frozen=True)
+class _Worded(Type):
+    """It takes any value, and has words for the usual ones."""
+
+    words: dict[str, str]
+
+    def for_pages(self) -> Json:
+        return {"choices": self.words}
 
 
 class Pages(PostFields):
@@ -97,7 +112,7 @@ class Pages(PostFields):
 def _field(key: str, is_built: bool) -> Field:
     if key == _DATA:
         return Field(key, Layout("elementor", is_built), _("Layout and text"), is_internal=True)
-    return Field(key, Type(), _LABELS.get(key, ""), is_internal=True)
+    return Field(key, _Worded(_WORDS.get(key, {})), _LABELS.get(key, ""), is_internal=True)
 
 
 def _is_built(state: Json) -> bool:

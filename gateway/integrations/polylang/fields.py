@@ -59,14 +59,15 @@ class Languages(PostFields):
 
     async def copied(self, source: Item, values: Json, given: Json) -> Json:
         """Polylang would make a new, public copy of each term that is in another language."""
-        language = await self._language_of(source) or (await self.term_query(None)).get("lang")
+        default = (await self.term_query(None)).get("lang")
+        language = await self._language_of(source) or default
         if given.get("language", language) != language:
             return {
                 key: value
                 for key, value in values.items()
                 if not key.startswith("terms.") and key != "parent"
             }
-        return values | ({"language": language} if language else {})
+        return values | ({"language": language} if language != default else {})
 
     async def check(self, step: Step) -> list[str]:
         if "language" not in step.values or self.post_type.slug in _ALWAYS_TRANSLATED:

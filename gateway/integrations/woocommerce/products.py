@@ -107,6 +107,14 @@ class Products(PostFields):
     async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
         return [_field(name) for name in (*_PRICES, *_STOCK)]
 
+    async def copied(self, source: Item, values: Json, given: Json) -> Json:
+        if dig(source.facts, SHOP, "type") != "simple":
+            problem = (
+                "is no simple product, or WooCommerce does not tell this account, and its copy would be one"
+            )
+            raise invalid("copy_of", problem, "Create it with its values, or duplicate it in wp-admin.")
+        return values
+
     async def check(self, step: Step) -> list[str]:
         if step.current:
             await self._check_trash(step, step.current)
@@ -236,7 +244,7 @@ def _field(name: str, variation: int | None = None, of: str = "") -> Field:
         argument=("fields", "variations", variation, name) if variation else ("fields", name),
         rule="lit/edit-prices",
         barred_by="woocommerce/product-update",
-        is_copied=name not in _STOCK,
+        is_copied=name not in (*_STOCK, "sale_price"),  # Without its dates, a sale would never end.
         changes_too=[prefix + each for each in _VALUES[name].changes_too],
     )
 

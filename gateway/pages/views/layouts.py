@@ -31,9 +31,11 @@ _NAMES = {
 _SETTINGS = {
     _("Text colour"): ("title color", "text color", "color text", "button text color"),
     _("Background colour"): ("background color", "color background"),
-    _("Font size"): ("font size", "typography font size", "typography font size size"),
+    _("Font size"): ("font size", "typography font size"),
     _("Alignment"): ("align", "text align", "typography text align"),
     _("Level of the heading"): ("level", "header size"),
+    _("Space inside"): ("padding",),
+    _("Space around"): ("margin",),
     _("Width"): ("width", "column size"),
     _("Height"): ("height",),
 }
