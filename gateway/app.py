@@ -107,7 +107,7 @@ class Gateway:
         self.gate: Gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
         self.review = Review(self.changes, askers, self._roles, self.audit)
         self._notices = Notices(store, fleet)
-        self.reports = Reports(self.changes.history, fleet)
+        self.reports = Reports(store, self.changes.history, fleet)
         self._activity, self.people = Activity(store), People(store, fleet)
         self._plugins = PluginPages(fleet, self.staff.inventories)
         self._router = self._public_routes(toolbox, fetcher)
@@ -223,6 +223,7 @@ class Gateway:
             self._plugins,
             self.claims,
             self.staff.troubles,
+            self.store,
         )
         actions = Actions(fleet, self._health, self.people, self.revocation, self.claims)
         return pages, Console(Guard(fleet), pages, actions, SiteMetrics(metrics, fleet, self.changes.history))
@@ -255,6 +256,7 @@ class Gateway:
             ("claims", SYNC_SECONDS, self.claims.sync),
             ("expiry", 2, end_grants),
             ("changes", jobs.POLL_SECONDS, self.changes.jobs.run_due),
+            ("looks", 1, self.changes.jobs.watcher.run_due),
             ("notices", 1, self._notices.send_due),
             ("accounts", account_manager.CHECK_SECONDS, self.staff.account_manager.start_due),
             ("retention", 300, tidy),

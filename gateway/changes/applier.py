@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from gateway.changes import checking, judging, merging, runs, settling
+from gateway.changes import checking, judging, merging, runs, settling, watching
 from gateway.changes.change import Actor, Askers, Change, Edit
 from gateway.changes.checking import Checked
 from gateway.changes.merging import Moved
@@ -18,7 +18,7 @@ from gateway.common.errors import Busy, Forbidden, GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message
 from gateway.common.time_limit import Limit
-from gateway.content import faults, planned, public_check
+from gateway.content import faults, planned
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Part, Step, Written
 from gateway.content.site_kinds import kind_named
@@ -31,7 +31,6 @@ LEAST_PATIENCE = 20  # A lost write is expected for this long, or for the site's
 _SURE_AFTER_ERROR = 5
 _READ_BACK_SECONDS = 10
 _STILL_RUNNING = ("timeout", "server_error", "reset")  # A proxy's 504 leaves PHP running too.
-_MOST_LOOKED_AT = 20
 REFUSED_PASSWORD = Message("The site refused this account's password.")
 
 
@@ -55,7 +54,6 @@ class Outcome:
     change: Change
     items: dict[int, Item] = field(default_factory=dict)  # Those that a reply may name, as last read.
     error: Exception | None = None  # What stopped it, or holds it up.
-    saved: list[public_check.Saved] = field(default_factory=list)
 
     @property
     def is_one_lost_write(self) -> bool:
@@ -78,16 +76,27 @@ class Applier:
 
     @contextlib.asynccontextmanager
     async def locked(
-        self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str
+        self,
+        client: SiteClient,
+        item_type: str,
+        item_id: ItemId | None,
+        login: str,
+        patience: float | None = None,
     ) -> AsyncIterator[None]:
         """A person's creations of one type take turns too, so that a lost one can be told by its id."""
         subject = f"item {client.site.url} {item_type} {item_id or f'new by {login}'}"
-        async with self._records.store.leases.hold(subject, client.site.config.timeout / 2):
+        async with self._records.store.leases.hold(subject, patience or client.site.config.timeout / 2):
             await self._settler.clear_the_way(client, item_type, item_id, login)
             yield
 
     async def take(
-        self, actor: Actor, outcome: Outcome, edit: Edit, checked: Checked | None, held: Item | None = None
+        self,
+        actor: Actor,
+        outcome: Outcome,
+        edit: Edit,
+        checked: Checked | None,
+        held: Item | None,
+        on_written: Callable[[], Awaitable[None]],
     ) -> None:
         """One edit's turn. Its state is stored however that ends. `held` was read under a lock that is still held."""
         client, change = actor.client, outcome.change
@@ -115,7 +124,7 @@ class Applier:
                     await self._records.save(change, [edit])
                     return
                 parts = await self._prepare(outcome, edit, step)
-            await self._write(outcome, edit, step, parts)
+            await self._write(outcome, edit, step, parts, on_written)
 
     async def _step_for(self, change: Change, edit: Edit, kind: Kind, current: Item | None) -> Step:
         if edit.id is None:
@@ -153,7 +162,14 @@ class Applier:
         values.derived = sorted({*values.derived, *following})
         return await step.kind.parts(current, sent)
 
-    async def _write(self, outcome: Outcome, edit: Edit, step: Step, parts: list[Part]) -> None:
+    async def _write(
+        self,
+        outcome: Outcome,
+        edit: Edit,
+        step: Step,
+        parts: list[Part],
+        on_written: Callable[[], Awaitable[None]],
+    ) -> None:
         change, client, written = outcome.change, step.kind.client, Written()
         is_untouched = edit.state is ItemState.PENDING
         for number, part in enumerate(parts):
@@ -173,6 +189,7 @@ class Applier:
                     continue
             await self._after_failure(step.kind, outcome, edit, failure, is_untouched and not limit.was_heard)
             raise failure
+        await on_written()
         try:
             with faults.contained(may_have_run=True):
                 if step.current:
@@ -202,7 +219,7 @@ class Applier:
         created = await step.kind.create(step.values, edit.data)
         warnings = await asyncio.to_thread(settling.take_created, edit, created)
         outcome.note(edit, created)
-        settling.note_written(outcome.change, edit, created)
+        await watching.note(outcome.change, edit, step.kind, None, created)
         return Written(warnings=warnings)
 
     async def _read_back(
@@ -233,9 +250,7 @@ class Applier:
         change.warn(
             *await asyncio.to_thread(judging.judge_answered, edit, step.values, current.state, answered, now)
         )
-        settling.note_written(change, edit, now)
-        if len(outcome.saved) < _MOST_LOOKED_AT:
-            outcome.saved.append(public_check.Saved(step.kind, current, now))
+        await watching.note(change, edit, step.kind, current, now)
 
     async def _after_failure(
         self, kind: Kind, outcome: Outcome, edit: Edit, error: Exception, is_untouched: bool

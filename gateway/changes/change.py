@@ -16,6 +16,7 @@ from gateway.content import names
 from gateway.content.fields import Fields
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
+from gateway.content.visitors.outcome import Visitors
 from gateway.policy.rules import Policy
 from gateway.store import changes, endings, states
 from gateway.store.changes import StoredChange
@@ -172,6 +173,13 @@ class Job:
     problem: Json | None = None  # The last of them.
     unfinished: list[int] = field(default_factory=list)  # Items that are partly written and get their rest.
     stale_caches: list[str] = field(default_factory=list)
+    expected: list[Json] = field(
+        default_factory=list
+    )  # What visitors should get of the items written so far.
+    has_unwatched: bool = False  # Whether they get further ones.
+    # Of a replace on the whole site: the old texts that should then stand nowhere, and the pages to look at.
+    replaced: list[list[str]] = field(default_factory=list)
+    elsewhere: list[str] = field(default_factory=list)
     stays: list[int] = field(default_factory=list)  # Of an undo: the earlier change's items that it leaves.
 
     def note(self, error: GatewayError) -> None:
@@ -209,6 +217,13 @@ class Change(StoredChange):
     @property
     def is_run(self) -> bool:
         return self.edits[0].action == "run"
+
+    @property
+    def visitors_get(self) -> Visitors | None:
+        """Only while some of it is in force."""
+        return (
+            Visitors.from_stored(self.visitors) if self.visitors and self.state in states.IN_FORCE else None
+        )
 
     @property
     def is_timed_undo(self) -> bool:

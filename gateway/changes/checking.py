@@ -29,6 +29,7 @@ _JUDGED_BY_OWN_RULE = (
 )
 _MOST_WITH_NOTICES = 10  # Each costs a request.
 _MOST_FOR_A_WARNING = 20
+_AT_ONCE = 8
 
 
 @dataclass
@@ -75,7 +76,7 @@ class Checked:
         numbered = list(zip(positions, steps, strict=True))
         for position, step in numbered:
             await planned.results_of([step], self._results, position)
-        for warnings in await gather_limited(4, [partial(self._check, *each) for each in numbered]):
+        for warnings in await gather_limited(_AT_ONCE, [partial(self._check, *each) for each in numbered]):
             self.warnings += warnings
         # What relies on earlier steps can be checked in earnest only when they have been taken.
         self.revs |= {

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from gateway.changes import layout_diff
-from gateway.changes.alignment import differences
 from gateway.markup import reading
+from gateway.markup.alignment import differences
 from gateway.markup.forms import Form
 from gateway.markup.unseen import Sort, things
 

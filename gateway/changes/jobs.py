@@ -17,6 +17,7 @@ from gateway.changes.checking import Checked
 from gateway.changes.records import NONE, Records
 from gateway.changes.settling import CHECK_SECONDS, Settler
 from gateway.changes.waiting import Waiting
+from gateway.changes.watching import Watcher
 from gateway.changes.work import Services, Work
 from gateway.common import clock, progress, requestid, time_limit
 from gateway.common.errors import Busy, GatewayError
@@ -46,7 +47,8 @@ class Jobs:
         self._stop_by: float | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._taken: set[str] = set()  # The changes that this process is at.
-        self.settler = Settler(records, askers, self.detach)
+        self.watcher = Watcher(records, fleet, askers, self.detach)
+        self.settler = Settler(records, askers, self.watcher)
         self.applier = Applier(records, self.settler, askers, self._stopping)
         self.waiting = Waiting(records, fleet)
         self._services = Services(records, self.applier, self.settler, self.waiting, askers, self._stopping)
@@ -106,6 +108,7 @@ class Jobs:
         return self._stop_by - time.monotonic()
 
     async def close(self) -> None:
+        self.watcher.stop()
         while self._tasks:
             left = self._stop_by and max(self._stop_by - time.monotonic(), 0)
             _, running = await asyncio.wait(self._tasks, timeout=left)

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from gateway.changes.alignment import differences
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.markup import structure
+from gateway.markup.alignment import differences
 from gateway.markup.block_tree import CLASSIC, Block, positions
 from gateway.markup.content_tree import tree_of
 from gateway.markup.forms import Form

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from gateway.changes.alignment import differences
 from gateway.common.text import digest, printable
 from gateway.markup import reading, units
+from gateway.markup.alignment import differences
 from gateway.markup.forms import Form
 
 _WORD = re.compile(r"\w{1,200}\s?|.\s?", re.DOTALL)

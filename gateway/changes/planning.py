@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gateway.changes.change import Actor, Change, Edit, Values
 from gateway.common import clock
@@ -22,11 +22,13 @@ MOST_ITEMS = 5000
 class Plan:
     steps: list[Step]
     warnings: list[str] = field(default_factory=list)
+    replaced: list[list[str]] = field(default_factory=list)  # As in `Job`.
+    elsewhere: list[str] = field(default_factory=list)
 
     def without_no_ops(self) -> "Plan":
         for step in self.steps:
             step.values = step.changed_values()
-        return Plan([step for step in self.steps if step.values], self.warnings)
+        return replace(self, steps=[step for step in self.steps if step.values])
 
 
 def new_change(actor: Actor, tool: str, reason: str, edits: list[Edit]) -> Change:

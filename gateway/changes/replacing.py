@@ -17,12 +17,12 @@ from gateway.common.text import printable
 from gateway.content import names
 from gateway.content.kind import Step
 from gateway.content.site_kinds import kind_named
-from gateway.content.text_search import Found, Search
+from gateway.content.text_search import SETTINGS, Found, Search
 from gateway.markup.matching import Obstacle
 from gateway.policy.decision import decide
 
 _MOST_NAMED = 30
-_CHECKED_AT_ONCE = 4
+_CHECKED_AT_ONCE = 8
 _SHARE_OF_TIME = 0.85
 
 
@@ -76,7 +76,7 @@ async def plan(actor: Actor, tool: str, search: Search, matches: AsyncGenerator[
             len(left) - _MOST_NAMED,
         )
         left[_MOST_NAMED:] = [with_hint(more, "lit-content-find lists them.")]
-    is_part = search.not_searched or search.is_resumed or is_cut_short
+    is_part = _gaps(search) or search.is_resumed or is_cut_short
     missing = [
         Message("“{text}” is not in what was searched, but may be in the rest.", text=text)
         if is_part
@@ -110,7 +110,7 @@ def _obstacles(found: Found) -> Iterator[str]:
 
 def _gaps(search: Search) -> list[str]:
     types: dict[str, list[str]] = {}
-    for gap in search.not_searched:
+    for gap in (each for each in search.not_searched if each["type"] not in SETTINGS):
         types.setdefault(gap["reason"], []).append(gap["type"])
     return [
         reworded(

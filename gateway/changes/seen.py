@@ -69,7 +69,8 @@ class Seen:
 
 def without_free_text(change: Change) -> Change:
     """A reason, a reviewer's comment and a warning can each quote any item or value of the change."""
-    return replace(change, reason="", comment="", warnings=[])
+    visitors = change.visitors and change.visitors | {"pages": []}
+    return replace(change, reason="", comment="", warnings=[], visitors=visitors)
 
 
 def reads_everything(viewer: Actor) -> bool:

@@ -207,6 +207,7 @@ class Changes:
                 await checking_all
             change = planning.new_change(actor, ask.tool, ask.reason, await planning.edits_of(plan.steps))
         change.warn(*plan.warnings)
+        change.job.replaced, change.job.elsewhere = plan.replaced, plan.elsewhere
         checked.note_in(change)
         return await self._go(call, actor, change, checked, ask.propose, held)
 
@@ -283,6 +284,8 @@ class Changes:
             unfinished=[edit.position for edit in unfinished],
             stays=change.job.stays,
             guards=change.job.guards,
+            replaced=change.job.replaced,
+            elsewhere=change.job.elsewhere,
         )
         checked = await self._check_in_time(call, actor, change, rest)
         if checked and checked.verdict is Verdict.WAIT:

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 
-from gateway.changes import judging
+from gateway.changes import judging, watching
 from gateway.changes.change import Askers, Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
 from gateway.common.errors import Busy, GatewayError, NotFound
 from gateway.common.messages import Message
-from gateway.content import caches, faults
+from gateway.content import faults
 from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import REMARKS, Kind
 from gateway.content.site_kinds import kind_named
@@ -26,8 +26,8 @@ _GIVE_UP_SECONDS = 24 * 3600
 class Settler:
     """For changes that have ended. One that is still being applied settles its own writes."""
 
-    def __init__(self, records: Records, askers: Askers, detach: caches.Detach) -> None:
-        self.detach = detach
+    def __init__(self, records: Records, askers: Askers, watcher: watching.Watcher) -> None:
+        self._watcher = watcher
         self._records = records
         self._store = records.store
         self._askers = askers
@@ -74,9 +74,7 @@ class Settler:
     async def conclude(
         self, change: Change, edits: list[Edit], client: SiteClient | None, is_unattended: bool = False
     ) -> None:
-        if client:
-            change.warn(*await caches.clear(client, change.job.stale_caches, self.detach))
-            change.job.stale_caches = []
+        await self._watcher.after_writes(change, client)
         looks = [next_look(edit) for edit in change.edits if edit.in_doubt]
         change.check_at = min(looks, default=None)
         await self._records.conclude(change, edits, is_unattended)
@@ -116,14 +114,9 @@ async def look(change: Change, edit: Edit, client: SiteClient, was_just_refused:
             edit.move(ItemState.FAILED if now >= values.sure_at and not found else ItemState.UNKNOWN)
     if edit.state in WRITTEN or now > values.sent_at + WATCH_SECONDS:
         edit.in_doubt = False
-    note_written(change, edit, held)
+    if held:
+        await watching.note(change, edit, kind, None, held)
     return held
-
-
-def note_written(change: Change, edit: Edit, now: Item | None) -> None:
-    if now and edit.state in WRITTEN:
-        stale = caches.stale(now, edit.values.stored)
-        change.job.stale_caches = sorted({*change.job.stale_caches, *stale})
 
 
 async def read_back(kind: Kind, edit: Edit, item_id: ItemId) -> Item:

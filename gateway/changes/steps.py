@@ -33,6 +33,8 @@ class Steps:
         self._read = read
         self._steps: list[Step] = []
         self._warnings: list[str] = []
+        self._replaced: list[list[str]] = []
+        self._elsewhere: list[str] = []
         self._created: dict[int, Step] = {}  # By the number of the step.
         self._results: planned.Results = {}
         self._number = 0
@@ -81,6 +83,8 @@ class Steps:
                 self._steps.append(step)
             await planned.results_of([earlier or step], self._results)
         self._warnings += plan.warnings
+        self._replaced += plan.replaced
+        self._elsewhere += plan.elsewhere
         return Unchanged(None, [])
 
     def plan(self) -> Plan:
@@ -99,7 +103,7 @@ class Steps:
                 "steps", "create items that each need the other", "Make two changes of them."
             ) from None
         ordered = dict.fromkeys(each for at in needs for each in _with_needed(at, needs))
-        return Plan([self._steps[at] for at in ordered], self._warnings)
+        return Plan([self._steps[at] for at in ordered], self._warnings, self._replaced, self._elsewhere)
 
     def _step_of(self, item_type: str, item_id: ItemId) -> Step | None:
         of_type = (step for step in self._steps if step.kind.name == item_type)

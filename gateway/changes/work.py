@@ -3,19 +3,22 @@
 import asyncio
 import contextlib
 import random
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from gateway.changes import applier, checking, judging, settling
 from gateway.changes.applier import Applier, Outcome, Stopping
 from gateway.changes.change import Actor, Askers, Change, Edit
 from gateway.changes.checking import Checked
+from gateway.changes.reading_ahead import ReadingAhead
 from gateway.changes.records import Records, cancelled
 from gateway.changes.settling import Settler
 from gateway.changes.waiting import Waiting
 from gateway.common import clock, progress
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.messages import Message
-from gateway.content import caches, faults, public_check
+from gateway.content import faults
 from gateway.content.item import Item
 from gateway.store import endings
 from gateway.store.database import StoreUnavailable
@@ -112,28 +115,34 @@ class Work:
         edits = [edit for edit in change.edits if edit.state in UNFINISHED or edit.position in job.unfinished]
         done, total = change.progress
         progress.report(done, total)
-        async for batch in self._records.batches(change, edits):
-            for edit in batch:
-                self._edit = edit
-                if edit is not edits[0]:
-                    self._require_time()
-                    if self._services.stopping.is_set():
-                        raise Stopping
-                    actor = self._actor = await self._services.askers.actor_of(change)
-                await self._take(actor, edit, held)
-                job.unfinished = [each for each in job.unfinished if each != edit.position]
-                job.active_at, job.failures, job.problem = clock.now(), 0, None
-                progress.report(done := done + 1, total)
+        following = dict(zip((edit.position for edit in edits), edits[1:], strict=False))
+        async with contextlib.aclosing(ReadingAhead(self._services.applier)) as ahead:
+            async for batch in self._records.batches(change, edits):
+                for edit in batch:
+                    self._edit = edit
+                    if edit is not edits[0]:
+                        self._require_time()
+                        if self._services.stopping.is_set():
+                            raise Stopping
+                        actor = self._actor = await self._services.askers.actor_of(change)
+                    read_next = partial(ahead.begin, actor, change.login, following.get(edit.position))
+                    await self._take(actor, edit, await ahead.item_of(edit) or held, read_next)
+                    await ahead.release(edit.position)
+                    job.unfinished = [each for each in job.unfinished if each != edit.position]
+                    job.active_at, job.failures, job.problem = clock.now(), 0, None
+                    progress.report(done := done + 1, total)
         self._edit = None
 
-    async def _take(self, actor: Actor, edit: Edit, held: Item | None) -> None:
+    async def _take(
+        self, actor: Actor, edit: Edit, held: Item | None, on_written: Callable[[], Awaitable[None]]
+    ) -> None:
         """Raises unless the work can go on to the next edit."""
         self._turn_began_at = clock.now()
         if edit.state in (ItemState.SENDING, ItemState.UNKNOWN):
             await self._look(actor, edit)
         if edit.state is ItemState.PENDING or edit.position in self._change.job.unfinished:
             try:
-                await self._services.applier.take(actor, self.outcome, edit, self._checked, held)
+                await self._services.applier.take(actor, self.outcome, edit, self._checked, held, on_written)
             except (StoreUnavailable, LeaseLost):
                 raise
             except (GatewayError, LoginRefused) as error:
@@ -212,7 +221,7 @@ class Work:
         return max(now + pause, asked)
 
     async def _end(self, error: GatewayError | None = None) -> None:
-        change, client = self._change, self._actor and self._actor.client
+        change, client = self._change, self._actor.client if self._actor else None
         lost = [edit for edit in change.edits if edit.in_doubt or edit.state is ItemState.UNKNOWN]
         await self._records.load_values(change, lost)
         for edit in lost:
@@ -226,14 +235,7 @@ class Work:
         if error:
             change.warn(_stopped(change, self._edit, error))
         change.job.unfinished = []
-        client = client or (
-            await self._services.askers.client_of(change) if change.job.stale_caches else None
-        )
-        if client:
-            change.warn(*await caches.clear(client, change.job.stale_caches, self._services.settler.detach))
-            change.job.stale_caches = []
-            change.warn(*await public_check.warnings(client, self.outcome.saved))
-        await self._services.settler.conclude(change, lost, None, self._is_unattended)
+        await self._services.settler.conclude(change, lost, client, self._is_unattended)
         if error and error.message == endings.CONNECTION_ENDED:
             await self._records.store.write(endings.leave_due, change.id)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gateway.common.text import printable
 
 if TYPE_CHECKING:
-    from gateway.content.caches import Cache
+    from gateway.content.caches import Cache, PageCache
     from gateway.content.kind import Step
     from gateway.content.post_types import KnownPostType
     from gateway.content.posts.post_fields import PostFields
@@ -39,6 +39,7 @@ class Integration:
     post_types: "Sequence[KnownPostType]" = ()
     post_fields: "Sequence[type[PostFields]]" = ()
     caches: "Sequence[Cache]" = ()
+    page_caches: "Sequence[PageCache]" = ()
     tools: "Sequence[type[Tool]]" = ()
     dialect: "Dialect | None" = None
     # The classic menus that have a location in this theme, where the plugin assigns them. None leaves it to core.

@@ -1,5 +1,6 @@
 """Addresses, TLS contexts, sending a request once, and bounded reading."""
 
+import asyncio
 import functools
 import ipaddress
 import ssl
@@ -107,3 +108,11 @@ async def read_limited(stream: aiohttp.StreamReader, limit: int) -> bytes:
     if size > limit:
         raise TooLarge(limit)
     return b"".join(chunks)
+
+
+async def read_start(stream: aiohttp.StreamReader, size: int) -> bytes:
+    """All of it, if it is shorter."""
+    try:
+        return await stream.readexactly(size)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial

@@ -1,8 +1,9 @@
-"""Fetching URLs that strangers choose: https and public addresses only."""
+"""Fetching URLs that strangers choose: public addresses only, and content only over https."""
 
+import contextlib
 import socket
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
 
 import aiohttp
@@ -34,15 +35,28 @@ class PublicFetcher:
         self._tls = tls
 
     async def get(self, url: str, *, limit: int, seconds: float, redirects: int = 0) -> Fetched:
+        async with self._session(seconds / (redirects + 1)) as http:
+            return await _follow(http, parse_url(url), limit, redirects)
+
+    async def status(self, url: str, *, seconds: float) -> int:
+        """Of a link, which may be plain http, since nothing is sent and nothing read. It follows no redirect."""
+        async with (
+            self._session(seconds) as http,
+            http.get(parse_url(url).with_user(None), allow_redirects=False) as reply,
+        ):
+            return reply.status
+
+    @contextlib.asynccontextmanager
+    async def _session(self, seconds: float) -> AsyncIterator[aiohttp.ClientSession]:
         connector = aiohttp.TCPConnector(socket_factory=self._socket, ssl=self._tls or tls_context(None))
         try:
             async with aiohttp.ClientSession(
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(total=seconds / (redirects + 1)),
+                timeout=aiohttp.ClientTimeout(total=seconds),
                 headers={"User-Agent": f"lit-gateway/{__version__}"},
             ) as http:
-                return await _follow(http, parse_url(url), limit, redirects)
+                yield http
         except TooLarge as error:
             raise FetchFailed(f"it is {error}") from None
         except TimeoutError:

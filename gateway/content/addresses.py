@@ -24,7 +24,7 @@ _FILE = re.compile(r"\.(?!html?\Z|php\Z)\w{2,5}\Z")
 
 
 async def item_at(client: SiteClient, url: str) -> tuple[Kind, ItemId]:
-    target = public_page.on_site(client, url)
+    target = public_page.on_site(client.site, url)
     kinds = [kind for kind in (await site_kinds.all_kinds(client)).values() if isinstance(kind, Resource)]
     posts = [kind for kind in kinds if isinstance(kind, Posts | Attachments)]
     named = next((each for key in _ID_PARAMETERS if (each := target.query.get(key, "")).isdecimal()), None)

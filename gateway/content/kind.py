@@ -95,6 +95,16 @@ class Scanned(NamedTuple):
     gap: str | None = None  # What the site did not give, as a sentence.
 
 
+class Shown(NamedTuple):
+    """Where visitors get an item."""
+
+    pages: Sequence[str] = ()  # Its own. Without any, a sample of the site's pages is looked at.
+    is_certain: bool = False  # Whether those exist for it, so that a 404 or a missing text is a fault.
+    named_by: str = ""  # Words that stand in the stored text of a post that takes it in.
+    template: str = ""  # The name under which pages use it as their template.
+    leads_to: str = ""  # For a redirect, whose own page is the address that it starts at.
+
+
 class Kind(ABC):
     name: str
     label = ""
@@ -146,7 +156,7 @@ class Kind(ABC):
 
     async def read_many(self, ids: Sequence[ItemId]) -> dict[ItemId, Item]:
         """Leaves out what is gone or closed to this account."""
-        found = await gather_limited(4, [partial(self.read_if_open, each) for each in ids])
+        found = await gather_limited(8, [partial(self.read_if_open, each) for each in ids])
         return {each: item for each, item in zip(ids, found, strict=True) if item}
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
@@ -176,6 +186,13 @@ class Kind(ABC):
             texts = await asyncio.to_thread(builder_edits.texts_of, item.state[layout.key])
             described |= {"builder": layout.type.builder, "content": "\n".join(each.text for each in texts)}
         return described
+
+    def shown(self, item: Item) -> Shown | None:
+        """None while visitors do not get it."""
+        if item.state.get("status", "publish") not in ("publish", "approved"):
+            return None
+        is_own = item.link and item.link.rstrip("/") != self.client.site.url
+        return Shown([item.link.partition("#")[0]] if is_own else [])
 
     async def notices(self, item: Item) -> list[str]:
         """What anyone who reads or edits the item should know."""

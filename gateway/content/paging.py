@@ -214,6 +214,11 @@ class Walk:
         return self._page <= self._last and self._lowest > 0
 
     @property
+    def is_at_its_end(self) -> bool:
+        """Whether it has needed one page only, and found as many as the site counts."""
+        return not self._read_before and self._last == 0 and self._due <= 0 and len(self._seen) < self._size
+
+    @property
     def failures(self) -> list[str]:
         by_cause: dict[str, list[str]] = {}
         for item_id, error in sorted(self._collection.failed.items()):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from gateway.common import integrations
 from gateway.common.jsonio import Json, as_dict, as_text, dig, texts_in
+from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused, decode
@@ -39,6 +41,7 @@ class PostType:
     lists_by_author: bool = True  # Without support for authors, WordPress ignores that filter.
     edit_published: str = ""  # The capability.
     label: str = ""
+    is_viewable: bool = True  # Whether its items have pages of their own.
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,11 @@ def added_keys(post_type: PostType, keys: set[str]) -> set[str]:
 
 
 async def _load(client: SiteClient) -> Registry:
-    listed = as_dict(await client.rest.get("wp/v2/types", {"context": "edit"}))
-    all_taxonomies = as_dict(await client.rest.get("wp/v2/taxonomies"))
+    asked = [
+        partial(client.rest.get, "wp/v2/types", {"context": "edit"}),
+        partial(client.rest.get, "wp/v2/taxonomies"),
+    ]
+    listed, all_taxonomies = map(as_dict, await gather_limited(2, list(asked)))
     taxonomies = {
         slug: Taxonomy(
             slug,
@@ -115,6 +121,7 @@ async def _load(client: SiteClient) -> Registry:
             "supports" not in entry or bool(dig(entry, "supports", "author")),
             as_text(dig(entry, "capabilities", "edit_published_posts")),
             printable(as_text(dig(entry, "labels", "singular_name")), 80),
+            entry.get("viewable") is not False,
         )
         for slug, entry in list(listed.items())[:_MOST_TYPES]
         if (route := _route(entry)) and slug.isprintable()

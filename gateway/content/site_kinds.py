@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import partial
 
 from gateway.common import integrations
 from gateway.common.errors import NotFound
 from gateway.common.jsonio import as_dict
 from gateway.common.messages import Message, reworded
+from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.common.translation import _
 from gateway.content import planned, post_types
@@ -42,6 +44,7 @@ CORE: list[type[Kind]] = [
     Users,
     Patterns,
 ]
+_AT_ONCE = 4
 Address = tuple[str, ItemId]
 # WordPress's own types that no search needs to name.
 WITHOUT_TEXT = {
@@ -104,9 +107,12 @@ async def kind_named(client: SiteClient, name: str) -> Kind:
 
 async def left_out(client: SiteClient) -> dict[str, str]:
     """Each type that the site has in REST and that is no kind here, with the reason."""
-    kinds = (await all_kinds(client)).values()
+    every, by_name = await gather_limited(
+        2, [lambda: client.rest.get("wp/v2/types"), lambda: all_kinds(client)]
+    )
+    kinds = by_name.values()
     offered = {kind.post_type.slug if isinstance(kind, Posts) else kind.name for kind in kinds}
-    closed = sorted(as_dict(await client.rest.get("wp/v2/types")).keys() - offered)
+    closed = sorted(as_dict(every).keys() - offered)
     reasons = {printable(name, 80): "This account may not edit it." for name in closed}
     return reasons | (await post_types.registry(client)).unsupported | WITHOUT_TEXT
 
@@ -133,9 +139,12 @@ async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Add
             found[item_type, item_id] = assumed
         else:
             by_type[item_type].append(item_id)
-    for item_type, ids in by_type.items():
-        for start in range(0, len(ids), PAGE):
-            if kind := (await all_kinds(client)).get(item_type):
-                some = await kind.read_many(ids[start : start + PAGE])
-                found |= {(item_type, each): item for each, item in some.items()}
+    kinds = await all_kinds(client) if by_type else {}
+
+    async def read(item_type: str) -> None:
+        for start in range(0, len(ids := by_type[item_type]), PAGE):
+            some = await kinds[item_type].read_many(ids[start : start + PAGE])
+            found.update({(item_type, each): item for each, item in some.items()})
+
+    await gather_limited(_AT_ONCE, [partial(read, each) for each in by_type if each in kinds])
     return found

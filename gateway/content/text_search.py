@@ -16,7 +16,7 @@ from gateway.common.text import printable
 from gateway.content import paging, post_types, rights, site_kinds
 from gateway.content.faults import CodeFailed
 from gateway.content.item import Item
-from gateway.content.kind import UNSEARCHED, Kind
+from gateway.content.kind import UNSEARCHED, Kind, Scanned
 from gateway.content.paging import PAGE, Incomplete, Place, Walk
 from gateway.content.resource import Resource
 from gateway.content.site_kinds import Address
@@ -30,6 +30,12 @@ from gateway.wordpress.rest import RestRefused
 from gateway.wordpress.timeouts import within
 
 _AT_ONCE = 4
+_MOST_AHEAD = 16  # So many kinds' first pages are in memory at a time.
+# No route of WordPress's own reaches these.
+SETTINGS = {
+    "theme_settings": "A classic theme's header and footer texts, Customizer values and files.",
+    "plugin_settings": "Plugins' options, their own tables, and fields that are closed to REST.",
+}
 _SHARE_OF_TIME = 0.7  # The rest is for the pages under way, and for what the caller does with the result.
 _SHARE_FOR_READING = 0.9  # Then the pages under way are given up.
 _PLACE = re.compile(r"[1-9][0-9]{0,6}\.(100|[1-9][0-9]?)\.[0-9]{1,12}\.[0-9]{1,12}\.[1-9][0-9]{0,17}")
@@ -49,6 +55,14 @@ class Found(NamedTuple):
     fields: list[FieldMatches]
 
 
+class _Begun(NamedTuple):
+    """A kind's walk with its first replies, or all its items if it has no pages."""
+
+    scanned: Scanned = Scanned([])
+    walk: Walk | None = None
+    batches: AsyncIterator[list[Json]] | None = None
+
+
 class _OutOfTime(Exception):
     def __init__(self, place: Place | None) -> None:
         self.place = place
@@ -65,15 +79,27 @@ class Search:
         self._client = client
         self._kinds: list[Kind] = []
         self._has_read = False
+        self._begun: dict[str, asyncio.Task[_Begun]] = {}
+        self._ahead = min(2 * client.site.config.max_concurrency, _MOST_AHEAD)
         self._count = 0  # Of the items that were read.
         self._at: tuple[int, Place | None] | None = None  # Where those begin that were given out last.
         now, seconds = time.monotonic(), time_limit.seconds_left(client.site.config.timeout)
         self._until, self._deadline = now + seconds * _SHARE_OF_TIME, now + seconds * _SHARE_FOR_READING
 
     async def everywhere(self, types: Sequence[str] | None, resume: str | None) -> AsyncGenerator[Found]:
-        await self._choose(types)
-        first, place = self._start(resume)
+        try:
+            await self._choose(types, resume is None)
+            async with contextlib.aclosing(self._through_kinds(*self._start(resume))) as matches:
+                async for found in matches:
+                    yield found
+        finally:
+            for task in self._begun.values():
+                task.cancel()
+            await asyncio.gather(*self._begun.values(), return_exceptions=True)
+
+    async def _through_kinds(self, first: int, place: Place | None) -> AsyncGenerator[Found]:
         for index, kind in enumerate(self._kinds[first:], first):
+            self._begin(self._kinds[index:], place)
             try:
                 self._at = index, place
                 self._check_time(place)
@@ -110,15 +136,19 @@ class Search:
                 for found in await self._matching(kind, list(items.values())):
                     yield found
 
-    async def _choose(self, types: Sequence[str] | None) -> None:
+    async def _choose(self, types: Sequence[str] | None, is_first: bool) -> None:
         if types:
             self._kinds = [await site_kinds.kind_named(self._client, name) for name in dict.fromkeys(types)]
         else:
+            known = list((await site_kinds.all_kinds(self._client)).values())
             post_types.forget(self._client)  # A type that is new on the site must not be missed.
+            refreshing = asyncio.ensure_future(site_kinds.left_out(self._client))
+            self._begin(known if is_first else [], None)
+            left_out = await refreshing
             self._kinds = list((await site_kinds.all_kinds(self._client)).values())
             self.not_searched += [
                 {"type": name, "reason": reason}
-                for name, reason in (await site_kinds.left_out(self._client)).items()
+                for name, reason in (SETTINGS | left_out).items()
                 if name not in site_kinds.WITHOUT_TEXT
             ]
         for kind in self._kinds:
@@ -152,22 +182,42 @@ class Search:
 
         return await asyncio.to_thread(match)
 
-    async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
-        if not isinstance(kind, Resource) or not kind.is_paged:
-            async with self._in_time():
-                items, gap = await kind.scan()
-            self._leave_out(kind, gap)
-            yield items
-            return
-        async with self._in_time():
-            walk = await kind.walk(place)
-        if walk:
-            async with kind.explaining():
-                async for items in self._walked(kind, walk, place):
-                    yield items
+    def _begin(self, kinds: list[Kind], place: Place | None) -> None:
+        """`place` is that in the first of them."""
+        for kind in kinds[: self._ahead]:
+            if kind.name not in self._begun:
+                self._begun[kind.name] = asyncio.create_task(self._first_of(kind, place))
+            place = None
 
-    async def _walked(self, kind: Resource, walk: Walk, place: Place | None) -> AsyncIterator[list[Item]]:
-        can_resume, batches = True, walk.batches()
+    async def _first_of(self, kind: Kind, place: Place | None) -> _Begun:
+        async with self._in_time():
+            if not isinstance(kind, Resource) or not kind.is_paged:
+                return _Begun(await kind.scan())
+            if (walk := await kind.walk(place)) is None:
+                return _Begun()
+            async with kind.explaining():
+                batches = walk.batches()
+                first = await anext(batches, None)
+                # A list of one page is read to its end, with the requests that its items take.
+                if walk.is_at_its_end:
+                    rest = [each async for some in batches for each in some]
+                    return _Begun(Scanned(await self._parsed(kind, [*(first or ()), *rest]), walk.gap))
+        return _Begun(walk=walk, batches=_after(first, batches))
+
+    async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
+        scanned, walk, batches = await self._begun.pop(kind.name)
+        if walk and batches and isinstance(kind, Resource):
+            async with kind.explaining():
+                async for items in self._walked(kind, walk, batches, place):
+                    yield items
+        else:
+            self._leave_out(kind, scanned.gap)
+            yield scanned.items
+
+    async def _walked(
+        self, kind: Resource, walk: Walk, batches: AsyncIterator[list[Json]], place: Place | None
+    ) -> AsyncIterator[list[Item]]:
+        can_resume = True
         try:
             while True:
                 # Nothing is given out until all of it is read, since a resumed call would give it again.
@@ -196,7 +246,7 @@ class Search:
     async def _parsed(self, kind: Resource, replies: list[Json]) -> list[Item]:
         """A plugin's part of an item comes from its own routes, which can fail too."""
         try:
-            return await kind.parse_listed(replies)
+            return await kind.parse_listed(replies) if replies else []
         except GatewayError as error:
             if not paging.is_item_fault(error) and not isinstance(error, Incomplete):
                 raise
@@ -237,6 +287,13 @@ class Search:
     def _leave_out(self, kind: Kind, reason: str | None) -> None:
         if reason and (entry := {"type": kind.name, "reason": reason}) not in self.not_searched:
             self.not_searched.append(entry)
+
+
+async def _after(first: list[Json] | None, rest: AsyncIterator[list[Json]]) -> AsyncIterator[list[Json]]:
+    if first is not None:
+        yield first
+    async for each in rest:
+        yield each
 
 
 def _reason(error: GatewayError) -> str:

@@ -1,5 +1,6 @@
 """The types of a field's value: how each is read, typed, checked, compared, searched and shown."""
 
+import asyncio
 import contextlib
 import html
 import re
@@ -12,8 +13,9 @@ from gateway.common.errors import GatewayError, ValidationFailed, invalid
 from gateway.common.jsonio import Json, as_list, as_text, dig
 from gateway.common.messages import Message, reworded
 from gateway.content import amounts, planned, site_time
-from gateway.markup import builder_data
+from gateway.markup import builder_data, marks, web_page
 from gateway.markup.forms import Form
+from gateway.markup.marks import Mark, Sort
 from gateway.markup.meaning import same_markup
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
@@ -27,6 +29,7 @@ MOST_CHOICES = 50
 _EMPTY: tuple[Any, ...] = (None, "", [], {}, False)
 _WITH_CURRENCY = re.compile(r"\s*([^\d\s.,+-]{0,5})\s*(.*?)\s*([^\d\s.,–-]{0,5})\s*", re.DOTALL)
 _LONGEST_AMOUNT = 50
+_MOST_MARKED = 20  # Of a list, where each entry may cost a request.
 
 
 class Given(NamedTuple):
@@ -76,6 +79,11 @@ class Type:
     async def shown(self, client: SiteClient, value: Any) -> Any:
         """For people, where only the site can tell what the value means, as of an id."""
         return value
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        """By what a public page can be told to show the value."""
+        form = self.searched_as(value)
+        return await asyncio.to_thread(_marks_in, value, form) if form else marks.of_setting(value)
 
     def for_pages(self) -> Json:
         """How pages word a value: by the `type` that it is shown as, or by the labels of its `choices`."""
@@ -244,6 +252,10 @@ class Money(Type):
                 return f"{value} {names[0][:10]}"
         return value
 
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        amount = self.amount(value)
+        return [] if amount is None else [Mark(Sort.AMOUNT, web_page.amount(f"{abs(amount):.4f}"))]
+
     @staticmethod
     def amount(value: Any) -> Decimal | None:
         return Decimal(str(value)) if re.fullmatch(r"-?[0-9]{0,30}\.?[0-9]{1,30}", str(value)) else None
@@ -302,6 +314,9 @@ class Picture(Type):
                 return {"image": as_text(dig(file, "source_url"))}
         return value
 
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return list(marks.of_address(as_text(dig(await self.shown(client, value), "image"))))
+
 
 @dataclass(frozen=True)
 class ListOf(Type):
@@ -334,6 +349,11 @@ class ListOf(Type):
         shown = [await self.entry.shown(client, each) for each in as_list(value)]
         return value if shown == value else shown
 
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return [
+            mark for each in as_list(value)[:_MOST_MARKED] for mark in await self.entry.marks(client, each)
+        ]
+
     def for_pages(self) -> Json:
         return self.entry.for_pages()
 
@@ -343,6 +363,15 @@ class ListOf(Type):
 
 def identical(one: Any, other: Any) -> bool:
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _marks_in(value: Any, form: Form) -> list[Mark]:
+    if isinstance(value, dict | list):
+        inner = value.values() if isinstance(value, dict) else value
+        return [mark for each in inner for mark in _marks_in(each, form)]
+    if not isinstance(value, str):
+        return []
+    return marks.of_stored(value, Form.HTML if form is Form.PLAIN and "</" in value else form)
 
 
 def _same(sent: Any, stored: Any) -> bool:

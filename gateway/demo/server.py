@@ -154,6 +154,11 @@ def _page(site: StandIn, request: web.Request, body: bytes) -> web.Response:
         return web.Response(text=f"<rss>{generator}</rss>", content_type="application/rss+xml")
     if path.startswith("/wp-json/") and request.method == "GET" and not path.endswith("/"):
         return html_reply("", 301, {"Location": f"{site.url}{path}/?{request.query_string}"})
+    if (
+        "p" in fields
+        and site.posts.get(int(fields["p"]) if fields["p"].isdecimal() else 0, {}).get("status") != "publish"
+    ):
+        return html_reply("<h1>Not found</h1>", 404)
     published = (post for post in site.posts.values() if post["status"] == "publish")
     articles = "".join(f"<h2>{escape(post['title'])}</h2>{post['content']}" for post in published)
     return html_reply(

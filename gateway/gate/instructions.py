@@ -18,6 +18,7 @@ _TEXTS = {
         "retrying blindly."
     ),
     "content": _("Edit pages with lit-content-update and `replace`; lit-content-undo takes a change back."),
+    "visitors": _("Call a public change done only if `visitors.state` is seen, and report `elsewhere`."),
 }
 
 
@@ -31,6 +32,7 @@ def build(
         "active": bool(active),
         "rules": True,
         "content": "lit-content-update" in tools,
+        "visitors": "lit-content-update" in tools,
     }
     lines = [
         translated(line, config.language).format(name=name, url=printable(config.url), components=active)

@@ -21,6 +21,7 @@ _NOTES = {
     Level.DRAFTS: _("Level drafts: nothing public."),
     Level.REVIEW: _("Level review: may wait for approval."),
 }
+_NEVER_WAITS = "lit-cache-clear"
 _DRAFTS_WAIT = _("Drafts wait for approval too.")
 
 
@@ -44,7 +45,7 @@ def noted(caller: Caller, tools: list[Json]) -> list[Json]:
     note = translated(_NOTES[level], caller.site.config.language)
     return [
         tool
-        if tool["annotations"].get("readOnlyHint")
+        if tool["annotations"].get("readOnlyHint") or tool["name"] == _NEVER_WAITS
         else tool | {"description": f"{tool.get('description', '')} {note}".strip()}
         for tool in tools
     ]

@@ -11,6 +11,7 @@ from gateway.markup.markdown import Markdown
 from gateway.markup.tokens import scan
 from gateway.markup.tree import Place, Tree
 from gateway.markup.values import values
+from gateway.markup.web_page import WebPage
 
 # Blocks that hold one kind of block, which can stand nowhere else.
 _ONLY_CHILD = {"columns": "column", "buttons": "button", "list": "list-item", "social-links": "social-link"}
@@ -128,7 +129,7 @@ class ContentTree(Tree):
 
 def _plain_words(block: Block) -> list[str]:
     """Only those of its HTML, which are quick to get."""
-    return reading.of_page(block.html).split()
+    return " ".join(WebPage(block.html).lines).split()
 
 
 def _put_into_empty(block: Block, parent: Block, name: str) -> None:

@@ -1,6 +1,5 @@
 """What a reader gets from stored content: its lines of words, and apart from them its markup."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from gateway.markup import escapes
@@ -14,7 +13,6 @@ INLINE_TAGS = frozenset(
 )
 # Values hold markup, whose values hold markup in turn. Real content stops at two levels.
 MAX_DEPTH = 3
-_SOURCE_SPACE = re.compile(r"[\r\n]")
 
 
 def is_inline(token: Token) -> bool:
@@ -77,17 +75,3 @@ def markup(content: str, depth: int = 0) -> Iterator[str]:
                 inner += markup(value.text, depth + 1) if value.role is Role.HTML else []
         yield "".join(parts) + content[position : token.end]
         yield from inner
-
-
-def of_page(page: str) -> str:
-    """The words of a whole web page, a paragraph to a line. Style sheets may hide some of them."""
-    words: list[str] = []
-    unshown = 0
-    for token in scan(page, shortcodes=False):
-        if token.kind is TokenType.TEXT and not unshown:
-            words.append(_SOURCE_SPACE.sub(" ", escapes.TEXT.decode(page[token.start : token.end])))
-        elif token.kind is TokenType.TAG and token.name in ("template", "svg", "noscript"):
-            unshown = max(unshown - 1, 0) if token.closes else unshown + (page[token.end - 2] != "/")
-        elif not is_inline(token):
-            words.append("\n")
-    return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(words).split("\n"))))

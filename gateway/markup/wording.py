@@ -100,6 +100,10 @@ class Wording:
     def is_blank(self) -> bool:
         return not self._folded.strip()
 
+    @property
+    def is_phone_number(self) -> bool:
+        return self._phone is not None
+
     def spans(self, folded: str, lower: str) -> Iterator[Span]:
         if self._phone:
             spaced, similar = self._phone

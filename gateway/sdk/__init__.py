@@ -29,10 +29,10 @@ from gateway.content import (
     safe_markup,
     site_time,
 )
-from gateway.content.caches import Cache
+from gateway.content.caches import Cache, PageCache
 from gateway.content.fields import FIELD, META, Field, Fields
 from gateway.content.item import EXISTS, Item, ItemId, within
-from gateway.content.kind import Scanned, Step, Written
+from gateway.content.kind import Scanned, Shown, Step, Written
 from gateway.content.paging import PAGE, Collection
 from gateway.content.post_types import KnownPostType, PostType
 from gateway.content.posts import trash
@@ -56,7 +56,9 @@ from gateway.content.value_types import (
     Text,
     Type,
 )
+from gateway.markup import marks
 from gateway.markup.forms import Form
+from gateway.markup.marks import Mark
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.facts import get_if_allowed
 from gateway.wordpress.failures import SiteError
@@ -93,10 +95,12 @@ __all__ = [
     "KnownPostType",
     "Layout",
     "ListOf",
+    "Mark",
     "Markup",
     "Message",
     "Money",
     "NotFound",
+    "PageCache",
     "Picture",
     "Post",
     "PostFields",
@@ -106,6 +110,7 @@ __all__ = [
     "Resource",
     "RestRefused",
     "Scanned",
+    "Shown",
     "SiteClient",
     "SiteError",
     "Step",
@@ -128,6 +133,7 @@ __all__ = [
     "invalid",
     "joined",
     "marked",
+    "marks",
     "markup_filter",
     "money",
     "names",

@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from gateway.store.bulk import BulkUpsert
-from gateway.store.states import Ending, ItemState, State
+from gateway.store.states import IN_FORCE, Ending, ItemState, State
 from gateway.store.tables import HAS_UNTIL, changes
 from gateway.store.tables import change_items as items
 
@@ -64,6 +64,8 @@ class StoredChange:
     ending: Ending = Ending.NONE
     cancelled_by: str = ""
     alerted_at: float | None = None  # When it failed with nobody there.
+    visitors: dict[str, Any] | None = None  # What they get of it, if it is of something public.
+    unseen_at: float | None = None  # When they were last found not to get it.
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Filter:
     ending: Ending | None = None
     alerted_since: float | None = None
     undoes: str | None = None
+    unseen_since: float | None = None
 
     @property
     def words(self) -> list[str]:
@@ -245,8 +248,8 @@ def forget(connection: Connection, values_before: float, rows_before: float) -> 
     connection.execute(
         update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None, wording="")
     )
-    # The warnings go too, because they quote values.
-    connection.execute(update(changes).where(changes.c.id.in_(stale)).values(size=0, warnings=[]))
+    # The warnings and the job go too, because they quote values.
+    connection.execute(update(changes).where(changes.c.id.in_(stale)).values(size=0, warnings=[], job={}))
     old = list(connection.scalars(query.where(at < rows_before).limit(_BATCH)))
     connection.execute(delete(items).where(items.c.change_id.in_(old)))
     connection.execute(delete(changes).where(changes.c.id.in_(old)))
@@ -272,6 +275,8 @@ def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:
         where += [HAS_UNTIL, changes.c.ending == wanted.ending]
     if wanted.alerted_since is not None:
         where.append(changes.c.alerted_at >= wanted.alerted_since)
+    if wanted.unseen_since is not None:
+        where += [changes.c.unseen_at >= wanted.unseen_since, changes.c.state.in_(IN_FORCE)]
     if wanted.undoes:
         where.append(changes.c.undoes == wanted.undoes)
     at = (

@@ -78,6 +78,10 @@ class Leases:
 
         return await self._database.write(as_holder)
 
+    async def take_turn(self, subject: str, seconds: float) -> bool:
+        """True at most once in that time, whichever process asks."""
+        return await self._database.write(_claim, digest(subject), requestid.unique(), seconds)
+
     async def _renew(self, lease: _Lease) -> None:
         while not lease.released.is_set():
             try:
@@ -101,9 +105,9 @@ def _extend(connection: Connection, lease: _Lease) -> bool:
     return bool(connection.execute(own.values(expires_at=clock.now() + LEASE_SECONDS)).rowcount)
 
 
-def _claim(connection: Connection, name: str, holder: str) -> bool:
+def _claim(connection: Connection, name: str, holder: str, seconds: float | None = None) -> bool:
     now = clock.now()
-    values = {"name": name, "holder": holder, "expires_at": now + LEASE_SECONDS}
+    values = {"name": name, "holder": holder, "expires_at": now + (seconds or LEASE_SECONDS)}
     statement = upsert(connection, leases).values(values)
     claim = statement.on_conflict_do_update(
         index_elements=["name"], set_=values, where=leases.c.expires_at < now

@@ -236,6 +236,8 @@ changes = Table(
     Column("cancelled_by", Text, nullable=False, server_default=""),
     Column("alerted_at", Double),
     Column("job", JSON, nullable=False, server_default="{}"),
+    Column("visitors", JSON(none_as_null=True)),
+    Column("unseen_at", Double),
     Index("changes_by_site", "site_id", "created_at"),
     Index("changes_by_state", "state", "site_id"),
 )
@@ -244,6 +246,8 @@ Index("changes_by_login", func.lower(changes.c.login), changes.c.created_at)
 HAS_UNTIL, IS_ALERTED, IS_UNDO = (changes.c[name].is_not(None) for name in ("until", "alerted_at", "undoes"))
 Index("changes_with_until", changes.c.ending, sqlite_where=HAS_UNTIL, postgresql_where=HAS_UNTIL)
 Index("changes_alerted", changes.c.alerted_at, sqlite_where=IS_ALERTED, postgresql_where=IS_ALERTED)
+IS_UNSEEN = changes.c.unseen_at.is_not(None)
+Index("changes_unseen", changes.c.unseen_at, sqlite_where=IS_UNSEEN, postgresql_where=IS_UNSEEN)
 Index("changes_undoing", changes.c.undoes, sqlite_where=IS_UNDO, postgresql_where=IS_UNDO)
 
 change_items = Table(
@@ -280,4 +284,28 @@ notices = Table(
     Column("created_at", Double, nullable=False),
     Column("check_at", Double, nullable=False, index=True),
     Column("delivered", JSON, nullable=False),  # The hashes of the channels that have it.
+)
+
+looks = Table(
+    "looks",
+    metadata,
+    Column("id", Text, primary_key=True),  # Its change's.
+    Column("written_at", Double, nullable=False),
+    Column("looked_at", Double, nullable=False),
+    Column("check_at", Double, nullable=False, index=True),
+    Column("expected", JSON, nullable=False),
+)
+
+site_checks = Table(
+    "site_checks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("site_id", Text, nullable=False),
+    Column("site_url", Text, nullable=False),
+    Column("checked_at", Double, nullable=False),
+    Column("pages", Integer, nullable=False),
+    Column("problem_count", Integer, nullable=False),
+    Column("problems", JSON, nullable=False),
+    Column("rest", JSON(none_as_null=True)),
+    Index("site_checks_by_site", "site_id", "checked_at"),
 )

@@ -43,6 +43,11 @@ class RefreshingCache(Generic[T]):
                 await asyncio.wait([refresh], timeout=time_limit.seconds_left(PATIENCE))
         return self.value
 
+    def put(self, value: T) -> None:
+        """For a value that was just read on other business."""
+        self._expiries += 1
+        self.value, self._loaded_at = value, clock.now()
+
     def expire(self) -> None:
         self._expiries += 1
         self._loaded_at = self._retry_at = 0.0

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.changes.alignment import differences
 from gateway.changes.change import Values
 from gateway.changes.diff import passages, summary, unseen
 from gateway.changes.wording import wording_of
+from gateway.markup.alignment import differences
 from gateway.markup.forms import Form
 
 pieces = st.sampled_from(

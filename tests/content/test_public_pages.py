@@ -1,4 +1,4 @@
-"""Viewing a page, reaching an item by its URL, and the look at a page after a write."""
+"""Viewing a page, reaching an item by its URL."""
 
 import base64
 import re
@@ -9,12 +9,7 @@ from aiohttp import web
 
 from tests.support.lab import PIXEL
 
-PAGE_CACHE = """<?php
-if (!$_GET && str_starts_with($_SERVER['REQUEST_URI'] ?? '', '/cached')) {
-    $file = WP_CONTENT_DIR . '/' . md5($_SERVER['REQUEST_URI']);
-    if (is_file($file)) { readfile($file); exit; }
-    ob_start(function ($page) use ($file) { file_put_contents($file, $page); return $page; });
-}
+ODD_ANSWERS = """<?php
 if (isset($_GET['go'])) { header('Location: ' . $_GET['go'], true, 302); exit; }
 if (isset($_GET['headers'])) { echo json_encode(getallheaders()); exit; }
 """
@@ -26,8 +21,8 @@ def paragraph(text):
 
 @pytest.fixture(scope="module")
 def wp(new_wp, tmp_path_factory):
-    plugin = tmp_path_factory.mktemp("plugin") / "cache.php"
-    plugin.write_text(PAGE_CACHE)
+    plugin = tmp_path_factory.mktemp("plugin") / "odd.php"
+    plugin.write_text(ODD_ANSWERS)
     return new_wp(plugins=[plugin])
 
 
@@ -36,8 +31,8 @@ async def admin(hub):
     return await hub.connect()
 
 
-def new_page(wp, content="", prefix="page", **fields):
-    slug = f"{prefix}-{secrets.token_hex(3)}"
+def new_page(wp, content="", **fields):
+    slug = f"page-{secrets.token_hex(3)}"
     fields = {
         "post_type": "page",
         "post_status": "publish",
@@ -100,32 +95,6 @@ async def test_an_item_is_read_by_any_of_its_addresses(admin, wp):
         assert (item["type"], item["id"]) == address, url
     for url in ("/", "/nothing-here/"):
         assert await admin.code("lit-content-get", url=url) == "lit_not_found"
-
-
-@pytest.mark.parametrize(
-    ("tool", "arguments"),
-    [
-        ("lit-content-update", {"replace": [{"old": "Monday", "new": "Kim's 2x4 -- day"}]}),
-        ("lit-content-update", {"replace": [{"old": " on Monday", "new": ""}]}),
-        ("lit-content-update", {"blocks": [{"remove": "1"}]}),
-        ("lit-content-set-status", {"status": "draft"}),
-    ],
-)
-async def test_a_page_cache_is_noticed_and_nothing_else_is(admin, wp, tool, arguments):
-    for prefix, expected in (("page", 0), ("cached", 1)):
-        _, path = new_page(wp, paragraph("Open on Monday") + paragraph("Welcome"), prefix)
-        warnings = (await edit(admin, path, tool, **arguments))["warnings"]
-        assert sum(each.startswith("Saved, but visitors") for each in warnings) == expected
-        assert sum("page cache" in each for each in warnings) == expected
-
-
-async def test_text_that_the_page_does_not_show_is_noticed_unless_the_look_is_off(admin, hub, wp):
-    _, path = new_page(wp, paragraph("Open"), post_password="rye")
-    assert "do not see the new text" in str(
-        (await edit(admin, path, content=paragraph("Closed")))["warnings"]
-    )
-    await hub.reconfigure(site="bakery", check_public_page=False)
-    assert (await edit(admin, path, content=paragraph("Moved")))["warnings"] == []
 
 
 async def test_blocks_are_rearranged_by_their_outline(admin, wp):

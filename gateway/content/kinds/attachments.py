@@ -15,10 +15,11 @@ from gateway.common.translation import _
 from gateway.content import rights, safe_markup
 from gateway.content.fields import Field
 from gateway.content.item import FILE, Item
-from gateway.content.kind import Query, Step
+from gateway.content.kind import Query, Shown, Step
 from gateway.content.resource import Resource
 from gateway.content.standard_fields import CONTENT, TITLE
 from gateway.content.value_types import Markup, Text, Type
+from gateway.markup import urls
 from gateway.wordpress.rest import RestRefused, decode
 
 ALT, CAPTION = "field.alt_text", "field.caption"
@@ -82,6 +83,9 @@ class Attachments(Resource):
 
     async def describe(self, item: Item) -> Json:
         return await super().describe(item) | {"url": item.link, "mime_type": item.facts["mime_type"]}
+
+    def shown(self, item: Item) -> Shown:
+        return Shown([item.link], named_by=PurePosixPath(urls.stem(item.link)).stem)
 
     def upload(self, filename: str, alt: str, data: bytes) -> Step:
         file = {"name": filename, "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}

@@ -15,6 +15,7 @@ from typing import Any
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, texts_in
 from gateway.common.messages import Message
+from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.common.translation import _
 from gateway.content import paging
@@ -27,6 +28,7 @@ from gateway.content.resource import DELETE, EDIT, Resource, raw
 from gateway.content.value_types import Markup, Type
 from gateway.markup import block_tree
 from gateway.markup.block_tree import Block
+from gateway.markup.marks import Mark
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
@@ -35,6 +37,7 @@ _ENTRIES = "wp/v2/menu-items"
 _OBJECT = "wp:menu-item-object"
 _NUMBERS = ("id", "menu_order", "parent", "object_id")
 _MOST_ENTRIES = 1000
+_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ class _Entries(Markup):
             return tree.link_markup(values, [filled(child) for child in block.children])
 
         return await asyncio.to_thread(lambda: "\n\n".join(map(filled, block_tree.parse(value).children)))
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return await asyncio.to_thread(tree.marks_of, value, self.targets)
 
     def same(self, sent: Any, stored: Any) -> bool:
         """New entries get ids."""
@@ -75,9 +81,8 @@ class ClassicMenus(Resource):
     is_written_in_parts = True
 
     async def parse(self, replies: list[Json]) -> list[Item]:
-        return [
-            await asyncio.to_thread(self._item, menu, await self._entries_of(menu["id"])) for menu in replies
-        ]
+        entries = await gather_limited(_AT_ONCE, [partial(self._entries_of, menu["id"]) for menu in replies])
+        return await asyncio.to_thread(lambda: list(map(self._item, replies, entries)))
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         raise invalid(

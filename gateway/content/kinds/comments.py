@@ -13,7 +13,7 @@ from gateway.common.translation import _
 from gateway.content import safe_markup
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import Query, Step
+from gateway.content.kind import Query, Shown, Step
 from gateway.content.resource import Resource
 from gateway.content.standard_fields import CONTENT, status_field
 from gateway.content.value_types import Type
@@ -56,6 +56,9 @@ class Comments(Resource):
 
     async def describe(self, item: Item) -> Json:
         return await super().describe(item) | {key: item.facts[key] for key in (*_FACTS, "comment_type")}
+
+    def shown(self, item: Item) -> Shown | None:
+        return (shown := super().shown(item)) and shown._replace(is_certain=True)
 
     async def fields_of_new(self, names: Sequence[str]) -> Fields:
         return Fields.of(replace(field, rule=None) for field in self.fields)

@@ -16,6 +16,9 @@ from gateway.content.item import Item, ItemId
 from gateway.content.kind import EDIT_THEME, Kind, Scanned, Step, Written
 from gateway.content.resource import EDIT, links_of
 from gateway.content.value_types import Given, Text, Type
+from gateway.markup import marks
+from gateway.markup.marks import Mark
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
 _ROUTE = "wp/v2/global-styles"
@@ -74,6 +77,9 @@ class _Css(Text):
 
     def searched_as(self, value: Any) -> None:
         return None
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return marks.of_css(as_text(value))
 
 
 def _style(name: str, sort: str, label: str, *place: str) -> Field:

@@ -1,16 +1,20 @@
 """The menus of a block theme. Each is a post whose content is link blocks."""
 
+import asyncio
 from dataclasses import replace
+from typing import Any
 
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, with_hint
 from gateway.common.translation import _
 from gateway.content.item import Item
-from gateway.content.kind import EDIT_THEME, Step
+from gateway.content.kind import EDIT_THEME, Shown, Step
 from gateway.content.kinds.posts import Posts
+from gateway.content.menus import tree
 from gateway.content.post_types import PostType
 from gateway.content.standard_fields import CONTENT
 from gateway.content.value_types import Markup
+from gateway.markup.marks import Mark
 from gateway.wordpress.client import SiteClient
 
 NAVIGATION = "wp_navigation"
@@ -19,6 +23,9 @@ NAVIGATION = "wp_navigation"
 class _Links(Markup):
     def for_pages(self) -> Json:
         return {"type": "menu"}
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return await asyncio.to_thread(tree.marks_of, value, {})
 
 
 class Navigation(Posts):
@@ -38,6 +45,9 @@ class Navigation(Posts):
 
     def link_of(self, reply: Json) -> str:
         return f"{self.client.site.url}/"
+
+    def shown(self, item: Item) -> Shown | None:
+        return Shown() if item.state["status"] == "publish" else None
 
     async def notices(self, item: Item) -> list[str]:
         return []

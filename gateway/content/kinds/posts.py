@@ -13,7 +13,7 @@ from gateway.common.translation import _
 from gateway.content import post_types, rights, safe_markup
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import SET_STATUS, Query, Step, Written
+from gateway.content.kind import SET_STATUS, Query, Shown, Step, Written
 from gateway.content.kinds.terms import Terms
 from gateway.content.post_types import PostType
 from gateway.content.posts import (
@@ -32,6 +32,7 @@ from gateway.content.posts.unrendered import Unrendered
 from gateway.content.resource import DELETE, EDIT, links_of, raw
 from gateway.content.standard_fields import CONTENT, SLUG, TITLE, status_field
 from gateway.content.value_types import Date, Flag, Given, Integer, Markup, Picture, Reference, Type
+from gateway.markup.marks import NEXT_PAGE
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
@@ -140,6 +141,16 @@ class Posts(Unrendered):
         for part in await self._integrations():
             described |= await part.describe(item)
         return described | await unknown_builder.described(self, item)
+
+    def shown(self, item: Item) -> Shown | None:
+        if item.state["status"] != "publish":
+            return None
+        if not self.post_type.is_viewable or not item.link:  # A block or a shortcode takes it in by its id.
+            return Shown(named_by=str(item.id))
+        is_certain = self.name in ("page", "post")
+        parts = 1 if item.fields.layout else item.state.get("content", "").count(NEXT_PAGE) + 1
+        further = [_further_page(item.link, self.client.site.url, number) for number in range(2, parts + 1)]
+        return Shown([item.link, *further], is_certain)
 
     async def notices(self, item: Item) -> list[str]:
         return await checks.others_autosaves(self, item)
@@ -321,6 +332,14 @@ class Posts(Unrendered):
             if field.in_rest not in post.places:  # A site may give a taxonomy the name of another key.
                 post.add(field, field.read(reply))
         return post
+
+
+def _further_page(link: str, home: str, number: int) -> str:
+    """As `_wp_link_page` in WordPress."""
+    if "?" in link:
+        return f"{link}&page={number}"
+    base = link.rstrip("/")
+    return f"{base}{'/page' if base == home else ''}/{number}{link[len(base) :]}"
 
 
 def _ignored_by(parts: list[PostFields]) -> list[str]:

@@ -13,6 +13,9 @@ from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId, within
 from gateway.content.kind import Kind, Scanned, Step, Written
 from gateway.content.value_types import Choice, Given, Integer, Picture, Reference, Text, Type
+from gateway.markup import marks
+from gateway.markup.marks import Mark
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
@@ -40,6 +43,12 @@ class _Format(Text):
         return None
 
 
+class _Page(Reference):
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        """WordPress names the page in a class of its body."""
+        return list(marks.of_text(f"page-id-{value}")) if value else []
+
+
 class Settings(Kind):
     name = "wp_settings"
     label = _("Settings")
@@ -54,7 +63,7 @@ class Settings(Kind):
             Choice({"page": _("A page"), "posts": _("The latest posts")}),
             _("The home page shows"),
         ),
-        Field("field.page_on_front", Reference("wp/v2/pages"), _("Front page")),
+        Field("field.page_on_front", _Page("wp/v2/pages"), _("Front page")),
         Field("field.page_for_posts", Reference("wp/v2/pages"), _("Page for posts")),
         Field("field.site_logo", Picture(), _("Logo")),
         Field("field.site_icon", Picture(), _("Site icon")),

@@ -3,15 +3,17 @@
 import contextlib
 import re
 from dataclasses import replace
+from functools import partial
 
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text
 from gateway.common.messages import Message
+from gateway.common.tasks import gather_limited
 from gateway.common.translation import _
 from gateway.content import safe_markup
 from gateway.content.fields import Field
 from gateway.content.item import Item
-from gateway.content.kind import EDIT_THEME, Scanned, Step
+from gateway.content.kind import EDIT_THEME, Scanned, Shown, Step
 from gateway.content.paging import Collection
 from gateway.content.resource import Resource, raw
 from gateway.content.standard_fields import CONTENT
@@ -52,13 +54,17 @@ class _Templates(Resource):
     async def _may_be_capped_at(self, count: int) -> bool:
         """A forced page size shows in other lists, which give more or fewer than is asked for."""
         asked = 2 if count == 1 else 1
-        for route in ("wp/v2/pages", "wp/v2/posts"):
+
+        async def is_capped(route: str) -> bool:
             with contextlib.suppress(GatewayError):
                 page = await Collection(self.client.rest, route, {"_fields": "id"}).page({"per_page": asked})
                 given = len(page.replies)
-                if 0 < given <= count and given != min(asked, page.total or given):
-                    return True
-        return False
+                return 0 < given <= count and given != min(asked, page.total or given)
+            return False
+
+        return any(
+            await gather_limited(2, [partial(is_capped, each) for each in ("wp/v2/pages", "wp/v2/posts")])
+        )
 
     async def check(self, step: Step) -> list[str]:
         warnings = await super().check(step) + await safe_markup.check_content(step)
@@ -85,6 +91,9 @@ class Templates(_Templates):
     name = "wp_template"
     label = _("Template")
     route = "wp/v2/templates"
+
+    def shown(self, item: Item) -> Shown:
+        return Shown(template=as_text(item.facts["slug"]))
 
 
 class TemplateParts(_Templates):

@@ -123,6 +123,9 @@ class Users(Resource):
                 raise invalid(self._named(key), "is required")
         return steps
 
+    def shown(self, item: Item) -> None:
+        return None
+
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
         addresses = (as_text(each.get(EMAIL)).lower() for each in (step.before, step.result))

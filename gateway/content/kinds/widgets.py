@@ -10,7 +10,7 @@ from gateway.common.translation import _
 from gateway.content import safe_markup
 from gateway.content.fields import FIELD, Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import EDIT_THEME, UNSEARCHED, Step
+from gateway.content.kind import EDIT_THEME, UNSEARCHED, Shown, Step
 from gateway.content.resource import Resource
 from gateway.content.standard_fields import CONTENT
 from gateway.content.value_types import Markup, Text, Type
@@ -55,6 +55,9 @@ class Widgets(Resource):
 
     async def describe(self, item: Item) -> Json:
         return await super().describe(item) | {"sidebar": item.facts["sidebar"]}
+
+    def shown(self, item: Item) -> Shown | None:
+        return Shown() if item.link else None
 
     async def notices(self, item: Item) -> list[str]:
         if item.facts["sidebar"] == _INACTIVE:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json, as_dict, as_text
-from gateway.markup import block_tree, reading
+from gateway.markup import block_tree, marks, reading
 from gateway.markup.block_tree import Block
 from gateway.markup.escapes import block_json
 from gateway.markup.forms import Form
@@ -56,6 +56,17 @@ def target_of(values: Json) -> tuple[str, int] | None:
 
 def entries(content: str, known: Known) -> list[Json]:
     return _entries(block_tree.parse(content), "", known)
+
+
+def marks_of(content: str, known: Known) -> list[marks.Mark]:
+    def of(some: list[Json], is_nested: bool) -> Iterator[marks.Mark]:
+        for entry in some:
+            yield from marks.of_text(entry["label"], True)
+            yield from marks.of_address(entry["url"], True)
+            yield from [marks.of_format(marks.NESTED, entry["label"])] * is_nested
+            yield from of(entry["children"], True)
+
+    return list(of(entries(content, known), False))
 
 
 def walk(tree: list[Json], depth: int = 1) -> Iterator[Json]:

@@ -2,12 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from gateway.common import integrations
 from gateway.common.errors import Forbidden, GatewayError, ValidationFailed
 from gateway.common.jsonio import as_text, dicts_in, dig
 from gateway.common.messages import Message
+from gateway.common.tasks import gather_limited
 from gateway.content.item import Item
 from gateway.content.kind import Kind
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
@@ -21,25 +24,39 @@ from gateway.markup.block_tree import Block
 from gateway.wordpress.client import SiteClient
 
 
-async def in_use(client: SiteClient, menus: Sequence[Item]) -> set[Address]:
-    """WordPress's own route for this creates a menu if there is none, so it is not asked."""
-    theme = next(iter(dicts_in(await client.rest.get("wp/v2/themes", {"status": "active"}))), {})
-    used: set[Address] = {(CLASSIC_MENU, each) for each in await _classic(client, menus, theme)}
-    published = [each for each in menus if each.type == NAVIGATION and each.state["status"] == "publish"]
-    newest = max(published, key=lambda each: (as_text(each.state.get("date")), each.id), default=None)
-    for block in await _navigation_blocks(client):
-        if (ref := tree.attributes(block).get("ref")) in [each.id for each in published]:
-            used.add((NAVIGATION, ref))
-        elif newest and not block.children:
-            used.add((NAVIGATION, newest.id))
-    return used
+class Placed(NamedTuple):
+    """Where the theme has menus. WordPress's own route for this creates a menu if there is none."""
+
+    assigned: Collection[int] | None  # The classic ones, where a plugin gives them their locations.
+    in_widgets: set[int]
+    blocks: list[Block]  # The navigation blocks of the templates, and of the parts that these take in.
+
+    @classmethod
+    async def read(cls, client: SiteClient) -> "Placed":
+        jobs: list[Callable[[], Awaitable[Any]]] = [Templates(client).scan, TemplateParts(client).scan]
+        jobs += [partial(_assigned, client), partial(_in_widgets, client)]
+        templates, parts, assigned, in_widgets = await gather_limited(4, jobs)
+        return cls(assigned, in_widgets, await asyncio.to_thread(_shown_by, templates.items, parts.items))
+
+    def in_use(self, menus: Sequence[Item]) -> set[Address]:
+        located = [each.id for each in menus if each.facts.get("locations")]
+        classic = (*(located if self.assigned is None else self.assigned), *self.in_widgets)
+        used: set[Address] = {(CLASSIC_MENU, each) for each in classic}
+        published = [each for each in menus if each.type == NAVIGATION and each.state["status"] == "publish"]
+        newest = max(published, key=lambda each: (as_text(each.state.get("date")), each.id), default=None)
+        for block in self.blocks:
+            if (ref := tree.attributes(block).get("ref")) in [each.id for each in published]:
+                used.add((NAVIGATION, ref))
+            elif newest and not block.children:
+                used.add((NAVIGATION, newest.id))
+        return used
 
 
 async def unseen(kind: Kind, menu: Item) -> list[str]:
     """A warning, if nothing is known to show the menu."""
     with contextlib.suppress(GatewayError):
         rivals = (await kind.scan()).items if menu.type == NAVIGATION else []
-        if (menu.type, menu.id) not in await in_use(kind.client, [menu, *rivals]):
+        if (menu.type, menu.id) not in (await Placed.read(kind.client)).in_use([menu, *rivals]):
             return [
                 Message(
                     "No location, widget or template shows {item}, so visitors do not see it unless a page or "
@@ -50,24 +67,23 @@ async def unseen(kind: Kind, menu: Item) -> list[str]:
     return []
 
 
-async def _classic(client: SiteClient, menus: Sequence[Item], theme: object) -> set[int | str]:
-    placed = {each.id for each in menus if each.facts.get("locations")}
+async def _assigned(client: SiteClient) -> Collection[int] | None:
     for integration in integrations.named(await client.components()):
-        ask = integration.menus_in_use
-        if ask and (assigned := await ask(client, as_text(dig(theme, "stylesheet")))) is not None:
-            placed = {*assigned}
+        if ask := integration.menus_in_use:
+            themes = await client.rest.get("wp/v2/themes", {"status": "active", "_fields": "stylesheet"})
+            theme = as_text(dig(next(iter(dicts_in(themes)), {}), "stylesheet"))
+            if (assigned := await ask(client, theme)) is not None:
+                return assigned
+    return None
+
+
+async def _in_widgets(client: SiteClient) -> set[int]:
     with contextlib.suppress(Forbidden):
         widgets, _ = await Widgets(client).scan()
-        placed |= {
+        return {
             menu for each in widgets if each.link and type(menu := each.state.get("field.nav_menu")) is int
         }
-    return placed
-
-
-async def _navigation_blocks(client: SiteClient) -> list[Block]:
-    """Those of the templates, and of the parts that these take in."""
-    templates, parts = [(await kind(client).scan()).items for kind in (Templates, TemplateParts)]
-    return await asyncio.to_thread(_shown_by, templates, parts)
+    return set()
 
 
 def _shown_by(templates: list[Item], parts: list[Item]) -> list[Block]:

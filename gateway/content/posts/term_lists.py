@@ -10,6 +10,8 @@ from gateway.content.fields import Field
 from gateway.content.item import Item
 from gateway.content.kinds.terms import TERMS, Terms
 from gateway.content.value_types import Given, Type
+from gateway.markup import marks
+from gateway.markup.marks import Mark
 from gateway.wordpress.client import SiteClient
 
 Scope = Callable[[Given], Awaitable[Json]]
@@ -39,6 +41,10 @@ class TermList(Type):
         paths = await self.terms.paths(self.read(value))
         new = [f"{each['name']} (new)" for each in as_list(value) if isinstance(each, dict)]
         return ", ".join([*(" › ".join(path) for path in paths.values()), *new])
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        paths = await self.terms.paths(self.read(value))
+        return [mark for path in paths.values() for mark in marks.of_text(path[-1])]
 
 
 def field_of(terms: Terms, scope: Scope) -> Field:

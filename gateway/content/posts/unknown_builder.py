@@ -7,8 +7,9 @@ from gateway.common.jsonio import Json, as_text, dig
 from gateway.common.messages import Message, with_hint
 from gateway.content.item import Item
 from gateway.content.resource import EDIT, Resource
-from gateway.markup import reading
-from gateway.markup.rendered import comparable, comparable_lines
+from gateway.markup import marks
+from gateway.markup.forms import Form
+from gateway.markup.web_page import WebPage
 
 _MOST_LINES = 50
 
@@ -20,6 +21,8 @@ async def described(kind: Resource, item: Item) -> Json:
 
 async def after_write(kind: Resource, current: Item, values: Json) -> list[str]:
     """Some builders keep a true copy of their text in `content`, so only an edit shows them."""
+    if kind.client.site.config.check_public_page:  # The public page then tells.
+        return []
     if "content" not in values or (current.state | values)["status"] != "publish":
         return []
     is_unseen = await _is_unseen(kind, current, values["content"], current.state["content"])
@@ -48,12 +51,15 @@ async def _is_unseen(kind: Resource, item: Item, content: str, earlier: str) -> 
 
 
 def _shows_none(rendered: str, content: str, earlier: str) -> bool:
-    """Of the lines that `content` has and `earlier` has not."""
-    known = set(_lines(earlier))
-    lines = [line for line in _lines(content) if line not in known][:_MOST_LINES]
-    shown = "".join(map(comparable, reading.of_page(rendered).split("\n")))
-    return bool(lines) and not any(line in shown for line in lines)
+    """Of the sentences that `content` has and `earlier` has not."""
+    known = set(_sentences(earlier))
+    new = [each for each in _sentences(content) if each not in known][:_MOST_LINES]
+    return bool(new) and not WebPage(rendered).sequence(marks.Sort.TEXT, new)
 
 
-def _lines(content: str) -> list[str]:
-    return comparable_lines(reading.of_page(content).split("\n"))
+def _sentences(content: str) -> list[str]:
+    return [
+        each.value
+        for each in marks.of_stored(content, Form.HTML)
+        if each.is_firm and each.sort is marks.Sort.TEXT
+    ]

@@ -39,10 +39,9 @@ class Unrendered(Resource):
         query = await self.scope() | {"status": statuses}
         async with self.explaining():
             sample = await self._sample(self.client, query)
-        self.client.session.caches[self._keys_cache].expire()  # A rev from here must hold for the next read.
-        if sample.total == 0:
-            return None
-        return Walk(self.collection(query | await self._unrendered(sample)), place)
+        keys = await self._unrendered(sample)
+        self.client.session.caches[self._keys_cache].put(keys)  # A rev from here must hold for the next read.
+        return None if sample.total == 0 else Walk(self.collection(query | keys), place)
 
     async def parse_listed(self, replies: list[Json]) -> list[Item]:
         if await self.lacks_texts(replies):

@@ -13,6 +13,7 @@ from gateway.sdk import (
     Message,
     Resource,
     Scanned,
+    Shown,
     SiteError,
     Step,
     Written,
@@ -61,6 +62,9 @@ class Forms(Resource):
     async def describe(self, item: Item) -> Json:
         shortcode = f'[contact-form-7 id="{item.id}"]'
         return await super().describe(item) | {"shortcode": shortcode}
+
+    def shown(self, item: Item) -> Shown:
+        return Shown(named_by="contact-form-7")
 
     async def guarded_by(self, step: Step) -> list[str]:
         if "content" not in step.values:

@@ -1,11 +1,8 @@
 """Elementor's cache. REST can only clear all of it, which also deletes the style sheets of every page."""
 
 import contextlib
-import secrets
 from collections import abc
 from functools import partial
-
-from yarl import URL
 
 from gateway.sdk import (
     DELETE,
@@ -78,8 +75,8 @@ class ElementCache(Cache):
 
 
 async def _visit(client: SiteClient, url: str) -> None:
-    with contextlib.suppress(GatewayError, ValueError):
-        await public_page.fetch(client, str(URL(url).update_query(_lit=secrets.token_hex(8))))
+    with contextlib.suppress(GatewayError):
+        await public_page.read(client.site, url, is_uncached=True)
 
 
 async def _render(client: SiteClient, post_type: PostType, post: Json) -> None:

@@ -18,7 +18,7 @@ class Source(Type):
 
     async def parse(self, value: Any, given: Given) -> str:
         try:
-            path = unquote(public_page.on_site(given.client, str(value).strip()).raw_path_qs)
+            path = unquote(public_page.on_site(given.client.site, str(value).strip()).raw_path_qs)
         except GatewayError:
             raise given.invalid(
                 f"must be an address on this site, which is {given.client.site.url}"

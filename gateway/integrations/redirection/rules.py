@@ -18,6 +18,7 @@ from gateway.sdk import (
     NotFound,
     Resource,
     Scanned,
+    Shown,
     SiteClient,
     SiteError,
     Step,
@@ -86,6 +87,11 @@ class Redirects(Resource):
 
     def row(self, item: Item) -> Json:
         return super().row(item) | {"to": as_text(item.value(TO))[:300], "enabled": item.value(ENABLED)}
+
+    def shown(self, item: Item) -> Shown | None:
+        if not item.value(ENABLED):
+            return None
+        return Shown([item.link], leads_to=as_text(item.value(TO))) if _is_plain(item.facts) else Shown()
 
     async def read(self, item_id: ItemId) -> Item:
         self.route_of(item_id)

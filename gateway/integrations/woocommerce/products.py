@@ -21,6 +21,7 @@ from gateway.sdk import (
     Integer,
     Item,
     Json,
+    Mark,
     Markup,
     Message,
     Money,
@@ -39,6 +40,7 @@ from gateway.sdk import (
     get_if_allowed,
     invalid,
     joined,
+    marks,
     markup_filter,
     money,
     names,
@@ -65,6 +67,12 @@ class Price(Money):
         return [html.unescape(as_text(dig(currency, key))) for key in ("code", "symbol")]
 
 
+class _Availability(Choice):
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        """A product's element has it as a class."""
+        return list(marks.of_text(as_text(value)))
+
+
 # As a product or variation has them in WooCommerce's own routes. `_field` puts one into a post.
 _VALUES = Fields.of(
     [
@@ -74,7 +82,7 @@ _VALUES = Fields.of(
         Field(
             "stock_quantity", Integer(may_be_none=True), _("Quantity in stock"), changes_too=["stock_status"]
         ),
-        Field("stock_status", Choice(_STATUSES), _("Availability")),
+        Field("stock_status", _Availability(_STATUSES), _("Availability")),
         Field("description", Markup(), _("Description")),
         Field("purchase_note", Markup(), _("Note after a purchase")),
         Field("button_text", Text(), _("Button")),

@@ -36,6 +36,8 @@ Listed = Page[tuple[Seen, list[ItemView] | None]]
 def _narrowed(wanted: Filter, only: str | None) -> Filter:
     if only == "alerted":
         return replace(wanted, alerted_since=clock.now() - _ALERT_SECONDS)
+    if only == "unseen":
+        return replace(wanted, unseen_since=clock.now() - _ALERT_SECONDS)
     return replace(wanted, ending=Ending.DUE) if only == "due" else wanted
 
 
@@ -62,7 +64,7 @@ class ChangePages:
     async def needing_attention(self, site_id: str | None = None) -> dict[str, int]:
         on_site, history = Filter([site_id] if site_id else None), self.changes.history
         wanted = {state: replace(on_site, states=[state]) for state in ("waiting", "unknown")}
-        wanted |= {only: _narrowed(on_site, only) for only in ("due", "alerted")}
+        wanted |= {only: _narrowed(on_site, only) for only in ("due", "alerted", "unseen")}
         return {name: sum((await history.count_by_site(each)).values()) for name, each in wanted.items()}
 
     async def search(self, context: ConsolePageContext) -> web.Response:

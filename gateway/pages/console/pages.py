@@ -17,8 +17,10 @@ from gateway.ops.trail import Activity, Filter
 from gateway.pages.console.changes import ChangePages
 from gateway.pages.console.context import ConsolePageContext
 from gateway.pages.console.plugins import PluginPages
+from gateway.store import site_checks
 from gateway.store.abilities import KnownAbility
 from gateway.store.audit import Position
+from gateway.store.store import Store
 from gateway.web import paging
 from gateway.web.paging import Page
 from gateway.web.requests import BadRequest
@@ -45,6 +47,7 @@ class Pages:
     plugins: PluginPages
     claims: Claims
     troubles: Troubles
+    store: Store
     watcher: ConfigWatcher | None = None
 
     async def overview(self, context: ConsolePageContext) -> web.Response:
@@ -53,6 +56,7 @@ class Pages:
         undeleted = await self.revocation.undeleted()
         trouble = await self.troubles.find()
         open_changes = await self.changes.needing_attention()
+        faulty = [self.fleet.serving(*each) for each in await self.store.read(site_checks.with_problems)]
         await self.health.refresh(sites, _PATIENCE if len(sites) <= paging.SIZE else 0)
         shown = overview(sites, self.health, context.query)
         return context.page(
@@ -67,6 +71,7 @@ class Pages:
             open_changes=open_changes,
             changed_abilities=await self._changed_abilities(None),
             unnotified=[site for site in sites if site.failing_channels()],
+            faulty=list(filter(None, faulty)),
             watcher=self.watcher,
         )
 
@@ -83,6 +88,7 @@ class Pages:
             open_changes=await self.changes.needing_attention(site.id),
             changed_abilities=await self._changed_abilities(site.id),
             trouble=await self.troubles.find(site.id),
+            check=await self.store.read(site_checks.latest, site.id, site.url),
             inventory=await self.plugins.of(site),
             months=self.changes.reports.months(),
             people=Page(people, 1, total, _ON_SITE_PAGE),

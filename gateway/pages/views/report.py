@@ -19,7 +19,10 @@ from gateway.content import site_time
 from gateway.pages.views.alike import Grouped, grouped
 from gateway.pages.views.briefs import briefs
 from gateway.pages.views.items import ItemView
+from gateway.store import site_checks
+from gateway.store.site_checks import StoredCheck
 from gateway.store.states import IN_FORCE, State
+from gateway.store.store import Store
 from gateway.web import labels
 from gateway.wordpress.failures import LoginRefused
 from gateway.wordpress.rest import RestClient
@@ -71,6 +74,7 @@ class Report:
     zone: tzinfo
     entries: list[Entry] = field(default_factory=list)  # Oldest first.
     caveats: set[str] = field(default_factory=set)  # Keys of CAVEATS.
+    check: StoredCheck | None = None  # The month's last.
 
     @functools.cached_property
     def lasting(self) -> list[Entry]:
@@ -98,12 +102,19 @@ class Report:
         return sum(not each.change.undoes and each.change.id not in lasting for each in self.entries)
 
     @property
+    def unseen(self) -> int:
+        return sum(bool(each.change.unseen_at and each.change.visitors_get) for each in self.lasting)
+
+    @property
     def work(self) -> list[Work]:
         together: defaultdict[object, list[Entry]] = defaultdict(list)
         for entry in self.lasting:
             change = entry.change
             who = (change.login, change.client, change.decided_by)
-            together[entry.at.date(), who, entry.reason, bool(change.undoes), change.until].append(entry)
+            unseen = change.id if change.unseen_at else None
+            together[entry.at.date(), who, entry.reason, bool(change.undoes), change.until, unseen].append(
+                entry
+            )
         return [
             Work(entries[0], grouped([item for entry in entries for item in entry.items]))
             for entries in together.values()
@@ -132,7 +143,8 @@ def parse_month(text: str | None) -> date | None:
 
 
 class Reports:
-    def __init__(self, history: History, fleet: Fleet) -> None:
+    def __init__(self, store: Store, history: History, fleet: Fleet) -> None:
+        self._store = store
         self._history = history
         self._fleet = fleet
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -162,6 +174,7 @@ class Reports:
         report.caveats = {name for name, applies in caveats.items() if applies}
         # The query is bound to the site's address, because its id may once have been another client's.
         wanted = Filter([site.id], site.url, states=_STATES, since=since, until=until, by_effect=True)
+        report.check = await self._store.read(site_checks.latest, site.id, site.url, since, until)
         detailed = 0
         async with self._turns[site.id]:
             for change in await self._every(viewer, wanted):

@@ -11,6 +11,7 @@ from pathlib import Path
 from aiohttp import web
 from babel import dates
 
+from gateway.changes.change import Change
 from gateway.common.jsonio import as_text
 from gateway.common.spreadsheet import inert
 from gateway.common.text import printable
@@ -45,7 +46,7 @@ def as_csv(report: Report) -> str:
                 item.link,
                 labels.of_state(item.edit.state, language),
                 *(change.login, change.client, change.decided_by, entry.reason),
-                " | ".join(_differences(item, bool(change.undoes), language)),
+                " | ".join([*_unseen(change, language), *_differences(item, bool(change.undoes), language)]),
                 change.id,
             )
             writer.writerow(inert(printable(cell, 30_000)) for cell in cells)
@@ -79,6 +80,13 @@ def _embedded(picture: Path | None) -> str:
         return ""
     kind = mimetypes.guess_type(picture)[0] or "image/webp"
     return f"data:{kind};base64,{base64.b64encode(picture.read_bytes()).decode()}"
+
+
+def _unseen(change: Change, language: str) -> Iterator[str]:
+    if change.unseen_at and (visitors := change.visitors_get):
+        yield translated(
+            _("Overwritten") if visitors.was_overwritten else _("Not seen by visitors"), language
+        )
 
 
 def _differences(item: ItemView, is_undo: bool, language: str) -> Iterator[str]:

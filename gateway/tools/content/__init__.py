@@ -3,7 +3,7 @@
 from gateway.changes.service import Changes
 from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
-from gateway.tools.content import editing, everywhere, history, media, menus, reading
+from gateway.tools.content import editing, everywhere, history, media, menus, public_site, reading
 from gateway.tools.content.proposing import ProposeChange
 
 
@@ -12,7 +12,9 @@ def group(changes: Changes, fetcher: PublicFetcher, propose: ProposeChange) -> T
         reading.Search(),
         reading.Get(),
         everywhere.Find(),
-        everywhere.View(),
+        public_site.View(),
+        public_site.CheckSite(changes.records.store, fetcher),
+        public_site.ClearCache(changes.records.store),
         everywhere.Replace(changes),
         editing.Create(changes),
         editing.Update(changes),

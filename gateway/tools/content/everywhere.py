@@ -1,22 +1,34 @@
-"""Find, replace and view: the whole site as its visitors read it."""
+"""Find and replace: the whole site as its visitors read it."""
+
+import contextlib
+from collections.abc import AsyncGenerator
 
 from gateway.changes import replacing
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
+from gateway.common.messages import Message, counted
+from gateway.common.text import printable
 from gateway.common.time_limit import Limit, seconds_left
-from gateway.content import public_page
 from gateway.content.fields import name_of
 from gateway.content.text_search import FieldMatches, Found, Search
+from gateway.content.visitors import elsewhere, sample
+from gateway.content.visitors.elsewhere import Elsewhere
 from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool, integer, text
 from gateway.markup.matching import Obstacle
 from gateway.markup.wording import Wording
 from gateway.tools import sizes
-from gateway.tools.content import describing, replies, schemas
+from gateway.tools.content import replies, schemas
 from gateway.tools.content.replies import WriteTool
-from gateway.tools.content.schemas import ITEMS, REASON, URL
+from gateway.tools.content.schemas import ITEMS, REASON
 
 _PER_PAGE = 40
+_ELSEWHERE_PART = 3_000
+_SECONDS_FOR_PAGES = 10  # After the search, which they are read beside.
+_UNREAD = {
+    "type": "public_pages",
+    "reason": "The home page could not be read, so `elsewhere` may lack places.",
+}
 _LONGEST = 2000
 _SHARE_FOR_SEARCHING = 0.8  # Of a replace's time. The rest is for storing the proposal.
 _SCOPE = {
@@ -30,7 +42,7 @@ class Find(Tool):
     title = "Find text everywhere"
     description = (
         "Where a plain text stands: in pages, fields, the theme's parts, menus, widgets and settings. "
-        "Tell the user of `not_searched`."
+        "Tell the user of `not_searched` and `elsewhere`."
     )
     properties = {
         "text": text("", _LONGEST, minLength=1),
@@ -44,13 +56,15 @@ class Find(Tool):
         search = Search(caller.client, [_wording("text", arguments["text"])])
         first = (arguments.get("page", 1) - 1) * _PER_PAGE
         rows, total = [], 0
-        async for found in search.everywhere(arguments.get("types"), arguments.get("resume")):
-            for field in found.fields:
-                if first <= total < first + _PER_PAGE:
-                    rows.append(_row(found, field))
-                total += 1
+        with _Sampled(caller, search, arguments) as sampled:
+            async for found in sampled.matches():
+                for field in found.fields:
+                    if first <= total < first + _PER_PAGE:
+                        rows.append(_row(found, field))
+                    total += 1
+            gaps = await sampled.gaps()
         more = {"next_page": first // _PER_PAGE + 2} if total > first + _PER_PAGE else {}
-        rest = {"total": total} | more | _gaps(search)
+        rest = {"total": total} | more | gaps
         return {"matches": sizes.fitted(rows, sizes.ROOM - sizes.size(rest))} | rest
 
 
@@ -88,34 +102,68 @@ class Replace(WriteTool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         pairs = enumerate(arguments["replace"])
         wordings = [_wording(f"replace.{at}.old", each["old"], each["new"]) for at, each in pairs]
-        types, chosen = arguments.get("types"), schemas.addresses(arguments)
         with Limit(_SHARE_FOR_SEARCHING * seconds_left(caller.site.config.write_seconds)):
             search = Search(caller.client, wordings)
-            matches = (
-                search.among(chosen, types) if chosen else search.everywhere(types, arguments.get("resume"))
+            with _Sampled(caller, search, arguments) as sampled:
+                plan = await replacing.plan(caller, self.name, search, sampled.matches())
+                gaps = await sampled.gaps()
+        if places := gaps.get("elsewhere"):
+            plan.warnings.insert(0, _out_of_reach(places))
+        if _is_whole(arguments) and not search.resume:
+            plan.replaced = elsewhere.outlasting(wordings)
+            plan.elsewhere = list(
+                dict.fromkeys([sample.home(caller.client), *(each["url"] for each in places or ())])
             )
-            plan = await replacing.plan(caller, self.name, search, matches)
         if not plan.steps:
-            return {"change": None, "items": [], "warnings": replies.bounded(plan.warnings)} | _gaps(search)
+            return {"change": None, "items": [], "warnings": replies.bounded(plan.warnings)} | gaps
         outcome = await self.changes.make(self.ask(caller, arguments | {"propose": True}), plan)
-        return await self.reply(outcome) | _gaps(search)
+        return await self.reply(outcome) | gaps
 
 
-class View(Tool):
-    name = "lit-content-view"
-    title = "View a public page"
-    description = "The text of a page on this site, as a visitor who is not signed in gets it."
-    properties = {"url": URL, "offset": integer("", least=0)}
-    required = ("url",)
-    needs = ("lit/content-get",)
-    is_read = True
+class _Sampled(contextlib.ExitStack):
+    """A search, and beside it a look at public pages. Only one that begins a whole site can explain those."""
 
-    async def run(self, caller: Caller, arguments: Json) -> Json:
-        page = await public_page.fetch(caller.client, arguments["url"])
-        reply: Json = {"status": page.reply.status, "url": str(page.url)[:2000]}
-        if location := page.reply.headers.get("Location"):
-            reply["redirects_to"] = location[:2000]
-        return reply | describing.text_part("text", await page.text(), arguments.get("offset", 0), None)
+    def __init__(self, caller: Caller, search: Search, arguments: Json) -> None:
+        super().__init__()
+        self._search, self._arguments = search, arguments
+        is_first = _is_whole(arguments) and "resume" not in arguments and arguments.get("page", 1) == 1
+        self._elsewhere = self.enter_context(Elsewhere(caller.client, search.wordings)) if is_first else None
+
+    async def matches(self) -> AsyncGenerator[Found]:
+        types, chosen = self._arguments.get("types"), schemas.addresses(self._arguments)
+        search, resume = self._search, self._arguments.get("resume")
+        async with contextlib.aclosing(
+            search.among(chosen, types) if chosen else search.everywhere(types, resume)
+        ) as all_found:
+            async for found in all_found:
+                if self._elsewhere:
+                    self._elsewhere.note(found)
+                yield found
+
+    async def gaps(self) -> Json:
+        gaps, more = self._search.not_searched, {"resume": self._search.resume} if self._search.resume else {}
+        if self._elsewhere is None:
+            return {"not_searched": sizes.fitted_gaps(gaps)} | more
+        places = await self._elsewhere.unexplained(seconds_left(_SECONDS_FOR_PAGES) / 2)
+        gaps = [*gaps, _UNREAD] if self._elsewhere.is_unread else gaps
+        return {
+            "not_searched": sizes.fitted_gaps(gaps),
+            "elsewhere": sizes.fitted(places, _ELSEWHERE_PART),
+        } | more
+
+
+def _is_whole(arguments: Json) -> bool:
+    return not arguments.keys() & {"types", "items"}
+
+
+def _out_of_reach(places: list[Json]) -> Message:
+    return counted(
+        "Visitors also get the old text in {count} place that this does not reach: “{excerpt}” at {address}.",
+        "Visitors also get the old text in {count} places that this does not reach, such as “{excerpt}” at {address}.",
+        len(places),
+        excerpt=printable(places[0]["excerpt"], 140),
+        address=printable(places[0]["url"], 200),
+    )
 
 
 def _wording(field: str, old: str, new: str | None = None) -> Wording:
@@ -145,9 +193,3 @@ def _row(found: Found, field: FieldMatches) -> Json:
     if item.state.get("status") not in (None, "publish", "approved"):
         row["status"] = item.state["status"]
     return row | ({"same_digits": list(dict.fromkeys(similar))[:3]} if similar else {})
-
-
-def _gaps(search: Search) -> Json:
-    return {"not_searched": sizes.fitted_gaps(search.not_searched)} | (
-        {"resume": search.resume} if search.resume else {}
-    )

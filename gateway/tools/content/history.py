@@ -93,7 +93,10 @@ class GetChange(ChangeTool):
             seconds = min(wait, _SHARE_FOR_WAITING * time_limit.seconds_left(math.inf))
             await self.changes.jobs.wait(change.id, seconds, [State.WAITING, State.APPLYING])
         end = ITEMS_PER_PAGE * arguments.get("page", 1)
-        seen = await self.changes.history.get(caller, arguments["change"], range(end - ITEMS_PER_PAGE, end))
+        positions = range(end - ITEMS_PER_PAGE, end)
+        change = await self.changes.history.load_for(caller, arguments["change"], positions)
+        await self.changes.jobs.watcher.look_again(change)
+        seen = await self.changes.history.see(caller, change, positions)
         reply, values = await self.change_reply(seen), seen.change.edits[0].retained
         if values and values.result and seen.change.login == caller.grant.record.login:
             result = values.result.get("structuredContent", values.result)

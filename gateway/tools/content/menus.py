@@ -1,11 +1,15 @@
 """The menu tools."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
 
 from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json
+from gateway.common.tasks import gather_limited
 from gateway.content.item import Item
-from gateway.content.kind import EDIT_THEME, Kind, Step
+from gateway.content.kind import EDIT_THEME, Kind, Scanned, Step
 from gateway.content.kinds.classic_menus import CLASSIC_MENU
 from gateway.content.kinds.navigation import NAVIGATION
 from gateway.content.menus import editing, listing, usage
@@ -47,16 +51,20 @@ class ListMenus(Tool):
     needs = ("lit/content-get",)
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        menus: list[Item] = []
-        closed = []
-        for name in _TYPES:
+        async def scan(name: str) -> Scanned:
             try:
-                found, gap = await (await kind_named(caller.client, name)).scan()
+                return await (await kind_named(caller.client, name)).scan()
             except Forbidden as refusal:
-                found, gap = [], refusal.message
-            menus += found
-            closed += [{"type": name, "reason": gap}] if gap else []
-        used = await usage.in_use(caller.client, menus)
+                return Scanned([], refusal.message)
+
+        jobs: list[Callable[[], Awaitable[Any]]] = [partial(scan, name) for name in _TYPES]
+        jobs.append(partial(usage.Placed.read, caller.client))
+        *scanned, placed = await gather_limited(3, jobs)
+        menus = [menu for each in scanned for menu in each.items]
+        closed = [
+            {"type": name, "reason": each.gap} for name, each in zip(_TYPES, scanned, strict=True) if each.gap
+        ]
+        used = placed.in_use(menus)
         parts = await asyncio.to_thread(listing.pages, menus, used, sizes.ROOM - sizes.size(closed))
         number = arguments.get("page", 1)
         reply = {"menus": parts[number - 1] if number <= len(parts) else [], "pages": len(parts)}

@@ -11,6 +11,8 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, reworded
 from gateway.content.item import Item
+from gateway.content.visitors import looking
+from gateway.content.visitors.outcome import Visitors
 from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool
 from gateway.store.states import OPEN, WRITTEN, Ending, State
@@ -22,6 +24,9 @@ _WARNINGS_PART = 8_000
 # How long a change may be in a reply. The rest is for a new item, a result, or what was not searched.
 CREATION_PART = 18_000
 _CHANGE_PART = 34_000
+_MOST_PAGES = 15
+_NOT_SEEN = "It is saved, but not done: tell the user, and do not repeat it. lit-changes-get looks again."
+_UNCHECKED = "It is saved. Tell the user that it was not confirmed on the public site."
 _GOES_ON = "It is not done yet, and goes on by itself. Do not repeat it: call lit-changes-get with `wait`."
 
 
@@ -51,6 +56,9 @@ class ChangeTool(Tool):
         more |= {"guarded": change.job.guards}
         if change.state is State.APPLYING and (held_up := change.job.error) and seen.is_complete:
             more["held_up"] = {"by": held_up.message, "next_try": clock.iso(change.job.retry_at)}
+        if visitors := change.visitors_get:
+            more["visitors"] = _visitors_reply(visitors) if with_diffs else {"state": visitors.state}
+            reply["warnings"] += map(_as_warning, visitors.unseen[: 3 if with_diffs else 0])
         reply |= {key: value for key, value in more.items() if value}
         return reply | {"items": sizes.fitted(reply["items"], room - sizes.size(reply | {"items": []}))}
 
@@ -134,6 +142,21 @@ def _stopped_half_way(change: Change, error: Exception) -> Exception:
     stopped = GatewayError(error.message, hint, error.fields)
     stopped.code = error.code
     return stopped
+
+
+def _visitors_reply(visitors: Visitors) -> Json:
+    pages = [
+        {"url": each.url[:300], "state": each.state, "detail": each.detail[:700]} for each in visitors.pages
+    ]
+    reply: Json = {"state": visitors.state, "pages": pages[:_MOST_PAGES]}
+    if visitors.state is not looking.State.SEEN:
+        cause = visitors.pages[0].detail[:700] if pages else "The gateway did not look at the public site."
+        reply["hint"] = f"{cause} {_NOT_SEEN if visitors.state is looking.State.NOT_SEEN else _UNCHECKED}"
+    return reply | ({"overwritten": True} if visitors.was_overwritten else {})
+
+
+def _as_warning(page: looking.Sight) -> str:
+    return f"Saved, but visitors do not see it at {page.url[:200]}: {page.detail[:300]}"
 
 
 def _head(item: Item | None) -> Json:

@@ -36,6 +36,34 @@ def upgrade() -> None:
     _rewrite_values()
     _add_jobs()
     _add_words()
+    _add_looks()
+
+
+def _add_looks() -> None:
+    op.add_column("changes", sa.Column("visitors", sa.JSON))
+    op.add_column("changes", sa.Column("unseen_at", sa.Double))
+    where = sa.column("unseen_at").is_not(None)
+    op.create_index("changes_unseen", "changes", ["unseen_at"], sqlite_where=where, postgresql_where=where)
+    op.create_table(
+        "looks",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("written_at", sa.Double, nullable=False),
+        sa.Column("looked_at", sa.Double, nullable=False),
+        sa.Column("check_at", sa.Double, nullable=False, index=True),
+        sa.Column("expected", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "site_checks",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("site_id", sa.Text, nullable=False),
+        sa.Column("site_url", sa.Text, nullable=False),
+        sa.Column("checked_at", sa.Double, nullable=False),
+        sa.Column("pages", sa.Integer, nullable=False),
+        sa.Column("problem_count", sa.Integer, nullable=False),
+        sa.Column("problems", sa.JSON, nullable=False),
+        sa.Column("rest", sa.JSON),
+        sa.Index("site_checks_by_site", "site_id", "checked_at"),
+    )
 
 
 def _add_words() -> None:
