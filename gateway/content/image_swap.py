@@ -16,7 +16,6 @@ from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
 
 _OF_A_PICTURE = {"id", "url", "alt", "size", "source"}
-_DEEPEST = 10
 
 
 async def plan(
@@ -64,7 +63,7 @@ async def plan(
 
 async def with_whole_pictures(client: SiteClient, settings: Any, argument: str, depth: int = 0) -> Any:
     """A builder keeps a picture's id beside its address, and goes by either. So one brings the other."""
-    if depth > _DEEPEST or not isinstance(settings, dict | list):
+    if not isinstance(settings, dict | list):
         return settings
     if isinstance(settings, list):
         return [await with_whole_pictures(client, each, argument, depth + 1) for each in settings]
@@ -84,11 +83,7 @@ async def with_whole_pictures(client: SiteClient, settings: Any, argument: str, 
     if picture is None or (url and not picture.is_at(url)):
         problem = "is another picture than its `url`" if picture else "is no picture in the library"
         raise invalid(argument, f"the id {str(file_id)[:18]} {problem}", "Give only the id of an attachment.")
-    return (
-        settings
-        | {"id": picture.id, "url": url or picture.file.url}
-        | ({"alt": picture.alt} if picture.alt else {})
-    )
+    return settings | {"id": picture.id, "url": url or picture.file.url, "alt": picture.alt}
 
 
 async def id_at(client: SiteClient, url: str) -> int | None:

@@ -44,6 +44,16 @@ class Markdown:
             raise invalid(argument, "is nested too deeply")
         self.stored, self._root, self._argument = text, Node(tokens), argument
         self.ids: Mapping[str, int] = {}
+        # One address can be named once and used any number of times.
+        if (
+            sum(
+                len(str(value))
+                for each in self._root.walk(include_self=False)
+                for value in each.attrs.values()
+            )
+            > 5 * LONGEST
+        ):
+            raise invalid(argument, "would grow too long")
         if not tokens:
             raise invalid(argument, "holds nothing to show")
 

@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json, as_dict
+from gateway.common.jsonio import Json, as_dict, as_list
 from gateway.markup.block_tree import Block, positions
 from gateway.markup.markdown import Markdown
 
 ACTIONS = ("add", "markdown", "pattern", "copy", "move", "remove", "set")
 PLACES = ("before", "after", "into")
 _MOST_PICTURES = 5
-_MOST_COPIED = 20_000  # Blocks in one call. Each step could copy a whole page.
+_MOST_COPIED = 4_000_000  # Characters in one call. Each step could copy a whole page.
+_DEEPEST = 200
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -125,8 +126,8 @@ class Tree(ABC):
             elif action in ("copy", "pattern"):
                 untouched = untouched or type(self)(self.stored)
                 blocks = self._copies(step, untouched, f"{name}.{action}")
-                if (count := count + sum(1 for each in blocks for _ in positions(each))) > _MOST_COPIED:
-                    raise invalid(name, f"would copy more than {_MOST_COPIED} blocks in one call")
+                if (count := count + sum(len(self.text_of(each)) for each in blocks)) > _MOST_COPIED:
+                    raise invalid(name, f"would copy more than {_MOST_COPIED:,} characters in one call")
             elif action == "add":
                 blocks = self.written(step[action], f"{name}.add")
             else:
@@ -176,7 +177,17 @@ def check_step(step: Mapping[str, Any], argument: str) -> tuple[str, str | None]
         raise invalid(f"{argument}.from", "goes only with copy")
     if has_settings != (action == "set") and action not in ("copy", "move"):
         raise invalid(f"{argument}.settings", "is needed with set, and goes only with set, copy and move")
+    check_depth(step.get("settings"), f"{argument}.settings")
     return action, sides[0] if sides else None
+
+
+def check_depth(given: Any, argument: str) -> None:
+    level = [given]
+    for _ in range(_DEEPEST):
+        inside = (each.values() if isinstance(each, dict) else as_list(each) for each in level)
+        if not (level := [each for some in inside for each in some]):
+            return
+    raise invalid(argument, "is nested too deeply")
 
 
 def merged(settings: Json, given: Json) -> Json:
@@ -191,7 +202,7 @@ def merged(settings: Json, given: Json) -> Json:
 
 def leaves(value: Any, path: tuple[str, ...] = ()) -> dict[tuple[str, ...], Any]:
     """Each setting by its path. A list is one value."""
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or len(path) > _DEEPEST:
         return {path: value}
     return {inner: leaf for key, each in value.items() for inner, leaf in leaves(each, (*path, key)).items()}
 

@@ -1,5 +1,7 @@
 """Blocks are added, moved and removed whole, and the rest keeps its bytes."""
 
+import json
+
 import pytest
 from hypothesis import given
 
@@ -116,6 +118,8 @@ def test_divi_5_containers_take_what_divi_puts_there_even_when_empty(before, ste
 @pytest.mark.parametrize(
     ("content", "steps", "problem"),
     [
+        pytest.param(paragraph("A" * 100_000), [{"copy": "1"}] * 50, "would copy more than", id="copies"),
+        (PAGE, [{"set": "1", "settings": json.loads('{"a":' * 300 + "1" + "}" * 300)}], "too deeply"),
         (PAGE, [{"remove": "9"}], "no block's position"),
         (PAGE, [{"move": "2", "after": "2.1"}], "lies inside one"),
         (PAGE, [{"remove": "2"}, {"remove": "2.1"}], "lies inside one"),

@@ -30,6 +30,7 @@ def test_html_inside_a_line_stays_text_unless_it_only_formats():
         (" \n", "nothing to show"),
         (">" * 100 + " A", "too deeply"),
         ("<!-- wp:separator /-->", "block's comment"),
+        pytest.param("[a] " * 2000 + "\n\n[a]: /" + "a" * 1000, "grow too long", id="references"),
         ("<!-- never closed", "never ends"),
         ("- A\n  - B\n\n  C", "line 4 cannot stand in a list item"),
     ],

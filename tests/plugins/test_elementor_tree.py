@@ -92,6 +92,7 @@ async def test_a_background_and_a_picture_keep_id_and_address_together(admin):
     steps = [
         {"set": "1", "settings": {"background_image": {"id": rye["id"]}}},
         {"markdown": f"![Loaf]({rye['url']})", "into": "1"},
+        {"add": json.dumps({"widgetType": "image", "settings": {"image": {"id": rye["id"]}}}), "into": "1"},
     ]
     await admin.update("page", page, blocks=steps)
     await admin.update("page", page, image={"old": rye["id"], "new": wheat["id"]})
@@ -100,6 +101,7 @@ async def test_a_background_and_a_picture_keep_id_and_address_together(admin):
     assert lines[3].endswith(f"[image {wheat['id']} {wheat['url']}]") and wheat["url"] in await admin.seen(
         page
     )
+    assert lines[4].endswith(f"[image {wheat['id']} {wheat['url']}]")
     mixed = [{"set": "1.3", "settings": {"image": {"id": rye["id"], "url": wheat["url"]}}}]
     assert "another picture" in await admin.refusal("page", page, blocks=mixed)
 

@@ -35,6 +35,7 @@ class Widgets(Resource):
     route = "wp/v2/widgets"
     rule = EDIT_THEME
     capability = "edit_theme_options"
+    shows_blocks = True
     facts = ("id_base", "sidebar", "instance")  # Not `rendered`, which would run each widget.
     id_pattern = re.compile(r"[\w-]+", re.ASCII)
     is_paged = False

@@ -45,7 +45,7 @@ class ElementTree(Tree):
         self._taken = {as_text(_data(each).get("id")) for _, each in positions(self.root)}
         self._columns = {each: len(each.children) for _, each in positions(self.root)}
         self._wrapper = next((_type(each) for each in self.root.children), _CONTAINERS[0])
-        self._seed, self._numbers = stored, itertools.count()
+        self._seed, self._numbers = "", itertools.count()
 
     def text_of(self, block: Block) -> str:
         whole = _whole(block)
@@ -72,9 +72,9 @@ class ElementTree(Tree):
 
     def begin(self, steps: Sequence[Mapping[str, Any]]) -> None:
         """Asking again gives the same ids, and two different edits of one page give different ones."""
-        for value in (each for step in steps for each in step.values()):
-            self._seed += value.stored if isinstance(value, Tree | Markdown) else str(value)
-        self._seed = hashlib.sha256(self._seed.encode(errors="replace")).hexdigest()
+        for value in (self, *(each for step in steps for each in step.values())):
+            text = value.stored if isinstance(value, Tree | Markdown) else str(value)
+            self._seed = hashlib.sha256(f"{self._seed}{text}".encode(errors="replace")).hexdigest()
 
     def written(self, text: str, argument: str) -> list[Block]:
         given = parsed(text)
@@ -200,9 +200,7 @@ class ElementTree(Tree):
             each["value"] = [names.get(as_text(name), name) for name in as_list(each.get("value"))]
 
     def _fresh_id(self) -> str:
-        ids = (
-            hashlib.sha256(f"{self._seed[:64]}{number}".encode()).hexdigest()[:7] for number in self._numbers
-        )
+        ids = (hashlib.sha256(f"{self._seed}{number}".encode()).hexdigest()[:7] for number in self._numbers)
         fresh = next(each for each in ids if each not in self._taken)
         self._taken.add(fresh)
         return fresh

@@ -13,7 +13,7 @@ from gateway.content.kinds.patterns import PATTERN
 from gateway.content.site_kinds import kind_named, read_all
 from gateway.gate.caller import Caller
 from gateway.gate.tool import integer, text
-from gateway.markup import builder_edits, markdown, tree
+from gateway.markup import builder_data, builder_edits, markdown, tree
 from gateway.markup.content_tree import ContentTree, tree_of
 from gateway.markup.markdown import Markdown
 from gateway.policy.decision import Effect, Operation, decide
@@ -64,6 +64,7 @@ PROPERTIES: Json = {
     },
 }
 _MOST_LOOKED_UP = 50
+_READING = Operation(("lit-content-get",), Effect.READ)
 
 
 async def described(item: Item, position: str | None) -> tuple[str, str]:
@@ -96,7 +97,7 @@ async def applied(caller: Caller, current: Item, arguments: Json, values: Json) 
 
 async def source(caller: Caller, item_type: str, item_id: ItemId) -> Item:
     """What is copied from, as the earlier steps of the same change leave it."""
-    require_reading(caller)
+    decide(caller.policy, _READING)  # The change's diff shows what was copied.
     kind = await kind_named(caller.client, item_type)
     if (item := (await read_all(caller.client, [(kind.name, item_id)])).get((kind.name, item_id))) is None:
         raise NotFound(
@@ -104,11 +105,6 @@ async def source(caller: Caller, item_type: str, item_id: ItemId) -> Item:
             f"lit-content-search with type {kind.name} lists them.",
         )
     return item
-
-
-def require_reading(caller: Caller) -> None:
-    """A diff shows what was read from elsewhere, so the rule for reading applies."""
-    decide(caller.policy, Operation(("lit-content-get",), Effect.READ))
 
 
 async def _tree_of(item: Item, argument: str) -> tree.Tree:
@@ -140,6 +136,10 @@ async def _rearranged(caller: Caller, current: Item, steps: list[Json]) -> Json:
             step["settings"] = await image_swap.with_whole_pictures(
                 caller.client, step["settings"], f"{name}.settings"
             )
+        if layout and (elements := builder_data.parsed(step.get("add", ""))):
+            tree.check_depth(elements, f"{name}.add")
+            whole = await image_swap.with_whole_pictures(caller.client, elements, f"{name}.add")
+            step["add"] = builder_data.as_php_writes(whole)
         resolved.append(step)
     stored = await asyncio.to_thread(page.rearranged, resolved)
     if not layout:
