@@ -24,7 +24,7 @@ const ACF_TEXTS     = array( 'text', 'textarea', 'wysiwyg', 'email', 'url', 'num
 /** Whether the caller has any screen for editing in wp-admin. */
 function may_edit_something(): bool {
 	$types = array_merge( array_keys( json_types() ), array_keys( get_post_types() ) );
-	return is_user_logged_in() && ( may_customize() || array_filter( $types, __NAMESPACE__ . '\may_list' ) );
+	return is_user_logged_in() && ( may_customize() || array_filter( $types, __NAMESPACE__ . '\has_screen' ) );
 }
 
 /** Both rights are needed for the Customizer's settings. */
@@ -37,8 +37,27 @@ function may_edit_css(): bool {
 	return may_customize() && current_user_can( 'edit_css' );
 }
 
-/** The types that both wp-admin and core's routes edit as posts, and those of json_types(). */
+/** The Customizer's own rights and sanitizers for each setting cannot run here, so it takes an unrestricted administrator. */
+function may_write_options(): bool {
+	return may_customize() && current_user_can( 'manage_options' ) && is_unfiltered();
+}
+
+/** Plugins close types at their routes too, as Elementor does its templates. So that route is asked for an empty list. */
 function may_list( string $name ): bool {
+	static $known = array();
+	if ( ! isset( $known[ $name ] ) ) {
+		$known[ $name ] = has_screen( $name );
+		if ( $known[ $name ] && ! isset( json_types()[ $name ] ) ) {
+			$request = new \WP_REST_Request( 'GET', rest_get_route_for_post_type_items( $name ) );
+			$request->set_query_params( wp_parse_args( 'context=edit&include=0&_fields=id' ) );
+			$known[ $name ] = ! rest_do_request( $request )->is_error();
+		}
+	}
+	return $known[ $name ];
+}
+
+/** The types that both wp-admin and core's routes edit as posts, and those of json_types(). */
+function has_screen( string $name ): bool {
 	$json = json_types()[ $name ] ?? null;
 	if ( $json ) {
 		return $json['may_list']();
@@ -75,6 +94,7 @@ function json_types(): array {
 			'may_edit' => static fn ( WP_Post $post ): bool => wpforms_current_user_can( 'edit_form_single', $post->ID ),
 			'accepts'  => static fn ( string $text ): bool => is_unfiltered() || has_no_tags( $text ),
 			'name'     => static fn ( WP_Post $post ): string => (string) $post->ID,
+			'within'   => '~^(title|content/(fields|settings)/.+)$~', // Not its id, nor what add-ons keep.
 		);
 	}
 	return $types;
@@ -87,7 +107,8 @@ function table_id( WP_Post $post ): string {
 }
 
 /**
- * The keys of a post's meta that the caller may read. A key with `accepts` can also be written, with texts that pass it.
+ * The keys of a post's meta that the caller may read. A key with `accepts` can also be written, with texts that pass it,
+ * and at the paths that match its `within`.
  *
  * @param WP_Post $post One that the caller may edit.
  * @param array   $meta Its stored meta.
@@ -107,7 +128,10 @@ function closed_meta( WP_Post $post, array $meta ): array {
 	}
 	if ( ! empty( $meta['_fl_builder_enabled'][0] ) && may_use_beaver_builder( $post ) ) {
 		// Its modules print many settings unescaped, so no filter could stand in for this right.
-		$layout = array( 'accepts' => __NAMESPACE__ . '\is_unfiltered' );
+		$layout = array(
+			'accepts' => static fn (): bool => is_unfiltered() && apply_filters( 'fl_user_has_unfiltered_html', true ),
+			'within'  => '~^\w+/[^/]+/settings/~',
+		);
 		$rules += array_fill_keys( array( '_fl_builder_data', '_fl_builder_draft' ), $layout );
 	}
 	$rules += function_exists( 'acf_get_field_groups' ) ? acf_meta( $post, $meta ) : array();
@@ -156,7 +180,7 @@ function acf_meta( WP_Post $post, array $meta ): array {
 
 		$rules[ $key ] = array( 'about' => $about );
 		if ( in_array( $field['type'], ACF_TEXTS, true ) && empty( $shown[0]['readonly'] ) && empty( $shown[0]['disabled'] ) ) {
-			$rules[ $key ]['accepts']  = __NAMESPACE__ . '\passes_kses';
+			$rules[ $key ]['accepts']  = static fn ( string $text ): bool => passes_kses( $text, 'acf/allow_unfiltered_html' );
 			$rules[ $key ]['validate'] = static fn ( string $text ): bool => (bool) acf_validate_value( $text, $field, 'lit' );
 		}
 	}
@@ -195,14 +219,15 @@ function is_unfiltered(): bool {
 	return current_user_can( 'unfiltered_html' );
 }
 
-/** Whether the caller's markup filter leaves the text as it is. */
-function passes_kses( string $text ): bool {
-	return is_unfiltered() || wp_kses_post( $text ) === $text;
+/** Whether the caller's markup filter leaves the text as it is. By a plugin's hook, a site can filter everybody. */
+function passes_kses( string $text, string $hook = '' ): bool {
+	return ( is_unfiltered() && ( ! $hook || apply_filters( $hook, true ) ) ) || wp_kses_post( $text ) === $text;
 }
 
-/** For a field that takes no markup from anybody. */
+/** For a field that takes no markup from anybody. Some plugins decode entities. */
 function has_no_tags( string $text ): bool {
-	return wp_strip_all_tags( $text ) === trim( $text );
+	$decoded = html_entity_decode( $text, ENT_QUOTES | ENT_HTML5 );
+	return wp_strip_all_tags( $text ) === trim( $text ) && wp_strip_all_tags( $decoded ) === trim( $decoded );
 }
 
 /** For a field that becomes a link's target. */

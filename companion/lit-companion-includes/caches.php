@@ -15,23 +15,34 @@ use WP_REST_Request;
 
 defined( 'ABSPATH' ) || exit;
 
-/** With `post`, as narrowly as each cache allows. The whole site's takes an editor. */
+/** With `urls`, as narrowly as each cache allows. An address only names a post, and is never fetched. */
 function clear_caches( WP_REST_Request $request ): array {
-	$post = isset( $request['post'] ) ? editable_post( $request['post'] ) : null;
-	$all  = current_user_can( 'edit_others_posts' ) || may_customize();
-	if ( ! $post && ! $all ) {
-		throw forbidden();
+	$ids = array_map( 'url_to_postid', $request['urls'] ?? array() );
+	if ( ! $ids || in_array( 0, $ids, true ) ) {
+		if ( ! may_clear_all() ) {
+			throw forbidden();
+		}
+		$posts = array( null );
+	} else {
+		$posts = array_map( __NAMESPACE__ . '\editable_post', array_unique( $ids ) );
 	}
-	// A table or a form stands on pages that nobody has listed.
-	$page = $post && is_post_type_viewable( $post->post_type ) && 'elementor_library' !== $post->post_type ? $post : null;
-	$ways = builder_caches( $post );
-	foreach ( page_caches( $page ) as $name => list( $for_one, $for_all ) ) {
-		$way = $page && is_present( $for_one ) ? $for_one : ( $all ? $for_all : null );
-		if ( is_present( $way ) ) {
-			$ways[ $name ] = static fn () => is_action( $way ) ? do_action( ...$way ) : call_user_func( ...$way );
+	$ways = array();
+	foreach ( $posts as $post ) {
+		$ways = array_merge_recursive( $ways, array_map( static fn ( callable $way ): array => array( $way ), builder_caches( $post ) ) );
+		foreach ( page_caches( $post ) as $name => list( $for_one, $for_all ) ) {
+			if ( $post && is_present( $for_one ) ) {
+				$ways[ $name ][] = static fn () => run( $for_one );
+			} elseif ( may_clear_all() && is_present( $for_all ) ) {
+				$ways[ $name ] = array( static fn () => run( $for_all ) );
+			}
 		}
 	}
-	return clear_each( $ways );
+	return clear_each( array_map( static fn ( array $all ): callable => static fn () => array_map( 'call_user_func', $all ), $ways ) );
+}
+
+/** Saving a post clears its own pages, so only the whole site's take an editor. */
+function may_clear_all(): bool {
+	return current_user_can( 'edit_others_posts' ) || may_customize();
 }
 
 /** Each cache's way for one post and for all: a function or an action, with its arguments. */
@@ -55,12 +66,12 @@ function page_caches( ?WP_Post $post ): array {
 
 /** Whether the site has this function or action. */
 function is_present( ?array $way ): bool {
-	return $way && ( is_callable( $way[0] ) || is_action( $way ) );
+	return $way && ( is_callable( $way[0] ) || ( is_string( $way[0] ) && has_action( $way[0] ) ) );
 }
 
-/** A function of the same name comes first. */
-function is_action( array $way ): bool {
-	return ! is_callable( $way[0] ) && is_string( $way[0] ) && has_action( $way[0] );
+/** One of the ways in page_caches(). */
+function run( array $way ): void {
+	is_callable( $way[0] ) ? call_user_func( ...$way ) : do_action( ...$way );
 }
 
 /** What builders have rendered of the post, or of all posts. Style sheets stay where cached pages link to them. */
@@ -72,7 +83,7 @@ function builder_caches( ?WP_Post $post ): array {
 				delete_post_meta( $post->ID, $key );
 			}
 			// A template is cached inside the pages that use it.
-			if ( ! $post || 'elementor_library' === $post->post_type ) {
+			if ( ! $post || ( 'elementor_library' === $post->post_type && may_clear_all() ) ) {
 				delete_post_meta_by_key( '_elementor_element_cache' );
 			}
 		};

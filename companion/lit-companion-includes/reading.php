@@ -53,6 +53,8 @@ function read_posts( WP_REST_Request $request ): array {
 /** The sizes come first, so that a page of large posts does not exhaust PHP's memory. The trash is listed only by id. */
 function sizes_of_posts( array $types, array $ids, int $before ): array {
 	global $wpdb;
+	// The sizes decide where a page ends, which would give away those of others' posts.
+	$of_all   = array_filter( $types, static fn ( string $type ): bool => isset( json_types()[ $type ] ) || current_user_can( get_post_type_object( $type )->cap->edit_others_posts ) );
 	$of_types = implode( ',', array_fill( 0, count( $types ), '%s' ) );
 	$chosen   = $ids ? 'ID IN (' . implode( ',', array_map( 'intval', $ids ) ) . ')' : "post_status <> 'trash'";
 	// phpcs:disable WordPress.DB -- The two variables hold only placeholders and whole numbers.
@@ -62,9 +64,10 @@ function sizes_of_posts( array $types, array $ids, int $before ): array {
 				+ (SELECT COALESCE(SUM(LENGTH(meta_value)), 0) + 400 * COUNT(*) FROM $wpdb->postmeta WHERE post_id = ID) AS bytes
 			FROM $wpdb->posts JOIN (
 				SELECT ID FROM $wpdb->posts
-				WHERE post_type IN ($of_types) AND post_status <> 'auto-draft' AND $chosen AND ID < %d ORDER BY ID DESC LIMIT %d
+				WHERE post_type IN ($of_types) AND (post_author = %d OR FIND_IN_SET(post_type, %s))
+					AND post_status <> 'auto-draft' AND $chosen AND ID < %d ORDER BY ID DESC LIMIT %d
 			) AS page USING (ID) ORDER BY ID DESC",
-			array_merge( $types, array( $before, PAGE_POSTS ) )
+			array_merge( $types, array( get_current_user_id(), implode( ',', $of_all ), $before, PAGE_POSTS ) )
 		)
 	);
 	// phpcs:enable
@@ -151,22 +154,28 @@ function meta_value( array $meta, string $key ) {
 	return isset( $meta[ $key ] ) ? decoded( $meta[ $key ][0] ) : null;
 }
 
-/** The texts of the meta that core's route gives as it is stored. For any other, `withheld` sends the reader there. */
+/** The meta that core's route gives as it is stored. For any other that it gives, `withheld` sends the reader there. */
 function open_meta( WP_Post $post, array $meta, bool &$withheld ): object {
-	$texts = array();
-	foreach ( array_merge( get_registered_meta_keys( 'post' ), get_registered_meta_keys( 'post', $post->post_type ) ) as $key => $args ) {
-		$rest = $args['show_in_rest'] ?? false;
-		$rows = $meta[ $key ] ?? array_filter( array( $args['default'] ?? null ) );
-		if ( ! $rest || ! $rows ) {
+	static $by_type                = array();
+	$by_type[ $post->post_type ] ??= array_merge( get_registered_meta_keys( 'post' ), get_registered_meta_keys( 'post', $post->post_type ) );
+
+	$open = array();
+	foreach ( post_type_supports( $post->post_type, 'custom-fields' ) ? array_intersect_key( $by_type[ $post->post_type ], $meta ) : array() as $key => $args ) {
+		if ( empty( $args['show_in_rest'] ) ) {
 			continue;
 		}
-		// A schema may leave parts of a list or an object out, and a callback may show something else.
-		$is_text = 'string' === $args['type'] && ! isset( $rest['prepare_callback'] ) && post_type_supports( $post->post_type, 'custom-fields' );
-		if ( $is_text && in_array( 'edit', $rest['schema']['context'] ?? array( 'edit' ), true ) ) {
-			$texts[ $key ] = $rows;
-		} elseif ( ! in_array( $args['type'], array( 'boolean', 'integer', 'number' ), true ) ) {
+		$schema = rest_default_additional_properties_to_false( ( $args['show_in_rest']['schema'] ?? array() ) + array( 'type' => $args['type'] ) );
+		$is_raw = ! isset( $args['show_in_rest']['prepare_callback'] ) && in_array( 'edit', $schema['context'] ?? array( 'edit' ), true );
+		try {
+			$values = array_map( __NAMESPACE__ . '\decoded', array_filter( $meta[ $key ], 'is_string' ) );
+		} catch ( Refusal $refusal ) {
+			$is_raw = false;
+		}
+		if ( $is_raw && ! array_filter( $values, static fn ( $value ): bool => '' !== $value && is_wp_error( rest_validate_value_from_schema( $value, $schema ) ) ) ) {
+			$open[ $key ] = $args['single'] ? array_slice( $values, 0, 1 ) : $values;
+		} else {
 			$withheld = true;
 		}
 	}
-	return visible( $texts, $withheld );
+	return visible( $open, $withheld );
 }

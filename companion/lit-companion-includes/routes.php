@@ -32,36 +32,37 @@ function register_routes(): void {
 		'minimum' => 1,
 	);
 	$text = array( 'type' => 'string' );
+	$flag = array( 'type' => 'boolean' );
 	$must = array( 'required' => true );
 
-	$edits = list_of( array( 'type' => 'object' ), 5000 );
 	$read  = array(
 		'types'   => list_of( $text, 300 ) + $must,
 		'include' => list_of( $id, 100 ),
 		'before'  => $id,
 		'view'    => $text + array( 'enum' => array( 'edit', 'search' ) ),
 	);
-	$write = array(
-		'id'      => $id,
+	$edit  = array(
+		'edits'    => list_of( array( 'type' => 'object' ), 5000 ),
+		'rehearse' => $flag, // Only check.
+	);
+	$write = $edit + array(
 		'if'      => array(
 			'type'                 => 'object',
 			'additionalProperties' => $text,
 		),
-		'restore' => array( 'type' => 'boolean' ),
+		'restore' => $flag,
 		'core'    => array( 'type' => 'object' ),
-		'edits'   => $edits,
 	);
-	$name  = array( 'name' => $text + $must );
 	$css   = array_fill_keys( array( 'theme', 'if', 'css' ), $text + $must );
 
 	route( 'GET', 'status', 'may_edit_something', 'read_status' );
 	route( 'GET', 'posts', 'may_edit_something', 'read_posts', $read );
 	route( 'POST', 'posts/(?P<id>[0-9]+)', 'may_edit_something', 'write_post', $write );
 	route( 'GET', 'options', 'may_customize', 'read_options' );
-	route( 'POST', 'options', 'may_customize', 'write_option', $name + array( 'edits' => $edits + $must ) );
+	route( 'POST', 'options', 'may_write_options', 'write_option', $edit + array( 'name' => $text + $must ) );
 	route( 'GET', 'css', 'may_edit_css', 'read_css' );
 	route( 'POST', 'css', 'may_edit_css', 'write_css', $css );
-	route( 'POST', 'caches', 'may_edit_something', 'clear_caches', array( 'post' => $id ) );
+	route( 'POST', 'caches', 'may_edit_something', 'clear_caches', array( 'urls' => list_of( $text, 50 ) ) );
 	add_filter( 'rest_namespace_index', __NAMESPACE__ . '\with_version' );
 }
 

@@ -19,8 +19,10 @@ function read_options(): array {
 	foreach ( allowed_options() as $name ) {
 		$withheld = false;
 		try {
-			$value = visible( array( $name => stored_option( $name ) ), $withheld )->$name ?? null;
-			$row   = compact( 'value', 'withheld' );
+			$stored   = stored_option( $name );
+			$value    = visible( array( $name => $stored ), $withheld )->$name ?? null;
+			$defaults = defaults_of( $name, array_diff_key( (array) $stored, (array) $value ) );
+			$row      = compact( 'value', 'withheld', 'defaults' );
 		} catch ( Refusal $refusal ) {
 			if ( 'lit_unreadable' !== $refusal->error->get_error_code() ) {
 				throw $refusal;
@@ -31,23 +33,37 @@ function read_options(): array {
 	}
 	return array(
 		'options'  => $options,
-		'writable' => is_unfiltered(),
+		'writable' => may_write_options(),
 	);
 }
 
-/** POST options. The Customizer's sanitizers cannot run here, so it takes an account that may store any markup. */
+/** What visitors get of a setting that is not stored. One that is stored and left out of the reply has no default. */
+function defaults_of( string $name, array $left_out ): ?object {
+	$withheld = false;
+	$is_astra = 'astra-settings' === $name && is_callable( 'Astra_Theme_Options::defaults' );
+	return $is_astra ? visible( array_diff_key( \Astra_Theme_Options::defaults(), $left_out ), $withheld ) : null;
+}
+
+/** POST options. */
 function write_option( WP_REST_Request $request ): array {
 	$name = $request['name'];
-	if ( ! in_array( $name, allowed_options(), true ) || is_secret_name( $name ) || ! is_unfiltered() ) {
+	if ( ! in_array( $name, allowed_options(), true ) || is_secret_name( $name ) ) {
 		throw forbidden();
 	}
 	$write = static function () use ( $name, $request ): array {
-		$value = stored_option( $name );
-		foreach ( edits_of( $request['edits'] ) as list( $path, $from, $to ) ) {
+		$stored = stored_option( $name );
+		$value  = $stored;
+		foreach ( edits_of( $request['edits'] ?? array() ) as list( $path, $from, $to ) ) {
 			$value = edited( $value, $path, $from, $to );
 		}
-		if ( null === $value ) {
+		// WordPress prints whichever post this mod names as the site's CSS.
+		$css_post = static fn ( $mods ) => ( (array) $mods )['custom_css_post_id'] ?? null;
+		if ( null === $value || $css_post( $value ) !== $css_post( $stored ) ) {
 			throw forbidden();
+		}
+		check_readable( $value );
+		if ( $request['rehearse'] ) {
+			return array( 'rehearsed' => true );
 		}
 		update_option( $name, $value );
 		return read_options();
@@ -79,11 +95,12 @@ function with_locked_option( string $name, callable $write ): array {
 
 /** GET css. It is null where a preprocessor keeps a source, which a save would erase. */
 function read_css(): array {
-	$post = wp_get_custom_css_post();
-	$css  = $post->post_content ?? '';
+	$post   = wp_get_custom_css_post();
+	$css    = $post->post_content ?? '';
+	$is_css = ! $post || ( 'custom_css' === $post->post_type && '' === $post->post_content_filtered );
 	return array(
 		'theme' => get_stylesheet(),
-		'css'   => is_utf8( $css ) && empty( $post->post_content_filtered ) ? $css : null,
+		'css'   => $is_css && is_utf8( $css ) ? $css : null,
 	);
 }
 

@@ -54,6 +54,15 @@ function decoded_json( string $bytes, int $flags ) {
 	return $value;
 }
 
+/**
+ * Undo could not edit a value that decoded() refuses.
+ *
+ * @param mixed $value What is about to be stored.
+ */
+function check_readable( $value ): void {
+	decoded( (string) maybe_serialize( $value ) );
+}
+
 /** For a value that an edit would change beyond its leaf. */
 function unreadable(): Refusal {
 	return refusal( 422, 'lit_unreadable', 'It is stored in a form that cannot be written back byte for byte.' );

@@ -20,52 +20,80 @@ const CORE_KEYS = array( 'title', 'content', 'excerpt', 'status', 'slug', 'date'
 /** `if` has the SHA-256 of texts or of the status, `core` a body for core's route, and `edits` the closed values. */
 function write_post( WP_REST_Request $request ): array {
 	global $wpdb;
-	$id = editable_post( $request['id'] )->ID;
-
-	$write = static function () use ( $id, $request ): ?array {
-		$post  = editable_post( $id );
-		$edits = edits_of( $request['edits'] ?? array() );
-		$core  = $request['core'] ?? array();
-		check_condition( $post, $request['if'] ?? array() );
-		if ( isset( json_types()[ $post->post_type ] ) ) {
-			if ( $core || $request['restore'] ) {
-				throw forbidden();
-			}
-			save_json_post( $post, $edits );
-			return null;
-		}
-		$links = edited_translations( $post, array_filter( $edits, static fn ( array $edit ): bool => 'translations' === reset( $edit[0] ) ) );
-		$meta  = edited_meta( $post, array_filter( $edits, static fn ( array $edit ): bool => 'translations' !== reset( $edit[0] ) ) );
-		if ( $core || $request['restore'] ) {
-			check_save( $post, $core );
-		}
-		if ( ! $edits ) {
-			unlock_once_saved( $id );
-		}
-		if ( $request['restore'] ) {
-			restore( $post );
-		}
-		$reply = $core ? save_through_core( $post, $core ) : null;
-		foreach ( $meta as $key => $value ) {
-			null === $value ? delete_post_meta( $id, slashed( (string) $key ) ) : update_post_meta( $id, slashed( (string) $key ), slashed( $value ) );
-		}
-		if ( null !== $links ) {
-			pll_save_post_translations( $links );
-		}
-		return $reply;
-	};
-
+	$id = editable_post( (int) $request->get_url_params()['id'] )->ID;
+	// By their own ids, since a lock on a range would hold up the meta of other posts.
+	$meta   = implode( ',', array_merge( array( 0 ), $wpdb->get_col( $wpdb->prepare( "SELECT meta_id FROM $wpdb->postmeta WHERE post_id = %d", $id ) ) ) );
+	$select = "SELECT ID FROM $wpdb->posts LEFT JOIN $wpdb->postmeta FORCE INDEX (PRIMARY) ON meta_id IN ($meta) WHERE ID = $id FOR UPDATE";
 	$forget = static function () use ( $id ): void {
 		wp_cache_delete( $id, 'posts' );
 		wp_cache_delete( $id, 'post_meta' );
 	};
-	$reply  = with_locked_row( $wpdb->prepare( "SELECT ID FROM $wpdb->posts WHERE ID = %d FOR UPDATE", $id ), $forget, $write );
-	$post   = get_post( $id );
+	$write  = static function () use ( $id, $request ): ?array {
+		$post = editable_post( $id );
+		check_condition( $post, $request['if'] ?? array() );
+		keep_guid( $post );
+		return isset( json_types()[ $post->post_type ] ) ? write_json_post( $post, $request ) : write_plain_post( $post, $request );
+	};
+	$reply  = with_locked_row( $select, $forget, $write );
+	$post   = $request['rehearse'] ? null : get_post( $id );
 	return array(
 		'core'   => $reply,
 		'post'   => $post && may_edit( $post ) ? row_of( $post, false ) : null,
 		'caches' => $post ? clear_each( builder_caches( $post ) ) : null,
 	);
+}
+
+/** Returns the reply of core's route, if that was asked. */
+function write_plain_post( WP_Post $post, WP_REST_Request $request ): ?array {
+	$edits = edits_of( $request['edits'] ?? array() );
+	$core  = $request['core'] ?? array();
+	if ( $edits && 'trash' === $post->post_status && ! $request['restore'] ) {
+		throw refusal( 400, 'lit_invalid', 'It has to be restored from the trash first.' );
+	}
+	$of_links = array_filter( $edits, static fn ( array $edit ): bool => 'translations' === reset( $edit[0] ) );
+	$links    = edited_translations( $post, $of_links );
+	$meta     = edited_meta( $post, array_diff_key( $edits, $of_links ) );
+	if ( $core || $meta || $request['restore'] ) {
+		check_save( $post, $core );
+	}
+	if ( $request['rehearse'] ) {
+		return null;
+	}
+	if ( $request['restore'] ) {
+		restore( $post, ! in_array( $core['status'] ?? 'draft', array( 'draft', 'pending' ), true ) );
+	}
+	if ( ! $edits ) {
+		unlock_once_saved( $post->ID );
+	}
+	$reply = $core ? save_through_core( $post, $core ) : null;
+	foreach ( $meta as $key => $value ) {
+		save_meta( $post->ID, (string) $key, $value );
+	}
+	if ( null !== $links ) {
+		pll_save_post_translations( $links );
+	}
+	// As in wp-admin, the post counts as modified, and whatever watches saves learns of it.
+	if ( $meta && ! $core ) {
+		unlock();
+		wp_update_post( array( 'ID' => $post->ID ) );
+	}
+	return $reply;
+}
+
+/**
+ * WordPress answers false both when a write fails and when it is not needed.
+ *
+ * @param int    $id    The post.
+ * @param string $key   One of closed_meta().
+ * @param mixed  $value Null removes the key.
+ */
+function save_meta( int $id, string $key, $value ): void {
+	$wanted = null === $value ? null : maybe_serialize( $value );
+	$before = get_post_meta( $id )[ $key ][0] ?? null;
+	$saved  = null === $value ? delete_post_meta( $id, slashed( $key ) ) : update_post_meta( $id, slashed( $key ), slashed( $value ) );
+	if ( ! $saved && $wanted !== $before ) {
+		throw refusal( 500, 'db_update_error', 'The value was not stored.' );
+	}
 }
 
 /** The post, if the caller may edit it. */
@@ -91,13 +119,19 @@ function check_condition( WP_Post $post, array $hashes ): void {
 	}
 }
 
+/** Any save would escape an ampersand in it once more. */
+function keep_guid( WP_Post $post ): void {
+	$keep = static fn ( array $data, array $given ): array => $post->ID === (int) $given['ID'] ? array( 'guid' => wp_slash( $post->guid ) ) + $data : $data;
+	add_filter( 'wp_insert_post_data', $keep, 10, 2 );
+}
+
 /** Without unfiltered_html, any save filters all texts. The refusal has them as the filter would leave them. */
 function check_save( WP_Post $post, array $core ): void {
 	if ( array_diff( array_keys( $core ), core_keys( $post ) ) ) {
 		throw refusal( 400, 'lit_invalid', 'Only the keys of WordPress itself can be written here.' );
 	}
 	$filtered = array();
-	foreach ( columns_of( $post ) as $name => $column ) {
+	foreach ( COLUMNS as $name => $column ) {
 		$text = $core[ $name ] ?? $post->$column;
 		if ( ! is_string( $text ) ) {
 			throw refusal( 400, 'lit_invalid', 'Title, content and excerpt have to be texts.' );
@@ -108,7 +142,7 @@ function check_save( WP_Post $post, array $core ): void {
 		}
 	}
 	if ( $filtered ) {
-		throw filtered( array( 'filtered' => $filtered ) );
+		throw filtered( array_diff_key( $filtered, columns_of( $post ) ) ? array() : array( 'filtered' => $filtered ) );
 	}
 }
 
@@ -141,8 +175,8 @@ function save_through_core( WP_Post $post, array $core ): array {
 }
 
 /** As wp-admin does, with its comments and with what plugins have trashed along with it. It comes back as a draft. */
-function restore( WP_Post $post ): void {
-	if ( ! current_user_can( 'delete_post', $post->ID ) ) {
+function restore( WP_Post $post, bool $is_published ): void {
+	if ( ! current_user_can( 'delete_post', $post->ID ) || ( $is_published && ! current_user_can( 'publish_post', $post->ID ) ) ) {
 		throw forbidden();
 	}
 	add_filter( 'wp_untrash_post_status', static fn ( $status, $id ) => $id === $post->ID ? 'draft' : $status, PHP_INT_MAX, 2 );
@@ -162,41 +196,54 @@ function edited_meta( WP_Post $post, array $edits ): array {
 			throw forbidden();
 		}
 		$texts = 1 === count( $path ) ? array_filter( array( $from, $to ), static fn ( $text ): bool => null !== $text ) : array( $from, $to );
-		check_texts( $texts, $rules[ $key ]['accepts'] );
+		check_edit( $rules[ $key ], $path, $texts );
 		if ( isset( $rules[ $key ]['validate'] ) && ( null === $to || ! $rules[ $key ]['validate']( $to ) ) ) {
 			throw refusal( 400, 'lit_invalid', 'The field does not take this value.' );
 		}
 		$held           = array_key_exists( $key, $values ) ? $values[ $key ] : meta_value( $stored, $key );
 		$values[ $key ] = edited( null === $held ? array() : array( $key => $held ), $path, $from, $to )[ $key ] ?? null;
 	}
+	array_map( __NAMESPACE__ . '\check_readable', $values );
 	return $values;
 }
 
 /** The old text has to pass too, or undo could not write it back. */
-function check_texts( array $texts, callable $accepts ): void {
+function check_edit( array $rule, array $path, array $texts ): void {
+	if ( isset( $rule['within'] ) && 1 !== preg_match( $rule['within'], implode( '/', $path ) ) ) {
+		throw forbidden();
+	}
 	foreach ( $texts as $text ) {
 		if ( ! is_string( $text ) ) {
 			throw refusal( 400, 'lit_invalid', 'Only a text can be replaced, and only by a text.' );
 		}
-		if ( ! $accepts( $text ) ) {
+		if ( ! $rule['accepts']( $text ) ) {
 			throw filtered();
 		}
 	}
 }
 
 /** These plugins filter each text and not the JSON, which WordPress's filter would break. So does this. */
-function save_json_post( WP_Post $post, array $edits ): void {
+function write_json_post( WP_Post $post, WP_REST_Request $request ): ?array {
+	if ( $request['core'] || $request['restore'] ) {
+		throw forbidden();
+	}
 	$type  = json_types()[ $post->post_type ];
 	$texts = array_map( static fn ( string $column ): string => $post->$column, COLUMNS );
 
 	$texts['content'] = decoded_json( $post->post_content, $type['flags'] );
-	foreach ( $edits as list( $path, $from, $to ) ) {
-		check_texts( array( $from, $to ), $type['accepts'] );
+	foreach ( edits_of( $request['edits'] ?? array() ) as list( $path, $from, $to ) ) {
+		check_edit( $type, $path, array( $from, $to ) );
 		$texts = edited( $texts, $path, $from, $to );
 	}
 	$texts['content'] = wp_json_encode( $texts['content'], $type['flags'] );
+	if ( ! $request['rehearse'] ) {
+		save_unfiltered( $post, wp_slash( array_combine( COLUMNS, $texts ) ) );
+	}
+	return null;
+}
 
-	$columns = wp_slash( array_combine( COLUMNS, $texts ) );
+/** Only for columns whose every new text has been checked. */
+function save_unfiltered( WP_Post $post, array $columns ): void {
 	// The revision is a post too, and has to hold the same JSON.
 	$is_ours = static fn ( array $data, array $given ): bool => 'revision' === $data['post_type'] ? $post->ID === (int) $data['post_parent'] : $post->ID === (int) $given['ID'];
 	$pin     = static fn ( array $data, array $given ): array => $is_ours( $data, $given ) ? $columns + $data : $data;

@@ -23,6 +23,7 @@ from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Part, Step, Written
 from gateway.content.site_kinds import kind_named
 from gateway.store.states import WRITTEN, ItemState
+from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.timeouts import within
@@ -110,6 +111,8 @@ class Applier:
             with faults.contained():
                 kind = await kind_named(client, edit.type)
                 current = held if is_held or edit.id is None else await kind.read(edit.id)
+                if checking.is_closed(edit) and not await companion.is_active(client):
+                    raise companion.Missing
                 step = await self._step_for(change, edit, kind, None if edit.id is None else current)
                 if not checked or not checked.covers(actor, edit.position, step):
                     await _check_again(actor, change, step)

@@ -20,6 +20,7 @@ from gateway.content.site_kinds import Address, kind_named, kinds_named, read_al
 from gateway.policy.decision import Effect, Operation, Verdict, attended, decide
 from gateway.policy.rules import Policy
 from gateway.store.states import ItemState, State
+from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 
 # Each of these tools is judged by its own rule. Any other also needs the rule of the tool that edits the item.
@@ -205,6 +206,11 @@ async def items_of(client: SiteClient, edits: Sequence[Edit]) -> dict[Address, I
     return items
 
 
+def is_closed(edit: Edit) -> bool:
+    """Whether it writes a value that only the companion reaches."""
+    return any(edit.values.declared.get(key, {}).get("is_closed") for key in edit.values.touched)
+
+
 def with_created(step: Step, change: Change) -> Step:
     """The items that earlier edits have made take the place of their placeholders."""
     if step.follows or any(isinstance(value, list) for value in step.values.values()):
@@ -228,6 +234,8 @@ async def _steps_of(
     client: SiteClient, change: Change, edits: Sequence[Edit], is_asker: bool = True
 ) -> tuple[dict[int, Step], dict[int, str]]:
     """By position: the steps, and where each of the others conflicts."""
+    if any(map(is_closed, edits)):
+        await companion.require(client)
     items = await items_of(client, edits)
     kinds = await kinds_named(client, (edit.type for edit in edits))
     steps, moved = {}, {}

@@ -10,7 +10,7 @@ from gateway.changes import checking
 from gateway.changes.change import Actor
 from gateway.changes.planning import MOST_ITEMS, Plan
 from gateway.common import time_limit
-from gateway.common.errors import Forbidden, GatewayError, ValidationFailed, invalid
+from gateway.common.errors import Busy, Forbidden, GatewayError, ValidationFailed, invalid
 from gateway.common.messages import Message, counted, joined, reworded, shortened, with_hint
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
@@ -128,7 +128,7 @@ async def refusal_of(actor: Actor, tool: str, step: Step) -> GatewayError | None
         kind = await kind_named(actor.client, step.kind.name)
         step.warnings, step.is_checked = await kind.check(Step(kind, step.current, step.values)), True
     except GatewayError as error:
-        if error.code not in (Forbidden.code, ValidationFailed.code):
+        if error.code not in (Forbidden.code, ValidationFailed.code, Busy.code):
             raise
         return error
     return None

@@ -13,10 +13,10 @@ from gateway.common.text import printable
 
 if TYPE_CHECKING:
     from gateway.content.caches import Cache, PageCache
-    from gateway.content.kind import Step
+    from gateway.content.kind import Kind, Step
+    from gateway.content.kinds.options import KnownOption
     from gateway.content.post_types import KnownPostType
     from gateway.content.posts.post_fields import PostFields
-    from gateway.content.resource import Resource
     from gateway.gate.tool import Tool
     from gateway.markup.dialects import Dialect
     from gateway.wordpress.client import SiteClient
@@ -35,7 +35,8 @@ class Integration:
     theme: str | None = None
     plugin: str | None = None  # Its main file without `.php`.
 
-    resources: "Sequence[type[Resource]]" = ()
+    resources: "Sequence[type[Kind]]" = ()
+    options: "Sequence[KnownOption]" = ()
     post_types: "Sequence[KnownPostType]" = ()
     post_fields: "Sequence[type[PostFields]]" = ()
     caches: "Sequence[Cache]" = ()

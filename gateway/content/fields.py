@@ -40,6 +40,8 @@ class Field:
     none: Any = None  # A value such as 0 or False that empties it.
     defaults: Sequence[Any] = ()  # Values that nobody has chosen. Replies, pages and copies leave them out.
     is_copied: bool = True  # Whether `copy_of` takes it over.
+    # Where the companion has it, if only that reaches it. Empty where its owner writes it there.
+    closed: tuple[str, ...] | None = None
     is_read_only: bool = False
     is_write_only: bool = False  # A new item takes it, and the site never gives it back.
     refusal: GatewayError | None = None  # Why this item or account does not have it.
@@ -85,7 +87,7 @@ class Field:
             "type": "",
             "choices": {},
         }
-        return declared | self.type.for_pages()
+        return declared | self.type.for_pages() | ({} if self.closed is None else {"is_closed": True})
 
 
 class Fields(dict[str, Field]):

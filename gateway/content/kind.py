@@ -114,6 +114,7 @@ class Kind(ABC):
     own_tools: Sequence[str] = ()  # Where the general tools neither create nor edit it.
     capability: str | None = None  # What WordPress demands for any write.
     can_create = False
+    needs_companion = False
     is_searched_by_default = False
     shows_blocks = False  # Whether WordPress renders the blocks in its `content`.
     is_written_in_parts = False  # One value takes several requests, so a failure can leave half of it.
@@ -127,6 +128,10 @@ class Kind(ABC):
     async def offered(cls, client: SiteClient) -> "Sequence[Kind]":
         """One for each type of this kind that the site has."""
         return [cls(client)]
+
+    @classmethod  # noqa: B027
+    def check_declaration(cls) -> None:
+        """Raises if an integration has declared it wrongly."""
 
     @property
     def statuses(self) -> list[str]:

@@ -17,8 +17,10 @@ from gateway.content.kind import Kind
 from gateway.content.kinds.attachments import Attachments
 from gateway.content.kinds.classic_menus import ClassicMenus
 from gateway.content.kinds.comments import Comments
+from gateway.content.kinds.custom_css import CustomCss
 from gateway.content.kinds.global_styles import GlobalStyles
 from gateway.content.kinds.navigation import Navigation
+from gateway.content.kinds.options import Options
 from gateway.content.kinds.patterns import Patterns
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.settings import Settings
@@ -27,6 +29,7 @@ from gateway.content.kinds.terms import Terms
 from gateway.content.kinds.users import Users
 from gateway.content.kinds.widgets import Widgets
 from gateway.content.paging import PAGE
+from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 
 CORE: list[type[Kind]] = [
@@ -43,6 +46,8 @@ CORE: list[type[Kind]] = [
     GlobalStyles,
     Users,
     Patterns,
+    Options,
+    CustomCss,
 ]
 _AT_ONCE = 4
 Address = tuple[str, ItemId]
@@ -83,8 +88,7 @@ async def all_kinds(client: SiteClient) -> dict[str, Kind]:
 
 def label_of(name: str) -> str | None:
     """Of a type, without asking a site."""
-    declared = (*CORE, *(each for one in integrations.every() for each in one.resources))
-    labels = _LABELS | {each.name: each.label for each in declared if each.label}
+    labels = _LABELS | {each.name: each.label for each in _declared() if each.label}
     return known.label if (known := post_types.known(name)) else labels.get(name)
 
 
@@ -92,6 +96,8 @@ async def kind_named(client: SiteClient, name: str) -> Kind:
     kinds = await all_kinds(client)
     if name not in kinds:  # It may have been registered a moment ago.
         post_types.forget(client)
+        if any(each.needs_companion and each.name == name for each in _declared()):
+            await companion.require(client)
         kinds = await all_kinds(client)
     if name not in kinds:
         reason = (await left_out(client)).get(name, _NOT_REACHED)
@@ -148,3 +154,7 @@ async def read_all(client: SiteClient, addresses: Iterable[Address]) -> dict[Add
 
     await gather_limited(_AT_ONCE, [partial(read, each) for each in by_type if each in kinds])
     return found
+
+
+def _declared() -> list[type[Kind]]:
+    return [*CORE, *(each for one in integrations.every() for each in one.resources)]

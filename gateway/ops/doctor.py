@@ -13,7 +13,7 @@ from gateway.common.text import printable
 from gateway.config.models import DEFAULT_ENDPOINT
 from gateway.gate import results
 from gateway.gate.catalog import DISCOVER
-from gateway.wordpress import facts, users
+from gateway.wordpress import companion, facts, users
 from gateway.wordpress.adapter import Adapter
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
@@ -101,6 +101,8 @@ async def _check_anonymously(fleet: Fleet, site: Site, report: Report) -> None:
         report.skipped.append("application passwords and the adapter: the REST index is closed")
         return
     report.facts["name"] = index.name
+    if companion.NAMESPACE in index.namespaces:
+        report.facts["companion"] = await companion.version(rest) or "closed to visitors"
     if not index.approval_url:
         report.add_error(SiteError("application_passwords_off"))
     elif not fleet.owns(site, index.approval_url):

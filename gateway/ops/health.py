@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -33,18 +33,23 @@ class Status:
     from_call: bool = False
     is_checking: bool = False
     note: str = ""
+    companion: str | None = None  # Its version.
 
 
 class Health:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._checked: WeakKeyDictionary[Site, tuple[float, tuple[Finding, ...]]] = WeakKeyDictionary()
+        self._companions: WeakKeyDictionary[Site, str | None] = WeakKeyDictionary()
         self._queued: set[Site] = set()
         self._running_since: dict[Site, float] = {}
         self._sockets = asyncio.Semaphore(doctor.MOST_AT_ONCE)  # Sweeps can overlap.
         self._checks, self._sweeps = SingleFlight(), SingleFlight()
 
     def of(self, site: Site) -> Status:
+        return replace(self._status(site), companion=self._companions.get(site))
+
+    def _status(self, site: Site) -> Status:
         if not site.config.enabled:
             return Status("disabled")
         now, started = clock.now(), self._running_since.get(site)
@@ -95,7 +100,10 @@ class Health:
         # A check is dated by its start, so that it does not outweigh a call that failed meanwhile.
         started = self._running_since[site] = clock.now()
         try:
-            findings = tuple((await doctor.examine(self._fleet, site)).findings)
+            report = await doctor.examine(self._fleet, site)
+            findings = tuple(report.findings)
+            if "name" in report.facts:  # A site that is down keeps its last version.
+                self._companions[site] = report.facts.get("companion")
         except Exception:
             log.exception("check_failed", site=site.id)
             findings = (Finding("check_failed", "The check itself failed.", "Look in the gateway's log."),)

@@ -33,6 +33,12 @@ from gateway.content.caches import Cache, PageCache
 from gateway.content.fields import FIELD, META, Field, Fields
 from gateway.content.item import EXISTS, Item, ItemId, within
 from gateway.content.kind import Scanned, Shown, Step, Written
+from gateway.content.companion import paths
+from gateway.content.companion import posts as closed
+from gateway.content.companion.json_posts import JsonPosts
+from gateway.content.fields import FIELD, META, Field, Fields
+from gateway.content.item import EXISTS, Item, ItemId, within
+from gateway.content.kinds.options import KnownOption
 from gateway.content.paging import PAGE, Collection
 from gateway.content.post_types import KnownPostType, PostType
 from gateway.content.posts import trash
@@ -59,6 +65,7 @@ from gateway.content.value_types import (
 from gateway.markup import marks
 from gateway.markup.forms import Form
 from gateway.markup.marks import Mark
+from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.facts import get_if_allowed
 from gateway.wordpress.failures import SiteError
@@ -92,6 +99,8 @@ __all__ = [
     "Item",
     "ItemId",
     "Json",
+    "JsonPosts",
+    "KnownOption",
     "KnownPostType",
     "Layout",
     "ListOf",
@@ -122,6 +131,8 @@ __all__ = [
     "as_dict",
     "as_list",
     "as_text",
+    "closed",
+    "companion",
     "counted",
     "day",
     "decode",
@@ -137,6 +148,7 @@ __all__ = [
     "markup_filter",
     "money",
     "names",
+    "paths",
     "planned",
     "post_types",
     "printable",

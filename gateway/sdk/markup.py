@@ -12,7 +12,15 @@ from gateway.markup.reading import lines
 from gateway.markup.tokens import VOID_TAGS, TokenType, scan
 from gateway.markup.tree import Place, Tree, merged
 from gateway.markup.urls import is_picture, stem
-from gateway.markup.values import Role, builder_strings, is_readable, usual_role, values, without_variant
+from gateway.markup.values import (
+    Role,
+    builder_strings,
+    is_readable,
+    is_technical,
+    usual_role,
+    values,
+    without_variant,
+)
 
 __all__ = [
     "TEXT_ESCAPING",
@@ -31,6 +39,7 @@ __all__ = [
     "is_id",
     "is_picture",
     "is_readable",
+    "is_technical",
     "lines",
     "merged",
     "parsed",

@@ -11,7 +11,7 @@ from gateway.gate.caller import Caller
 from gateway.gate.tool import Tool, ToolGroup, integer
 from gateway.tools import guides, sizes
 from gateway.tools.content.describing import text_part
-from gateway.wordpress import abilities, facts
+from gateway.wordpress import abilities, companion, facts
 from gateway.wordpress.adapter import RpcError
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.timeouts import within
@@ -55,12 +55,13 @@ class SiteStatus(Tool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         site, grant = caller.site, caller.grant
-        survey = facts.Survey()
+        survey, version = facts.Survey(), None
         problem = caller.client.offline
         if problem is None:
             try:
                 async with within(_STATUS_SECONDS):
                     survey = await facts.survey(caller.client.rest)
+                    version = await _companion_version(caller, survey)
                 await _check_adapter(caller)
             except GatewayError as error:
                 problem = error
@@ -81,8 +82,18 @@ class SiteStatus(Tool):
             "allowed_roles": list(site.config.allowed_roles),
             "components": [asdict(component) for component in survey.components],
             "plugins": survey.plugins and sizes.fitted(survey.plugins, sizes.ROOM - 4000, ("name", "plugin")),
+            "companion": version and {"version": version},
             "adapter": {"available": problem is None, "hint": problem and f"{problem.message} {advice}"},
         }
+
+
+async def _companion_version(caller: Caller, survey: facts.Survey) -> str | None:
+    """Someone who has just switched it on or off should not have to wait for the cache."""
+    client = caller.client
+    is_listed = companion.NAMESPACE in survey.namespaces
+    if is_listed != await companion.is_active(client):
+        companion.forget(client)
+    return await companion.version(client.rest) if is_listed else None
 
 
 async def _check_adapter(caller: Caller) -> None:

@@ -19,6 +19,12 @@ PLUGINS = [
 ]
 
 
+def settled(site):
+    """The first visit notes that there is no Additional CSS."""
+    site.php("wp_get_custom_css();")
+    return site
+
+
 @contextlib.contextmanager
 def on_astra(wp_host, slugs):
     astra = Path(os.environ.get("LIT_PLUGINS", "LIT_PLUGINS")).resolve() / "astra"
@@ -28,14 +34,14 @@ def on_astra(wp_host, slugs):
         shutil.rmtree(theme := site.root / "wp-content" / "themes" / "astra")
         theme.symlink_to(astra)
         site.php("switch_theme('astra');")
-        yield install(site, require(slugs))
+        yield settled(install(site, require(slugs)))
 
 
 @pytest.fixture(scope="package")
 def imitations(wp_host):
     plugins = [*TRAPS, *CLOSED, BESIDE, BESIDE_COMPANION, DISTINCT_SLUGS]
     with wp_host.site("astra", plugins, companion=True) as site:
-        yield site
+        yield settled(site)
 
 
 @pytest.fixture(scope="package")

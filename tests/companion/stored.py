@@ -30,7 +30,13 @@ def everything(wp):
 
 
 def drift(wp, before):
+    """By row, what it was and what it is. Of a post, only the columns that differ."""
     now = everything(wp)
+    for key in (before := dict(before)).keys() & now.keys():
+        if isinstance(old := before[key], dict):
+            before[key], now[key] = (
+                dict(a.items() - b.items()) for a, b in ((old, now[key]), (now[key], old))
+            )
     return {key: (before.get(key), now.get(key)) for key in before | now if before.get(key) != now.get(key)}
 
 

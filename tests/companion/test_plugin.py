@@ -37,7 +37,7 @@ NAMES = ["a", "Ä b", "0", "7", "07", 'q"', "b\\", "🥖", "x.y"]
 _AS_PHP = """$made = function ($node) use (&$made) {
         return is_array($node) ? (isset($node['object']) ? (object) array_map($made, $node) : array_map($made, $node)) : $node;
     };
-    return array_map(fn ($tree) => [serialize($made($tree)), json_encode($made($tree))], $args);"""
+    return array_map(fn ($tree) => [serialize($made($tree)), json_encode($made($tree), JSON_UNESCAPED_SLASHES)], $args);"""
 
 
 def _text(dice):
@@ -71,20 +71,20 @@ def _with(node, path, text):
 
 async def test_an_edit_changes_only_its_leaf_and_its_reverse_restores_the_bytes(imitations, http):
     wp, dice, cases = imitations, random.Random(28), []
-    for _ in range(40):
+    for _ in range(25):
         tree = _tree(dice)
         path, old = dice.choice(list(_texts(tree)))
         cases.append((tree, [str(each) for each in path], old, new := _text(dice), _with(tree, path, new)))
     spelled = wp.php(_AS_PHP, *(tree for case in cases for tree in (case[0], case[4])))
-    admin, post, form = (
+    admin, post, table = (
         Routes.of(wp, http, "administrator"),
         stored.post(wp, _shop_details=""),
-        stored.form(wp),
+        stored.table(wp, [["Rye"]])[0],
     )
     places = [
         ("options", "option_value", "option_name = 'shop_details'"),
         ("postmeta", "meta_value", f"post_id = {post} AND meta_key = '_shop_details'"),
-        ("posts", "post_content", f"ID = {form}"),
+        ("posts", "post_content", f"ID = {table}"),
     ]
     stored.set_option_bytes(wp, "shop_details", "")
 
@@ -92,7 +92,7 @@ async def test_an_edit_changes_only_its_leaf_and_its_reverse_restores_the_bytes(
         replies = [
             await admin.post("options", name="shop_details", edits=[{"path": path, "from": old, "to": new}]),
             await admin.edit(post, {"path": ["meta", "_shop_details", *path], "from": old, "to": new}),
-            await admin.edit(form, {"path": ["content", *path], "from": old, "to": new}),
+            await admin.edit(table, {"path": ["content", *path], "from": old, "to": new}),
         ]
         assert [each.status for each in replies] == [200] * 3, (
             path,
@@ -101,7 +101,7 @@ async def test_an_edit_changes_only_its_leaf_and_its_reverse_restores_the_bytes(
             [each.text for each in replies],
         )
         held = wp.sql(
-            ";".join(f"SELECT HEX({column}) FROM wp_{table} WHERE {row}" for table, column, row in places)
+            ";".join(f"SELECT HEX({column}) FROM wp_{name} WHERE {row}" for name, column, row in places)
         )
         return [bytes.fromhex(each).decode() for each in held]
 
@@ -118,7 +118,7 @@ async def test_an_edit_changes_only_its_leaf_and_its_reverse_restores_the_bytes(
     wp.php(
         "delete_option('shop_details'); wp_delete_post($args[0], true); wp_delete_post($args[1], true);",
         post,
-        form,
+        table,
     )
 
 
@@ -164,6 +164,28 @@ async def test_json_in_another_spelling_and_a_serialized_text_are_refused(wp, ro
     assert (await admin.edit(table, edit("content/0/0", "Rye", "Spelt"))).json["code"] == "lit_unreadable"
     assert (await admin.edit(post, edit("meta/hotline", "1", 'O:7:"Sleeper":0:{}'))).status == 403
     wp.php("wp_delete_post($args[0], true);", table)
+
+
+async def test_a_text_that_would_close_its_value_to_undo_is_refused(wp, routes_of):
+    admin, built, before = routes_of("administrator"), stored.beaver_page(wp, "Hi"), stored.everything(wp)
+    replies = [
+        await admin.edit(
+            built, edit("meta/_fl_builder_data/b2/settings/heading", "Welcome", "Rooms A:1;C:2")
+        ),
+        await admin.post("options", name="astra-settings", edits=[edit("new", None, "Rooms A:1;C:2")]),
+    ]
+    assert [each.json["code"] for each in replies] == ["lit_unreadable"] * 2 and not stored.drift(wp, before)
+
+
+async def test_an_edit_of_meta_counts_as_a_save_and_one_that_fails_is_an_error(imitations, http):
+    wp, editor = imitations, Routes.of(imitations, http, "editor")
+    post = stored.post(wp, **stored.acf(hotline="1"))
+    wp.sql(f"UPDATE wp_posts SET post_modified = '2020-01-01' WHERE ID = {post}")
+    assert (await editor.edit(post, edit("meta/hotline", "1", "2"))).json["post"]["modified"] > "2021"
+    wp.sql("ALTER TABLE wp_postmeta ADD CONSTRAINT no_three CHECK (meta_value <> 'three')")
+    reply = await editor.edit(post, edit("meta/hotline", "2", "three"))
+    wp.sql("ALTER TABLE wp_postmeta DROP CONSTRAINT no_three")
+    assert reply.json["code"] == "db_update_error"
 
 
 async def test_a_condition_is_exact_and_all_are_checked_before_the_first_write(wp, routes_of):

@@ -30,7 +30,7 @@ async def test_each_route_is_open_to_the_roles_that_have_its_screen(wp, routes_o
         ("administrator", "POST", "css", same_css),
         ("administrator", "POST", "options", {"name": "astra-settings", "edits": []}),
         ("editor", "POST", "caches", {}),
-        ("editor", "POST", "caches", {"post": page}),
+        ("editor", "POST", "caches", {"urls": [f"{wp.url}/?page_id={page}"]}),
         ("editor", "POST", f"posts/{page}", {"core": {"title": "Hours"}}),
         ("editor", "POST", f"posts/{private}", {"edits": [edit("meta/hotline", "1", "1")]}),
         ("editor", "POST", f"posts/{built}", {"edits": [heading]}),
@@ -114,6 +114,7 @@ async def test_meta_is_reached_only_where_a_screen_shows_it(wp, routes_of):
 async def test_a_write_takes_the_rights_of_cores_route(wp, routes_of):
     contributor = routes_of("contributor")
     draft, other = stored.post(wp, contributor.login, status="draft"), stored.post(wp)
+    trashed = stored.post(wp, contributor.login, status="trash", **stored.acf(hotline="1"))
     before = stored.everything(wp)
     for core in (
         {"status": "publish"},
@@ -123,7 +124,11 @@ async def test_a_write_takes_the_rights_of_cores_route(wp, routes_of):
         {"title": {"raw": SCRIPT}},
     ):
         assert (await contributor.post(f"posts/{draft}", core=core)).status in (400, 403), core
-    assert (await contributor.post(f"posts/{draft}", id=other, core={"title": "Mine"})).status == 403
+    assert (await contributor.post(f"posts/{other}", id=draft, core={"title": "Mine"})).status == 403
+    assert (
+        await contributor.post(f"posts/{trashed}", restore=True, core={"status": "publish"})
+    ).status == 403
+    assert (await contributor.edit(trashed, edit("meta/hotline", "1", "2"))).status == 400
     assert not stored.drift(wp, before)
 
 
@@ -216,6 +221,59 @@ async def test_a_secret_is_neither_sent_nor_confirmed(wp, routes_of, option):
     assert [each.json["code"] for each in replies] == ["lit_secret"] * 2
     whole = await admin.post(f"posts/{form}", **{"if": {"content": sha(wp.post(form)["post_content"])}})
     assert whole.status == 409 and not stored.drift(wp, before)
+
+
+async def test_the_css_routes_reach_no_other_post(wp, routes_of, option):
+    form, admin = stored.form(wp), routes_of("administrator")
+    held = wp.php("return get_theme_mod('custom_css_post_id');")
+    assert (
+        await admin.post("options", name="theme_mods_astra", edits=[edit("custom_css_post_id", held, form)])
+    ).status == 403
+    option("theme_mods_astra", {"custom_css_post_id": form})
+    content = wp.post(form)["post_content"]
+    assert (await admin.get("css")).json["css"] is None
+    assert (await admin.post("css", theme="astra", css="", **{"if": sha(content)})).status == 422
+    assert wp.post(form)["post_content"] == content
+
+
+async def test_an_editor_who_may_edit_menus_cannot_write_the_themes_settings(wp, http):
+    login = wp.add_user("editor")
+    wp.php("get_user_by('login', $args[0])->add_cap('edit_theme_options');", login)
+    editor = Routes(wp.url, http, login, wp.add_password(login))
+    options = (await editor.get("options")).json
+    assert not options["writable"] and "shop_details" not in str(options)
+    assert (
+        await editor.post("options", name="theme_mods_astra", edits=[edit("new", None, "x")])
+    ).status == 403
+
+
+async def test_a_type_that_a_plugin_closes_at_its_route_stays_closed(wp, routes_of):
+    template, editor = stored.post(wp, kind="elementor_library", status="trash"), routes_of("editor")
+    assert await editor.row("elementor_library", template, view="search") is None
+    assert (await editor.post(f"posts/{template}", restore=True)).status == 403
+    assert await routes_of("administrator").row("elementor_library", template)
+
+
+async def test_where_a_page_ends_says_nothing_of_others_posts(imitations, http):
+    contributor = Routes.of(imitations, http, "contributor")
+    own = stored.post(imitations, contributor.login, status="draft")
+    large = stored.post(imitations, status="private")
+    imitations.sql(f"UPDATE wp_posts SET post_content = REPEAT('x', 5000001) WHERE ID = {large}")
+    page = (await contributor.get("posts", types="post", include=f"{own},{large}")).json
+    imitations.sql(f"DELETE FROM wp_posts WHERE ID = {large}")
+    assert ([row["id"] for row in page["posts"]], page["next"]) == ([own], None)
+
+
+async def test_only_the_texts_of_a_form_and_of_a_layout_are_written(wp, routes_of):
+    admin, form, built = routes_of("administrator"), stored.form(wp), stored.beaver_page(wp, "Hi")
+    venue, before = stored.post(wp, kind="tribe_venue", _VenuePhone="1"), stored.everything(wp)
+    replies = [
+        await admin.edit(form, edit("content/id", str(form), "1")),
+        await admin.edit(built, edit("meta/_fl_builder_data/b2/parent", "col", "row")),
+        await admin.edit(venue, edit("meta/_VenuePhone", "1", "&lt;img src=x onerror=alert(1)&gt;")),
+        await admin.edit(venue, edit("meta/_VenueURL", None, "javascript:alert(1)")),
+    ]
+    assert [each.status for each in replies] == [403] * 4 and not stored.drift(wp, before)
 
 
 async def test_on_a_network_it_keeps_to_each_sites_users_and_to_the_filter(new_wp, http):

@@ -99,6 +99,7 @@ async def test_the_status_reports_what_each_role_can_see(hub_for, stand_in):
             {"id": "pods", "active": True, "version": "3.3.9"},
             {"id": "the-events-calendar", "active": True, "version": "6.17.2"},
         ],
+        "companion": None,
         "adapter": {"available": True, "hint": None},
     }
     editor = await hub.connect(user="editor")

@@ -11,6 +11,7 @@ from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.common.messages import Message
 from gateway.common.translation import _
 from gateway.content import post_types, rights, safe_markup
+from gateway.content.companion import posts as closed
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
 from gateway.content.kind import SET_STATUS, Query, Shown, Step, Written
@@ -93,10 +94,13 @@ class Posts(Unrendered):
         return [cls(client, each) for slug, each in types.items() if slug not in _NOT_POSTS]
 
     async def parse(self, replies: list[Json]) -> list[Item]:
+        replies = await closed.with_stored(self.client, self.post_type, replies)
         posts, parts = list(map(self._post, replies)), await self._integrations()
         for part in parts:
             await part.read(posts)
         await custom_fields.read(self.client, self.post_type, posts, _ignored_by(parts))
+        for post in posts:
+            closed.take_the_rest(post)
         return [
             Item(
                 self.name,
@@ -109,6 +113,13 @@ class Posts(Unrendered):
             )
             for each in posts
         ]
+
+    async def is_all_stored(self) -> bool:
+        """Whether every text of its items stands in the post or its meta, which the companion gives in bulk."""
+        parts = await self._integrations()
+        if not all(part.is_in_meta for part in parts):
+            return False
+        return not await custom_fields.has_top_level(self.client, self.post_type, _ignored_by(parts))
 
     def link_of(self, reply: Json) -> str:
         return as_text(reply.get("link"))
@@ -215,6 +226,7 @@ class Posts(Unrendered):
         await checks.check(self, step)
         for part in await self._integrations():
             warnings += await part.check(step)
+        await closed.check(step)
         return warnings
 
     async def is_public(self, step: Step) -> bool:
@@ -245,8 +257,8 @@ class Posts(Unrendered):
         )
         for part in await self._integrations():
             await part.write(current, values)
-        reply = await rest.write("POST", route, body, query) if body else {}
-        written = Written(warnings=await unknown_builder.after_write(self, current, values))
+        reply, warnings = await closed.save(self.client, self.post_type, current, values, body, query)
+        written = Written(warnings=warnings + await unknown_builder.after_write(self, current, values))
         if is_trashed:
             reply = await rest.write("POST", route, None, query | DELETE)  # Never with force.
         has_all = not _written_apart(current.fields, current.state)

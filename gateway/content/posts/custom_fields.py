@@ -59,6 +59,11 @@ async def _site_wide(client: SiteClient, posts: list[Post]) -> dict[str, Field]:
     }
 
 
+async def has_top_level(client: SiteClient, post_type: PostType, ignored: Collection[str]) -> bool:
+    """Whether a plugin has added a key of its own, whose value may come from anywhere."""
+    return bool(await _writable(client, post_type, set(await post_types.schema(client, post_type)), ignored))
+
+
 def _fields(keys: Iterable[str], ignored: Collection[str]) -> list[Field]:
     patterns = tuple(ignored)
     return [field for key in keys if (field := _field(key, patterns))]

@@ -62,6 +62,8 @@ class PostFields:
     fields: Sequence[Field] = ()
     # False where the plugin shows in a post's own reply. It then also works on a site that hides its REST index.
     needs_detection = True
+    # True if all its texts stand in meta that is open to REST or that the companion gives. Find is then quicker.
+    is_in_meta = False
     query: Json = {}  # For every read and write through core's route.
     computed: Collection[str] = ()  # Top-level keys that are slow to make, and are never asked for.
     ignored: Collection[

@@ -1,9 +1,10 @@
-"""Moving a post into the trash and out of it. Over REST, WordPress restores none of what went with it."""
+"""Moving a post into the trash and out of it. Core's route restores none of what went with it."""
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message
 from gateway.content import paging
+from gateway.content.companion.posts import row_of
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.posts import tree
@@ -21,8 +22,16 @@ def leaves(step: Step) -> bool:
     return "status" in step.values and step.before.get("status") == "trash"
 
 
+def is_restored_whole(item: Item) -> bool:
+    """The companion restores as wp-admin does."""
+    return bool(row_of(item))
+
+
 def loss_of(parts: str) -> Message:
-    return Message("its {parts} would go with it, and undo could not bring them back", parts=parts)
+    return Message(
+        "its {parts} would go with it, and undo could not bring them back without the companion plugin",
+        parts=parts,
+    )
 
 
 def refusal_to_enter(item: Item, loss: str) -> GatewayError:
@@ -37,7 +46,9 @@ def refusal_to_leave(item: Item, left: str) -> GatewayError:
     return invalid(
         "status",
         Message(
-            "{item} cannot be restored here: its {parts} would stay in the trash", item=item.label, parts=left
+            "{item} cannot be restored here: its {parts} would stay in the trash, since the companion plugin is not active",
+            item=item.label,
+            parts=left,
         ),
         hint,
     )
@@ -47,7 +58,7 @@ async def check(kind: Resource, step: Step) -> None:
     if (item := step.current) is None:
         return
     if enters(step):
-        has_comments = await _has_comments(kind, item, "all")
+        has_comments = not is_restored_whole(item) and await _has_comments(kind, item, "all")
         # Taking back a creation must work on a site that has closed its comments to REST.
         if has_comments or (has_comments is None and step.undoes is None):
             loss = Message(
@@ -57,7 +68,7 @@ async def check(kind: Resource, step: Step) -> None:
             raise refusal_to_enter(item, loss_of(_COMMENTS) if has_comments else loss)
         if "parent" in item.state and await tree.has_public_below(kind, item):
             raise refusal_to_enter(item, Message("the published items below it would get other addresses"))
-    elif leaves(step) and await _has_comments(kind, item, "post-trashed"):
+    elif leaves(step) and not is_restored_whole(item) and await _has_comments(kind, item, "post-trashed"):
         raise refusal_to_leave(item, _COMMENTS)
 
 

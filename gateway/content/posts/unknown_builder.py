@@ -35,7 +35,9 @@ def _warning(item: Item) -> Message:
         "probably from a page builder. Its text has to be changed in that builder.",
         item=item.label,
     )
-    return with_hint(message, "lit-content-view shows the public page.")
+    return with_hint(
+        message, "lit-content-view shows the public page. For Beaver Builder, the companion plugin helps."
+    )
 
 
 async def _is_unseen(kind: Resource, item: Item, content: str, earlier: str) -> bool:

@@ -73,6 +73,7 @@ class _Value(Data):
 
 
 class Groups(PostFields):
+    is_in_meta = True
     # Some sites format values by default, and a formatted one would be stored with its shortcodes expanded.
     query = {"acf_format": "light"}
     ignored = ("field.acf", "meta._acf_changed")
@@ -113,7 +114,7 @@ class Groups(PostFields):
         return step.current is not None and await self._is_related_to(step.current)
 
     async def complete(self, body: Json, current: Item | None, values: Json) -> None:
-        if not within(values, ACF):
+        if "acf" not in body:
             return
         schemas, held = (current.facts["acf"], current.group(ACF)) if current else (await self._load(), {})
         sent = body["acf"]

@@ -18,6 +18,7 @@ from gateway.sdk import (
     SiteClient,
     as_dict,
     as_text,
+    closed,
     dig,
     gather_limited,
     post_types,
@@ -47,6 +48,8 @@ class ElementCache(Cache):
 
     def is_stale(self, item: Item, keys: abc.Collection[str]) -> bool:
         """A preview fills a draft's cache, and publishing over REST does not empty it."""
+        if closed.row_of(item):  # The companion has cleared this page's own cache with the write.
+            return False
         is_built = item.state.get(f"meta.{_MODE}") == "builder"
         return is_live(item.state) and (edits_layout(keys) or (is_built and "status" in keys))
 

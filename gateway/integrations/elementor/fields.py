@@ -21,6 +21,7 @@ from gateway.sdk import (
     _,
     as_dict,
     as_text,
+    closed,
     invalid,
     names,
     reworded,
@@ -56,6 +57,7 @@ class _Worded(Type):
 
 class Pages(PostFields):
     needs_detection = False
+    is_in_meta = True
 
     async def read(self, posts: list[Post]) -> None:
         for post in posts:
@@ -95,7 +97,7 @@ class Pages(PostFields):
                 )
             strings = await asyncio.to_thread(list, builder_strings(as_text(values[_DATA])))
             await safe_markup.check_fields_survive(step, [each.text for each in strings])
-        if step.current is None or not cache.edits_layout(values):
+        if step.current is None or not cache.edits_layout(values) or closed.row_of(step.current):
             return []
         if not cache.is_live(step.result):
             return [

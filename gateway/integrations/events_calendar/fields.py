@@ -2,7 +2,7 @@
 
 Dates and the like go through the calendar's API, which derives what its queries need. Text and status go
 through core. With a block theme or the block editor, core also has the cost and the website as they were
-typed, and puts back what the calendar's API has respelled.
+typed, and puts back what the calendar's API has respelled. Elsewhere the companion does that.
 """
 
 import html
@@ -36,9 +36,12 @@ from gateway.sdk import (
     _,
     as_dict,
     as_text,
+    closed,
+    companion,
     dig,
     invalid,
     names,
+    paths,
     post_types,
     raw,
     within,
@@ -54,6 +57,19 @@ _AS_TYPED = {
     "website": "_EventURL",
 }
 _OWN_META = {"tribe_venue": "_Venue", "tribe_organizer": "_Organizer"}
+_CONTACT = [
+    Field(META + key, paths.MetaText(), label, place=(), closed=("meta", key))
+    for key, label in {
+        "_VenueAddress": _("Street"),
+        "_VenueZip": _("Postal code"),
+        "_VenueCity": _("Town"),
+        "_VenuePhone": _("Phone"),
+        "_VenueURL": _("Website"),
+        "_OrganizerPhone": _("Phone"),
+        "_OrganizerEmail": _("E-mail address"),
+        "_OrganizerWebsite": _("Website"),
+    }.items()
+]
 
 
 class _Cost(Text):
@@ -138,6 +154,7 @@ class CalendarMeta(PostFields):
     """The calendar registers its meta for every post type. An event's is in `Events`."""
 
     needs_detection = False
+    is_in_meta = True
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         super().__init__(client, post_type)
@@ -148,7 +165,9 @@ class CalendarMeta(PostFields):
 
     async def read(self, posts: list[Post]) -> None:
         for post in posts:
-            if self._own and not within(as_dict(post.reply.get("meta")), self._own):
+            if not self._own or within(as_dict(post.reply.get("meta")), self._own):
+                continue
+            if not closed.take(post, *_CONTACT):
                 post.note_unsearched(
                     "only address and contact details, which this site does not open to REST"
                 )
@@ -167,6 +186,9 @@ class Events(PostFields):
         events = await api.read(self.client, [post.id for post in posts if post.state["status"] != "trash"])
         for post in posts:
             event, meta = events.get(post.id, {}), as_dict(post.reply.get("meta"))
+            stored = as_dict(closed.row_of(post).get("meta"))
+            is_closed = post.facts["is_closed"] = _AS_TYPED["cost"] in stored.keys() - meta.keys()
+            meta = {key: as_text(value) for key, value in stored.items()} if is_closed else meta
             typed = post.facts["typed"] = {name: meta[key] for name, key in _AS_TYPED.items() if key in meta}
             post.facts["event"] = {
                 "date": event.get("date"),
@@ -178,10 +200,9 @@ class Events(PostFields):
             may_hide_words = not typed and event_cost.may_hide_words(details.get("cost", ""))
             for field in self.fields:
                 if event:
-                    post.add(
-                        _WITHOUT_WORDS.get(field, field) if may_hide_words else field,
-                        details[field.argument_name],
-                    )
+                    own = _WITHOUT_WORDS.get(field, field) if may_hide_words else field
+                    is_typed = is_closed and field.argument_name in typed
+                    post.add(replace(own, closed=()) if is_typed else own, details[field.argument_name])
                 else:  # `check` refuses these, and says why.
                     post.declare(field)
 
@@ -193,7 +214,7 @@ class Events(PostFields):
         cost = changed.get("cost", "")
         is_respelled = event_cost.has_words(cost) and event_cost.for_calendar(held | changed) != cost
         if is_respelled and not await self._has_typed_cost():
-            hint = "Give only the amounts, and put the words into the description. Or use wp-admin."
+            hint = "Give only the amounts, and put the words into the description. The companion plugin would help."
             raise invalid(
                 names.of_argument(_COST),
                 Message("this site would store it without its words, to keep its currency"),
@@ -214,7 +235,7 @@ class Events(PostFields):
             raise invalid(
                 "id", Message("the calendar does not give the dates of {item}", item=event.label), hint
             )
-        if not changed or event.facts["typed"]:
+        if not changed or (event.facts["typed"] and not event.facts["is_closed"]):
             return []
         warnings: list[str] = []
         if _may_hide_words(event) and not await self._leaves_cost(event, changed):
@@ -227,7 +248,7 @@ class Events(PostFields):
                         "it was typed. Visitors see {cost}, but wp-admin may have words beside that",
                         cost=shown,
                     ),
-                    "Ask the user for the cost, and pass it to lit-events-update. Or use wp-admin.",
+                    "Ask the user for the cost, and pass it to lit-events-update. The companion plugin would help.",
                 )
             if step.undoes is None:
                 warnings.append(
@@ -247,8 +268,13 @@ class Events(PostFields):
 
     async def write(self, current: Item, values: Json) -> None:
         changed, typed = within(values, EVENT), current.facts["typed"]
-        if not changed.keys() - typed.keys():
-            return
+        if needs_api := bool(changed.keys() - typed.keys()):
+            await self._write_through_api(current, changed, typed)
+        if changed and current.facts["is_closed"]:
+            meta = {_AS_TYPED[key]: changed.get(key, value) for key, value in typed.items()}
+            await closed.write_meta(self.client, current, meta, is_saved_since=needs_api)
+
+    async def _write_through_api(self, current: Item, changed: Json, typed: Json) -> None:
         details = current.group(EVENT) | changed
         if await self._leaves_cost(current, changed):
             await api.write_only(self.client, current, changed, details)
@@ -261,7 +287,7 @@ class Events(PostFields):
         """Any save through core that leaves out the cost rewrites it."""
         changed = within(values, EVENT)
         is_saved = changed or (current and any(current.fields[key].in_rest for key in values))
-        if current and current.facts["typed"] and is_saved:
+        if current and current.facts["typed"] and not current.facts["is_closed"] and is_saved:
             typed = {key: changed.get(key, value) for key, value in current.facts["typed"].items()}
             body.setdefault("meta", {}).update({_AS_TYPED[key]: value for key, value in typed.items()})
             if changed.get("venue", True) is None:
@@ -269,7 +295,8 @@ class Events(PostFields):
 
     async def _has_typed_cost(self) -> bool:
         schema = await post_types.schema(self.client, self.post_type)
-        return _AS_TYPED["cost"] in as_dict(dig(schema, "meta", "properties"))
+        is_open = _AS_TYPED["cost"] in as_dict(dig(schema, "meta", "properties"))
+        return is_open or await companion.is_active(self.client)
 
     async def _leaves_cost(self, event: Item, changed: Json) -> bool:
         """Whether to use the new API. It switches the map on, so it serves only where the map is on."""

@@ -47,6 +47,7 @@ _ALWAYS_TRANSLATED = ("post", "page", "wp_block")
 
 class Languages(PostFields):
     fields = (_LANGUAGE,)
+    is_in_meta = True
 
     async def read(self, posts: list[Post]) -> None:
         """A post's reply does not have its language."""

@@ -1,4 +1,4 @@
-"""Rank Math's title and description. REST gives only what visitors get, and not the stored values behind that."""
+"""Rank Math's title and description. Without the companion, REST gives only what visitors get of them."""
 
 import html
 import re
@@ -19,9 +19,12 @@ from gateway.sdk import (
     Text,
     _,
     as_text,
+    closed,
+    companion,
     dig,
     get_if_allowed,
     invalid,
+    paths,
     post_types,
     rights,
     within,
@@ -49,7 +52,14 @@ class _Resolved(Text):
         return None
 
 
+_STORED = [
+    Field(SEO + name, paths.MetaText(), label, place=(), closed=("meta", f"rank_math_{name}"))
+    for name, label in _LABELS.items()
+]
+
+
 class Seo(PostFields):
+    is_in_meta = True
     fields = tuple(
         Field(SEO + name, _Resolved(), label, place=(), is_computed=True) for name, label in _LABELS.items()
     )
@@ -57,7 +67,8 @@ class Seo(PostFields):
     async def read(self, posts: list[Post]) -> None:
         if not await self._applies():
             return
-        refusal = await self._refusal()
+        posts = [post for post in posts if not closed.take(post, *_STORED)]
+        refusal = await self._refusal() if posts else None
         shown = await self._shown(posts[0].id) if len(posts) == 1 and not refusal else {}
         refusal = refusal or (_unreadable() if len(posts) == 1 and not shown else None)
         for post in posts:
@@ -74,9 +85,14 @@ class Seo(PostFields):
         refusal = await self._refusal()
         return [replace(field, refusal=refusal) for field in self.fields]
 
+    async def describe(self, item: Item) -> Json:
+        """Beside the stored texts, what visitors get of them."""
+        shown = await self._shown(item.id) if item.fields[_STORED[0].key].closed else {}
+        return {"seo_shown": within(shown, SEO)} if shown else {}
+
     async def write(self, current: Item, values: Json) -> None:
         """Undo sends what visitors got. Where that was the default, it must go on following the post."""
-        seo = within(values, SEO)
+        seo = within({key: each for key, each in values.items() if not current.fields[key].closed}, SEO)
         if likely := [name for name, text in seo.items() if text and _may_be_default(text, current)]:
             await self._store(current, seo | dict.fromkeys(likely, ""))
             default = await self._shown(current.id)
@@ -93,7 +109,10 @@ class Seo(PostFields):
     async def _refusal(self) -> GatewayError | None:
         if not await rights.has(self.client, _RIGHT):
             return rights.lacking(_RIGHT, Message("set Rank Math's fields"))
-        return None if await self.client.cached("rank math's ability", _has_ability) else _unreadable()
+        is_readable = await companion.is_active(self.client) or await self.client.cached(
+            "rank math's ability", _has_ability
+        )
+        return None if is_readable else _unreadable()
 
     async def _shown(self, post_id: int | str) -> Json:
         reply = await get_if_allowed(self.client.rest, f"{_ABILITY}/run", {"input[post_id]": post_id})
@@ -124,5 +143,7 @@ def _may_be_default(text: str, post: Item) -> bool:
 def _unreadable() -> GatewayError:
     problem = Message("this site does not tell Rank Math's present texts, so undo could not bring them back")
     return invalid(
-        "seo", problem, "That takes WordPress 6.9 and a recent Rank Math. It can be set in wp-admin."
+        "seo",
+        problem,
+        "That takes the companion plugin, or WordPress 6.9 and a recent Rank Math. It can be set in wp-admin.",
     )

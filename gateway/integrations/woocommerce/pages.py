@@ -26,6 +26,7 @@ _IN_BODY_CLASS = re.compile(rb"<body[^>]*[\"' ]woocommerce-(shop|cart|checkout|a
 
 class ShopPages(PostFields):
     post_types = ("page",)
+    is_in_meta = True
 
     async def purpose_of(self, page: Item) -> Purpose | None:
         groups = [

@@ -124,7 +124,7 @@ class Products(PostFields):
         return values
 
     async def check(self, step: Step) -> list[str]:
-        if step.current:
+        if step.current and not trash.is_restored_whole(step.current):
             await self._check_trash(step, step.current)
         texts = [
             value

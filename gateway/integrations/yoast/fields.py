@@ -18,10 +18,13 @@ from gateway.sdk import (
     _,
     as_dict,
     as_text,
+    closed,
+    companion,
     dicts_in,
     dig,
     get_if_allowed,
     invalid,
+    paths,
     post_types,
     printable,
     raw,
@@ -36,6 +39,12 @@ _LABELS = {"title": _("Title in search engines"), "description": _("Description 
 _IN_EDITOR = {"title": "seo_title", "description": "meta_description"}
 _EDITOR = f"{NAMESPACE}/bulk_editor"
 _MAY_USE_EDITOR = "wpseo_manage_options"
+_STORED = [
+    Field(
+        SEO + name, paths.MetaText(), _LABELS[name], place=(), closed=("meta", key), aliases=[f"fields.{key}"]
+    )
+    for name, key in _META.items()
+]
 
 
 class Seo(PostFields):
@@ -45,11 +54,13 @@ class Seo(PostFields):
     )
     computed = ("yoast_head", "yoast_head_json")
     needs_detection = False
+    is_in_meta = True
 
     async def read(self, posts: list[Post]) -> None:
         is_meta = await self._is_meta()
         await super().read([post for post in posts if is_meta and self.fields[0].is_in(post.reply)])
         others = [post for post in posts if self.fields[0].key not in post.state]
+        others = [post for post in others if not closed.take(post, *_STORED)]
         if not others or not await self._is_detected():
             return
         refusal = await self._refusal()
@@ -70,7 +81,9 @@ class Seo(PostFields):
     async def fields_of_new(self, names: Sequence[str]) -> Sequence[Field]:
         if not await self._is_detected():
             return ()
-        return self.fields if await self._is_meta() else self._in_editor(await self._refusal())
+        if await self._is_meta():
+            return self.fields
+        return self._in_editor(None if await companion.is_active(self.client) else await self._refusal())
 
     async def describe(self, item: Item) -> Json:
         if not await self._is_detected():
@@ -81,7 +94,8 @@ class Seo(PostFields):
         return {"seo_shown": {name: as_text(head.get(name))[:500] for name in _META}} if head else {}
 
     async def write(self, current: Item, values: Json) -> None:
-        if not (seo := within(values, SEO)) or await self._is_meta() or not await self._is_detected():
+        seo = within({key: each for key, each in values.items() if not current.fields[key].closed}, SEO)
+        if not seo or await self._is_meta() or not await self._is_detected():
             return
         item = {"id": current.id} | {_IN_EDITOR[name]: value for name, value in seo.items()}
         reply = await self.client.rest.write("POST", f"{_EDITOR}/update_search", {"items": [item]})

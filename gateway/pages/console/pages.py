@@ -11,6 +11,7 @@ from gateway.access.staff.trouble import Troubles
 from gateway.changes import history
 from gateway.config.watching import ConfigWatcher
 from gateway.gate.claims import Claims
+from gateway.ops import companion_zip
 from gateway.ops.health import Health
 from gateway.ops.overview import overview
 from gateway.ops.trail import Activity, Filter
@@ -89,6 +90,7 @@ class Pages:
             changed_abilities=await self._changed_abilities(site.id),
             trouble=await self.troubles.find(site.id),
             check=await self.store.read(site_checks.latest, site.id, site.url),
+            newest_companion=companion_zip.version(),
             inventory=await self.plugins.of(site),
             months=self.changes.reports.months(),
             people=Page(people, 1, total, _ON_SITE_PAGE),
@@ -96,6 +98,11 @@ class Pages:
             hours=await self.trail.last_day(site.id),
             undeleted=len(await self.revocation.undeleted(site.id)),
         )
+
+    async def companion(self, _: ConsolePageContext) -> web.Response:
+        saved_as = f'attachment; filename="{companion_zip.FOLDER}.zip"'
+        headers = {"Content-Type": "application/zip", "Content-Disposition": saved_as}
+        return web.Response(body=companion_zip.build(), headers=headers)
 
     async def report(self, context: ConsolePageContext, site_id: str) -> web.Response:
         return await self.changes.report(context, site_named(self.fleet, site_id))

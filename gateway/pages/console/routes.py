@@ -41,6 +41,7 @@ class Console:
                 web.post("/abilities", page(actions.confirm_ability)),
                 web.get("/revoke", page(actions.confirm_revocation)),
                 web.post("/revoke", page(actions.revoke)),
+                web.get("/lit-companion.zip", page(pages.companion)),
                 web.get("/metrics", page(self._render_metrics)),
             ]
         )

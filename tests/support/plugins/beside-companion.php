@@ -26,6 +26,14 @@ add_filter('lit_companion_meta', fn ($keys, $post) => $post->post_type === 'post
 // It keeps data in the content of a type that has no editor.
 add_action('init', fn () => register_post_type('ledger', ['show_ui' => true, 'show_in_rest' => true, 'supports' => ['title']]));
 
+// Elementor closes its templates at their route, though editors may edit them.
+if (file_exists(__DIR__ . '/elementor.php')) {
+    add_action('init', fn () => register_post_type('elementor_library', ['show_ui' => true, 'show_in_rest' => true]));
+    add_filter('rest_pre_dispatch', fn ($result, $server, $request) => str_starts_with($request->get_route(), '/wp/v2/elementor_library') && !current_user_can('manage_options')
+        ? new WP_Error('rest_forbidden', 'Administrators only.', ['status' => 403])
+        : $result, 10, 3);
+}
+
 final class Sleeper
 {
     public function __wakeup()

@@ -1,5 +1,7 @@
 <?php
 // Rank Math: a route that only writes, and an ability that reads the texts with defaults and variables filled in.
+const RANK_MATH_VERSION = '1.0.272';
+
 function trap_seo($id) {
     $post = get_post($id);
     $defaults = ['title' => '%title% - %sitename%', 'description' => $post->post_excerpt ?: wp_strip_all_tags($post->post_content)];

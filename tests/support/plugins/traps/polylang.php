@@ -12,7 +12,23 @@ function pll_get_post_language($id)
 
 function pll_save_post_translations($ids)
 {
-    update_option('trap_translations', [$ids['en'] => $ids['de']] + get_option('trap_translations', []));
+    $others = array_diff_key(array_diff(get_option('trap_translations', []), $ids), array_flip($ids));
+    update_option('trap_translations', (count($ids) > 1 ? [$ids['en'] => $ids['de']] : []) + $others);
+}
+
+function pll_get_post_translations($id)
+{
+    foreach (get_option('trap_translations', []) as $en => $de) {
+        if ($id === $en || $id === $de) {
+            return compact('en', 'de');
+        }
+    }
+    return [pll_get_post_language($id) => $id];
+}
+
+function pll_languages_list()
+{
+    return ['en', 'de'];
 }
 
 function pll_get_term_language($id)

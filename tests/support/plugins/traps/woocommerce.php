@@ -51,6 +51,8 @@ function trap_save_product($id, $values)
 }
 
 add_action('wp_trash_post', fn ($id) => array_map('wp_trash_post', trap_variations($id)));
+add_action('untrashed_post', fn ($id) => array_map('wp_untrash_post', get_posts(['post_type' => 'product_variation', 'post_parent' => $id, 'post_status' => 'trash', 'fields' => 'ids'])));
+add_filter('wp_untrash_post_status', fn ($status, $id, $earlier) => str_starts_with(get_post_type($id), 'product') ? $earlier : $status, 10, 3);
 add_filter('body_class', fn ($classes) => is_page(get_option('woocommerce_shop_page_id') ?: -1) ? [...$classes, 'woocommerce-shop'] : $classes);
 
 add_action('wp_footer', function () {

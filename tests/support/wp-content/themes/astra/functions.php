@@ -3,16 +3,28 @@
 add_theme_support('title-tag');
 add_option('astra-settings', ['theme-auto-version' => '4.13.1']);
 
+final class Astra_Theme_Options
+{
+    public static function defaults()
+    {
+        return [
+            'header-button1-text' => 'Button',
+            'header-button1-link-option' => ['url' => 'https://www.wpastra.com', 'new_tab' => false, 'link_rel' => ''],
+            'header-html-1' => 'Insert HTML text here.',
+            'footer-copyright-editor' => 'Copyright [copyright] | Powered by Astra',
+            'link-color' => 'var(--ast-global-color-0)',
+            'header-desktop-items' => [],
+            'footer-desktop-items' => [['copyright']],
+        ];
+    }
+}
+add_action('wp_head', fn () => printf('<style>a{color:%s}</style>', get_option('astra-settings')['link-color'] ?? 'blue'));
+
 function trap_astra_part($area)
 {
-    $settings = array_filter(get_option('astra-settings')) + [
-        'header-button1-text' => 'Button',
-        'footer-copyright-editor' => 'Copyright [copyright] | Powered by Astra',
-        'header-desktop-items' => [],
-        'footer-desktop-items' => [['copyright']],
-    ];
+    $settings = get_option('astra-settings') + Astra_Theme_Options::defaults();
     $parts = [
-        'button-1' => sprintf('<a href="%s">%s</a>', esc_url($settings['header-button1-link-option']['url'] ?? '#'), esc_html($settings['header-button1-text'])),
+        'button-1' => sprintf('<a href="%s">%s</a>', esc_url($settings['header-button1-link-option']['url']), esc_html($settings['header-button1-text'])),
         'html-1' => $settings["$area-html-1"] ?? '',
         'copyright' => $settings['footer-copyright-editor'],
     ];

@@ -1,0 +1,1 @@
+"""What the gateway reads and writes through the companion plugin."""
