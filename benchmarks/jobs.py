@@ -14,7 +14,7 @@ from tests.support import wordpress
 
 MANY = 5000
 PARAGRAPH = "<!-- wp:paragraph -->\n<p>We bake <strong>rye</strong> and wheat bread every day.</p>\n<!-- /wp:paragraph -->\n\n"
-_ADD_POSTS = """global $wpdb; [$count, $content, $number] = $args;
+ADD_POSTS = """global $wpdb; [$count, $content, $number] = $args;
     foreach (array_chunk(range(1, $count), 500) as $chunk) {
         $rows = array_map(fn ($n) => $wpdb->prepare("(1, NOW(), NOW(), NOW(), NOW(), %s, %s, %s, '', '', '', '')",
             "Post $n", "post-$count-$n", $content . ($n % 100 ? '' : "<p>Call $number.</p>")), $chunk);
@@ -108,7 +108,7 @@ def _add_entry_with_rest(rest: Rest, _: str, label: str) -> None:
 
 
 def _posts(wp, scale: int, number: str) -> int:
-    wp.php(_ADD_POSTS, 2000 * scale, PARAGRAPH * 20, number)
+    wp.php(ADD_POSTS, 2000 * scale, PARAGRAPH * 20, number)
     return 20 * scale
 
 
@@ -216,7 +216,7 @@ def large_jobs(rig: Rig, _):
 
 def many_items(rig: Rig, _):
     with wordpress.host(rig.folder) as host, host.site(theme="classic") as wp:
-        wp.php(_ADD_POSTS, MANY, PARAGRAPH * 20 + f"<p>Call {_VALUES[0]}.</p>", "")
+        wp.php(ADD_POSTS, MANY, PARAGRAPH * 20 + f"<p>Call {_VALUES[0]}.</p>", "")
         wp.php(
             "global $wpdb; $wpdb->query(\"UPDATE $wpdb->posts SET post_status = 'draft' WHERE post_name LIKE 'post-%'\");"
         )

@@ -10,6 +10,7 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from benchmarks.companion import companion
 from benchmarks.console import console
 from benchmarks.crowding import large_requests
 from benchmarks.fleet import staff_fleet
@@ -218,5 +219,6 @@ MEASURES = {
         jobs,
         large_jobs,
         many_items,
+        companion,
     )
 }

@@ -10,6 +10,7 @@ from gateway.common import integrations
 from gateway.common.errors import GatewayError
 from gateway.common.messages import Message
 from gateway.content import faults
+from gateway.content.companion import page_caches
 from gateway.content.item import Item
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
@@ -82,8 +83,9 @@ async def clear(client: SiteClient, names: Collection[str], detach: Detach) -> C
 
 
 async def clear_pages(client: SiteClient, urls: Sequence[str] | None = None) -> Cleared:
-    cleared = Cleared()
-    for cache in (each for one in integrations.named(await client.components()) for each in one.page_caches):
+    cleared = Cleared(*await page_caches.clear(client, urls))
+    known = [each for one in integrations.named(await client.components()) for each in one.page_caches]
+    for cache in (each for each in known if each.name not in cleared.names):
         try:
             with faults.contained():
                 names = await cache.clear(client, urls)

@@ -14,6 +14,7 @@ from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
 from gateway.common.text import printable
 from gateway.content import paging, post_types, rights, site_kinds
+from gateway.content.companion.sieve import Sieve
 from gateway.content.faults import CodeFailed
 from gateway.content.item import Item
 from gateway.content.kind import UNSEARCHED, Kind, Scanned
@@ -24,6 +25,7 @@ from gateway.markup import matching
 from gateway.markup.forms import Form
 from gateway.markup.matching import Match
 from gateway.markup.wording import Wording
+from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestRefused
@@ -33,8 +35,11 @@ _AT_ONCE = 4
 _MOST_AHEAD = 16  # So many kinds' first pages are in memory at a time.
 # No route of WordPress's own reaches these.
 SETTINGS = {
-    "theme_settings": "A classic theme's header and footer texts, Customizer values and files.",
+    "theme_settings": "A classic theme's header, footer, Customizer values and files. The companion plugin would help.",
     "plugin_settings": "Plugins' options, their own tables, and fields that are closed to REST.",
+}
+_BEYOND_THE_COMPANION = {
+    "plugin_settings": "Plugins' own options and database tables, and the theme's files."
 }
 _SHARE_OF_TIME = 0.7  # The rest is for the pages under way, and for what the caller does with the result.
 _SHARE_FOR_READING = 0.9  # Then the pages under way are given up.
@@ -85,6 +90,7 @@ class Search:
         self._at: tuple[int, Place | None] | None = None  # Where those begin that were given out last.
         now, seconds = time.monotonic(), time_limit.seconds_left(client.site.config.timeout)
         self._until, self._deadline = now + seconds * _SHARE_OF_TIME, now + seconds * _SHARE_FOR_READING
+        self._sieve = Sieve(client, wordings, self._until)
 
     async def everywhere(self, types: Sequence[str] | None, resume: str | None) -> AsyncGenerator[Found]:
         try:
@@ -96,6 +102,7 @@ class Search:
             for task in self._begun.values():
                 task.cancel()
             await asyncio.gather(*self._begun.values(), return_exceptions=True)
+            await self._sieve.close()
 
     async def _through_kinds(self, first: int, place: Place | None) -> AsyncGenerator[Found]:
         for index, kind in enumerate(self._kinds[first:], first):
@@ -146,9 +153,10 @@ class Search:
             self._begin(known if is_first else [], None)
             left_out = await refreshing
             self._kinds = list((await site_kinds.all_kinds(self._client)).values())
+            settings = _BEYOND_THE_COMPANION if await companion.is_active(self._client) else SETTINGS
             self.not_searched += [
                 {"type": name, "reason": reason}
-                for name, reason in (SETTINGS | left_out).items()
+                for name, reason in (settings | left_out).items()
                 if name not in site_kinds.WITHOUT_TEXT
             ]
         for kind in self._kinds:
@@ -184,16 +192,16 @@ class Search:
 
     def _begin(self, kinds: list[Kind], place: Place | None) -> None:
         """`place` is that in the first of them."""
-        for kind in kinds[: self._ahead]:
+        for at, kind in enumerate(kinds[: self._ahead]):
             if kind.name not in self._begun:
-                self._begun[kind.name] = asyncio.create_task(self._first_of(kind, place))
+                self._begun[kind.name] = asyncio.create_task(self._first_of(kind, place, kinds[at + 1 :]))
             place = None
 
-    async def _first_of(self, kind: Kind, place: Place | None) -> _Begun:
+    async def _first_of(self, kind: Kind, place: Place | None, later: list[Kind]) -> _Begun:
         async with self._in_time():
             if not isinstance(kind, Resource) or not kind.is_paged:
                 return _Begun(await kind.scan())
-            if (walk := await kind.walk(place)) is None:
+            if (walk := await self._sieve.walk(kind, place, later) or await kind.walk(place)) is None:
                 return _Begun()
             async with kind.explaining():
                 batches = walk.batches()

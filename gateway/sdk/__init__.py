@@ -30,14 +30,12 @@ from gateway.content import (
     site_time,
 )
 from gateway.content.caches import Cache, PageCache
-from gateway.content.fields import FIELD, META, Field, Fields
-from gateway.content.item import EXISTS, Item, ItemId, within
-from gateway.content.kind import Scanned, Shown, Step, Written
 from gateway.content.companion import paths
 from gateway.content.companion import posts as closed
 from gateway.content.companion.json_posts import JsonPosts
 from gateway.content.fields import FIELD, META, Field, Fields
 from gateway.content.item import EXISTS, Item, ItemId, within
+from gateway.content.kind import Scanned, Shown, Step, Written
 from gateway.content.kinds.options import KnownOption
 from gateway.content.paging import PAGE, Collection
 from gateway.content.post_types import KnownPostType, PostType

@@ -39,7 +39,14 @@ def on_astra(wp_host, slugs):
 
 @pytest.fixture(scope="package")
 def imitations(wp_host):
-    plugins = [*TRAPS, *CLOSED, BESIDE, BESIDE_COMPANION, DISTINCT_SLUGS]
+    # With Pods, find would read every post type whole.
+    plugins = [
+        *(each for each in TRAPS if each.stem != "pods"),
+        *CLOSED,
+        BESIDE,
+        BESIDE_COMPANION,
+        DISTINCT_SLUGS,
+    ]
     with wp_host.site("astra", plugins, companion=True) as site:
         yield settled(site)
 

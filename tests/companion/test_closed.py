@@ -23,6 +23,7 @@ async def test_a_cell_reaches_visitors_past_the_tables_cache(wp, editor):
     assert (got["fields"]["B2"], got["shortcode"]) == ("3,20 €", f"[table id={name} /]")
     edit = await editor.update(TABLE, table, fields={"B2": '3,50 € "a\\b" 🥖'})
     assert edit["warnings"] == [] and "3,50 €" in await editor.seen(page)
+    assert edit["visitors"]["state"] == "seen"
     assert json.loads(wp.post(table)["post_content"])[1] == [rows[1][0], '3,50 € "a\\b" 🥖']
     assert "B9" in await editor.refusal(TABLE, table, fields={"B9": "A new row"})
     await editor.undo(edit)
@@ -31,7 +32,7 @@ async def test_a_cell_reaches_visitors_past_the_tables_cache(wp, editor):
 
 async def test_an_author_edits_a_table_and_its_filter_stops_a_change_before_it_begins(wp, desk_of):
     author = await desk_of("author")
-    table, _ = stored.table(wp, [['<a href="/rye">Rye</a>', '<iframe src="/map"></iframe> Map']])
+    table, _ = stored.table(wp, [['<a href="/oat">Oat</a>', '<iframe src="/map"></iframe> Map']])
     assert "would alter" in await author.refusal(TABLE, table, fields={"B1": "Gone"}, propose=True)
     edit = await author.update(TABLE, table, fields={"A1": '<a href="/spelt">Spelt</a>'})
     assert edit["warnings"] == [] and json.loads(wp.post(table)["post_content"])[0][1].startswith("<iframe")
@@ -45,6 +46,7 @@ async def test_a_forms_texts_are_edited_and_its_recipient_is_guarded(hub, wp, ad
         FORM, form, fields={"inputs": {"1": {"label": 'Your "best" Brötchen'}}, "submit_text": "Go"}
     )
     assert edit["warnings"] == [] and 'Your "best" Brötchen' in await admin.seen(page)
+    assert edit["visitors"]["state"] == "seen"
     assert "e-mail addresses" in await admin.refusal(
         FORM, form, fields={"notifications.1.email": "jo"}, propose=True
     )
@@ -75,7 +77,7 @@ async def test_a_beaver_builder_page_is_edited_with_its_draft(wp, editor):
     (sheet := wp.root / f"wp-content/uploads/bb-plugin/cache/{page}-layout.css").write_text("stale")
     edit = await editor.replace("030 5550103", "030 5550199", "page", page)
     assert edit["warnings"] == [] and "030 5550199 or C:\\mail" in await editor.seen(page)
-    assert sheet.read_text() != "stale"
+    assert sheet.read_text() != "stale" and edit["visitors"]["state"] == "seen"
     changed = {key: after for key, (_, after) in stored.drift(wp, before).items()}
     assert changed.keys() == {
         f"post {page}",

@@ -33,7 +33,7 @@ async def test_settings_reach_visitors_and_undo_leaves_a_default_to_the_theme_ag
     }
     edit = await admin.update(*ASTRA, fields=fields)
     home = await visit(hub, wp.url)
-    assert edit["warnings"] == [] and "Powered by" not in home
+    assert edit["warnings"] == [] and edit["visitors"]["state"] == "seen" and "Powered by" not in home
     assert all(each in home for each in ("Order 🥖", 'href="tel:+49305550100"', "Baked by “Jo", "#1a5632"))
     link = wp.php("return get_option('astra-settings')['header-button1-link-option'];")
     assert link == {"url": "tel:+49305550100", "new_tab": False, "link_rel": ""}
@@ -110,6 +110,7 @@ async def test_additional_css_is_written_edited_and_taken_back(hub, wp, admin):
     assert first["warnings"] == second["warnings"] == [] and css.replace(
         "red", "green"
     ).strip() in await visit(hub, wp.url)
+    assert second["visitors"]["state"] == "seen"
     assert await admin.code(*where, content="</style><b>") == "lit_validation_failed"
     assert await admin.code(*where, content="@import url(https://cdn.example/a.css);") == "lit_needs_approval"
     await admin.undo(second)

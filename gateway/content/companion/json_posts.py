@@ -11,7 +11,7 @@ from gateway.content import names
 from gateway.content.companion import paths, rows
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId
-from gateway.content.kind import UNSEARCHED, Kind, Scanned, Step, Written
+from gateway.content.kind import UNSEARCHED, Kind, Scanned, Shown, Step, Written
 from gateway.content.standard_fields import TITLE
 from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
@@ -22,6 +22,9 @@ class JsonPosts(Kind):
 
     fields: Sequence[Field] = (replace(TITLE, place=(), closed=("title",)),)
     needs_companion = True
+    # In both, {} stands for the id that its plugin gives an item.
+    shortcode: str
+    named_by: str  # Words that a page with its shortcode or its block has.
 
     @classmethod
     async def offered(cls, client: SiteClient) -> "Sequence[Kind]":
@@ -30,10 +33,6 @@ class JsonPosts(Kind):
     @abstractmethod
     def fields_in(self, content: Json) -> Iterable[Field]:
         """Their `closed` paths begin with `content`."""
-
-    @abstractmethod
-    def shortcode(self, name: str) -> str:
-        """What puts the item on a page. `name` is its id there."""
 
     async def may_edit(self) -> bool:
         return bool(dig(await companion.status(self.client), "types", self.name))
@@ -52,7 +51,10 @@ class JsonPosts(Kind):
         return Scanned(list(map(self._item, reversed(await rows.every(self.client, self.name)))))
 
     async def describe(self, item: Item) -> Json:
-        return await super().describe(item) | {"shortcode": self.shortcode(item.facts["row"]["name"])}
+        return await super().describe(item) | {"shortcode": self.shortcode.format(item.facts["row"]["name"])}
+
+    def shown(self, item: Item) -> Shown:
+        return Shown(named_by=self.named_by.format(item.facts["row"]["name"]))
 
     async def notices(self, item: Item) -> list[str]:
         return [companion.unreadable(item.label).message] if item.facts["row"].get("unreadable") else []

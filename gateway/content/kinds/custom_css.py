@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json, as_text
@@ -12,9 +13,16 @@ from gateway.content.companion.paths import Setting
 from gateway.content.fields import Field, as_words
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import EDIT_THEME, Kind, Scanned, Step, Written
+from gateway.markup import marks
+from gateway.markup.marks import Mark
 from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
+
+
+class _Css(Setting):
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return marks.of_css(as_text(value))
 
 
 class CustomCss(Kind):
@@ -22,7 +30,7 @@ class CustomCss(Kind):
     label = _("Additional CSS")
     rule = EDIT_THEME
     capability = "edit_theme_options"
-    fields = (Field("content", Setting(), _("Additional CSS"), place=(), closed=()),)
+    fields = (Field("content", _Css(), _("Additional CSS"), place=(), closed=()),)
     needs_companion = True
 
     @classmethod

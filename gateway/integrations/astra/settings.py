@@ -9,13 +9,17 @@ from gateway.sdk import (
     Given,
     Json,
     KnownOption,
+    Mark,
     Markup,
     Message,
+    SiteClient,
     Step,
     Text,
     Type,
     _,
     as_dict,
+    as_text,
+    marks,
     names,
     paths,
     with_hint,
@@ -32,6 +36,9 @@ class _Colour(Type):
         if not isinstance(value, str) or (value and not _COLOUR.fullmatch(value)):
             raise given.invalid("must be a colour such as #1a5632, or var(--ast-global-color-0)")
         return value
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return marks.of_css(value) if as_text(value).startswith("#") else []
 
     def for_pages(self) -> Json:
         return {"type": "colour"}

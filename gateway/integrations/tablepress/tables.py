@@ -13,6 +13,8 @@ _LONGEST_HEADING = 30
 class Tables(JsonPosts):
     name = "tablepress_table"
     label = _("Table")
+    shortcode = "[table id={} /]"
+    named_by = "[table id={}"
     fields = (*JsonPosts.fields, Field("excerpt", Markup(), _("Description"), place=(), closed=("excerpt",)))
 
     def fields_in(self, content: Json) -> Iterator[Field]:
@@ -27,9 +29,6 @@ class Tables(JsonPosts):
                 value_type = paths.Setting() if as_text(text).startswith("=") else Markup()
                 where = f"{name} ({words})" if words else name
                 yield paths.field_at((name,), ("content", *path), value_type, _("Cell"), of=where)
-
-    def shortcode(self, name: str) -> str:
-        return f"[table id={name} /]"
 
 
 def _letters(column: int) -> str:

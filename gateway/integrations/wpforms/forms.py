@@ -59,6 +59,8 @@ class Forms(JsonPosts):
     name = "wpforms"
     label = _("Form")
     rule = "lit/edit-forms"
+    shortcode = '[wpforms id="{}"]'
+    named_by = "wpforms {}"
 
     def fields_in(self, content: Json) -> Iterator[Field]:
         for path, _text in paths.leaves(content):
@@ -68,9 +70,6 @@ class Forms(JsonPosts):
                 yield paths.field_at(
                     named, ("content", *path), value_type, label, of=_owner(content, path), rule=rule
                 )
-
-    def shortcode(self, name: str) -> str:
-        return f'[wpforms id="{name}"]'
 
     async def guarded_by(self, step: Step) -> list[str]:
         """A mail can go to the address that a visitor has chosen from a list."""

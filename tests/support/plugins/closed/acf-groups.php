@@ -12,6 +12,8 @@ function acf_add_local_field_group($group)
     $add($group['fields'], $group['key']);
 }
 
+add_action('init', fn () => $GLOBALS['trap_fields']['field_teaser'] = ['name' => 'teaser']); // See traps/acf.php.
+
 function acf_get_field($name)
 {
     return $GLOBALS['trap_fields'][$name] ?? $GLOBALS['trap_fields']["field_$name"] ?? false;
