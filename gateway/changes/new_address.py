@@ -18,10 +18,12 @@ from gateway.common.tasks import gather_limited
 from gateway.common.time_limit import Limit, seconds_left
 from gateway.content import planned
 from gateway.content.item import Item
-from gateway.content.kind import Step
+from gateway.content.kind import EDIT_THEME, Kind, Step
 from gateway.content.kinds.comments import Comments
+from gateway.content.kinds.patterns import Patterns
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.terms import Terms
+from gateway.content.kinds.users import Users
 from gateway.content.posts import moving
 from gateway.content.site_kinds import all_kinds, label_of
 from gateway.content.text_search import Search
@@ -32,6 +34,7 @@ from gateway.policy.decision import Effect, Operation, decide, is_offered
 _SHARE_FOR_SEARCHING = 0.6  # The rest is for the checks and the redirects.
 _MOST_REDIRECTS = 50
 _MOST_NAMED = 10
+_NOT_THE_SITES = (Comments, Users, Patterns)  # Visitors, people and themes have written these.
 _READING = Operation(("lit-content-get",), Effect.READ)
 _FOR_THE_REST = "lit-content-replace, with the old and the new address, covers the rest."
 
@@ -74,15 +77,12 @@ async def _linking(
     # Every address below the item's own begins like it.
     paths = sorted(unquote(urlsplit(each).path).rstrip("/") for each in addresses)
     starts = [each for each in paths if not any(each.startswith(f"{other}/") for other in paths)]
-    kinds = await all_kinds(actor.client)
+    kinds = await _kinds_with_links(actor)
     steps: list[Step] = []
     with Limit(_SHARE_FOR_SEARCHING * seconds_left(actor.client.site.config.write_seconds)):
         # With a new text, the search reads each match in full, as a write needs it.
         search = Search(actor.client, [Wording(each, each) for each in starts])
-        # What visitors have written is not the site's own.
-        matches = search.everywhere(
-            [name for name, kind in kinds.items() if not isinstance(kind, Comments)], None
-        )
+        matches = search.everywhere(list(kinds), None)
         async with contextlib.aclosing(matches):
             async for kind, stored, _fields in matches:
                 item = planned.item(stored.id, stored.type) or stored
@@ -100,6 +100,17 @@ async def _linking(
         "Links were not looked for, or only in part, in: {types}.", types=first_of(types, _MOST_NAMED, ", ")
     )
     return steps, [with_hint(gap, _FOR_THE_REST) if search.resume else gap] if types else []
+
+
+async def _kinds_with_links(actor: Actor) -> dict[str, Kind]:
+    """On a large site time may run out, so menus and whatever else stands on all pages come first."""
+    kinds = (
+        kind for kind in (await all_kinds(actor.client)).values() if not isinstance(kind, _NOT_THE_SITES)
+    )
+    return {
+        kind.name: kind
+        for kind in sorted(kinds, key=lambda kind: (kind.rule != EDIT_THEME, kind.name != "page"))
+    }
 
 
 def _mended(item: Item, moves: Moves, has_link_fields: bool) -> Json:

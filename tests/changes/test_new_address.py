@@ -1,5 +1,6 @@
 """A new slug or parent mends the site's own links in the same change. On real WordPress."""
 
+import asyncio
 import secrets
 
 import pytest
@@ -35,6 +36,7 @@ async def test_links_to_a_page_and_to_those_below_it_follow_and_come_back(hub, w
     assert (
         edit["rev"] == (await address(client, "page", top))["rev"] and "2 other items" in edit["warnings"][0]
     )
+    assert edit["visitors"]["state"] == "seen"
     new = f"/new-{name}"
     assert wp.post(linking)["post_content"] == links(f"{wp.url}{new}/", f"{new}/team#jo", *others)
     assert f'"{new}/"' in wp.post(menu)["post_content"]
@@ -65,6 +67,20 @@ async def test_a_new_parent_that_the_same_change_creates(hub, wp, name):
     assert (await apply(client, proposed))["state"] == "applied"
     assert wp.post(linking)["post_content"] == links(f"/top-{name}/{name}/").replace("Link", "Way")
     assert await visit(hub, f"{wp.url}/top-{name}/{name}/") != 404
+
+
+async def test_of_two_moves_of_one_page_only_one_is_written(hub, wp, name):
+    client, moved, linking = (
+        await hub.connect(),
+        page(wp, post_name=name),
+        page(wp, content=links(f"/{name}/")),
+    )
+    proposals = [await update(client, "page", moved, slug=f"{each}-{name}", propose=True) for each in "ab"]
+    replies = await asyncio.gather(
+        *(client.call("lit-changes-apply", change=each["change"]) for each in proposals)
+    )
+    assert sorted(each["isError"] for each in replies) == [False, True]
+    assert wp.post(linking)["post_content"] == links(f"/{wp.post(moved)['post_name']}/") != links(f"/{name}/")
 
 
 async def test_links_to_a_category_follow(hub, wp, name):

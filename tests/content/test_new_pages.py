@@ -74,6 +74,7 @@ async def test_markdown_reaches_visitors_with_the_librarys_picture_and_is_undone
     edit = await update(
         client, "page", page_id, markdown=f"## New\n\n`[gallery]` & <b>more</b>\n\n![Rye]({file['url']})"
     )
+    assert edit["visitors"]["state"] == "seen"
     seen = await visit(hub, edit["items"][0]["link"])
     assert "<code>[gallery]</code> & <b>more</b>" in seen and f"wp-image-{file['id']}" in seen
     await undo(client, edit)
@@ -154,6 +155,7 @@ async def test_a_revision_is_read_and_restored_and_leaves_what_it_never_held(cli
     got = await client.data("lit-content-get", type="page", id=page_id, revision=earlier)
     assert (got["title"], got["revision"]) == ("Second", earlier)
     edit = await client.data("lit-content-update", type="page", id=page_id, rev=got["rev"], restore=earlier)
+    assert edit["visitors"]["state"] == "seen"
     assert "Second words" in await visit(hub, got["link"]) and wp.post(page_id)["menu_order"] == 4
     await undo(client, edit)
     assert "Third words" in await visit(hub, got["link"])

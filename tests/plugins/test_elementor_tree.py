@@ -67,6 +67,7 @@ async def test_elements_are_added_copied_moved_and_set_and_that_is_undone(admin)
         ),
         *("3 section", "3.1 column", "3.1.1 button: Ring the bell", "3.2 column", "3.2.1 button: Call us"),
     ]
+    assert edit["visitors"]["state"] == "seen"
     seen = await admin.seen(page)
     order = [
         seen.rindex(each) for each in ("Catering", "18:00", "Grüße", "Last words", "Ring the bell", "Call us")
@@ -74,7 +75,7 @@ async def test_elements_are_added_copied_moved_and_set_and_that_is_undone(admin)
     assert order == sorted(order) and len(set(ids_in(admin, page))) == 12
     assert json.loads((await admin.get("page", page, block="3.2"))["block"])["settings"]["_column_size"] == 50
     assert "We deliver." in admin.stored(page)["post_content"]
-    await admin.undo(edit)
+    assert (await admin.undo(edit))["visitors"]["state"] == "seen"
     assert admin.stored(page) == before and "Catering" not in await admin.seen(page)
 
     await admin.update("page", page, blocks=[{"remove": "1"}])
@@ -95,7 +96,8 @@ async def test_a_background_and_a_picture_keep_id_and_address_together(admin):
         {"add": json.dumps({"widgetType": "image", "settings": {"image": {"id": rye["id"]}}}), "into": "1"},
     ]
     await admin.update("page", page, blocks=steps)
-    await admin.update("page", page, image={"old": rye["id"], "new": wheat["id"]})
+    swap = await admin.update("page", page, image={"old": rye["id"], "new": wheat["id"]})
+    assert swap["visitors"]["state"] == "seen"
     lines = await outline(admin, page)
     assert lines[0].endswith(f"[background_image {wheat['id']} {wheat['url']}]")
     assert lines[3].endswith(f"[image {wheat['id']} {wheat['url']}]") and wheat["url"] in await admin.seen(
@@ -142,7 +144,8 @@ async def test_a_revision_brings_its_layout_back(admin):
     await admin.update("page", page, blocks=[{"remove": "1"}])
     earlier = (await admin.client.data("lit-changes-list", type="page", id=page))["revisions"][1]["id"]
     assert "19:00" in (await admin.get("page", page, revision=earlier))["content"]
-    assert (await admin.update("page", page, restore=earlier))["warnings"] == []
+    edit = await admin.update("page", page, restore=earlier)
+    assert (edit["warnings"], edit["visitors"]["state"]) == ([], "seen")
     assert admin.stored(page) == wanted and "19:00" in await admin.seen(page)
 
 

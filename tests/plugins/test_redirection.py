@@ -105,6 +105,7 @@ async def test_a_new_address_gets_a_redirect_which_a_move_back_and_undo_take_awa
     assert (moved["id"], moved["state"]) == (page, "applied") and "is led to the new one" in moved[
         "warnings"
     ][0]
+    assert moved["visitors"]["state"] == "seen"
     assert await sent_to(admin, f"{old}below/") == (301, f"/new-{slug}/below/")
 
     back = await admin.update("page", page, slug=slug)
