@@ -62,8 +62,17 @@ async def test_colours_fonts_and_css_reach_visitors_and_are_undone(hub, wp, styl
     assert 'fill="#fdf6e3"' in (await (await hub.portal(wp)).open(edit["review_url"])).text
     assert re.search(r"body\{[^}]*font-family--fira-code", seen)
     assert stored(wp, styles)["styles"]["css"] == "li > a, p > a { color: red }"
-    await undo(client, edit)
+    assert [each["visitors"]["state"] for each in (edit, await undo(client, edit))] == ["seen", "seen"]
     assert stored(wp, styles) == before and "#fdf6e3" not in await visit(hub, wp.url)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"heading_font": "fira-code"}, {"palette": {"accent-1": "#123456"}}, {"css": "h1 { margin: 3px }"}],
+)
+async def test_each_sort_of_value_is_looked_for_on_the_page(styled, fields):
+    client, styles = styled
+    assert (await update(client, TYPE, styles, fields=fields))["visitors"]["state"] == "seen"
 
 
 async def test_an_import_waits_a_wrong_value_is_refused_and_replace_leaves_the_css(wp, styled):

@@ -33,6 +33,7 @@ async def test_a_new_user_waits_gets_a_mail_and_loses_the_role_on_undo(hub, clie
     change = await approved(hub, wp, client, waiting)
     user_id, *values = stored(wp, jo["username"])
     assert (change["state"], change["warnings"], values) == ("applied", [], [jo["email"], ["editor"]])
+    assert "visitors" not in change
     assert wp.mails()[-1]["to"] == jo["email"] and "action=rp" in wp.mails()[-1]["message"]
     got = await client.data("lit-content-get", type=TYPE, id=user_id)
     assert got["fields"] == jo and "password" not in json.dumps([got, change])

@@ -28,9 +28,10 @@ def new_form(desk, form=FORM, **mail):
     meta = {"_form": form, "_mail": MAIL | mail, "_mail_2": second, "_additional_settings": ""}
     meta["_messages"] = {"mail_sent_ok": "Thanks", "mail_sent_ng": "Sorry", "invalid_too_long": "Too long"}
     form_id = desk.wp.save_post(post_type=TYPE, post_title="Orders", post_status="publish", meta_input=meta)
+    desk.wp.save_post(ID=form_id, post_title=f"Orders {form_id}")
     # The real plugin adds its default messages on any save.
     desk.wp.php("function_exists('wpcf7_contact_form') && wpcf7_contact_form($args[0])->save();", form_id)
-    return form_id, desk.new("page", "Contact", f'[contact-form-7 id="{form_id}"]')
+    return form_id, desk.new("page", "Contact", f'[contact-form-7 id="{form_id}" title="Orders {form_id}"]')
 
 
 def stored(desk, form):
@@ -53,6 +54,7 @@ async def test_a_submitted_form_goes_to_the_new_recipient_once_that_is_approved(
     before, fields = stored(editor, form), {"mail": {"recipient": "orders@site.example"}}
     edit = await editor.approve(hub, "lit-content-update", **await editor.address(TYPE, form), fields=fields)
     assert (edit["guarded"], edit["warnings"]) == (["lit/edit-recipients"], [])
+    assert edit["visitors"]["state"] == "unchecked"
     _, (mail,) = await submit(editor, form)
     assert (mail["to"], mail["subject"]) == ("orders@site.example", "An order")
     await editor.approve(hub, "lit-content-undo", change=edit["change"])
@@ -76,7 +78,7 @@ async def test_inputs_texts_and_messages_change_at_once_and_are_undone(editor):
         MAIL["recipient"],
         "jo@visitor.example 030123456",
     )
-    await editor.undo(edit)
+    assert [each["visitors"]["state"] for each in (edit, await editor.undo(edit))] == ["seen", "seen"]
     assert stored(editor, form) == before and "your-phone" not in await editor.seen(page)
 
 

@@ -36,7 +36,7 @@ async def test_both_reach_the_head_and_undo_returns_a_default_to_the_default(edi
     seen = await editor.seen(page)
     assert edit["warnings"] == [] and "<title>Bread & rolls | Bäckerei & Co's</title>" in seen
     assert f'name="description" content="{SEO["description"]}"' in seen
-    await editor.undo(edit)
+    assert [each["visitors"]["state"] for each in (edit, await editor.undo(edit))] == ["seen", "seen"]
     assert stored(editor, page) == before and (await editor.get("page", page))["seo"] == got["seo"]
     cleared = await editor.update("page", page, clear=["seo.description"])
     assert cleared["warnings"] == [] and 'name="description" content="Open daily"' in await editor.seen(page)

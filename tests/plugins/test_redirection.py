@@ -40,12 +40,13 @@ async def test_a_redirect_is_added_found_and_undone(admin, old):
     before, source = rules(admin.wp), f"{old}br%C3%B6tchen/"
     made = await admin.client.data("lit-content-create", **creating(admin.wp.url + source, "/sample-page/"))
     assert made["warnings"] == [] and await sent_to(admin, source) == (301, "/sample-page/")
+    assert made["visitors"]["state"] == "seen"
     assert await admin.found(old.strip("/"), "redirect") == {(made["id"], "fields.from")}
     (row,) = (await admin.client.data("lit-content-search", type="redirect", query=old))["items"]
     assert (row["title"], row["to"]) == (f"{old}brötchen/", "/sample-page/")
     again = await admin.client.error("lit-content-create", **creating(source, "/sample-page/"))
     assert "starts there already" in again["message"]
-    await admin.undo(made)
+    assert (await admin.undo(made))["visitors"]["state"] == "seen"
     assert rules(admin.wp) == before and (await sent_to(admin, source))[0] == 404
 
 
@@ -57,6 +58,7 @@ async def test_an_edit_keeps_the_rest_of_a_rule(admin, old):
     assert edit["warnings"] == [] and await sent_to(admin, old) == (302, "/")
     off = await admin.update("redirect", rule, fields={"enabled": False})
     assert (await sent_to(admin, old))[0] == 404
+    assert [each["visitors"]["state"] for each in (edit, off)] == ["seen", "seen"]
     await admin.undo(off)
     await admin.undo(edit)
     assert rules(admin.wp) == before

@@ -33,6 +33,7 @@ class _Preset(Type):
     """One of the site's presets by its slug, or a value of its own."""
 
     sort: str
+    in_css: str  # The property that it becomes.
     names: Mapping[str, str] | None = None  # By slug.
 
     def read(self, stored: Any) -> Any:
@@ -52,6 +53,10 @@ class _Preset(Type):
         ways = ["a colour such as #1a5632"] * is_colour + [*(self.names or ())]
         raise given.invalid(f"must be one of: {', '.join(ways)[:1000]}")
 
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        meant = f"var(--wp--preset--{self.sort}--{value})" if self.sent(value) != value else as_text(value)
+        return list(marks.of_text(f"{self.in_css}: {meant};")) if meant else []
+
     def for_pages(self) -> Json:
         return {"choices": {"": _("The theme's default"), **(self.names or {})}}
 
@@ -61,7 +66,13 @@ class _Preset(Type):
         )
 
 
+@dataclass(frozen=True)
 class _Swatch(Type):
+    slug: str
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return list(marks.of_text(f"--wp--preset--color--{self.slug}: {value}"))
+
     async def parse(self, value: Any, given: Given) -> str:
         if not _COLOUR.fullmatch(text := as_text(value).strip()):
             raise given.invalid("must be a colour such as #1a5632")
@@ -83,7 +94,8 @@ class _Css(Text):
 
 
 def _style(name: str, sort: str, label: str, *place: str) -> Field:
-    return Field(f"field.{name}", _Preset(sort), label, place=("styles", *place))
+    in_css = "background-color" if place[-1] == "background" else sort
+    return Field(f"field.{name}", _Preset(sort, in_css), label, place=("styles", *place))
 
 
 class GlobalStyles(Kind):
@@ -206,7 +218,7 @@ class GlobalStyles(Kind):
             key, argument = _PALETTE + slug, ("fields", "palette", slug)
             fields[key] = Field(
                 key,
-                _Swatch(),
+                _Swatch(slug),
                 _("Colour of the palette"),
                 of=names["color"][slug],
                 place=(),

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from gateway.sdk import Field, Flag, Markup, Text, _, guarded
+from gateway.integrations.contact_form_7 import tags
+from gateway.sdk import Field, Flag, Mark, Markup, SiteClient, Text, _, guarded, marks
 
 MAILS = ("mail", "mail_2")
 SETTINGS = "field.additional_settings"
@@ -12,9 +13,15 @@ class _Trimmed(Text):
     def same(self, sent: Any, stored: Any) -> bool:
         return super().same(*(str(each or "").replace("\r\n", "\n").strip() for each in (sent, stored)))
 
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        """No page shows a mail, and a message only once the form is sent."""
+        return []
+
 
 class _Form(_Trimmed, Markup):
-    pass
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        in_tags = [mark for each in tags.printed(value) for mark in marks.of_text(each)]
+        return await Markup().marks(client, value) + in_tags
 
 
 class _Settings(_Trimmed):

@@ -1,6 +1,7 @@
 """Contact Form 7's forms."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from gateway.integrations.contact_form_7 import tags
@@ -59,12 +60,13 @@ class Forms(Resource):
         gap = "Some are closed to this account." if len(items) < len(ids) else None
         return Scanned(list(items.values()), gap)
 
-    async def describe(self, item: Item) -> Json:
-        shortcode = f'[contact-form-7 id="{item.id}"]'
-        return await super().describe(item) | {"shortcode": shortcode}
-
     def shown(self, item: Item) -> Shown:
-        return Shown(named_by="contact-form-7")
+        """Its shortcode names it by an id or a hash, but mostly has its title."""
+        return Shown(named_by=f"contact-form-7 {_in_shortcode(item.title)}")
+
+    async def describe(self, item: Item) -> Json:
+        shortcode = f'[contact-form-7 id="{item.id}" title="{_in_shortcode(item.title)}"]'
+        return await super().describe(item) | {"shortcode": shortcode}
 
     async def guarded_by(self, step: Step) -> list[str]:
         if "content" not in step.values:
@@ -145,6 +147,10 @@ class Forms(Resource):
                 ),
                 "Markup takes the right unfiltered_html. Tell the user to make this change in wp-admin.",
             )
+
+
+def _in_shortcode(title: str) -> str:
+    return re.sub(r'["\[\]<>]', "", title)
 
 
 def _sent_mails(state: Json) -> list[str]:

@@ -21,6 +21,12 @@ def inputs(form: str) -> set[str]:
     return set(_INPUT.findall(form))
 
 
+def printed(form: str) -> list[str]:
+    """The inputs' names, and the texts of buttons and choices. What follows a `|` stays on the server."""
+    quoted = (each for tag in re.findall(r"\[[^\[\]]++\]", form) for each in re.findall(r'"([^"]*+)"', tag))
+    return [*_INPUT.findall(form), *(each.partition("|")[0] for each in quoted)]
+
+
 def named_in(mail: str) -> set[str]:
     return set(_MAIL_TAG.findall(mail))
 

@@ -12,6 +12,7 @@ from gateway.sdk import (
     Given,
     Item,
     Json,
+    Mark,
     Message,
     Post,
     PostFields,
@@ -24,6 +25,7 @@ from gateway.sdk import (
     dig,
     get_if_allowed,
     invalid,
+    marks,
     paths,
     post_types,
     rights,
@@ -47,6 +49,9 @@ class _Resolved(Text):
 
     def same(self, sent: Any, stored: Any) -> bool:
         return not sent or bool(_VARIABLE.search(sent)) or super().same(sent, stored)
+
+    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
+        return list(marks.of_text(re.sub(r"<[^<>]*+>", " ", value)))
 
     def searched_as(self, value: Any) -> None:
         return None
