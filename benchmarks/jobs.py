@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from benchmarks.crowding import Bystander
 from benchmarks.rig import Request, Rig, Server, call
+from benchmarks.slow_host import SlowHost
 from tests.support import wordpress
 
 MANY = 5000
@@ -155,9 +156,9 @@ def _cost(wp, client: Tools | Rest, work: Callable[[], object]) -> Cost:
     return Cost(wp.requests_seen() - requests, time.perf_counter() - started, client.characters - characters)
 
 
-def _connect(rig: Rig, wp) -> tuple[Tools, Rest, Bystander]:
+def _connect(rig: Rig, wp, url: str | None = None) -> tuple[Tools, Rest, Bystander]:
     password = wp.add_password("admin")
-    sites = {"a": {"url": wp.url, "max_concurrency": 4}, "b": {"url": rig.site.url}}
+    sites = {"a": {"url": url or wp.url, "max_concurrency": 8}, "b": {"url": rig.site.url}}
     gateway, (grant, other) = rig.gateway(sites, password=password)
     return Tools(gateway, grant), Rest(wp.url, password), Bystander(gateway, other)
 
@@ -189,13 +190,58 @@ def jobs(rig: Rig, _):
                     _run(wp, tools, job.with_tools, 1, places),
                     _run(wp, rest, job.with_rest, 2, places),
                 )
-                is_met = job is not WORD or ours.characters * 10 < plain.characters
-                yield (
-                    job.title,
-                    f"{ours}; plain REST: {plain}",
-                    "1/10 of the characters" if job is WORD else "none",
-                    is_met,
-                )
+                target, is_met = {
+                    WORD.title: ("1/10 of the characters", ours.characters * 10 < plain.characters),
+                    NUMBER.title: ("8× the time", ours.seconds <= 8 * plain.seconds),
+                }.get(job.title, ("none", True))
+                yield job.title, f"{ours}; plain REST: {plain}", target, is_met
+
+
+def round_trips(rig: Rig, _):
+    """On a small site. Each job runs once to warm up."""
+    with (
+        wordpress.host(rig.folder) as host,
+        host.site(theme="classic") as wp,
+        SlowHost(wp.url).serving() as slow,
+    ):
+        wp.php(_ADD_MENU, 8)
+        content = f"{PARAGRAPH * 5}<p>Call {_VALUES[0]}.</p>"
+        pages = [
+            wp.save_post(
+                post_type="page", post_status="publish", post_title=f"Page {n}", post_content=content
+            )
+            for n in range(5)
+        ]
+        tools, _, _ = _connect(rig, wp, slow.url)
+        where = {"type": "page", "id": pages[0]}
+
+        def replace_number(turn: int) -> dict:
+            proposed = tools(
+                "lit-content-replace", replace=[{"old": _VALUES[turn], "new": _VALUES[turn + 1]}]
+            )
+            return tools("lit-changes-apply", change=proposed["change"])
+
+        def edit(turn: int) -> dict:
+            return tools(
+                "lit-content-update",
+                **where,
+                replace=[{"old": "Call" + "!" * turn, "new": "Call!" + "!" * turn}],
+            )
+
+        for title, most, job in (
+            ("Find on a small site", 6, lambda _: tools("lit-content-find", text=_VALUES[0])),
+            ("List the menus", 3, lambda _: tools("lit-menus-list")),
+            ("Replace on five pages, with its apply", 20, replace_number),
+            ("Edit a live page", 5, edit),
+        ):
+            for turn in range(2):
+                where["rev"] = tools("lit-content-get", type="page", id=pages[0])["rev"]
+                before, replies = slow.round_trips, []
+                cost = _cost(wp, tools, lambda: replies.append(job(turn)))  # noqa: B023
+                assert replies[0].get("visitors", {"state": "seen"})["state"] == "seen", replies
+            trips = slow.round_trips - before
+            result = f"{trips} round trips, {cost.requests} requests, {cost.seconds:.1f} s"
+            yield f"{title}, at 300 ms a request", result, f"{most} round trips", trips <= most
 
 
 def large_jobs(rig: Rig, _):

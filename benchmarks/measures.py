@@ -14,7 +14,7 @@ from benchmarks.companion import companion
 from benchmarks.console import console
 from benchmarks.crowding import large_requests
 from benchmarks.fleet import staff_fleet
-from benchmarks.jobs import jobs, large_jobs, many_items
+from benchmarks.jobs import jobs, large_jobs, many_items, round_trips
 from benchmarks.large_content import large_content
 from benchmarks.rig import Request, Rig, Server, call, execute
 from benchmarks.upstream import MARKER, META_TOOLS
@@ -217,6 +217,7 @@ MEASURES = {
         sidecar,
         console,
         jobs,
+        round_trips,
         large_jobs,
         many_items,
         companion,

@@ -9,6 +9,7 @@ from gateway.changes import merging, planning
 from gateway.changes.change import Actor, Change, Edit, addresses_of
 from gateway.changes.merging import Moved
 from gateway.changes.records import Records
+from gateway.common import clock
 from gateway.common.errors import Forbidden, ValidationFailed
 from gateway.common.levels import Level
 from gateway.common.messages import Message
@@ -30,6 +31,7 @@ _JUDGED_BY_OWN_RULE = (
 )
 _MOST_WITH_NOTICES = 10  # Each costs a request.
 _MOST_FOR_A_WARNING = 20
+_NOTICES_SECONDS = 30  # For so long, those that a proposal has hold for applying it.
 _AT_ONCE = 8
 
 
@@ -122,6 +124,7 @@ async def check(
 ) -> Checked:
     """Of recorded edits, on the site as it is now. Raises, with every conflict at once."""
     checked, conflicts = Checked(actor.policy, len(edits), has_until=bool(change.until)), list[str]()
+    checked.wants_notices = change.stored_as is None or clock.now() > change.created_at + _NOTICES_SECONDS
     async for batch in records.batches(change, () if change.is_run else edits):
         steps, moved = await _steps_of(actor.client, change, batch)
         # Nobody is there to leave out what conflicts.

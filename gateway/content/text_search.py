@@ -110,9 +110,10 @@ class Search:
             try:
                 self._at = index, place
                 self._check_time(place)
-                async for items in self._items_of(kind, place):
-                    for found in await self._matching_for_writes(kind, items):
-                        yield found
+                async with contextlib.aclosing(self._items_of(kind, place)) as batches:
+                    async for items in batches:
+                        for found in await self._matching_for_writes(kind, items):
+                            yield found
             except _OutOfTime as stop:
                 self._stop(index, stop.place)
                 return
@@ -212,11 +213,14 @@ class Search:
                     return _Begun(Scanned(await self._parsed(kind, [*(first or ()), *rest]), walk.gap))
         return _Begun(walk=walk, batches=_after(first, batches))
 
-    async def _items_of(self, kind: Kind, place: Place | None) -> AsyncIterator[list[Item]]:
+    async def _items_of(self, kind: Kind, place: Place | None) -> AsyncGenerator[list[Item]]:
         scanned, walk, batches = await self._begun.pop(kind.name)
         if walk and batches and isinstance(kind, Resource):
-            async with kind.explaining():
-                async for items in self._walked(kind, walk, batches, place):
+            async with (
+                kind.explaining(),
+                contextlib.aclosing(self._walked(kind, walk, batches, place)) as walked,
+            ):
+                async for items in walked:
                     yield items
         else:
             self._leave_out(kind, scanned.gap)
@@ -224,21 +228,22 @@ class Search:
 
     async def _walked(
         self, kind: Resource, walk: Walk, batches: AsyncIterator[list[Json]], place: Place | None
-    ) -> AsyncIterator[list[Item]]:
-        can_resume = True
+    ) -> AsyncGenerator[list[Item]]:
+        async def next_items() -> tuple[list[Item], bool, Place] | None:
+            """Nothing is given out until all of it is read, since a resumed call would give it again."""
+            async with self._in_time():
+                if (replies := await anext(batches, None)) is None:
+                    return None
+                parts = [replies[start : start + PAGE] for start in range(0, len(replies), PAGE)]
+                read = await gather_limited(_AT_ONCE, [partial(self._parsed, kind, each) for each in parts])
+            return [item for items in read for item in items], walk.can_pause, walk.place
+
+        can_resume, reading = True, asyncio.create_task(next_items())
         try:
-            while True:
-                # Nothing is given out until all of it is read, since a resumed call would give it again.
-                async with self._in_time():
-                    if (replies := await anext(batches, None)) is None:
-                        break
-                    parts = [replies[start : start + PAGE] for start in range(0, len(replies), PAGE)]
-                    read = await gather_limited(
-                        _AT_ONCE, [partial(self._parsed, kind, each) for each in parts]
-                    )
-                for items in read:
-                    yield items
-                self._has_read, can_resume, place = True, walk.can_pause, walk.place
+            while batch := await reading:
+                reading = asyncio.create_task(next_items())  # The site works while the gateway matches.
+                yield batch[0]
+                self._has_read, can_resume, place = True, batch[1], batch[2]
                 if can_resume:
                     self._at = self._kinds.index(kind), place
                     self._check_time(place)
@@ -249,6 +254,9 @@ class Search:
                 self._leave_out(kind, " ".join(walk.failures))
                 raise _OutOfTime(place) from None
             self._leave_out(kind, "Time ran out while the list was checked, so some may be missing.")
+        finally:
+            reading.cancel()
+            await asyncio.gather(reading, return_exceptions=True)
         self._leave_out(kind, walk.gap)
 
     async def _parsed(self, kind: Resource, replies: list[Json]) -> list[Item]:

@@ -43,7 +43,7 @@ class Passage(NamedTuple):
         sequence = page.sequence(self.sort, {*self.old, *self.new})
         old, new = ([each for each in side if each in sequence] for side in (self.old, self.new))
         if not self.added and not self.removed:
-            return _moved([each for each in sequence if each != GAP], old, new)
+            return _moved(sequence, old, new)
         added, removed = (
             [each for each in side if self._is_on(page, sequence, each)]
             for side in (self.added, self.removed)
@@ -119,6 +119,8 @@ def _of_sort(sort: Sort, old_marks: list[Mark], new_marks: list[Mark]) -> Iterat
 
 def _moved(sequence: list[str], old: list[str], new: list[str]) -> Finding:
     """A theme may print a menu twice, so that the end of one and the start of the other are in either order."""
+    if not _is_within(new, old):  # A repetition that was removed counts only right in its place.
+        sequence = [each for each in sequence if each != GAP]
     olds, news = _runs(sequence, old), _runs(sequence, new)
     if old == new:
         return Finding(Evidence.NONE, 0)

@@ -137,7 +137,7 @@ class Wording:
 def spans(text: str, wordings: list[Wording]) -> list[Span]:
     """In order and without overlap. The closer likeness wins, then the longer wording."""
     found: list[Span] = []
-    for at in range(0, len(text), _WINDOW):
+    for at in range(0, 0 if text.isspace() else len(text), _WINDOW):
         done = max(at, found[-1].end if found else 0)
         start = max(done - 1, 0)  # One more character shows whether a number goes on.
         for span in _in_window(text[start : at + _WINDOW + _OVERLAP], wordings):
