@@ -8,6 +8,7 @@ import secrets
 import pytest
 
 from gateway.content import text_search
+from tests.real.helpers import gaps
 
 OLD, NEW = "030 1234567", "040 7654321"
 PAIR = [{"old": OLD, "new": NEW}]
@@ -75,7 +76,7 @@ async def test_a_number_is_replaced_everywhere_in_one_change_and_one_undo(hub_fo
 
     found = await admin.data("lit-content-find", text=OLD)
     assert {match["type"] for match in found["matches"]} == {"page", "wp_block", "wp_settings", *own_places}
-    assert (found["total"], found["not_searched"]) == (6, [])
+    assert (found["total"], gaps(found), found["elsewhere"]) == (6, [], [])
     assert [match["same_digits"] for match in found["matches"] if "same_digits" in match] == [
         ["tel:+49301234567"]
     ]
@@ -88,7 +89,8 @@ async def test_a_number_is_replaced_everywhere_in_one_change_and_one_undo(hub_fo
     after = await body_of(hub, url)
     assert (applied["state"], times(OLD, after), times(NEW, after)) == ("applied", 0, 6)
     assert f'href="{link["new"]}"' in after
-    assert not [each for each in applied["warnings"] if "visitors" in each or "Not " in each]
+    assert not [each for each in applied["warnings"] if "Not " in each]
+    assert applied["visitors"]["state"] == "seen"
 
     await admin.data("lit-content-undo", change=proposed["change"])
     assert await body_of(hub, url) == before
@@ -181,7 +183,7 @@ async def test_a_large_site_takes_few_requests_and_can_be_searched_in_parts(hub_
     admin = await (await hub_for(site, timeout="5m")).connect()
     seen = site.requests_seen()
     first = await admin.data("lit-content-find", text=OLD)
-    assert (first["total"], first["not_searched"]) == (50, []) and site.requests_seen() - seen <= 60
+    assert (first["total"], gaps(first)) == (50, []) and site.requests_seen() - seen <= 60
     second = await admin.data("lit-content-find", text=OLD, page=first["next_page"], types=["post"])
     everything = [match["id"] for match in first["matches"] + second["matches"]]
     assert len(set(everything)) == 50

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gateway.content import text_search
-from tests.real.helpers import page, undo, update
+from tests.real.helpers import gaps, page, undo, update
 
 PLUGIN = Path(__file__).parents[1] / "support" / "plugins" / "odd-lists.php"
 FAILURES = ["fatal", "redirect", "die", "exit"]
@@ -49,7 +49,7 @@ async def find(client, **arguments):
     while True:
         part = await client.data("lit-content-find", text="rye", **arguments, **more)
         ids += [match["id"] for match in part["matches"]]
-        reasons += [each["reason"] for each in part["not_searched"] if "Call again" not in each["reason"]]
+        reasons += [each["reason"] for each in gaps(part) if "Call again" not in each["reason"]]
         assert "next_page" not in part
         if "resume" not in part:
             return ids, reasons
@@ -275,11 +275,11 @@ async def test_a_page_in_latin_1_is_read_in_that_charset(admin, wp):
 async def test_a_type_that_is_left_out_is_given_its_true_reason(hub_for, wp, monkeypatch):
     monkeypatch.setattr("gateway.content.post_types._MOST_TYPES", 4)
     admin = await (await hub_for(wp)).connect()
-    gaps = (await admin.data("lit-content-find", text="rye"))["not_searched"]
+    left_out = (await admin.data("lit-content-find", text="rye"))["not_searched"]
     assert {
         "type": "recipe",
         "reason": "The gateway does not support it: it takes a site's first 4 types.",
-    } in gaps
+    } in left_out
     for name in ("recipe", "wp_font_face", "shop_coupon"):
         assert (
             "The gateway does not support" in (await admin.error("lit-content-search", type=name))["message"]

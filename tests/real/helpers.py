@@ -67,3 +67,8 @@ async def in_state(client, change, *states):
         return now["state"] in states and now
 
     return await until(reached, 60)
+
+
+def gaps(reply):
+    """What a search has left out, beyond the settings that REST never offers."""
+    return [each for each in reply["not_searched"] if each["type"] not in ("theme_settings", "plugin_settings")]

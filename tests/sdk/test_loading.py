@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from gateway.common import integrations
+from tests.real.helpers import gaps
 from tests.support import ROOT
 from tests.support.commands import COMMAND, run
 
@@ -102,7 +103,7 @@ integration = Integration(title="Notices", resources=[Notices], tools=[Count, Gu
         assert "integration raises failed" in error["message"] and "secret" not in str(error)
     found = await client.data("lit-content-find", text="Rye bread")
     assert [each["id"] for each in found["matches"]] == [page["id"]]
-    assert ["integration raises failed" in each["reason"] for each in found["not_searched"]] == [True]
+    assert ["integration raises failed" in each["reason"] for each in gaps(found)] == [True]
     assert (await client.data("lit-guide"))["topic"] == "overview"
 
 

@@ -5,6 +5,7 @@ from aiohttp import web
 
 from gateway.access import housekeeping
 from gateway.demo import examples, posts
+from tests.real.helpers import gaps
 
 FAIR = {"title": "Fair", "start_date": "2027-03-22", "end_date": "2027-03-22", "all_day": True, "cost": "5"}
 FAIR |= {"featured": True, "venue": 66, "website": "https://fair.example"}
@@ -111,4 +112,4 @@ async def test_a_cost_survives_a_move_as_it_was_typed(client, site, cost):
 
 
 async def test_in_the_demo_an_administrator_searches_everything(client):
-    assert (await client.data("lit-content-find", text="choir"))["not_searched"] == []
+    assert gaps(await client.data("lit-content-find", text="choir")) == []
