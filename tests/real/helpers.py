@@ -71,4 +71,6 @@ async def in_state(client, change, *states):
 
 def gaps(reply):
     """What a search has left out, beyond the settings that REST never offers."""
-    return [each for each in reply["not_searched"] if each["type"] not in ("theme_settings", "plugin_settings")]
+    return [
+        each for each in reply["not_searched"] if each["type"] not in ("theme_settings", "plugin_settings")
+    ]
