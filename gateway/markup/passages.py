@@ -51,6 +51,11 @@ class Passage(NamedTuple):
         lead = sum(map(sequence.count, self.added)) - sum(map(sequence.count, self.removed))
         return Finding(self._evidence(sequence, old, new, added, removed), lead)
 
+    def lacks_neighbours_on(self, page: WebPage) -> bool:
+        """Then the old value on that page comes from something else."""
+        neighbours = {*self.old} - {*self.removed}
+        return bool(neighbours) and not neighbours & {*page.sequence(self.sort, {*self.old, *self.new})}
+
     def _evidence(
         self, sequence: list[str], old: list[str], new: list[str], added: list[str], removed: list[str]
     ) -> Evidence:
@@ -68,7 +73,7 @@ class Passage(NamedTuple):
         is_in_place = is_firm and has_neighbours and not _is_within(old, new) and _runs(sequence, old)
         if is_in_place and (_is_within(new, old) or not _runs(sequence, new)):
             return Evidence.OLD
-        return Evidence.LIKELY
+        return Evidence.LIKELY if not is_firm or _is_in_order(new, sequence) else Evidence.NONE
 
     def _is_on(self, page: WebPage, sequence: list[str], mark: str) -> bool:
         if mark in sequence or mark in self.firm or self.sort is not Sort.TEXT:
@@ -138,6 +143,11 @@ def _is_anywhere(page: WebPage, sequence: list[str], text: str) -> bool:
 
 def _runs(sequence: list[str], run: list[str]) -> int:
     return sum(sequence[at : at + len(run)] == run for at in range(len(sequence))) if run else 0
+
+
+def _is_in_order(part: list[str], whole: list[str]) -> bool:
+    rest = iter(whole)
+    return all(each in rest for each in part)
 
 
 def _is_within(part: list[str], whole: list[str]) -> bool:

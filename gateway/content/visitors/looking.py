@@ -39,6 +39,7 @@ class Sight(NamedTuple):
     is_cached: bool = False  # The site has something newer than the plain address gives.
     is_silent: bool = False  # The page was read, and shows neither the old nor the new.
     is_failure: bool = False  # The page could not be had.
+    is_old: bool = False  # The page has the old value in its place.
 
 
 class _Copy(NamedTuple):
@@ -95,6 +96,11 @@ class Look:
             Evidence.NONE if each is Evidence.MISSING else each for each, _ in findings
         ]
         sight = _conclusion(expected, url, plain, evidence)
+        old = (part for part, each in zip(expected.parts, evidence, strict=True) if each is Evidence.OLD)
+        is_unrelated = await asyncio.to_thread(
+            all, (each.passage.lacks_neighbours_on(plain.parsed) for each in old)
+        )
+        sight = sight._replace(is_old=not is_unrelated and Evidence.NEW not in evidence)
         return sight if Evidence.NEW in evidence else await self._unless_doubtful(expected, sight)
 
     async def for_old_wording(self, pairs: Sequence[Sequence[str]], url: str) -> Sight:

@@ -110,7 +110,8 @@ async def _sights(look: Look, expected: Expected, own_pages: list[str]) -> list[
     stale = [each for each in others if each.is_cached]
     if first and not (first[0].is_silent and not expected.is_certain):
         return first + stale
-    # Where one page shows the new text, the old one on another comes from something else.
+    # A cache that ignores queries and tells no age may hold one page and not another.
     if showing := [each for each in others if each.state is State.SEEN]:
-        return showing + stale + [each for each in others[:1] if each.is_failure]
+        old = [each for each in others if each.is_old]
+        return showing + stale + old + [each for each in others[:1] if each.is_failure]
     return [each for each in others if not each.is_silent] or first or list(others[:1])

@@ -61,6 +61,16 @@ async def test_a_menu_behind_a_cache_is_cleared_or_not_done(hub_for, wp, cache):
             assert "Catering" not in await visit(hub, home)
 
 
+async def test_a_new_page_does_not_hide_an_old_home_page_in_a_cache_that_gives_no_sign(hub, wp, cache):
+    cache.use("proxy")
+    menu, home = new_menu(wp, "Bread", "Cake"), f"{wp.url}/"
+    new_page(wp, paragraphs("Never visited"))
+    await visit(hub, home)
+    edit = await edit_menu(await hub.connect(), menu, lambda items: [*items, CATERING])
+    assert "Catering" not in await visit(hub, home) and "seen" in states(edit).values()
+    assert (edit["visitors"]["state"], states(edit)[home]) == ("not_seen", "not_seen")
+
+
 async def test_only_the_edited_page_is_cleared_and_an_editor_is_told_who_can(hub, wp, cache):
     cache.use("open")
     page, url = new_page(wp, paragraphs("Open on Monday"))
@@ -278,7 +288,7 @@ class Edits:
 EDITS = [name for name in vars(Edits) if not name.startswith("_") and name != "page"]
 
 
-@pytest.mark.parametrize("mode", ["", "open", "closed", "edge"])
+@pytest.mark.parametrize("mode", ["", "open", "closed", "edge", "proxy"])
 async def test_seen_means_that_a_fresh_visitor_gets_it(hub, wp, cache, mode):
     """And the reverse where nothing is in the way that cannot be cleared, so that no warning is false."""
     chance = random.Random(f"{os.environ.get('LIT_SEED', 1)} {mode}")
@@ -292,12 +302,12 @@ async def test_seen_means_that_a_fresh_visitor_gets_it(hub, wp, cache, mode):
         change = await edit()
         is_seen, is_got = change["visitors"]["state"] == "seen", is_new(str(await visit(hub, url)))
         assert is_got or not is_seen, (name, change["visitors"])
-        assert is_seen or mode in ("closed", "edge"), (name, change["visitors"])
-        assert is_got or change["visitors"]["state"] == "not_seen" or mode == "edge", (
+        assert is_seen or mode not in ("", "open"), (name, change["visitors"])
+        assert is_got or change["visitors"]["state"] == "not_seen" or mode in ("edge", "proxy"), (
             name,
             change["visitors"],
         )
         if is_got and chance.random() < 0.4:
             is_seen = (await undo(admin, change))["visitors"]["state"] == "seen"
             assert not (is_seen and is_new(str(await visit(hub, url)))), name
-            assert is_seen or mode in ("closed", "edge"), name
+            assert is_seen or mode not in ("", "open"), name

@@ -1,12 +1,13 @@
 <?php
 // A page cache that never refreshes a page by itself. The file `cache-mode` says how it behaves:
-// "closed" has no route that clears it, "open" has WP Super Cache's, and "edge" ignores queries as a CDN may.
+// "closed" has no route that clears it, "open" has WP Super Cache's, "edge" ignores queries as a CDN may,
+// and "proxy" does so without an Age header.
 const PAGE_CACHE = WP_CONTENT_DIR . '/page-cache';
 $mode = @file_get_contents(WP_CONTENT_DIR . '/cache-mode');
 $path = strtok($_SERVER['REQUEST_URI'] ?? '', '?');
 
 if ($mode && PHP_SAPI !== 'cli' && $_SERVER['REQUEST_METHOD'] === 'GET' && !isset($_GET['rest_route'])
-    && !str_starts_with($path, '/wp-') && (!$_GET || $mode === 'edge')) {
+    && !str_starts_with($path, '/wp-') && (!$_GET || in_array($mode, ['edge', 'proxy']))) {
     $file = PAGE_CACHE . '/' . md5($path);
     if ($copy = json_decode((string) @file_get_contents($file), true)) {
         http_response_code($copy['status']);
