@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import tempfile
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,12 +25,16 @@ from gateway.gate.call import Request
 from gateway.telemetry import logs
 from gateway.wordpress.rest import Login
 
+_Call = Callable[..., Awaitable[Any]]
 _WELCOME = """
 Both sites are stand-ins built into this demo, not real WordPress. Nothing is kept when it stops.
 
 Approve a change: an editor's assistant asks to keep the bakery open longer on Saturdays.
   {review_url}
 Log in as admin, with the password "{password}".
+
+Read this month's report for the bakery's owner. What you approve appears in it too.
+  {report_url}
 
 Try a client: give it a connector URL from above, for example
   claude mcp add --transport http bakery {connector}
@@ -68,19 +73,18 @@ async def _run(port: int, folder: Path) -> None:
             await gateway.store.open()
             admin = Login("admin", bakery.add_password("admin").secret)
             bearer = await gateway.script_tokens.issue(gateway.fleet.enabled["bakery"], admin, 86400)
-            review_url = await _ask_for_a_change(gateway, bakery)
+            await _publish_the_specials(await _client(gateway, bakery, "admin", Level.FULL))
+            review_url = await _ask_for_a_change(await _client(gateway, bakery, "editor", Level.REVIEW))
         logs.configure()
         connector = f"{config.public_url}/sites/bakery/mcp"
         values = {"connector": connector, "token": bearer, "site": bakery.url, "public": config.public_url}
-        await serve.run_until_stopped(
-            config, None, _WELCOME.format(password=LOGIN_PASSWORD, review_url=review_url, **values)
-        )
+        values |= {"review_url": review_url, "report_url": f"http://127.0.0.1:{port + 1}/sites/bakery/report"}
+        await serve.run_until_stopped(config, None, _WELCOME.format(password=LOGIN_PASSWORD, **values))
 
 
-async def _ask_for_a_change(gateway: Gateway, bakery: StandIn) -> str:
-    """Makes the calls of a client whose level is `review`, and returns the link that it gets."""
-    site, login = gateway.fleet.enabled["bakery"], Login("editor", bakery.add_password("editor").secret)
-    bearer = await gateway.script_tokens.issue(site, login, site.config.review_ttl, Level.REVIEW)
+async def _client(gateway: Gateway, bakery: StandIn, user: str, level: Level) -> _Call:
+    site, login = gateway.fleet.enabled["bakery"], Login(user, bakery.add_password(user).secret)
+    bearer = await gateway.script_tokens.issue(site, login, site.config.review_ttl, level)
     grant = await gateway.grants.authenticate(bearer, gateway.fleet.hub.connector(site), site)
 
     async def call(tool: str, **arguments: Any) -> Any:
@@ -89,14 +93,30 @@ async def _ask_for_a_change(gateway: Gateway, bakery: StandIn) -> str:
         )
         return result["structuredContent"]
 
-    found = (await call("lit-content-search", query="hours"))["items"][0]
+    return call
+
+
+async def _page(call: _Call, query: str) -> dict[str, Any]:
+    """The arguments that name it in a write."""
+    found = (await call("lit-content-search", query=query))["items"][0]
     page = await call("lit-content-get", type="page", id=found["id"])
+    return {key: page[key] for key in ("type", "id", "rev")}
+
+
+async def _publish_the_specials(call: _Call) -> None:
+    """So that the report has something to tell."""
+    reason = "The holiday specials go on sale, a month earlier this year."
+    earlier = [{"old": "November", "new": "October"}]
+    await call("lit-content-update", **await _page(call, "specials"), replace=earlier, reason=reason)
+    await call("lit-content-set-status", **await _page(call, "specials"), status="publish", reason=reason)
+
+
+async def _ask_for_a_change(call: _Call) -> str:
+    """Returns the link that a client gets whose level is `review`."""
     try:
         await call(
             "lit-content-update",
-            type="page",
-            id=page["id"],
-            rev=page["rev"],
+            **await _page(call, "hours"),
             replace=[{"old": "13:00", "new": "14:00"}],
             reason="The bakery now stays open an hour longer on Saturdays.",
         )
@@ -109,6 +129,7 @@ def _config(port: int, folder: Path, bakery: StandIn, choir: StandIn) -> Config:
     written = {
         "listen": f"127.0.0.1:{port}",
         "admin_listen": f"127.0.0.1:{port + 1}",
+        "agency": {"name": "Demo Agency"},
         "defaults": {"allowed_roles": ["administrator", "editor"], "notes": True},
         "sites": {
             "bakery": {"url": bakery.url, "name": bakery.name},
