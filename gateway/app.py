@@ -23,6 +23,7 @@ from gateway.access.staff.services import Staff
 from gateway.access.tokens import Tokens
 from gateway.changes import jobs
 from gateway.changes.service import Changes
+from gateway.changes.upload_links import UploadLinks
 from gateway.common.outbound import PublicFetcher
 from gateway.common.tasks import repeat
 from gateway.config.models import Config
@@ -61,6 +62,7 @@ from gateway.pages.staff.credentials import SiteCredentials
 from gateway.pages.staff.lists import StaffLists
 from gateway.pages.staff.routes import StaffPages
 from gateway.pages.staff.sign_in import StaffSignIn
+from gateway.pages.upload import UploadPage
 from gateway.pages.views.report import Reports
 from gateway.router import Router
 from gateway.sidecar.proxy import Proxy
@@ -103,7 +105,8 @@ class Gateway:
         self.changes = Changes(store, fleet, askers)
         writes = Writes(self.changes, self.audit)
         self.claims = Claims(store, self._sessions)
-        toolbox = Toolbox(all_groups(store, fetcher, self.changes), self.claims)
+        self._upload_links = UploadLinks(self.changes, fleet, askers)
+        toolbox = Toolbox(all_groups(store, fetcher, self.changes, self._upload_links), self.claims)
         self.gate: Gate = Gate(self._roles, toolbox, writes, self._sessions, self.audit, metrics)
         self.review = Review(self.changes, askers, self._roles, self.audit)
         self._notices = Notices(store, fleet)
@@ -208,7 +211,8 @@ class Gateway:
         staff_connector = StaffConnector(
             fleet, staff, gate, toolbox, self.audit, lambda site: self._health.of(site).state
         )
-        pages = Routes(portal.routes(), staff_pages.routes())
+        upload_page = UploadPage(self._upload_links, fleet, self.changes.waiting)
+        pages = Routes(portal.routes(), upload_page.routes(), staff_pages.routes())
         return Router(store, fleet, connector, oauth, self._proxy, staff_connector, pages)
 
     def _admin_routes(self, metrics: Metrics) -> tuple[ConsolePages, Console]:

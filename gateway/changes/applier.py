@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from gateway.changes import checking, judging, merging, runs, settling, watching
+from gateway.changes import checking, files, judging, merging, runs, settling, watching
 from gateway.changes.change import Actor, Askers, Change, Edit
 from gateway.changes.checking import Checked
 from gateway.changes.merging import Moved
@@ -126,6 +126,7 @@ class Applier:
                     edit.move(ItemState.SKIPPED)
                     await self._records.save(change, [edit])
                     return
+                await files.require_unused(change, step)
                 parts = await self._prepare(outcome, edit, step)
             await self._write(outcome, edit, step, parts, on_written)
 

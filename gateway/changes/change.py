@@ -181,6 +181,9 @@ class Job:
     replaced: list[list[str]] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)
     stays: list[int] = field(default_factory=list)  # Of an undo: the earlier change's items that it leaves.
+    link_hash: str = ""  # Of an upload link's secret.
+    lacks_file: bool = False
+    stays_proposed: bool = False  # When that file has arrived.
 
     def note(self, error: GatewayError) -> None:
         self.problem = {"code": error.code, "message": messages.as_stored(error.message), "hint": error.hint}
@@ -217,6 +220,10 @@ class Change(StoredChange):
     @property
     def is_run(self) -> bool:
         return self.edits[0].action == "run"
+
+    @property
+    def awaits_file(self) -> bool:
+        return self.state is State.PROPOSED and self.job.lacks_file
 
     @property
     def visitors_get(self) -> Visitors | None:

@@ -23,7 +23,7 @@ from gateway.content.item import fingerprint
 from gateway.store import changes, endings, notices
 from gateway.store.changes import Filter, StoredChange
 from gateway.store.notices import Notice
-from gateway.store.states import WRITTEN, Ending, ItemState, State
+from gateway.store.states import Ending, ItemState, State
 from gateway.store.store import Store
 from gateway.wordpress.site import Site
 
@@ -33,7 +33,7 @@ BATCH = 100  # So many items' values are in memory at a time.
 _OF_THE_WORK = ("check_at", "job", "warnings", "applied_at")
 _OF_A_NEW_STATE = (
     *("state", "grant_id", "expires_at", "decided_by", "comment"),
-    *("at", "until", "ending", "cancelled_by"),
+    *("at", "until", "ending", "cancelled_by", "size"),
 )
 _OF_AN_EDIT = ("position", "action", "type", "undoes", "in_doubt", "placeholder", "type_label")
 
@@ -46,6 +46,7 @@ class Records:
         """Stores a new change, or one in its new state. Raises if another has moved it meanwhile."""
         is_new = change.stored_as is None
         rows = await (self.pack(change) if is_new else asyncio.to_thread(rows_of, edits))
+        rows += [] if is_new else [_whole_row_of(edit) for edit in change.edits if edit.packed]
         head = head_of(change)
 
         def enter(connection: Connection) -> None:
@@ -63,8 +64,13 @@ class Records:
 
         await self.store.leases.write_as_holder(enter)
         change.stored_as = change.state
-        for edit in change.edits if is_new else ():
+        for edit in change.edits:
             edit.packed = b""
+
+    async def refill(self, change: Change, edits: list[Edit]) -> None:
+        """Gives a stored change other edits in the same positions. They are stored when it next enters a state."""
+        await asyncio.to_thread(_pack, edits)
+        change.edits, change.size = edits, sum(len(edit.packed) + len(edit.data) for edit in edits)
 
     async def begin_until(self, undo: Change) -> None:
         rows = await self.pack(undo)
@@ -73,14 +79,10 @@ class Records:
     async def pack(self, change: Change) -> list[Json]:
         """The rows of a change that is not stored yet. It also sets the change's size and fingerprint."""
         await self.keep_values(change, [edit for edit in change.edits if not edit.packed])
-        rows = await asyncio.to_thread(
-            lambda: [
-                _row_of(edit) | {"packed": edit.packed, "data": edit.data, "wording": edit.wording}
-                for edit in change.edits
-            ]
-        )
+        rows = await asyncio.to_thread(lambda: list(map(_whole_row_of, change.edits)))
         change.size = sum(len(row["packed"]) + len(row["data"]) for row in rows)
-        change.fingerprint = fingerprint([change.undoes, *(edit.fingerprint for edit in change.edits)])
+        origin = change.undoes or change.job.link_hash or None  # No two links are the same request.
+        change.fingerprint = fingerprint([origin, *(edit.fingerprint for edit in change.edits)])
         return rows
 
     async def save(self, change: Change, edits: Sequence[Edit] = (), unless_cancelled: bool = False) -> None:
@@ -196,12 +198,7 @@ def head_of(change: Change) -> Json:
 
 def rows_of(edits: Sequence[Edit]) -> list[Json]:
     """Slow for long texts, so run it in a thread."""
-    return [
-        _row_of(edit)
-        | ({"packed": _packed(edit.retained)} if edit.retained else {})
-        | ({"data": None} if edit.state in WRITTEN else {})
-        for edit in edits
-    ]
+    return [_row_of(edit) | ({"packed": _packed(edit.retained)} if edit.retained else {}) for edit in edits]
 
 
 def _work_of(change: Change) -> Json:
@@ -220,6 +217,10 @@ def _row_of(edit: Edit) -> Json:
     row: Json = {key: getattr(edit, key) for key in (*_OF_AN_EDIT, "state")}
     row |= {"item_id": None if edit.id is None else str(edit.id), "title": title, "folded": title.casefold()}
     return row | {"link": printable(edit.link, 2000)}
+
+
+def _whole_row_of(edit: Edit) -> Json:
+    return _row_of(edit) | {"packed": edit.packed, "data": edit.data, "wording": edit.wording}
 
 
 def _packed(values: Values) -> bytes:

@@ -143,6 +143,11 @@ class Changes:
             )
         if change.state not in (State.PROPOSED, State.PARTIAL):
             raise already_decided(change.id)
+        if change.awaits_file:
+            raise Conflict(
+                Message("Its file has not arrived yet."),
+                "Give the user the upload_url, and call lit-changes-get with `wait`.",
+            )
         edits = change.selected(only)
         if change.state is State.PARTIAL:
             if times != AT_ONCE:
@@ -160,6 +165,14 @@ class Changes:
     async def approve(self, asker: Actor, change: Change) -> Result:
         change.job.is_approved = True
         return await self._detached(asker, lambda call: self._check_and_go(call, asker, change))
+
+    async def complete(self, asker: Actor, change: Change) -> Outcome:
+        """For an upload whose file has just arrived. It is judged only now."""
+        if change.job.stays_proposed:
+            return Outcome(await self.waiting.keep(asker, change, State.PROPOSED))
+        result = await self._detached(asker, lambda call: self._check_and_go(call, asker, change))
+        assert isinstance(result, Outcome)  # noqa: S101
+        return result
 
     async def cancel(self, actor: Actor, change_id: str, is_approved: bool = False) -> None:
         """Withdraws an open change, stops a running one, or drops the `until` of an applied one."""

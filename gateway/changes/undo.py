@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gateway.changes import checking, diff, merging, planning
+from gateway.changes import checking, diff, files, merging, planning
 from gateway.changes.change import Actor, Change, Edit, addresses_of
 from gateway.changes.records import BATCH, Records
 from gateway.common.errors import Conflict, invalid
@@ -38,11 +38,16 @@ async def plan(
     undo.undoes = change.id
     needs_site = any(edit.action != "update" or edit.state is ItemState.UNKNOWN for edit in edits)
     items = await read_all(actor.client, addresses_of(edits) if needs_site else [])
+    staying = await files.staying(records, actor.client, change, edits, items)
     async for batch in records.batches(change, edits[::-1]):
         first = len(undo.edits)
         for edit in batch:
             try:
-                reverse = await _reverse(actor, edit, items, rev, is_timed)
+                reverse = (
+                    staying.get(edit.position)
+                    or await files.uploading_again(records, actor.client, change, edit, with_data=True)
+                    or await _reverse(actor, edit, items, rev, is_timed)
+                )
             except merging.Moved as moved:
                 conflicts.append(moved.place)
                 continue
@@ -82,7 +87,8 @@ async def outlook(records: Records, actor: Actor, change: Change, edits: Sequenc
         items = await checking.items_of(actor.client, batch)
         for edit in batch:
             try:
-                reverse = await _reverse(actor, edit, items, None, False)
+                again = await files.uploading_again(records, actor.client, change, edit, with_data=False)
+                reverse = again or await _reverse(actor, edit, items, None, False)
                 if isinstance(reverse, Edit):
                     kind, now = (
                         await kind_named(actor.client, edit.type),

@@ -20,6 +20,7 @@ from gateway.store.states import Ending, State
 MOST_PER_USER = 20
 MOST_SCHEDULED_PER_USER = 200
 MOST_BYTES_PER_USER = 100 * MIB
+LINK_SECONDS = 15 * 60
 
 
 class Waiting:
@@ -58,8 +59,9 @@ class Waiting:
             if state is State.SCHEDULED:
                 change.expires_at, change.check_at = None, (change.at or now) - endings.LEAD_SECONDS
             else:
+                lifetime = LINK_SECONDS if change.awaits_file else site.config.review_ttl
                 change.expires_at, change.check_at = (
-                    min(now + site.config.review_ttl, change.until or math.inf),
+                    min(now + lifetime, change.until or math.inf),
                     None,
                 )
             async with actor.noting_change(change.id):

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -76,7 +76,11 @@ class _OutOfTime(Exception):
 class Search:
     """Keeps no item, so its memory hardly grows with the site. `resume` says where a later call goes on."""
 
-    def __init__(self, client: SiteClient, wordings: list[Wording]) -> None:
+    def __init__(
+        self, client: SiteClient, wordings: list[Wording], is_wanted: Callable[[Item], bool] | None = None
+    ) -> None:
+        """`is_wanted` finds further items, by more than their texts. Then every item is read."""
+        self._is_wanted = is_wanted
         self.not_searched: list[Json] = []
         self.resume: str | None = None
         self.is_resumed = False
@@ -187,7 +191,7 @@ class Search:
 
         def match() -> list[Found]:
             found = (Found(kind, item, list(_in_item(item, self.wordings))) for item in items)
-            return [each for each in found if each.fields]
+            return [each for each in found if each.fields or (self._is_wanted and self._is_wanted(each.item))]
 
         return await asyncio.to_thread(match)
 
@@ -202,7 +206,8 @@ class Search:
         async with self._in_time():
             if not isinstance(kind, Resource) or not kind.is_paged:
                 return _Begun(await kind.scan())
-            if (walk := await self._sieve.walk(kind, place, later) or await kind.walk(place)) is None:
+            sifted = None if self._is_wanted else await self._sieve.walk(kind, place, later)
+            if (walk := sifted or await kind.walk(place)) is None:
                 return _Begun()
             async with kind.explaining():
                 batches = walk.batches()

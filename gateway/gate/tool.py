@@ -62,6 +62,7 @@ class Signature:
     required: Sequence[str] = ()
     is_read = False
     destructive = False
+    meta: Json = {}  # What single clients read in its definition.
     # Lists that confine a write. Left out they mean everything, so an empty one is never taken for filler.
     confining: Sequence[str] = ("items", "types")
 
@@ -84,7 +85,7 @@ class Signature:
             "description": self.description,
             "inputSchema": portable(_for_models(self.input_schema)),
             "annotations": {"title": self.title, **hints},
-        }
+        } | ({"_meta": self.meta} if self.meta else {})
 
     def info(self) -> Json:
         """As the adapter describes an ability."""

@@ -173,7 +173,7 @@ class ChangePages:
             pages=Page(items, number, len(change.edits), ITEMS_PER_PAGE),
             sought=query.get("item", ""),
             notes=notes_of(seen.warnings, context.language),
-            files=f"{context.base}/changes/{change.id}/files" if change.state in OPEN else "",
+            files=f"{context.base}/changes/{change.id}/files",
             has_values=has_values,
             last_undo=last_undo,
             offer=await self._undo_offer(caller, seen) if may_undo else UndoOffer(),
@@ -212,7 +212,7 @@ class ChangePages:
         return next((each.change.id for each in found if each.change.id != change.id), "")
 
     async def _file(self, context: SitePageContext, change_id: str, position: int) -> web.Response:
-        """The bytes of an upload that waits, which are the ones that an approval would send."""
+        """The bytes that an approval would send, or that an undo has deleted from the site."""
         only = range(position, position + 1)
         change = await self._history.load_for(context.caller, change_id, only, with_data=True)
         seen = await self._history.see(context.caller, change, only)

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Connection,
     Double,
     RowMapping,
+    Select,
     bindparam,
     delete,
     func,
@@ -173,6 +174,12 @@ def blobs(
     return connection.execute(query.where(*where)).mappings().all()
 
 
+def with_data(connection: Connection, change_id: str) -> set[int]:
+    """The positions of the items whose file is kept."""
+    query = select(items.c.position).where(items.c.change_id == change_id, func.length(items.c.data) > 0)
+    return set(connection.scalars(query))
+
+
 def progress(connection: Connection, change_id: str) -> tuple[State, int, int]:
     """Its state, and how many of how many items are done."""
     state = connection.execute(select(changes.c.state).where(changes.c.id == change_id)).scalar_one()
@@ -244,6 +251,8 @@ def forget(connection: Connection, values_before: float, rows_before: float) -> 
     at = func.coalesce(changes.c.applied_at, changes.c.created_at)
     ended = (changes.c.expires_at.is_(None), changes.c.check_at.is_(None), changes.c.ending != Ending.DUE)
     query = select(changes.c.id).where(*ended, changes.c.created_at < values_before, at < values_before)
+    # A file that an undo has deleted is in the undone change's record.
+    query = query.where(changes.c.id.not_in(_undone_uploads(values_before)))
     stale = list(connection.scalars(query.where(changes.c.size > 0).limit(_BATCH)))
     connection.execute(
         update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None, wording="")
@@ -254,6 +263,13 @@ def forget(connection: Connection, values_before: float, rows_before: float) -> 
     connection.execute(delete(items).where(items.c.change_id.in_(old)))
     connection.execute(delete(changes).where(changes.c.id.in_(old)))
     return _BATCH in (len(stale), len(old))
+
+
+def _undone_uploads(since: float) -> Select[Any]:
+    undo = changes.alias()
+    query = select(undo.c.undoes).join(items, items.c.change_id == undo.c.id)
+    at = func.coalesce(undo.c.applied_at, undo.c.created_at)
+    return query.where(undo.c.undoes.is_not(None), at >= since, items.c.type == "attachment")
 
 
 def _conditions(wanted: Filter) -> list[ColumnElement[bool]]:

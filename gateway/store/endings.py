@@ -12,7 +12,7 @@ from gateway.common.messages import Message, as_stored
 from gateway.store import changes as stored
 from gateway.store import notices
 from gateway.store.notices import Notice
-from gateway.store.states import IN_FORCE, OPEN, WRITTEN, Ending, ItemState, State, Tally, moved, outcome
+from gateway.store.states import IN_FORCE, OPEN, Ending, ItemState, State, Tally, moved, outcome
 from gateway.store.tables import HAS_UNTIL, changes
 from gateway.store.tables import change_items as items
 
@@ -186,8 +186,9 @@ def _ended(change: RowMapping, state: State, check_at: float | None) -> dict[str
 def _skip_the_rest(connection: Connection, change_id: str, keeps_data: bool) -> None:
     own = update(items).where(items.c.change_id == change_id)
     connection.execute(own.where(items.c.state == ItemState.PENDING).values(state=ItemState.SKIPPED))
-    no_longer_needed = items.c.state.in_(WRITTEN) if keeps_data else items.c.data.is_not(None)
-    connection.execute(own.where(items.c.data.is_not(None), no_longer_needed).values(data=None))
+    if not keeps_data:  # A file that has reached the site is kept for its undo.
+        never_written = items.c.state.in_((ItemState.SKIPPED, ItemState.FAILED))
+        connection.execute(own.where(items.c.data.is_not(None), never_written).values(data=None))
 
 
 def _warned(change: RowMapping, why: str) -> list[Any]:

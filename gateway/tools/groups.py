@@ -3,6 +3,7 @@
 import structlog
 
 from gateway.changes.service import Changes
+from gateway.changes.upload_links import UploadLinks
 from gateway.common import integrations
 from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
@@ -12,9 +13,9 @@ from gateway.tools.content.proposing import ProposeChange
 from gateway.tools.content.replies import ChangeTool
 
 
-def all_groups(store: Store, fetcher: PublicFetcher, changes: Changes) -> list[ToolGroup]:
+def all_groups(store: Store, fetcher: PublicFetcher, changes: Changes, links: UploadLinks) -> list[ToolGroup]:
     propose = ProposeChange(changes)
-    propose.groups = [content.group(changes, fetcher, propose), *_of_integrations(changes)]
+    propose.groups = [content.group(changes, fetcher, links, propose), *_of_integrations(changes)]
     return [core.group(), *propose.groups, notes.group(store)]
 
 

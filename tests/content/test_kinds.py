@@ -239,8 +239,6 @@ async def test_files_keep_their_names_and_those_without_alt_text_are_found(class
     ]
     assert [wp.post(each["id"])["post_title"] for each in files] == ["Größe Brot", "Хлеб"]
     assert re.search(r"/Gro(e?ss|s)e-Brot.png$", files[0]["url"]) and files[1]["url"].endswith("/Хлеб.png")
-    assert "no trash" in files[0]["warnings"][0]
-    assert "no trash" in (await admin.error("lit-content-undo", change=files[0]["change"]))["message"]
     missing = await admin.data("lit-content-search", type="attachment", without_alt=True)
     assert [each["id"] for each in missing["items"]] == [files[0]["id"]]
     post = page(wp, kind="post")

@@ -286,6 +286,10 @@ async def test_media_from_a_url_and_its_refusals(new_hub, hub, wp, serve, tmp_pa
     assert (await trusting.data("lit-media-upload", filename="a.png", alt="", url=f"{url}/old"))[
         "url"
     ].endswith(".png")
+    attached = {"download_url": f"{url}/new", "file_id": "file_1", "file_name": "b.png"}
+    assert (await trusting.data("lit-media-upload", filename="b.png", alt="", file=attached))[
+        "state"
+    ] == "applied"
     guarded = await hub.connect()
     for arguments, reason in [
         ({"filename": "a.png", "url": url}, "public address"),

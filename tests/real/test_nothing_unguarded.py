@@ -4,6 +4,7 @@ import base64
 import json
 import random
 from collections import Counter
+from itertools import chain
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.plugins.conftest import BESIDE
 from tests.plugins.test_contact_form import FORM, MAIL
 from tests.plugins.test_contact_form import TYPE as FORMS
 from tests.real.helpers import address, page, paragraphs, update
+from tests.support.client import fetch
 from tests.support.lab import PIXEL
 
 PLUGINS = [BESIDE.with_name("dangers.php")]
@@ -23,6 +25,7 @@ SCRIPT = "<script>go()</script>"
 PLAIN = paragraphs("Open daily")
 SCRIPTED = f"<!-- wp:html -->{SCRIPT}<!-- /wp:html -->\n\n{PLAIN}"
 UNSYNCED = {"wp_pattern_sync_status": "unsynced"}
+THEME = "twentytwentyfive"
 AWAY = "https://other.example/"
 
 
@@ -63,6 +66,7 @@ class Site:
         }
         meta = mails | {"_messages": {"mail_sent_ok": "Thanks"}, "_additional_settings": ""}
         self.form = page(wp, content="", kind=FORMS, meta_input=meta)
+        wp.php("set_theme_mod('notice', 'Open');")
         self.user = wp.php("return username_exists($args[0]);", wp.add_user("administrator"))
 
     async def take_dangers_away(self, client):
@@ -112,7 +116,7 @@ class Site:
             [
                 ("page", self.built, {"replace": [{"old": "Open", "new": f"Open{markup}"}]}),
                 ("recipe", self.recipe, {"fields": {"owner": markup}}),
-                ("wp_template_part", "twentytwentyfive//footer", {"content": markup}),
+                ("wp_template_part", f"{THEME}//footer", {"content": markup}),
                 ("wp_comment", 1, {"content": markup}),
                 ("term:category", 1, {"content": markup}),
                 ("wp_settings", "site", {"fields": {"description": markup}}),
@@ -121,6 +125,12 @@ class Site:
             ]
         )
         return "lit-content-update", {"type": kind, "id": item_id} | values
+
+    def option(self):
+        """Only the companion reaches these."""
+        mod = {"type": "wp_option", "id": f"theme_mods_{THEME}", "fields": {"notice": self.markup()}}
+        css = {"type": "custom_css", "id": THEME, "content": self.pick("p {}", f'@import "{AWAY}";')}
+        return "lit-content-update", self.dice.choice([mod, css])
 
     def creation(self):
         return "lit-content-create", {"type": "page", "title": "New", "content": self.markup()}
@@ -184,6 +194,14 @@ class Site:
         )
         return "lit-media-upload", {"filename": name, "alt": "A", "data": base64.b64encode(data).decode()}
 
+    def link(self):
+        """The last of these has a harmless name, and only its file tells."""
+        name, self.file = self.pick(
+            ("a.png", PIXEL),
+            *((f"a.{each}", SCRIPT.encode()) for each in ("html", "svg", "xml", "js", "txt")),
+        )
+        return "lit-media-upload", {"filename": name, "alt": "A"}
+
     def account(self):
         fields = {"username": "jo", "email": "jo@other.example", "roles": ["administrator"]}
         return self.dice.choice(
@@ -230,11 +248,13 @@ WRITES = [
 ]
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(each, marks=pytest.mark.live) for each in (2, 3))])
-async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, seed, monkeypatch):
+@pytest.mark.parametrize(("seed", "companion"), [(1, True), pytest.param(2, False, marks=pytest.mark.live)])
+async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, seed, companion, monkeypatch):
     monkeypatch.setattr("gateway.changes.waiting.MOST_PER_USER", 1000)
-    site = Site(new_wp(plugins=PLUGINS), dice := random.Random(seed))
-    hub = await hub_for(site.wp, unattended=list(guarded.REASONS), rate_limit="100000/minute")
+    site = Site(new_wp(plugins=PLUGINS, companion=companion), dice := random.Random(seed))
+    hub = await hub_for(
+        site.wp, unattended=list(guarded.REASONS), check_public_page=False, rate_limit="100000/minute"
+    )
     client = await hub.connect()
     undoable = await site.take_dangers_away(client)
     await hub.reconfigure("bakery", unattended=[])
@@ -248,13 +268,26 @@ async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, se
         assert not dangers - earlier, (tool, arguments)
         return reply
 
-    sorts = [*WRITES, "steps", "undo"]
+    async def send_file(link):
+        nonlocal dangers
+        reply = (await fetch(hub.http, "PUT", link["upload_url"], data=site.file)).json
+        earlier, dangers = dangers, site.dangers()
+        assert not dangers - earlier, site.file
+        if reply["state"] != "waiting":
+            return reply
+        return await call("lit-changes-get", {"change": link["change"]}) | {"code": "lit_needs_approval"}
+
+    sorts = [*WRITES, "link", "steps", "undo", *["option"] * companion]
     draws = [
         (sort, means_harm)
         for sort in [*sorts, "other_item", "replace", "steps"]
         for means_harm in (False, True, True)
     ]
-    for sort, site.means_harm in dice.sample([*draws, *[("undo", True)] * 2], len(draws) + 2):
+    # Markdown's own markup is escaped or refused, and may never come as far as the guard.
+    expected = {*sorts} - {"markdown"}
+    # A draw can be refused for another reason, so a sort that has not met the guard is drawn again.
+    further = ((sort, True) for sort in sorted(expected - {"undo"}) * 3 if sort not in outcomes)
+    for sort, site.means_harm in chain(dice.sample([*draws, *[("undo", True)] * 2], len(draws) + 2), further):
         if sort == "undo":
             tool, arguments = "lit-content-undo", {"change": undoable.pop(0 if site.means_harm else -1)}
         else:
@@ -264,6 +297,7 @@ async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, se
             )
             arguments |= {"propose": True} if dice.random() < 0.2 and sort not in ("steps", "replace") else {}
         reply = await call(tool, arguments)
+        reply = await send_file(reply) if sort == "link" else reply
         if reply.get("state") == "proposed":
             until = {"until": clock.iso(clock.now() + 3600)} if dice.random() < 0.3 else {}
             reply = await call("lit-changes-apply", {"change": reply["change"]} | until)
@@ -273,6 +307,5 @@ async def test_no_call_does_what_is_guarded_without_approval(hub_for, new_wp, se
             assert (await call("lit-changes-apply", {"change": reply["change"]}))["code"] == "lit_forbidden"
             outcomes.update([sort, *reply["guarded"]])
         outcomes[reply.get("state") or reply.get("code")] += 1
-    # Markdown's own markup is escaped or refused, and may never come as far as the guard.
-    assert outcomes.keys() >= {*sorts, *guarded.REASONS} - {guarded.UPDATE_SOFTWARE, "markdown"}, outcomes
+    assert outcomes.keys() >= {*expected, *guarded.REASONS} - {guarded.UPDATE_SOFTWARE}, outcomes
     assert outcomes["applied"] >= 10 and not outcomes["lit_internal_error"], outcomes

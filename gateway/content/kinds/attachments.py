@@ -1,8 +1,6 @@
 """Files in the media library."""
 
 import hashlib
-import mimetypes
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,9 +10,9 @@ from gateway.common.jsonio import Json, as_text
 from gateway.common.messages import Message
 from gateway.common.network import MIB
 from gateway.common.translation import _
-from gateway.content import rights, safe_markup
+from gateway.content import file_types, rights, safe_markup
 from gateway.content.fields import Field
-from gateway.content.item import FILE, Item
+from gateway.content.item import EXISTS, FILE, Item
 from gateway.content.kind import Query, Shown, Step
 from gateway.content.resource import Resource
 from gateway.content.standard_fields import CONTENT, TITLE
@@ -87,9 +85,15 @@ class Attachments(Resource):
     def shown(self, item: Item) -> Shown:
         return Shown([item.link], named_by=PurePosixPath(urls.stem(item.link)).stem)
 
-    def upload(self, filename: str, alt: str, data: bytes) -> Step:
-        file = {"name": filename, "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
-        return Step(self, None, {"title": PurePosixPath(filename).stem, ALT: alt, FILE: file}, data)
+    def upload(self, filename: str, alt: str | None, data: bytes) -> Step:
+        """Without `data`, for a file that is still to come."""
+        file: Json = {"name": filename}
+        if data:
+            file |= {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+        if file_types.is_markup(data):  # A stored change is judged by its values, without its file.
+            file["is_markup"] = True
+        described = {} if alt is None else {ALT: alt}
+        return Step(self, None, {"title": PurePosixPath(filename).stem, **described, FILE: file}, data)
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         if current is None:
@@ -98,8 +102,10 @@ class Attachments(Resource):
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
-        if step.current is None:
-            return [Message("The media library has no trash, so undo cannot remove this file.")]
+        if step.current is None and step.undoes is not None:
+            return [Message("The file is uploaded anew, and so gets another id and perhaps another address.")]
+        if step.current is None or EXISTS in step.values:
+            return []
         await safe_markup.check_filter(step, excerpt=CAPTION)
         if ALT in step.values and step.undoes is None:
             return [
@@ -109,17 +115,14 @@ class Attachments(Resource):
             ]
         return []
 
-    async def removal(self, item: Item, along_with: Sequence[Item]) -> Json | str:
-        return Message("the media library has no trash, so it can only be deleted in wp-admin")
-
     async def create(self, values: Json, data: bytes) -> Item:
         filename = values[FILE]["name"]
         headers = {
-            "Content-Type": mimetypes.guess_type(filename)[0] or "application/octet-stream",
+            "Content-Type": file_types.media_type(filename),
             # WordPress reads the name as it is sent, and does not know `filename*`.
             "Content-Disposition": f'attachment; filename="{filename}"',
         }
-        query = {"alt_text": values[ALT], "title": values["title"]}
+        query = {"alt_text": values.get(ALT, ""), "title": values["title"]}
         reply = await self.client.rest.send("POST", self.route, query, data, headers)
         if reply.status == 413:
             problem = Message(

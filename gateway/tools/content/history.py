@@ -91,7 +91,9 @@ class GetChange(ChangeTool):
         if wait := arguments.get("wait"):
             change = await self.changes.history.load_for(caller, arguments["change"], NONE)
             seconds = min(wait, _SHARE_FOR_WAITING * time_limit.seconds_left(math.inf))
-            await self.changes.jobs.wait(change.id, seconds, [State.WAITING, State.APPLYING])
+            is_coming = change.awaits_file and not change.job.stays_proposed
+            states = [State.WAITING, State.APPLYING, *[State.PROPOSED] * is_coming]
+            await self.changes.jobs.wait(change.id, seconds, states)
         end = ITEMS_PER_PAGE * arguments.get("page", 1)
         positions = range(end - ITEMS_PER_PAGE, end)
         change = await self.changes.history.load_for(caller, arguments["change"], positions)

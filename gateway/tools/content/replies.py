@@ -53,7 +53,7 @@ class ChangeTool(Tool):
         more: Json = {"undoes": change.undoes, "decided_by": change.decided_by, "comment": change.comment}
         more |= {"cancelled_by": change.cancelled_by, "at": change.at and clock.iso(change.at)}
         more |= {"until": change.until and clock.iso(change.until), "due": change.ending is Ending.DUE}
-        more |= {"guarded": change.job.guards}
+        more |= {"guarded": change.job.guards, "awaits_file": change.awaits_file}
         if change.state is State.APPLYING and (held_up := change.job.error) and seen.is_complete:
             more["held_up"] = {"by": held_up.message, "next_try": clock.iso(change.job.retry_at)}
         if visitors := change.visitors_get:
