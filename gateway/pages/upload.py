@@ -114,7 +114,13 @@ class UploadPage:
         return response
 
     def _page(
-        self, request: web.BaseRequest, change: Change | None, status: int, filename: str = "", problem: str = "", result: Json | None = None
+        self,
+        request: web.BaseRequest,
+        change: Change | None,
+        status: int,
+        filename: str = "",
+        problem: str = "",
+        result: Json | None = None,
     ) -> web.Response:
         site = self._fleet.configured.get(change.site_id) if change else None
         return page(

@@ -44,7 +44,9 @@ class Upload(WriteTool):
         "url": text("", 2000),
         "file": {
             "type": "object",
-            "properties": {key: {"type": "string"} for key in ("download_url", "file_id", "mime_type", "file_name")},
+            "properties": {
+                key: {"type": "string"} for key in ("download_url", "file_id", "mime_type", "file_name")
+            },
             "required": ["download_url", "file_id"],
         },
     } | ASKING
