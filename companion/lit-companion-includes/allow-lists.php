@@ -130,7 +130,7 @@ function closed_meta( WP_Post $post, array $meta ): array {
 		// Its modules print many settings unescaped, so no filter could stand in for this right.
 		$layout = array(
 			'accepts' => static fn (): bool => is_unfiltered() && apply_filters( 'fl_user_has_unfiltered_html', true ),
-			'within'  => '~^\w+/[^/]+/settings/~',
+			'within'  => '~^\w+/[^/]+/settings/(?!type$)~', // Not which module a node is, nor where it stands.
 		);
 		$rules += array_fill_keys( array( '_fl_builder_data', '_fl_builder_draft' ), $layout );
 	}

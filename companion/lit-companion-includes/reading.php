@@ -29,7 +29,8 @@ function read_posts( WP_REST_Request $request ): array {
 	$ids   = array();
 	$bytes = 0;
 	foreach ( $sizes as $size ) {
-		$bytes += (int) $size->bytes;
+		// In whole kilobytes, so that where a page ends gives away the length of no closed post or secret.
+		$bytes += 1024 * (int) ceil( $size->bytes / 1024 );
 		if ( $ids && $bytes > PAGE_BYTES ) {
 			break;
 		}

@@ -19,7 +19,7 @@ function read_options(): array {
 	foreach ( allowed_options() as $name ) {
 		$withheld = false;
 		try {
-			$stored   = stored_option( $name );
+			$stored   = stored_option( $name ) ?? array();
 			$value    = visible( array( $name => $stored ), $withheld )->$name ?? null;
 			$defaults = defaults_of( $name, array_diff_key( (array) $stored, (array) $value ) );
 			$row      = compact( 'value', 'withheld', 'defaults' );
@@ -53,6 +53,10 @@ function write_option( WP_REST_Request $request ): array {
 	$write = static function () use ( $name, $request ): array {
 		$stored = stored_option( $name );
 		$value  = $stored;
+		// Undo could empty a new option, but not remove it.
+		if ( null === $stored ) {
+			throw refusal( 400, 'lit_invalid', 'The option has to be saved once in wp-admin first.' );
+		}
 		foreach ( edits_of( $request['edits'] ?? array() ) as list( $path, $from, $to ) ) {
 			$value = edited( $value, $path, $from, $to );
 		}
@@ -66,6 +70,7 @@ function write_option( WP_REST_Request $request ): array {
 			return array( 'rehearsed' => true );
 		}
 		update_option( $name, $value );
+		require_stored( maybe_serialize( $stored ), maybe_serialize( $value ), maybe_serialize( stored_option( $name ) ) );
 		return read_options();
 	};
 	return with_locked_option( $name, $write );
@@ -74,13 +79,13 @@ function write_option( WP_REST_Request $request ): array {
 /**
  * Past the cache, and past the filters by which plugins translate or replace values.
  *
- * @return mixed
+ * @return mixed Null if there is no such option.
  */
 function stored_option( string $name ) {
 	global $wpdb;
 	$row = $wpdb->get_row( $wpdb->prepare( "SELECT option_value FROM $wpdb->options WHERE option_name = %s", $name ) );
 	require_database();
-	return $row ? decoded( $row->option_value ) : array();
+	return $row ? decoded( $row->option_value ) : null;
 }
 
 /** Runs the write while the option's row is locked. */

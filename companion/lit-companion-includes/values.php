@@ -63,6 +63,19 @@ function check_readable( $value ): void {
 	decoded( (string) maybe_serialize( $value ) );
 }
 
+/**
+ * WordPress's own answer tells nothing: it is false for a needless write too, and a filter can make it true.
+ *
+ * @param mixed $before The stored bytes, or null.
+ * @param mixed $wanted Likewise.
+ * @param mixed $after  Likewise. A sanitizer may have made them differ from both, which the reply then shows.
+ */
+function require_stored( $before, $wanted, $after ): void {
+	if ( $after === $before && $wanted !== $before ) {
+		throw refusal( 500, 'db_update_error', 'The value was not stored.' );
+	}
+}
+
 /** For a value that an edit would change beyond its leaf. */
 function unreadable(): Refusal {
 	return refusal( 422, 'lit_unreadable', 'It is stored in a form that cannot be written back byte for byte.' );

@@ -65,10 +65,8 @@ function write_plain_post( WP_Post $post, WP_REST_Request $request ): ?array {
 	if ( ! $edits ) {
 		unlock_once_saved( $post->ID );
 	}
-	$reply = $core ? save_through_core( $post, $core ) : null;
-	foreach ( $meta as $key => $value ) {
-		save_meta( $post->ID, (string) $key, $value );
-	}
+	$reply = $core ? save_through_core( $post, $core, (bool) $request['restore'] ) : null;
+	save_meta( $post->ID, $meta );
 	if ( null !== $links ) {
 		pll_save_post_translations( $links );
 	}
@@ -80,19 +78,15 @@ function write_plain_post( WP_Post $post, WP_REST_Request $request ): ?array {
 	return $reply;
 }
 
-/**
- * WordPress answers false both when a write fails and when it is not needed.
- *
- * @param int    $id    The post.
- * @param string $key   One of closed_meta().
- * @param mixed  $value Null removes the key.
- */
-function save_meta( int $id, string $key, $value ): void {
-	$wanted = null === $value ? null : maybe_serialize( $value );
-	$before = get_post_meta( $id )[ $key ][0] ?? null;
-	$saved  = null === $value ? delete_post_meta( $id, slashed( $key ) ) : update_post_meta( $id, slashed( $key ), slashed( $value ) );
-	if ( ! $saved && $wanted !== $before ) {
-		throw refusal( 500, 'db_update_error', 'The value was not stored.' );
+/** Null removes a key. All are read back after the last, since a deadlock takes back the earlier ones too. */
+function save_meta( int $id, array $values ): void {
+	$before = get_post_meta( $id );
+	foreach ( $values as $key => $value ) {
+		null === $value ? delete_post_meta( $id, slashed( (string) $key ) ) : update_post_meta( $id, slashed( (string) $key ), slashed( $value ) );
+	}
+	wp_cache_delete( $id, 'post_meta' );
+	foreach ( $values as $key => $value ) {
+		require_stored( $before[ $key ][0] ?? null, maybe_serialize( $value ), get_post_meta( $id )[ $key ][0] ?? null );
 	}
 }
 
@@ -159,7 +153,7 @@ function core_keys( WP_Post $post ): array {
 }
 
 /** Core's own route checks the rights and filters the markup. It is only kept from respelling the blocks. */
-function save_through_core( WP_Post $post, array $core ): array {
+function save_through_core( WP_Post $post, array $core, bool $restored ): array {
 	add_filter( 'rest_block_hooks_post_types', '__return_empty_array', PHP_INT_MAX );
 	remove_filter( "rest_pre_insert_$post->post_type", 'update_ignored_hooked_blocks_postmeta' ); // Before WordPress 7.0.
 	$answered = array_diff( core_keys( $post ), array_keys( COLUMNS ) );
@@ -169,7 +163,9 @@ function save_through_core( WP_Post $post, array $core ): array {
 	$request->set_body( (string) wp_json_encode( $core ) );
 	$response = rest_do_request( $request );
 	if ( $response->is_error() ) {
-		throw new Refusal( $response->as_error() );
+		$error = $response->as_error();
+		$error->add_data( (array) $error->get_error_data() + array( 'restored' => $restored ) ); // The refusal has not taken that back.
+		throw new Refusal( $error );
 	}
 	return (array) $response->get_data();
 }

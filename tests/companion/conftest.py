@@ -1,14 +1,22 @@
 """Sites with the companion. `make live` runs the same tests on Astra and the real plugins."""
 
 import contextlib
-import os
-import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.companion.routes import Routes
-from tests.plugins.conftest import BESIDE, TRAPS, admin, desk_of, editor, hub, install, option, require  # noqa: F401
+from tests.plugins.conftest import (  # noqa: F401
+    BESIDE,
+    TRAPS,
+    admin,
+    desk_of,
+    editor,
+    hub,
+    install,
+    option,
+    require,
+    with_astra,
+)
 from tests.support.wordpress import DISTINCT_SLUGS
 
 BESIDE_COMPANION = BESIDE.with_name("beside-companion.php")
@@ -20,21 +28,16 @@ PLUGINS = [
 
 
 def settled(site):
-    """The first visit notes that there is no Additional CSS."""
-    site.php("wp_get_custom_css();")
+    """The first visit notes that there is no Additional CSS, and Astra stores its option."""
+    site.php("wp(); wp_get_custom_css();")
     return site
 
 
 @contextlib.contextmanager
 def on_astra(wp_host, slugs):
-    astra = Path(os.environ.get("LIT_PLUGINS", "LIT_PLUGINS")).resolve() / "astra"
-    if not astra.is_dir():
-        pytest.skip("needs astra in the folder that LIT_PLUGINS names")
+    require(slugs)
     with wp_host.site(plugins=[BESIDE, BESIDE_COMPANION, DISTINCT_SLUGS], companion=True) as site:
-        shutil.rmtree(theme := site.root / "wp-content" / "themes" / "astra")
-        theme.symlink_to(astra)
-        site.php("switch_theme('astra');")
-        yield settled(install(site, require(slugs)))
+        yield settled(install(with_astra(site), slugs))
 
 
 @pytest.fixture(scope="package")

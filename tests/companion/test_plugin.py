@@ -10,6 +10,7 @@ from tests.companion import stored
 from tests.companion.routes import Routes, edit, sha
 from tests.support.client import fetch
 from tests.support.commands import lit_gateway
+from tests.support.net import until
 
 PIECES = [
     '"',
@@ -186,6 +187,33 @@ async def test_an_edit_of_meta_counts_as_a_save_and_one_that_fails_is_an_error(i
     reply = await editor.edit(post, edit("meta/hotline", "2", "three"))
     wp.sql("ALTER TABLE wp_postmeta DROP CONSTRAINT no_three")
     assert reply.json["code"] == "db_update_error"
+
+
+async def test_a_write_that_a_plugin_drops_is_an_error_and_no_option_is_made(wp, routes_of, option):
+    admin, post = routes_of("administrator"), stored.post(wp, **stored.acf(hotline="1"))
+    wp.php("delete_option('shop_details');")
+    reply = await admin.post("options", name="shop_details", edits=[edit("phone", None, "1")])
+    assert reply.json["code"] == "lit_invalid" and wp.php("return get_option('shop_details');") is False
+    option("shop_details", "1")
+    replies = [
+        await admin.edit(post, edit("meta/hotline", "1", "vetoed")),
+        await admin.post("options", name="shop_details", edits=[edit("", "1", "vetoed")]),
+    ]
+    assert [each.json["code"] for each in replies] == ["db_update_error"] * 2
+
+
+async def test_an_edit_keeps_what_another_writer_stores_in_the_same_value_meanwhile(imitations, http):
+    wp, editor = imitations, Routes.of(imitations, http, "editor")
+    post = stored.post(wp, _shop_details={"phone": "1", "fax": "1"})
+    row = f"post_id = {post} AND meta_key = '_shop_details'"
+    slow = f"""BEGIN; UPDATE wp_postmeta SET meta_value = REPLACE(meta_value, '"fax";s:1:"1"', '"fax";s:1:"2"')
+        WHERE {row}; DO SLEEP(2); COMMIT"""
+    other = asyncio.create_task(asyncio.to_thread(wp.sql, slow))
+    await until(lambda: other.done() or "DO SLEEP(2)" in "".join(wp.sql("SHOW PROCESSLIST")))
+    assert (await editor.edit(post, edit("meta/_shop_details/phone", "1", "2"))).status == 200
+    await other
+    held = wp.php("return get_post_meta($args[0], '_shop_details', true);", post)
+    assert held == {"phone": "2", "fax": "2"}
 
 
 async def test_a_condition_is_exact_and_all_are_checked_before_the_first_write(wp, routes_of):

@@ -130,6 +130,8 @@ async def test_a_write_takes_the_rights_of_cores_route(wp, routes_of):
     ).status == 403
     assert (await contributor.edit(trashed, edit("meta/hotline", "1", "2"))).status == 400
     assert not stored.drift(wp, before)
+    late = await contributor.post(f"posts/{trashed}", restore=True, core={"author": 1})
+    assert (late.status, late.json["data"]["restored"]) == (403, True)
 
 
 async def test_the_markup_filter_is_never_bypassed(wp, routes_of):
@@ -140,15 +142,17 @@ async def test_the_markup_filter_is_never_bypassed(wp, routes_of):
         stored.table(wp, [["Rye"]]),
         stored.beaver_page(wp, "Hi", author=author.login, kind="post"),
     )
+    ledger = stored.post(wp, author.login, kind="ledger", content=SCRIPT)
     before = stored.everything(wp)
     replies = [
+        await author.post(f"posts/{ledger}", core={"title": "Its content has no editor"}),
         await author.post(f"posts/{post}", core={"content": SCRIPT}),
         await author.post(f"posts/{embedding}", core={"title": "Only the title"}),
         await author.edit(post, edit("meta/hotline", "1", SCRIPT)),
         await author.edit(table, edit("content/0/0", "Rye", '<img src="x" onerror="alert(1)">')),
         await author.edit(table, edit("title", "Prices", SCRIPT)),
     ]
-    assert [each.json["code"] for each in replies] == ["lit_filtered"] * 5
+    assert [each.json["code"] for each in replies] == ["lit_filtered"] * 6 and "alert" not in replies[0].text
     assert (
         await author.edit(built, edit("meta/_fl_builder_data/b2/settings/tag", "h2", "script"))
     ).status == 403
@@ -160,6 +164,33 @@ async def test_the_markup_filter_is_never_bypassed(wp, routes_of):
     assert (await author.edit(table, edit("content/0/0", "Rye", link))).json["post"]["content"] == {
         "0": {"0": link}
     }
+
+
+async def test_a_site_that_filters_everybody_filters_administrators_here_too(wp, routes_of, option):
+    admin, post = routes_of("administrator"), stored.post(wp, **stored.acf(hotline="1"))
+    built, (table, _) = stored.beaver_page(wp, "Hi"), stored.table(wp, [["Rye"]])
+    of_plugins = [
+        (post, edit("meta/hotline", "1", SCRIPT)),
+        (built, edit("meta/_fl_builder_data/b2/settings/heading", "Welcome", SCRIPT)),
+    ]
+    css, before = (await admin.get("css")).json, stored.everything(wp)
+    option("filters_everybody", True)
+    assert [(await admin.edit(*each)).json["code"] for each in of_plugins] == ["lit_filtered"] * 2
+    option("filters_everybody", False)
+    config = wp.root / "wp-content" / "mu-plugins" / "disallow.php"
+    config.write_text("<?php define('DISALLOW_UNFILTERED_HTML', true);")
+    try:
+        assert (await admin.get("options")).json["writable"] is False
+        replies = [
+            *[await admin.edit(*each) for each in (*of_plugins, (table, edit("content/0/0", "Rye", SCRIPT)))],
+            await admin.post(f"posts/{post}", core={"content": SCRIPT}),
+            await admin.post("options", name="astra-settings", edits=[edit("new", None, "x")]),
+            await admin.post("css", theme="astra", css="a{}", **{"if": sha(css["css"])}),
+        ]
+        assert [each.status for each in replies] == [403] * 6 and not stored.drift(wp, before)
+        assert (await admin.edit(post, edit("meta/hotline", "1", "<b>2</b>"))).status == 200
+    finally:
+        config.unlink()
 
 
 async def test_no_spelling_reaches_an_option_outside_the_allow_list(wp, routes_of):
@@ -254,6 +285,19 @@ async def test_a_type_that_a_plugin_closes_at_its_route_stays_closed(wp, routes_
     assert await routes_of("administrator").row("elementor_library", template)
 
 
+async def test_an_author_who_may_edit_a_template_clears_no_other_pages_cache(imitations, http):
+    wp, login = imitations, imitations.add_user("author")
+    wp.php("get_user_by('login', $args[0])->add_cap('manage_options');", login)
+    template = stored.post(wp, login, "elementor_library", _elementor_edit_mode="builder")
+    page, author = (
+        stored.post(wp, _elementor_element_cache="x"),
+        Routes(wp.url, http, login, wp.add_password(login)),
+    )
+    for routes, kept in ((author, "x"), (Routes.of(wp, http, "administrator"), "")):
+        assert (await routes.post(f"posts/{template}", core={"title": "Footer"})).status == 200
+        assert wp.php("return get_post_meta($args[0], '_elementor_element_cache', true);", page) == kept
+
+
 async def test_where_a_page_ends_says_nothing_of_others_posts(imitations, http):
     contributor = Routes.of(imitations, http, "contributor")
     own = stored.post(imitations, contributor.login, status="draft")
@@ -264,16 +308,29 @@ async def test_where_a_page_ends_says_nothing_of_others_posts(imitations, http):
     assert ([row["id"] for row in page["posts"]], page["next"]) == ([own], None)
 
 
+async def test_where_a_page_ends_does_not_tell_a_length_to_the_byte(imitations, http):
+    wp, editor, ends = imitations, Routes.of(imitations, http, "editor"), set()
+    closed, own = stored.post(wp, kind="page"), stored.post(wp, status="draft")
+    wp.sql(f"DELETE FROM wp_postmeta WHERE post_id IN ({closed}, {own})")
+    wp.sql(f"UPDATE wp_posts SET post_content = REPEAT('x', 4999990) WHERE ID = {own}")
+    for length in (10, 11):
+        wp.sql(f"UPDATE wp_posts SET post_content = REPEAT('x', {length}) WHERE ID = {closed}")
+        ends.add((await editor.get("posts", types="post,page", include=f"{own},{closed}")).json["next"])
+    wp.sql(f"DELETE FROM wp_posts WHERE ID = {own}")
+    assert len(ends) == 1
+
+
 async def test_only_the_texts_of_a_form_and_of_a_layout_are_written(wp, routes_of):
     admin, form, built = routes_of("administrator"), stored.form(wp), stored.beaver_page(wp, "Hi")
     venue, before = stored.post(wp, kind="tribe_venue", _VenuePhone="1"), stored.everything(wp)
     replies = [
         await admin.edit(form, edit("content/id", str(form), "1")),
         await admin.edit(built, edit("meta/_fl_builder_data/b2/parent", "col", "row")),
+        await admin.edit(built, edit("meta/_fl_builder_data/b2/settings/type", "heading", "html")),
         await admin.edit(venue, edit("meta/_VenuePhone", "1", "&lt;img src=x onerror=alert(1)&gt;")),
         await admin.edit(venue, edit("meta/_VenueURL", None, "javascript:alert(1)")),
     ]
-    assert [each.status for each in replies] == [403] * 4 and not stored.drift(wp, before)
+    assert [each.status for each in replies] == [403] * 5 and not stored.drift(wp, before)
 
 
 async def test_on_a_network_it_keeps_to_each_sites_users_and_to_the_filter(new_wp, http):

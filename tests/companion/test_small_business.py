@@ -1,14 +1,11 @@
 """One number, in every place where a small business's site keeps it."""
 
-import os
-import shutil
-from pathlib import Path
-
 import pytest
 
 from tests.companion import stored
 from tests.companion.conftest import on_astra, settled
-from tests.plugins.conftest import BESIDE
+from tests.plugins.conftest import BESIDE, with_super_cache
+from tests.plugins.test_cached_site import cached
 from tests.plugins.test_contact_form import FORM, new_form
 from tests.plugins.test_elementor import built
 from tests.real.helpers import apply, in_state, visit
@@ -28,24 +25,7 @@ def imitations(new_wp):
 @pytest.fixture(scope="module")
 def real(wp_host):
     with on_astra(wp_host, ["elementor", "contact-form-7", "tablepress", "seo-by-rank-math"]) as site:
-        add_super_cache(site)
-        yield site
-
-
-def add_super_cache(site):
-    source, content = Path(os.environ["LIT_PLUGINS"]).resolve() / "wp-super-cache", site.root / "wp-content"
-    if not source.is_dir():
-        pytest.skip("needs wp-super-cache in the folder that LIT_PLUGINS names")
-    site.activate(source / "wp-cache.php")
-    shutil.copy(source / "advanced-cache.php", content)
-    (content / "cache").mkdir(exist_ok=True)
-    settings = (source / "wp-cache-config-sample.php").read_text()
-    (content / "wp-cache-config.php").write_text(
-        settings.replace("cache_enabled = false", "cache_enabled = true")
-    )
-    switch = "<?php define('WP_CACHE', true); define('WPCACHEHOME', __DIR__ . '/wp-content/plugins/wp-super-cache/');"
-    config = site.root / "config.php"
-    config.write_text(config.read_text().replace("<?php", switch, 1))
+        yield with_super_cache(site)
 
 
 def with_the_number(desk):
@@ -75,7 +55,7 @@ async def test_one_replace_changes_the_number_everywhere_and_one_undo_restores_e
     for url in urls:
         assert OLD in await visit(hub, url)
     if (wp.root / "wp-content" / "advanced-cache.php").exists():
-        assert len(list(wp.root.glob("wp-content/cache/supercache/**/index.html"))) >= len(urls)
+        assert all([OLD in await cached(hub, wp, url) for url in urls])
     await admin.client.data(
         "lit-content-search", type="wp_global_styles"
     )  # WordPress makes that post on its first read.

@@ -3,6 +3,7 @@ real plugin, alone and beside all the others. So the real ones also hold ours to
 """
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,35 @@ def require(slugs):
     if missing := [slug for slug in slugs if not (folder / slug / _FILES[slug]).exists()]:
         pytest.skip(f"needs {', '.join(missing)} in the folder that LIT_PLUGINS names")
     return slugs
+
+
+def _source_of(slug):
+    if not (source := Path(os.environ.get("LIT_PLUGINS", "LIT_PLUGINS")).resolve() / slug).is_dir():
+        pytest.skip(f"needs {slug} in the folder that LIT_PLUGINS names")
+    return source
+
+
+def with_astra(site):
+    source, theme = _source_of("astra"), site.root / "wp-content" / "themes" / "astra"
+    shutil.rmtree(theme)  # The imitation.
+    theme.symlink_to(source)
+    site.php("switch_theme('astra');")
+    return site
+
+
+def with_super_cache(site):
+    source, content = _source_of("wp-super-cache"), site.root / "wp-content"
+    site.activate(source / "wp-cache.php")
+    shutil.copy(source / "advanced-cache.php", content)
+    (content / "cache").mkdir(exist_ok=True)
+    settings = (source / "wp-cache-config-sample.php").read_text()
+    # Its settings page would set the second, without which it serves only the home page from its cache.
+    switched_on = "$cache_enabled = true; $wp_cache_slash_check = 1;"
+    (content / "wp-cache-config.php").write_text(settings.replace("$cache_enabled = false;", switched_on))
+    defined = "<?php define('WP_CACHE', true); define('WPCACHEHOME', __DIR__ . '/wp-content/plugins/wp-super-cache/');"
+    config = site.root / "config.php"
+    config.write_text(config.read_text().replace("<?php", defined, 1))
+    return site
 
 
 @pytest.fixture(scope="session")

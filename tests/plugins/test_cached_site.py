@@ -1,13 +1,9 @@
 """A small business's site as it really is: Astra and Elementor behind WP Super Cache."""
 
-import os
-import shutil
-from pathlib import Path
-
 import pytest
 
 from tests.content.visitors.conftest import edit_menu, new_menu
-from tests.plugins.conftest import BESIDE, install, require
+from tests.plugins.conftest import BESIDE, install, require, with_astra, with_super_cache
 from tests.plugins.test_elementor import LATER, built
 from tests.real.helpers import apply, visit
 
@@ -18,30 +14,10 @@ _HEADER = """astra_update_option('header-button1-text', $args[0]);
     astra_update_option('header-desktop-items', $items);"""
 
 
-def with_astra_and_super_cache(site):
-    folder, content = Path(os.environ["LIT_PLUGINS"]).resolve(), site.root / "wp-content"
-    if not all((folder / each).is_dir() for each in ("astra", "wp-super-cache")):
-        pytest.skip("needs astra and wp-super-cache in the folder that LIT_PLUGINS names")
-    shutil.rmtree(content / "themes" / "astra")  # The imitation.
-    (content / "themes" / "astra").symlink_to(folder / "astra")
-    site.php("switch_theme('astra');")
-    site.activate(folder / "wp-super-cache" / "wp-cache.php")
-    shutil.copy(folder / "wp-super-cache" / "advanced-cache.php", content)
-    (content / "cache").mkdir(exist_ok=True)
-    settings = (folder / "wp-super-cache" / "wp-cache-config-sample.php").read_text()
-    # Its settings page would set the second, without which it serves only the home page from its cache.
-    switched_on = "$cache_enabled = true; $wp_cache_slash_check = 1;"
-    (content / "wp-cache-config.php").write_text(settings.replace("$cache_enabled = false;", switched_on))
-    defined = "<?php define('WP_CACHE', true); define('WPCACHEHOME', __DIR__ . '/wp-content/plugins/wp-super-cache/');"
-    config = site.root / "config.php"
-    config.write_text(config.read_text().replace("<?php", defined, 1))
-    return site
-
-
 @pytest.fixture(scope="module")
 def wp(new_wp):
     slugs = require(["elementor"])
-    return with_astra_and_super_cache(install(new_wp(plugins=[BESIDE]), slugs))
+    return with_super_cache(with_astra(install(new_wp(plugins=[BESIDE]), slugs)))
 
 
 async def cached(hub, wp, url):

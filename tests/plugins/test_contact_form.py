@@ -30,7 +30,8 @@ def new_form(desk, form=FORM, **mail):
     form_id = desk.wp.save_post(post_type=TYPE, post_title="Orders", post_status="publish", meta_input=meta)
     desk.wp.save_post(ID=form_id, post_title=f"Orders {form_id}")
     # The real plugin adds its default messages on any save.
-    desk.wp.php("function_exists('wpcf7_contact_form') && wpcf7_contact_form($args[0])->save();", form_id)
+    save = "wp_set_current_user(1); function_exists('wpcf7_contact_form') && wpcf7_contact_form($args[0])->save();"
+    desk.wp.php(save, form_id)
     return form_id, desk.new("page", "Contact", f'[contact-form-7 id="{form_id}" title="Orders {form_id}"]')
 
 

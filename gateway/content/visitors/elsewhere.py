@@ -23,7 +23,8 @@ _CONTEXT = 40
 _COMPARED = 16  # Characters on each side.
 _UNMISTAKABLE = 24
 _SAME = (Likeness.SAME, Likeness.SAME_DIGITS)
-_REPEATED = ("wp_settings", "nav_menu", "wp_navigation")  # A theme may print these any number of times.
+# A theme may print these any number of times.
+_REPEATED = ("wp_settings", "wp_option", "nav_menu", "wp_navigation")
 
 
 class Occurrence(NamedTuple):

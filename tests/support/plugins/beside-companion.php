@@ -42,6 +42,13 @@ final class Sleeper
     }
 }
 
+// A site can have its plugins filter everybody's markup, and any plugin can drop a write and claim success.
+foreach (['fl_user_has_unfiltered_html', 'acf/allow_unfiltered_html'] as $hook) {
+    add_filter($hook, fn ($may) => $may && !get_option('filters_everybody'));
+}
+add_filter('update_post_metadata', fn ($done, $id, $key, $value) => $value === 'vetoed' ? true : $done, 10, 4);
+add_filter('pre_update_option_shop_details', fn ($value, $old) => $value === 'vetoed' ? $old : $value, 10, 2);
+
 // A slow save, so that simultaneous writers meet.
 add_action('pre_post_update', fn ($id) => get_post_meta($id, 'slow', true) && usleep(400000));
 

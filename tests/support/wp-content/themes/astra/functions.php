@@ -24,7 +24,8 @@ function trap_astra_part($area)
 {
     $settings = get_option('astra-settings') + Astra_Theme_Options::defaults();
     $parts = [
-        'button-1' => sprintf('<a href="%s">%s</a>', esc_url($settings['header-button1-link-option']['url']), esc_html($settings['header-button1-text'])),
+        // Once more, for the menu on phones.
+        'button-1' => sprintf('<a href="%1$s">%2$s</a></div><div><a href="%1$s">%2$s</a>', esc_url($settings['header-button1-link-option']['url']), esc_html($settings['header-button1-text'])),
         'html-1' => $settings["$area-html-1"] ?? '',
         'copyright' => $settings['footer-copyright-editor'],
     ];
