@@ -34,9 +34,9 @@ def staff_fleet(rig: Rig, _: str) -> Iterator[tuple[str, str, str, bool]]:
         "sites": {f"s{n}": {"url": f"{mock.url}/s{n}"} for n in range(SITES)},
     }
     path.write_text(yaml.safe_dump(settings))
-    token = asyncio.run(_enrol_all(path))
+    token = asyncio.run(enrol_all(path, "kim@agency.example"))
     server = rig.start([sys.executable, "-m", "gateway", "serve", "--config", path], port)
-    ask = partial(_timed, server, token)
+    ask = partial(timed, server, token)
     read = {
         "sites": ["*"],
         "tool": "lit-content-get",
@@ -89,13 +89,13 @@ def staff_fleet(rig: Rig, _: str) -> Iterator[tuple[str, str, str, bool]]:
     yield "Peak memory through all that", f"{peak:.0f} MB", "250 MB", peak < 250
 
 
-def _timed(server: Server, token: str, name: str, /, **arguments: object) -> tuple[float, dict]:
+def timed(server: Server, token: str, name: str, /, **arguments: object) -> tuple[float, dict]:
     started = time.perf_counter()
     reply = Request("/staff/mcp", token, call(name, **arguments)).send(server)
     return time.perf_counter() - started, json.loads(reply)["result"]["structuredContent"]
 
 
-async def _enrol_all(path: Path) -> str:
+async def enrol_all(path: Path, member: str) -> str:
     logs.configure(50)
     async with Gateway(loading.load(path)) as gateway:
         await gateway.store.open()
@@ -106,4 +106,4 @@ async def _enrol_all(path: Path) -> str:
             await enrolments.enrol(site, grant)
 
         await gather_limited(50, [partial(enrol, site) for site in gateway.fleet.enabled.values()])
-        return await gateway.staff.roster.token("kim@agency.example", 3600, Level.FULL)
+        return await gateway.staff.roster.token(member, 3600, Level.FULL)

@@ -10,7 +10,8 @@ from aiohttp import web
 
 SECONDS = 0.1
 PLUGINS = 30
-TEXT = "Open from eight to six. " * 80
+TEXT = "Open from eight to six. " * 80 + "Call 555 0100."
+_edited: dict[int, str] = {}  # By site: the text of its one post.
 _hanging = 0
 
 
@@ -19,7 +20,13 @@ def _user(user_id: int, login: str) -> dict:
     return {"id": user_id, "username": login, "email": f"{login}@agency.example", "roles": roles}
 
 
-def _answer(number: int, method: str, route: str, login: str) -> object:
+def _post(number: int, origin: str) -> dict:
+    texts = {"title": {"raw": f"Hours of site {number}"}, "content": {"raw": _edited.get(number, TEXT)}}
+    links = {"link": f"{origin}/s{number}/?p=1", "_links": {"wp:action-unfiltered-html": []}}
+    return {"id": 1, "type": "post", "status": "publish", "slug": "hours"} | texts | links
+
+
+def _answer(number: int, method: str, route: str, login: str, post: dict) -> object:
     if route.endswith("/application-passwords"):
         return {"password": "made", "uuid": str(uuid.uuid4())}
     if route == "wp/v2/users":
@@ -34,13 +41,6 @@ def _answer(number: int, method: str, route: str, login: str) -> object:
             }
             for n in range(PLUGINS)
         ]
-    post = {
-        "id": 1,
-        "type": "post",
-        "status": "publish",
-        "slug": "hours",
-        "link": "https://site.example/hours",
-    }
     return {
         "wp/v2/users/me": _user(1 if login == "admin" else 2, login),
         "wp/v2/themes": [{"stylesheet": "theme", "template": "theme", "version": "1.0", "status": "active"}],
@@ -51,7 +51,8 @@ def _answer(number: int, method: str, route: str, login: str) -> object:
         "wp/v2/types": {
             "post": {"slug": "post", "name": "Posts", "rest_base": "posts", "rest_namespace": "wp/v2"}
         },
-        "wp/v2/posts/1": post | {"title": {"raw": f"Hours of site {number}"}, "content": {"raw": TEXT}},
+        "wp/v2/posts/1": post,
+        "wp/v2/posts": [post],
         "": {"name": f"Site {number}", "namespaces": ["wp/v2"]},
     }.get(route, {})
 
@@ -61,10 +62,16 @@ async def _handle(request: web.BaseRequest) -> web.Response:
     if request.path == "/hang":
         _hanging = int(request.query["sites"])
         return web.Response()
-    number = int(request.path.strip("/s"))
+    number = int(request.path.split("/")[1].removeprefix("s"))
     await asyncio.sleep(600 if number < _hanging else SECONDS)
     login = base64.b64decode(request.headers.get("Authorization", "")[6:]).decode().partition(":")[0]
-    return web.json_response(_answer(number, request.method, request.query["rest_route"].strip("/"), login))
+    if "rest_route" not in request.query:
+        return web.Response(text=f"<body><p>{_edited.get(number, TEXT)}</p></body>", content_type="text/html")
+    route = request.query["rest_route"].strip("/")
+    if (request.method, route) == ("POST", "wp/v2/posts/1"):
+        _edited[number] = (await request.json())["content"]
+    answer = _answer(number, request.method, route, login, _post(number, str(request.url.origin())))
+    return web.json_response(answer, headers={"X-WP-Total": str(len(answer))})
 
 
 async def _serve(port: int) -> None:

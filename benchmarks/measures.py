@@ -17,6 +17,7 @@ from benchmarks.fleet import staff_fleet
 from benchmarks.jobs import jobs, large_jobs, many_items, round_trips
 from benchmarks.large_content import large_content
 from benchmarks.rig import Request, Rig, Server, call, execute
+from benchmarks.rollout import rollout
 from benchmarks.upstream import MARKER, META_TOOLS
 
 ROUNDS, SECONDS = 15, 2
@@ -210,6 +211,7 @@ MEASURES = {
         session,
         fleet,
         staff_fleet,
+        rollout,
         large_reply,
         large_requests,
         large_content,

@@ -21,7 +21,7 @@ from gateway.access.sign_in import SignIn
 from gateway.access.staff import account_manager
 from gateway.access.staff.services import Staff
 from gateway.access.tokens import Tokens
-from gateway.changes import jobs
+from gateway.changes import jobs, rollouts
 from gateway.changes.service import Changes
 from gateway.changes.upload_links import UploadLinks
 from gateway.common.outbound import PublicFetcher
@@ -60,6 +60,7 @@ from gateway.pages.report import ReportPage
 from gateway.pages.staff.change import StaffChange
 from gateway.pages.staff.credentials import SiteCredentials
 from gateway.pages.staff.lists import StaffLists
+from gateway.pages.staff.rollout import RolloutPage
 from gateway.pages.staff.routes import StaffPages
 from gateway.pages.staff.sign_in import StaffSignIn
 from gateway.pages.upload import UploadPage
@@ -103,6 +104,7 @@ class Gateway:
         self._health = Health(fleet)
         askers = Askers(lambda: self.gate, self.grants, self._roles, fleet, self.audit)
         self.changes = Changes(store, fleet, askers)
+        self.rollouts = rollouts.Rollouts(store, fleet)
         writes = Writes(self.changes, self.audit)
         self.claims = Claims(store, self._sessions)
         self._upload_links = UploadLinks(self.changes, fleet, askers)
@@ -203,13 +205,15 @@ class Gateway:
             history,
             revocation,
             staff_sign_in,
-            StaffLists(fleet, staff, history, self._health, revocation),
+            self.rollouts,
+            StaffLists(fleet, staff, history, self._health, revocation, self.rollouts),
             StaffChange(staff.site_grants, self._roles, gate, history, change_pages, report_page),
+            RolloutPage(self.rollouts, staff.site_grants, self._roles, gate, history, self.audit),
             SiteCredentials(store, fleet, staff, handover),
         )
         connector = Connector(fleet, grants, gate)
         staff_connector = StaffConnector(
-            fleet, staff, gate, toolbox, self.audit, lambda site: self._health.of(site).state
+            fleet, staff, gate, toolbox, self.audit, self.rollouts, lambda site: self._health.of(site).state
         )
         upload_page = UploadPage(self._upload_links, fleet, self.changes.waiting)
         pages = Routes(portal.routes(), upload_page.routes(), staff_pages.routes())
@@ -260,6 +264,7 @@ class Gateway:
             ("claims", SYNC_SECONDS, self.claims.sync),
             ("expiry", 2, end_grants),
             ("changes", jobs.POLL_SECONDS, self.changes.jobs.run_due),
+            ("rollouts", rollouts.POLL_SECONDS, self.rollouts.run_due),
             ("looks", 1, self.changes.jobs.watcher.run_due),
             ("notices", 1, self._notices.send_due),
             ("accounts", account_manager.CHECK_SECONDS, self.staff.account_manager.start_due),

@@ -61,6 +61,9 @@ class Fleet:
             return f"{self.hub.url}/staff/changes/{change_id}"
         return f"{self.hub.url}/sites/{site.id}/changes/{change_id}"
 
+    def rollout_url(self, rollout_id: str) -> str:
+        return f"{self.hub.url}/staff/rollouts/{rollout_id}"
+
     def portal(self, site: Site) -> str:
         return f"{self.hub.url}/sites/{site.id}/portal"
 

@@ -2,7 +2,7 @@
 
 from gateway.common import clock
 from gateway.config.models import Config
-from gateway.store import anonymous, audit, changes, grants, site_checks
+from gateway.store import anonymous, audit, changes, grants, rollouts, site_checks
 from gateway.store.store import Store
 
 
@@ -20,5 +20,6 @@ async def forget_old_records(store: Store, config: Config) -> None:
         grants.forget_refresh_tokens, now - config.oauth.refresh_ttl - config.oauth.refresh_grace
     )
     await store.write(site_checks.forget, now - config.audit_retention)
+    await store.write(rollouts.forget, now - config.audit_retention)
     while await store.write(audit.forget, now - config.audit_retention):
         pass

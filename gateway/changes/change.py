@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from gateway.access.grants import Grant
 from gateway.changes.diff import Difference
 from gateway.changes.patches import Patch
-from gateway.common import guarded, messages
+from gateway.common import clock, guarded, messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, shortened
@@ -184,6 +184,8 @@ class Job:
     link_hash: str = ""  # Of an upload link's secret.
     lacks_file: bool = False
     stays_proposed: bool = False  # When that file has arrived.
+    rollout: str = ""
+    is_held: bool = False  # Once approved, it stays scheduled until that rollout makes it due.
 
     def note(self, error: GatewayError) -> None:
         self.problem = {"code": error.code, "message": messages.as_stored(error.message), "hint": error.hint}
@@ -216,6 +218,10 @@ class Change(StoredChange):
                 Message("Further notes are left out here.")
             ]
         self.warnings = kept
+
+    @property
+    def is_for_later(self) -> bool:
+        return self.job.is_held or (self.at or 0) > clock.now()
 
     @property
     def is_run(self) -> bool:

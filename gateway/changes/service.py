@@ -270,7 +270,7 @@ class Changes:
             return Outcome(await self.waiting.keep(actor, change, State.PROPOSED))
         if checked and checked.must_wait(change):
             raise await self.waiting.ask(actor, change)
-        if checked and change.at and change.at > clock.now():
+        if checked and change.is_for_later:
             return Outcome(await self.waiting.keep(actor, change, State.SCHEDULED))
         return await self.jobs.start(actor, change, checked, call.begin, held)
 

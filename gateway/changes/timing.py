@@ -7,6 +7,7 @@ from gateway.common import clock
 from gateway.common.errors import invalid
 from gateway.config.models import CLI_CLIENT
 from gateway.content import site_time
+from gateway.store.grants import StoredGrant
 
 _FARTHEST_DAYS = 400  # A change keeps its grant, and so a password, alive until then.
 
@@ -31,15 +32,19 @@ async def _moment(actor: Actor, argument: str, given: str | None) -> float | Non
     if given is None:
         return None
     moment = await site_time.moment(actor.client, given, argument)
-    now, record = clock.now(), actor.grant.record
-    if moment.timestamp() <= now:
+    if moment.timestamp() <= clock.now():
         it_is = f"It is {await site_time.now(actor.client):%Y-%m-%d %H:%M} on the site"
         raise invalid(argument, f"is in the past. {it_is}", "Give a later time, or leave it out.")
-    if record.client_id == CLI_CLIENT and moment.timestamp() >= record.expires_at:
+    return within_reach(actor.grant.record, argument, moment.timestamp())
+
+
+def within_reach(record: StoredGrant, argument: str, moment: float) -> float:
+    """Raises on a time until which the grant would not last."""
+    if record.client_id == CLI_CLIENT and moment >= record.expires_at:
         problem = f"is after this token expires, at {clock.iso(record.expires_at)}, and a change ends with it"
         raise invalid(
             argument, problem, "Give an earlier time, or ask the operator for a token that lasts longer."
         )
-    if moment.timestamp() > now + _FARTHEST_DAYS * 86400:
+    if moment > clock.now() + _FARTHEST_DAYS * 86400:
         raise invalid(argument, f"is more than {_FARTHEST_DAYS} days ahead")
-    return moment.timestamp()
+    return moment

@@ -57,7 +57,8 @@ class Waiting:
             change.move(state)
             change.grant_id, change.ending = grant_id, Ending.PLANNED if change.until else Ending.NONE
             if state is State.SCHEDULED:
-                change.expires_at, change.check_at = None, (change.at or now) - endings.LEAD_SECONDS
+                due_at = (change.at or now) - endings.LEAD_SECONDS
+                change.expires_at, change.check_at = None, None if change.job.is_held else due_at
             else:
                 lifetime = LINK_SECONDS if change.awaits_file else site.config.review_ttl
                 change.expires_at, change.check_at = (

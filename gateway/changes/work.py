@@ -102,7 +102,7 @@ class Work:
             if change.at and change.at <= clock.now():
                 raise checking.needs_approval_now()
             await waiting.keep(actor, change, State.WAITING)
-        elif change.at and change.at > clock.now():
+        elif change.is_for_later:
             await waiting.keep(actor, change, State.SCHEDULED)
         else:
             async with contextlib.nullcontext() if change.is_run else actor.noting_change(change.id):

@@ -33,6 +33,8 @@ _TEXTS = {
         _("A change to {site} could not be taken back"),
         _("It was meant to end at a set time. Somebody has to undo it: {url}"),
     ),
+    Notice.ROLLOUT_WAITING: (_("A rollout waits for approval"), _("An assistant asks for it: {url}")),
+    Notice.ROLLOUT_STOPPED: (_("A rollout has stopped"), _("Its page says why: {url}")),
 }
 log = structlog.get_logger()
 
@@ -84,7 +86,9 @@ class Notices:
     async def _send_to(self, site: Site, channel: str, notice: RowMapping, delivered: set[str]) -> None:
         values = {
             "site": site.name,
-            "url": self._fleet.review_url(site, notice["change_id"], notice["grant_id"]),
+            "url": self._fleet.rollout_url(notice["rollout"])
+            if notice["rollout"]
+            else self._fleet.review_url(site, notice["change_id"], notice["grant_id"]),
         }
         title, body = (
             translated(each, site.config.language).format_map(values) for each in _TEXTS[notice["kind"]]

@@ -253,6 +253,7 @@ def forget(connection: Connection, values_before: float, rows_before: float) -> 
     query = select(changes.c.id).where(*ended, changes.c.created_at < values_before, at < values_before)
     # A file that an undo has deleted is in the undone change's record.
     query = query.where(changes.c.id.not_in(_undone_uploads(values_before)))
+    query = query.where(changes.c.state != State.SCHEDULED)  # One that a rollout holds has no `check_at`.
     stale = list(connection.scalars(query.where(changes.c.size > 0).limit(_BATCH)))
     connection.execute(
         update(items).where(items.c.change_id.in_(stale)).values(packed=None, data=None, wording="")

@@ -12,12 +12,14 @@ class Notice(StrEnum):
     WAITING = "waiting"
     FAILED = "failed"  # It could not run, or stopped, with nobody there.
     DUE = "due"  # It has to be taken back by hand.
+    ROLLOUT_WAITING = "rollout_waiting"
+    ROLLOUT_STOPPED = "rollout_stopped"
 
 
-def add(connection: Connection, change_id: str, kind: Notice) -> None:
+def add(connection: Connection, change_id: str, kind: Notice, rollout: str | None = None) -> None:
     now = clock.now()
     row = {"id": requestid.unique(), "change_id": change_id, "kind": kind, "delivered": []}
-    connection.execute(insert(notices).values(**row, created_at=now, check_at=now))
+    connection.execute(insert(notices).values(**row, rollout=rollout, created_at=now, check_at=now))
     if kind is Notice.FAILED:
         connection.execute(update(changes).where(changes.c.id == change_id).values(alerted_at=now))
 

@@ -54,7 +54,8 @@ TRANSITIONS: Mapping[type, Mapping[StrEnum, Collection[StrEnum]]] = {
     State: {
         State.PROPOSED: (State.WAITING, State.SCHEDULED, State.APPLYING, State.EXPIRED, State.CANCELLED),
         State.WAITING: (State.SCHEDULED, State.APPLYING, State.REJECTED, State.EXPIRED, *_NOT_RUN),
-        State.SCHEDULED: (State.APPLYING, *_NOT_RUN),
+        # A site may choose `review` while its change waits for its turn in a rollout.
+        State.SCHEDULED: (State.APPLYING, State.WAITING, *_NOT_RUN),
         # A check that outlasted its call may yet find that the change has to wait.
         State.APPLYING: (State.WAITING, State.SCHEDULED, *_OUTCOMES),
         State.APPLIED: (State.PARTIAL, State.UNDONE),

@@ -284,6 +284,25 @@ notices = Table(
     Column("created_at", Double, nullable=False),
     Column("check_at", Double, nullable=False, index=True),
     Column("delivered", JSON, nullable=False),  # The hashes of the channels that have it.
+    Column("rollout", Text),  # If it is about one. The change then only chooses the channels.
+)
+
+rollouts = Table(
+    "rollouts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("member", Text, nullable=False),
+    Column("asked_by", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("parts", JSON, nullable=False),
+    Column("first", Integer, nullable=False),
+    Column("at", Double),
+    Column("created_at", Double, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("state_at", Double, nullable=False),
+    Column("check_at", Double, index=True),
+    Column("decided_by", Text, nullable=False),
+    Column("cancelled_by", Text, nullable=False),
 )
 
 looks = Table(

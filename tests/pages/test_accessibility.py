@@ -11,6 +11,7 @@ from tests.clients.conftest import MODULES
 from tests.support.chromium import screenshot
 from tests.support.hub import STAFF
 from tests.support.net import free_port
+from tests.support.rollout import proposals
 
 AXE = MODULES / "axe-core" / "axe.min.js"
 VIOLATIONS = """async (options) => (await axe.run(options)).violations.map(
@@ -166,6 +167,33 @@ async def test_every_page_is_accessible(new_hub, site, serve, page, language, wi
 
     await hub.reconfigure(sites={"bakery": bakery, "choir": {"url": f"{site.url}/choir"}})
     await tour.check("choose", str(flow.url(resource=None)))
+    assert not tour.findings, "\n".join(tour.findings)
+
+
+@pytest.mark.parametrize(("language", "width"), [("en", 1100), ("de", 375)])
+async def test_a_rollouts_pages_are_accessible(new_fleet, page, language, width):
+    if not AXE.is_file():
+        pytest.skip("needs `npm install` in tests/clients")
+    names = zip("abcde", ("Bakery", "Choir", "Dentist", "Florist", "Garage"), strict=True)
+    options = {each: {"name": name} for each, name in names}
+    options["d"]["access"] = "review"
+    fleet = await new_fleet("abcde", options)
+    new = {"type": "page", "title": "Privacy", "content": "<p>We keep no data.</p>", "propose": True}
+    changes = fleet.changes[:4] + await proposals(fleet.member, "e", "lit-content-create", **new)
+    url = (await fleet.member.data("lit-fleet-apply", changes=changes))["review_url"]
+    view, browser = {"viewport": {"width": width, "height": 800}, "locale": language}, page.context.browser
+    plain = await browser.new_page(java_script_enabled=False, **view)
+    tour = Tour(await browser.new_page(**view), plain, f"{language}-{width}")
+    await plain.goto(url)
+    await tour.sign_in(fleet.agency.add_password("admin"))
+    await tour.check("rollout", url)
+    fleet.sites["b"].posts[1]["content"] = "<p>Closed for good</p>"
+    await tour.press("[value=approve]")
+    await plain.wait_for_selector("[value=continue]")
+    await tour.check("rollout-list", f"{fleet.hub.url}/staff/waiting")
+    await tour.check("rollout-stopped", url)
+    await tour.press("[value=cancel]")
+    await tour.check("rollout-cancelled", url)
     assert not tour.findings, "\n".join(tour.findings)
 
 

@@ -46,7 +46,11 @@ class Visitors:
 
     def as_stored(self) -> Json:
         pages = [[each.url, each.state, as_stored(each.detail)] for each in self.pages]
-        return {"state": self.state, "pages": pages, "was_overwritten": self.was_overwritten}
+        flags = {
+            "was_overwritten": self.was_overwritten,
+            "is_failing": any(each.is_failure for each in self.pages),
+        }
+        return {"state": self.state, "pages": pages} | flags
 
 
 async def choose_pages(client: SiteClient, every: Sequence[Expected]) -> None:

@@ -10,6 +10,7 @@ from gateway.access.revocation import Revocation
 from gateway.access.staff.services import Staff
 from gateway.changes import across_sites
 from gateway.changes.history import History
+from gateway.changes.rollouts import Rollouts
 from gateway.common.levels import Level
 from gateway.oauth.problems import explained
 from gateway.ops.health import Health
@@ -26,13 +27,20 @@ from gateway.web.responses import see_other
 
 class StaffLists:
     def __init__(
-        self, fleet: Fleet, staff: Staff, history: History, health: Health, revocation: Revocation
+        self,
+        fleet: Fleet,
+        staff: Staff,
+        history: History,
+        health: Health,
+        revocation: Revocation,
+        rollouts: Rollouts,
     ) -> None:
         self._fleet = fleet
         self._staff = staff
         self._history = history
         self._health = health
         self._revocation = revocation
+        self._rollouts = rollouts
 
     async def sites(self, context: StaffPageContext, visit: Visit) -> web.Response:
         search = search_in(visit.query)
@@ -84,8 +92,13 @@ class StaffLists:
             self._history, connection, accounts, wanted, change_list.SIZE, asked.number
         )
         names = {site.id: site.config.name or site.id for site in sites}
+        rollouts = await self._rollouts.open_for(connection) if waiting else []
         return context.page(
-            "portal/list.html", base=HOME, site_names=names, **asked.values(found, total, site_id)
+            "portal/list.html",
+            base=HOME,
+            site_names=names,
+            rollouts=rollouts,
+            **asked.values(found, total, site_id),
         )
 
     async def connections(self, context: StaffPageContext, visit: Visit) -> web.Response:

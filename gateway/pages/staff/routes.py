@@ -9,6 +9,7 @@ from gateway.access.staff.connections import Connection
 from gateway.access.staff.services import Staff
 from gateway.changes import across_sites
 from gateway.changes.history import History
+from gateway.changes.rollouts import Rollouts
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.rates import Windows
 from gateway.common.translation import _, translated
@@ -19,7 +20,9 @@ from gateway.pages.staff.change import StaffChange
 from gateway.pages.staff.context import StaffPageContext
 from gateway.pages.staff.credentials import SiteCredentials
 from gateway.pages.staff.lists import StaffLists
+from gateway.pages.staff.rollout import RolloutPage
 from gateway.pages.staff.sign_in import HOME, PAGES_CLIENT, StaffSignIn
+from gateway.store.rollouts import RolloutState
 from gateway.web.requests import language_of
 
 
@@ -38,8 +41,10 @@ class StaffPages(Area[Connection, StaffPageContext]):
         history: History,
         revocation: Revocation,
         sign_in: StaffSignIn,
+        rollouts: Rollouts,
         lists: StaffLists,
         change: StaffChange,
+        rollout: RolloutPage,
         credentials: SiteCredentials,
     ) -> None:
         super().__init__(sign_in, revocation)
@@ -49,6 +54,8 @@ class StaffPages(Area[Connection, StaffPageContext]):
         self._back_from_provider = sign_in.back_from_provider
         self._lists = lists
         self._change = change
+        self._rollouts = rollouts
+        self._rollout = rollout
         self._credentials = credentials
         self._requests = Windows()
 
@@ -62,6 +69,7 @@ class StaffPages(Area[Connection, StaffPageContext]):
             *get_and_post(site + "/{step:connect|enrol}", self._page(self._credentials.handle)),
             web.get(f"{site}/report", self._page(self._change.report)),
             *self._change_routes(HOME, self._change.handle),
+            *get_and_post(HOME + "/rollouts/{rollout:[a-z0-9]{1,64}}", self._page(self._rollout.handle)),
             *self._session_routes(HOME),
             # A HEAD would use up the sign-in.
             web.get(f"{HOME}/callback", self._public(self._back_from_provider), allow_head=False),
@@ -97,5 +105,7 @@ class StaffPages(Area[Connection, StaffPageContext]):
             raise Problem("staff_provider_failed", 502, error.message) from None
         sites = self._connections.sites_of(connection)
         waiting = await self._history.count_by_site(across_sites.scope(connection, sites, to_decide=True))
-        frame = self._frame(visit, connection, sum(waiting.values()))
+        states = [each.state for each in await self._rollouts.open_for(connection)]
+        halted = states.count(RolloutState.WAITING) + states.count(RolloutState.STOPPED)
+        frame = self._frame(visit, connection, sum(waiting.values()) + halted)
         return StaffPageContext(connection, sites, frame, visit.language)

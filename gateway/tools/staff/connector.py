@@ -7,6 +7,7 @@ from functools import partial
 from gateway.access.fleet import Fleet
 from gateway.access.staff.connections import Connection
 from gateway.access.staff.services import Staff
+from gateway.changes.rollouts import Rollouts
 from gateway.common.errors import GatewayError, NotFound, RateLimited, invalid
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
@@ -22,6 +23,7 @@ from gateway.telemetry.audit import AuditTrail
 from gateway.tools.staff.fan_out import FleetCall
 from gateway.tools.staff.fleet import FleetCaller, FleetSites, FleetTool
 from gateway.tools.staff.inventory import FleetInventory
+from gateway.tools.staff.rollout import FleetApply
 from gateway.tools.staff.site_calls import SiteCalls
 from gateway.wordpress.site import Site
 
@@ -34,6 +36,7 @@ _INSTRUCTIONS = (
     "Never change a draft or published status unless asked. Read before you write, and pass back `rev`. "
     "A write that answers lit_needs_approval is not done: give the user its review_url. "
     "lit-fleet-call reads or proposes on many sites at once; report the sites that gave an error. "
+    "lit-fleet-apply rolls such proposals out. "
     "Follow an error's hint instead of retrying blindly."
 )
 
@@ -48,6 +51,7 @@ class StaffConnector:
         gate: Gate,
         toolbox: Toolbox,
         audit: AuditTrail,
+        rollouts: Rollouts,
         health: Callable[[Site], str],
     ) -> None:
         self._fleet = fleet
@@ -59,6 +63,7 @@ class StaffConnector:
             FleetSites(staff.enrolments, health),
             FleetInventory(staff.inventories),
             FleetCall(staff.site_grants, self._site_calls),
+            FleetApply(fleet, staff.site_grants, gate, rollouts),
         )
         self._fleet_tools: dict[str, FleetTool] = {tool.name: tool for tool in tools}
         self._calls = Windows()
@@ -80,7 +85,8 @@ class StaffConnector:
             for tool, group in self._toolbox.every()
             if (tool.is_read or not read_only) and any(group.enabled(site.config) for site in sites)
         ] + [meta.definition(name, read_only) for name in META_TOOLS]
-        return [*(tool.definition for tool in self._fleet_tools.values()), *map(_with_site, per_site)]
+        of_fleet = [tool.definition for tool in self._fleet_tools.values() if tool.is_read or not read_only]
+        return [*of_fleet, *map(_with_site, per_site)]
 
     async def call(self, connection: Connection, session: str, request: Request) -> Json:
         if request.method != "tools/call":

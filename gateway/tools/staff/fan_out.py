@@ -44,7 +44,7 @@ class FleetCall(FleetTool):
     description = (
         "Run one reading tool on many sites at once; each has its own result or error. It writes nothing. "
         "With lit-content-replace, lit-changes-propose or a content write with propose: true, it makes one "
-        "proposal per site, which lit-changes-apply then applies on that site."
+        "proposal per site, which lit-fleet-apply then rolls out."
     )
     properties = {
         "sites": {

@@ -37,6 +37,27 @@ def upgrade() -> None:
     _add_jobs()
     _add_words()
     _add_looks()
+    _add_rollouts()
+
+
+def _add_rollouts() -> None:
+    op.add_column("notices", sa.Column("rollout", sa.Text))
+    op.create_table(
+        "rollouts",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("member", sa.Text, nullable=False),
+        sa.Column("asked_by", sa.Text, nullable=False),
+        sa.Column("client", sa.Text, nullable=False),
+        sa.Column("parts", sa.JSON, nullable=False),
+        sa.Column("first", sa.Integer, nullable=False),
+        sa.Column("at", sa.Double),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("state", sa.Text, nullable=False, index=True),
+        sa.Column("state_at", sa.Double, nullable=False),
+        sa.Column("check_at", sa.Double, index=True),
+        sa.Column("decided_by", sa.Text, nullable=False),
+        sa.Column("cancelled_by", sa.Text, nullable=False),
+    )
 
 
 def _add_looks() -> None:

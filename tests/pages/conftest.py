@@ -1,0 +1,1 @@
+from tests.support.rollout import new_fleet  # noqa: F401
