@@ -22,6 +22,7 @@ require_once __DIR__ . '/locks.php';
 require_once __DIR__ . '/reading.php';
 require_once __DIR__ . '/theme.php';
 require_once __DIR__ . '/translations.php';
+require_once __DIR__ . '/updates/routes.php';
 require_once __DIR__ . '/values.php';
 require_once __DIR__ . '/writing.php';
 
@@ -63,6 +64,7 @@ function register_routes(): void {
 	route( 'GET', 'css', 'may_edit_css', 'read_css' );
 	route( 'POST', 'css', 'may_edit_css', 'write_css', $css );
 	route( 'POST', 'caches', 'may_edit_something', 'clear_caches', array( 'urls' => list_of( $text, 50 ) ) );
+	register_update_routes();
 	add_filter( 'rest_namespace_index', __NAMESPACE__ . '\with_version' );
 }
 
@@ -110,6 +112,7 @@ function list_of( array $entry, int $most ): array {
 function read_status(): array {
 	return array(
 		'version' => VERSION,
+		'updates' => may_see_updates(),
 		'types'   => (object) array_map( static fn ( array $type ): bool => $type['may_list'](), json_types() ),
 	);
 }

@@ -13,6 +13,7 @@ from gateway.changes.checking import Checked
 from gateway.changes.merging import Moved
 from gateway.changes.records import Records
 from gateway.changes.settling import Settler
+from gateway.changes.updating import Update
 from gateway.common import clock
 from gateway.common.errors import Busy, Forbidden, GatewayError
 from gateway.common.jsonio import Json
@@ -21,6 +22,7 @@ from gateway.common.time_limit import Limit
 from gateway.content import faults, planned
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind, Part, Step, Written
+from gateway.content.kinds.software import Software
 from gateway.content.site_kinds import kind_named
 from gateway.store.states import WRITTEN, ItemState
 from gateway.wordpress import companion
@@ -116,6 +118,10 @@ class Applier:
                 step = await self._step_for(change, edit, kind, None if edit.id is None else current)
                 if not checked or not checked.covers(actor, edit.position, step):
                     await _check_again(actor, change, step)
+                if isinstance(kind, Software):
+                    mark = partial(self._mark, client, change, edit, 1, creates=False)
+                    await Update(self._records, change, edit, step).run(mark)
+                    return
                 is_only_needed = edit.placeholder is not None and not planned.is_placeholder(edit.placeholder)
                 if (
                     is_only_needed

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from gateway.access.grants import Grant
 from gateway.changes.diff import Difference
 from gateway.changes.patches import Patch
+from gateway.changes.trials import Trial
 from gateway.common import clock, guarded, messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
@@ -88,6 +89,7 @@ class Values:
     may_repeat: bool = False  # Whether that one may be sent again once it is sure that it was not stored.
     is_lost: bool = False  # Whether its reply never came.
     result: Json | None = None  # Of an ability that waited.
+    rescue: str = ""  # While an update is on trial: the token that takes it back.
 
     @property
     def touched(self) -> list[str]:
@@ -186,6 +188,7 @@ class Job:
     stays_proposed: bool = False  # When that file has arrived.
     rollout: str = ""
     is_held: bool = False  # Once approved, it stays scheduled until that rollout makes it due.
+    trials: dict[str, Json] = field(default_factory=dict)  # Of updates, by their position.
 
     def note(self, error: GatewayError) -> None:
         self.problem = {"code": error.code, "message": messages.as_stored(error.message), "hint": error.hint}
@@ -237,6 +240,14 @@ class Change(StoredChange):
         return (
             Visitors.from_stored(self.visitors) if self.visitors and self.state in states.IN_FORCE else None
         )
+
+    @property
+    def trials(self) -> dict[int, Trial]:
+        """Of the updates that were sent, by their position."""
+        return {int(position): Trial.from_stored(each) for position, each in self.job.trials.items()}
+
+    def note_trial(self, edit: Edit, trial: Trial) -> None:
+        self.job.trials[str(edit.position)] = trial.as_stored()
 
     @property
     def is_timed_undo(self) -> bool:

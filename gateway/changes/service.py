@@ -299,6 +299,7 @@ class Changes:
             guards=change.job.guards,
             replaced=change.job.replaced,
             elsewhere=change.job.elsewhere,
+            trials=change.job.trials,
         )
         checked = await self._check_in_time(call, actor, change, rest)
         if checked and checked.verdict is Verdict.WAIT:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from gateway.changes import judging, watching
+from gateway.changes import judging, updating, watching
 from gateway.changes.change import Askers, Change, Edit
 from gateway.changes.records import NONE, Records
 from gateway.common import clock
@@ -95,6 +95,9 @@ async def look(change: Change, edit: Edit, client: SiteClient, was_just_refused:
     """Updates the edit, and returns its item if there is one. Raises if the site cannot be read."""
     values, now, held = edit.values, clock.now(), None
     with faults.contained():
+        if edit.position in change.trials:
+            await updating.settle(change, edit, client)
+            return None
         kind = await kind_named(client, edit.type)
         if edit.id is not None:
             held = await read_back(kind, edit, edit.id)

@@ -24,6 +24,7 @@ from gateway.store import endings
 from gateway.store.database import StoreUnavailable
 from gateway.store.leases import LeaseLost
 from gateway.store.states import UNFINISHED, WRITTEN, ItemState, State
+from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
 
 GIVE_UP_SECONDS = 3600  # Without getting any further.
@@ -61,6 +62,7 @@ class Work:
         self._checked = checked
         try:
             with faults.contained():
+                await self._settle_update()
                 self._require_time()
                 async with (
                     contextlib.nullcontext(actor)
@@ -79,6 +81,16 @@ class Work:
     @property
     def last_sent(self) -> Edit | None:
         return self._edit if self._edit and self._edit.retained and self._edit.retained.sent_at else None
+
+    async def _settle_update(self) -> None:
+        """One that was cut off may have broken the site, which then cannot even tell the asker's role."""
+        change = self._change
+        for edit in (change.edits[position] for position in change.trials):
+            if edit.in_doubt and (client := await self._services.askers.client_of(change)):
+                await self._records.load_values(change, [edit])
+                self._edit = edit
+                await self._look(client, edit)
+                self._edit = None
 
     def _require_time(self) -> None:
         change, now = self._change, clock.now()
@@ -139,7 +151,7 @@ class Work:
         """Raises unless the work can go on to the next edit."""
         self._turn_began_at = clock.now()
         if edit.state in (ItemState.SENDING, ItemState.UNKNOWN):
-            await self._look(actor, edit)
+            await self._look(actor.client, edit)
         if edit.state is ItemState.PENDING or edit.position in self._change.job.unfinished:
             try:
                 await self._services.applier.take(actor, self.outcome, edit, self._checked, held, on_written)
@@ -150,7 +162,7 @@ class Work:
                     self._prepare_repeat(edit)
                     raise
 
-    async def _look(self, actor: Actor, edit: Edit) -> None:
+    async def _look(self, client: SiteClient, edit: Edit) -> None:
         """At a write that was lost in an earlier stretch."""
         change = self._change
         edit.move(ItemState.UNKNOWN)
@@ -160,7 +172,7 @@ class Work:
         if edit.action == "run":
             edit.in_doubt = False
             raise cause
-        self.outcome.note(edit, await settling.look(change, edit, actor.client))
+        self.outcome.note(edit, await settling.look(change, edit, client))
         change.job.unfinished = [each for each in change.job.unfinished if each != edit.position]
         goes_on = self._prepare_repeat(edit) or edit.state is ItemState.APPLIED
         await self._records.save(change, [edit])

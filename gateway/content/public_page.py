@@ -90,7 +90,9 @@ async def fetch(client: SiteClient, url: str) -> Page:
     return await read(client.site, url)
 
 
-async def read(site: Site, url: str, *, is_uncached: bool = False, longest: int = LONGEST) -> Page:
+async def read(
+    site: Site, url: str, *, is_uncached: bool = False, longest: int = LONGEST, method: str = "GET"
+) -> Page:
     """With `is_uncached`, it asks in a way that most caches pass on. Of a file, only a style sheet is read."""
     target, folder = address_of(site, url), URL(site.url).raw_path.rstrip("/")
     headers = {"Accept": "text/html,*/*"} | ({"Cache-Control": "no-cache"} if is_uncached else {})
@@ -100,7 +102,7 @@ async def read(site: Site, url: str, *, is_uncached: bool = False, longest: int 
         path = asked.raw_path_qs.removeprefix(folder)
         path = path if path.startswith("/") else f"/{path}"
         page = Page(
-            target, await site.send("GET", path, headers, b"", read=functools.partial(_body, longest))
+            target, await site.send(method, path, headers, b"", read=functools.partial(_body, longest))
         )
         if page.leads_to is None:
             break

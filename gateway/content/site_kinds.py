@@ -24,6 +24,7 @@ from gateway.content.kinds.options import Options
 from gateway.content.kinds.patterns import Patterns
 from gateway.content.kinds.posts import Posts
 from gateway.content.kinds.settings import Settings
+from gateway.content.kinds.software import Plugins, Themes
 from gateway.content.kinds.templates import TemplateParts, Templates
 from gateway.content.kinds.terms import Terms
 from gateway.content.kinds.users import Users
@@ -48,6 +49,8 @@ CORE: list[type[Kind]] = [
     Patterns,
     Options,
     CustomCss,
+    Plugins,
+    Themes,
 ]
 _AT_ONCE = 4
 Address = tuple[str, ItemId]

@@ -8,7 +8,7 @@ from gateway.common import integrations
 from gateway.common.outbound import PublicFetcher
 from gateway.gate.tool import ToolGroup
 from gateway.store.store import Store
-from gateway.tools import content, core, notes
+from gateway.tools import content, core, notes, updates
 from gateway.tools.content.proposing import ProposeChange
 from gateway.tools.content.replies import ChangeTool
 
@@ -16,7 +16,7 @@ from gateway.tools.content.replies import ChangeTool
 def all_groups(store: Store, fetcher: PublicFetcher, changes: Changes, links: UploadLinks) -> list[ToolGroup]:
     propose = ProposeChange(changes)
     propose.groups = [content.group(changes, fetcher, links, propose), *_of_integrations(changes)]
-    return [core.group(), *propose.groups, notes.group(store)]
+    return [core.group(), *propose.groups, updates.group(changes), notes.group(store)]
 
 
 def _of_integrations(changes: Changes) -> list[ToolGroup]:

@@ -47,7 +47,8 @@ async def test_each_route_is_open_to_the_roles_that_have_its_screen(wp, routes_o
     called = {
         (m, "/lit/v1/" + ("posts/(?P<id>[0-9]+)" if "/" in route else route)) for _, m, route, _ in calls
     }
-    assert offered == called | {("GET", "/lit/v1")}
+    # Those for updates are in tests/updates.
+    assert {each for each in offered if "/updates" not in each[1]} == called | {("GET", "/lit/v1")}
     before = stored.everything(wp)
     for role in ROLES[:-2]:
         assert (await routes_of(role).post(f"posts/{trashed}", restore=True)).status in (401, 403)

@@ -1,6 +1,7 @@
 """What the enrolled sites run. It is stored, and taken again on request or when it is a day old."""
 
 import asyncio
+import contextlib
 import html
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from cachetools import LRUCache
 
 from gateway.access.staff import enrolment
 from gateway.access.staff.enrolment import Enrolments, NotEnrolled
-from gateway.common import clock
+from gateway.common import clock, time_limit
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_text, dicts_in, dig
 from gateway.common.tasks import SingleFlight, gather_limited
@@ -17,7 +18,7 @@ from gateway.common.text import printable
 from gateway.store import inventories
 from gateway.store.inventories import Inventory
 from gateway.store.store import Store
-from gateway.wordpress import facts
+from gateway.wordpress import facts, updates
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
@@ -26,6 +27,7 @@ from gateway.wordpress.timeouts import within
 MAX_AGE = 86400
 MAX_PLUGINS = 300
 _SECONDS_PER_SITE = 20
+_SHARE_FOR_UPDATES = 0.75
 _PATIENCE = 40  # Clients give up after a minute, so the answer has to come sooner.
 # A site that failed is left alone for this long, so that one that hangs does not slow every question.
 _PAUSE_AFTER_FAILURE = 300
@@ -57,7 +59,7 @@ class Inventories:
                 key = site, enrolled[site.id].id
                 failed_at, problems[site.id] = self._failures.get(key, (0, None))
                 if refresh or clock.now() - failed_at >= _PAUSE_AFTER_FAILURE:
-                    running[site.id] = self._single_flight.start(key, partial(self._take, *key))
+                    running[site.id] = self._single_flight.start(key, partial(self._take, *key, refresh))
         if running:
             await asyncio.wait(running.values(), timeout=_PATIENCE)
             for site_id, task in running.items():
@@ -75,10 +77,10 @@ class Inventories:
     async def close(self) -> None:
         await self._single_flight.stop()
 
-    async def _take(self, site: Site, enrolment_id: str) -> str | None:
+    async def _take(self, site: Site, enrolment_id: str, refresh: bool) -> str | None:
         try:
             async with self._slots, within(min(site.config.timeout, _SECONDS_PER_SITE)):
-                found = await _ask(await self._enrolments.client(site))
+                found = await _ask(await self._enrolments.client(site), refresh)
             await self._store.write(inventories.save, Inventory(site.id, site.url, found, clock.now()))
         except GatewayError as error:
             problem = error.message
@@ -91,20 +93,21 @@ class Inventories:
         return problem
 
 
-async def _ask(rest: RestClient) -> Json:
-    plugins, themes, environment = await gather_limited(
-        3,
+async def _ask(rest: RestClient, refresh: bool) -> Json:
+    plugins, themes, environment, listing = await gather_limited(
+        4,
         [
             lambda: rest.get("wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
             lambda: facts.get_if_allowed(
                 rest, "wp/v2/themes", {"_fields": "stylesheet,template,version,status"}
             ),
             lambda: facts.get_if_allowed(rest, "wp-abilities/v1/abilities/core/get-environment-info/run", {}),
+            lambda: _updates(rest, refresh),
         ],
     )
     if not isinstance(plugins, list) or len(plugins) > MAX_PLUGINS:
         raise SiteError("bad_reply", detail=f"no list of up to {MAX_PLUGINS} plugins")
-    return {
+    found = {
         "wordpress": _text(environment, "wp_version") or await facts.wordpress_version(rest),
         "php": _text(environment, "php_version"),
         "theme": _theme(dicts_in(themes)),
@@ -114,6 +117,34 @@ async def _ask(rest: RestClient) -> Json:
             for plugin in dicts_in(plugins)
         ],
     }
+    if listing:
+        _add_updates(found, listing)
+    return found
+
+
+async def _updates(rest: RestClient, refresh: bool) -> updates.Listing | None:
+    """None without the companion. WordPress may wait for its sources, which must not cost the rest."""
+    with contextlib.suppress(GatewayError, LoginRefused):
+        async with within(time_limit.seconds_left(_SECONDS_PER_SITE) * _SHARE_FOR_UPDATES):
+            return await updates.listing(rest, refresh)
+    return None
+
+
+def _add_updates(found: Json, listing: updates.Listing) -> None:
+    offers = {
+        (each.type, each.key.removesuffix(".php")): {
+            "available": each.available,
+            "since": each.since and clock.iso(each.since),
+        }
+        for each in listing.items
+        if each.available
+    }
+    for plugin in found["plugins"]:
+        plugin |= offers.get(("plugin", plugin["plugin"]), {})
+    for theme in filter(None, (found["theme"], dig(found, "theme", "parent"))):
+        theme |= offers.get(("theme", theme["name"]), {})
+    found["core"] = offers.get(("core", ""))
+    found["updates_checked"] = listing.checked_at and clock.iso(listing.checked_at)
 
 
 def _theme(themes: list[Json]) -> Json | None:

@@ -27,6 +27,7 @@ class Plugin:
     folder: str
     name: str
     sites_by_version: Counter[str] = field(default_factory=Counter)
+    offered_since: list[str] = field(default_factory=list)  # For each site that has an update for it.
 
     @property
     def versions(self) -> list[tuple[str, int]]:
@@ -38,6 +39,7 @@ class Installation(NamedTuple):
     site: str
     plugin: Json
     taken_at: float
+    knows_updates: bool
 
 
 class PluginPages:
@@ -79,13 +81,18 @@ def _plugins(inventories: Iterable[Inventory], search: str) -> list[Plugin]:
             if (folder := _folder(each)) not in found:
                 found[folder] = Plugin(folder, each["name"] or folder)
             found[folder].sites_by_version[each["version"] or ""] += 1
+            found[folder].offered_since += [each["since"] or ""] if each.get("available") else []
     matching = [each for each in found.values() if search in f"{each.folder} {each.name}".casefold()]
-    return sorted(matching, key=lambda each: (-each.sites_by_version.total(), each.folder))
+    return sorted(
+        matching, key=lambda each: (not each.offered_since, -each.sites_by_version.total(), each.folder)
+    )
 
 
 def _installations(inventories: Iterable[Inventory], folder: str) -> list[Installation]:
     found = [
-        Installation(inventory.site_id, each, inventory.taken_at)
+        Installation(
+            inventory.site_id, each, inventory.taken_at, bool(inventory.facts.get("updates_checked"))
+        )
         for inventory in inventories
         for each in inventory.facts["plugins"]
         if _folder(each) == folder

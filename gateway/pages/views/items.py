@@ -105,8 +105,9 @@ def _item(item: SeenEdit, site_url: str, locale: Locale) -> ItemView:
         as_dict(upload.after) if upload else {},
     )
     has_pictures = any(each.pictures for each in view.fields)
+    is_software = any(each.type == "version" for each in item.fields)  # Each has checks of its own.
     if item.edit.action == "update" and not (
-        view.is_hidden or view.published or view.has_risk or has_pictures
+        view.is_hidden or view.published or view.has_risk or has_pictures or is_software
     ):
         by_field = [list(_exchanges(each, locale)) for each in view.fields]
         view.exchanges = [each for some in by_field for each in some] if all(by_field) else []

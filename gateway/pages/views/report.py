@@ -11,17 +11,19 @@ from typing import NamedTuple
 from gateway.access.fleet import Fleet
 from gateway.changes.change import Actor, Change, Edit
 from gateway.changes.history import Filter, History, sees_all
+from gateway.changes.trials import Trial
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.translation import _
 from gateway.config.models import Agency
 from gateway.content import site_time
+from gateway.content.kinds.software import Plugins, Themes
 from gateway.pages.views.alike import Grouped, grouped
 from gateway.pages.views.briefs import briefs
 from gateway.pages.views.items import ItemView
 from gateway.store import site_checks
 from gateway.store.site_checks import StoredCheck
-from gateway.store.states import IN_FORCE, State
+from gateway.store.states import IN_FORCE, WRITTEN, ItemState, State
 from gateway.store.store import Store
 from gateway.web import labels
 from gateway.wordpress.failures import LoginRefused
@@ -31,6 +33,7 @@ from gateway.wordpress.timeouts import within
 
 MOST_DETAILED = 2000  # Items past this number are named without their diffs.
 _STATES = (*IN_FORCE, State.UNDONE)
+_NOT_MADE = (State.FAILED, State.CANCELLED)
 _UNTOUCHED = ("failed", "skipped", "pending")
 _BATCH = 200
 _PASSAGES = 5
@@ -60,6 +63,15 @@ class Work(NamedTuple):
     items: Grouped
 
 
+class Update(NamedTuple):
+    """One that was installed, whether or not it stayed."""
+
+    change: Change
+    at: datetime
+    edit: Edit
+    trial: Trial
+
+
 class Tally(NamedTuple):
     label: str
     changed: int
@@ -74,6 +86,7 @@ class Report:
     zone: tzinfo
     entries: list[Entry] = field(default_factory=list)  # Oldest first.
     caveats: set[str] = field(default_factory=set)  # Keys of CAVEATS.
+    updates: list[Update] = field(default_factory=list)  # Oldest first.
     check: StoredCheck | None = None  # The month's last.
 
     @functools.cached_property
@@ -92,6 +105,10 @@ class Report:
             if entry.change.undoes not in known
         )
         return [entry for entry in kept if entry.items]
+
+    @property
+    def failed_updates(self) -> list[Update]:
+        return [each for each in self.updates if each.edit.state is ItemState.FAILED]
 
     def day_of(self, moment: float) -> date:
         return datetime.fromtimestamp(moment, self.zone).date()
@@ -181,7 +198,21 @@ class Reports:
                 detailed += len(change.edits)
                 if entry := await self._entry(report, viewer, change, detailed <= MOST_DETAILED):
                     report.entries.append(entry)
+                report.updates += await self._updates_in(report, viewer, change)
+            for kind in (Plugins, Themes):
+                for change in await self._every(viewer, replace(wanted, states=_NOT_MADE, type=kind.name)):
+                    found = await self._updates_in(report, viewer, change)
+                    report.updates += (each for each in found if each.edit.type == kind.name)
+        report.updates.sort(key=lambda each: each.at)
         return report
+
+    async def _updates_in(self, report: Report, viewer: Actor | None, change: Change) -> list[Update]:
+        if not (trials := change.trials):
+            return []
+        at = datetime.fromtimestamp(_took_effect(change), report.zone)
+        seen = (each.edit for each in (await self._history.see(viewer, change)).items if not each.is_hidden)
+        ended = (each for each in seen if each.state in (*WRITTEN, ItemState.UNDONE, ItemState.FAILED))
+        return [Update(change, at, each, trials[each.position]) for each in ended if each.position in trials]
 
     async def _every(self, viewer: Actor | None, wanted: Filter) -> list[Change]:
         found: dict[str, Change] = {}

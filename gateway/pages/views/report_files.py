@@ -5,17 +5,20 @@ import csv
 import io
 import mimetypes
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from aiohttp import web
 from babel import dates
 
-from gateway.changes.change import Change
+from gateway.changes.change import Change, Edit
 from gateway.common.jsonio import as_text
+from gateway.common.messages import in_language
 from gateway.common.spreadsheet import inert
 from gateway.common.text import printable
 from gateway.common.translation import _, translated
+from gateway.content.visitors.inspection import Health
 from gateway.pages.views.items import ItemView
 from gateway.pages.views.report import CAVEATS, Report
 from gateway.web import labels
@@ -36,20 +39,29 @@ def as_csv(report: Report) -> str:
     language, out = report.site.config.language, io.StringIO()
     writer = csv.writer(out)
     writer.writerow(translated(name, language) for name in _COLUMNS)
+
+    def write(change: Change, at: datetime, edit: Edit, link: str, reason: str, what: list[str]) -> None:
+        cells = (
+            f"{at:%Y-%m-%d %H:%M %Z}",
+            labels.of_item(edit, language),
+            labels.of_type(edit.type, language, edit.type_label),
+            link,
+            labels.of_state(edit.state, language),
+            *(change.login, change.client, change.decided_by, reason),
+            " | ".join(what),
+            change.id,
+        )
+        writer.writerow(inert(printable(cell, 30_000)) for cell in cells)
+
     for entry in report.entries:
         change = entry.change
         for item in entry.items:
-            cells = (
-                f"{entry.at:%Y-%m-%d %H:%M %Z}",
-                labels.of_item(item.edit, language),
-                labels.of_type(item.edit.type, language, item.edit.type_label),
-                item.link,
-                labels.of_state(item.edit.state, language),
-                *(change.login, change.client, change.decided_by, entry.reason),
-                " | ".join([*_unseen(change, language), *_differences(item, bool(change.undoes), language)]),
-                change.id,
-            )
-            writer.writerow(inert(printable(cell, 30_000)) for cell in cells)
+            what = [*_unseen(change, language), *_differences(item, bool(change.undoes), language)]
+            write(change, entry.at, item.edit, item.link, entry.reason, what)
+    for change, at, edit, trial in report.failed_updates:
+        what = [f"{trial.old} → {trial.new}", translated(_("This update was taken back"), language)]
+        what += (in_language(each.as_message(), language) for each in trial.those(Health.BROKEN))
+        write(change, at, edit, "", "", what)
     return "\ufeff" + out.getvalue()
 
 

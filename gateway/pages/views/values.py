@@ -183,6 +183,7 @@ _BY_TYPE: dict[str, Callable[[Any, Locale], str]] = {
     "picture": _name,
     "terms": _terms,
     "colour": lambda value, _locale: str(value),
+    "version": lambda value, _locale: str(value),
     "slug": lambda value, _locale: printable(unquote(str(value)), 1000),
     "template": lambda value, _locale: as_words(PurePosixPath(str(value)).stem),
 }

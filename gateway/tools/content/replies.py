@@ -59,6 +59,8 @@ class ChangeTool(Tool):
         if visitors := change.visitors_get:
             more["visitors"] = _visitors_reply(visitors) if with_diffs else {"state": visitors.state}
             reply["warnings"] += map(_as_warning, visitors.unseen[: 3 if with_diffs else 0])
+        if with_diffs and seen.is_complete:
+            more["checks"] = _checks_reply(change)
         reply |= {key: value for key, value in more.items() if value}
         return reply | {"items": sizes.fitted(reply["items"], room - sizes.size(reply | {"items": []}))}
 
@@ -153,6 +155,22 @@ def _visitors_reply(visitors: Visitors) -> Json:
         cause = visitors.pages[0].detail[:700] if pages else "The gateway did not look at the public site."
         reply["hint"] = f"{cause} {_NOT_SEEN if visitors.state is looking.State.NOT_SEEN else _UNCHECKED}"
     return reply | ({"overwritten": True} if visitors.was_overwritten else {})
+
+
+def _checks_reply(change: Change) -> list[Json]:
+    """Of its updates. Only the last, which is the one that may have failed, has its pages."""
+    checks: list[Json] = []
+    for position, trial in sorted(change.trials.items()):
+        checks.append(
+            {"id": change.edits[position].id, "state": trial.verdict, "checked": len(trial.findings)}
+        )
+        if position == max(change.trials):
+            checks[-1]["pages"] = [
+                {"url" if each.is_public else "name": each.place[:200], "state": each.state}
+                | ({"detail": each.detail[:200]} if each.detail else {})
+                for each in trial.findings
+            ]
+    return checks
 
 
 def _as_warning(page: looking.Sight) -> str:

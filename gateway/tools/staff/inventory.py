@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from gateway.access.staff.inventory import Inventories
 from gateway.common.errors import invalid
-from gateway.common.jsonio import Json
+from gateway.common.jsonio import Json, dig
 from gateway.common.levels import Level
 from gateway.gate.tool import text
 from gateway.policy.rules import member_policy
@@ -15,19 +15,23 @@ from gateway.wordpress import versions
 from gateway.wordpress.site import Site
 
 _LONGEST_ROW = 40_000
-_UPDATES = "WordPress's REST API neither shows nor applies updates, and lists no must-use plugins."
+_UPDATES = "Updates are known only on sites with `updates_checked`. Must-use plugins are not listed."
+_NO_UPDATES = (
+    "Its updates are not known: it lacks the companion plugin, or WordPress got no answer about them."
+)
 
 
 class FleetInventory(FleetTool):
     name = "lit-fleet-inventory"
     title = "Versions across my sites"
     description = (
-        "WordPress, PHP, theme and plugin versions of your enrolled sites, as of `taken`. With `plugin` and "
-        f"`below`: the sites that have it below that version. Always tell the user of `unknown`. {_UPDATES}"
+        "WordPress, PHP, theme and plugin versions of your enrolled sites and the `available` updates, as of `taken`. "
+        "With `plugin` and `below`: the sites that have it below that version. Always tell the user of `unknown`."
     )
     properties = {
         "plugin": text("A plugin's folder or its whole name", 200, minLength=1),
         "below": text("A version, such as 9.4.2", 100, pattern="^[0-9]"),
+        "outdated": {"type": "boolean", "description": "Only what has an update"},
         "refresh": {"type": "boolean", "description": "Ask the sites now. Otherwise it is up to a day old."},
         "page": PAGE,
         "max_chars": CHARS,
@@ -70,6 +74,17 @@ class FleetInventory(FleetTool):
             ]
             if not sites and not _matching(everything, plugin, None):
                 note = f"No site has a plugin of exactly that folder or name.{_suggestion(everything, plugin)} {note}"
+        if arguments.get("outdated"):
+            unknown += (
+                {"site": each["site"], "reason": _NO_UPDATES}
+                for each in sites
+                if not each.get("updates_checked")
+            )
+            sites = [
+                each
+                for each in map(_with_outdated_plugins, sites)
+                if each["plugins"] or (not plugin and _has_other_update(each))
+            ]
         rows, more = page_of(unknown + [part for site in sites for part in _in_parts(site)], arguments)
         return {
             "sites": [row for row in rows if "reason" not in row],
@@ -84,6 +99,14 @@ class FleetInventory(FleetTool):
         return not member or member_policy(site.config, [member.rules.role], Level.READ, Level.READ).denies(
             self.name
         )
+
+
+def _with_outdated_plugins(site: Json) -> Json:
+    return site | {"plugins": [each for each in site["plugins"] if each.get("available")]}
+
+
+def _has_other_update(site: Json) -> bool:
+    return any(dig(site, *path, "available") for path in (["core"], ["theme"], ["theme", "parent"]))
 
 
 def _in_parts(site: Json) -> list[Json]:

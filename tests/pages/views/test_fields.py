@@ -52,6 +52,7 @@ SAMPLES = {
     "menu": ("<p>Oslo</p>", "<p>Rio</p>", "Rio", "Rio"),
     "json": ('[{"settings":{"title":"Oslo"}}]', '[{"settings":{"title":"Rio"}}]', "Rio", "Rio"),
     "colour": ("#000000", "#1a5632", "#1a5632", "#1a5632"),
+    "version": ("1.9", "1.10", "1.10", "1.10"),
     "plain": ("Oslo", "Rio", "Rio", "Rio"),
 }
 
@@ -112,6 +113,9 @@ def check(item_type, field, before, after, english, german):
 
 
 SAME_IN_GERMAN = {
+    "Plugin",
+    "Theme",
+    "Version",
     "Administrator",
     "Text",
     "Status",
