@@ -182,10 +182,9 @@ async def rules_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
         kind, fields = step.kind, await step.fields()
         needs += filter(None, [kind.rule, *(fields[key].rule for key in step.values)])
         barred_by += filter(None, (fields[key].barred_by for key in step.values))
-        if {each["name"] for each in step.tools or [{"name": tool}]} - {
-            *_JUDGED_BY_OWN_RULE,
-            *kind.own_tools,
-        }:
+        tools = {each["name"] for each in step.tools or [{"name": tool}]}
+        is_beside_creation = step.current is not None and "lit-content-create" in tools
+        if is_beside_creation or tools - {*_JUDGED_BY_OWN_RULE, *kind.own_tools}:
             needs.append(kind.edit_rule)
         of_steps += (
             Operation((each["name"],), Effect.READ, tuple(each["needs"]), tuple(each["barred_by"]))

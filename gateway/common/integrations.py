@@ -50,6 +50,8 @@ class Integration:
     redirect_steps: "Callable[[SiteClient, str, str], Awaitable[list[Step]]] | None" = None
 
     instructions: str = ""  # A sentence for the model, on sites where it is active.
+    # By the name of an ability of the plugin's: the tool that does its job with undo. Models are told so.
+    better_tools: Mapping[str, str] = field(default_factory=dict)
     advice: Mapping[str, str] = field(default_factory=dict)  # For the operator, by the doctor's code.
 
     @property
@@ -96,6 +98,10 @@ def every() -> list[Integration]:
 
 def named(names: Collection[str]) -> list[Integration]:
     return [each.integration for each in installed().loaded if each.name in names]
+
+
+def better_tool(ability: str) -> str | None:
+    return next((each.better_tools[ability] for each in every() if ability in each.better_tools), None)
 
 
 def advice_on(cause: str) -> list[str]:

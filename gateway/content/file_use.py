@@ -10,6 +10,7 @@ from gateway.common.errors import GatewayError
 from gateway.common.messages import Message
 from gateway.content import public_page
 from gateway.content.item import Item, ItemId
+from gateway.content.kind import FILES
 from gateway.content.site_kinds import Address
 from gateway.content.text_search import Search
 from gateway.content.value_types import Integer, ListOf, Money, Reference
@@ -41,6 +42,8 @@ class _Traces:
     def is_in(self, item: Item) -> bool:
         if (item.type, item.id) == (self.file.type, self.file.id):
             return False
+        if self.file.id in item.facts.get(FILES, ()):
+            return True
         number = str(self.file.id)
         for value, may_be_id in _values(item):
             if may_be_id and number in str(value).split(","):

@@ -24,6 +24,7 @@ _REACH = {"draft": 0, "pending": 0, "hold": 0, "spam": 0, "trash": 0, "private":
 _EVERYBODY = 3
 UNSEARCHED = "unsearched"  # In an item's facts: a list of the reasons why some of its texts cannot be read.
 
+FILES = "files"  # In an item's facts: the ids of the files that it uses beside those in its values.
 REMARKS = "remarks"  # In the facts of an item that was just created: a list of warnings about that.
 
 
@@ -103,6 +104,8 @@ class Shown(NamedTuple):
     named_by: str = ""  # Words that stand in the stored text of a post that takes it in.
     template: str = ""  # The name under which pages use it as their template.
     leads_to: str = ""  # For a redirect, whose own page is the address that it starts at.
+    inside: Sequence[str] = ()  # For an item without pages: those of other items, in place of a sample.
+    told_by: Sequence[str] = ()  # The keys by which it is seen to come and go, if not by its title and text.
 
 
 class Kind(ABC):

@@ -34,7 +34,7 @@ def definition(ability: Ability, details: Details) -> Json:
     return {
         "name": ability.tool_name,
         "title": title,
-        "description": ability.description or title,
+        "description": ability.advised or title,
         "inputSchema": portable(schemas.tool_input(schema)),
         "annotations": {"title": title, "readOnlyHint": details.is_read, **hints},
     }

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from gateway.common import clock
+from gateway.common import clock, integrations
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.levels import Level
@@ -73,8 +73,15 @@ class Ability:
     def claim(self, is_read: bool | None) -> Claim:
         return Claim(self.site_name, self.description, is_read)
 
+    @property
+    def advised(self) -> str:
+        """Its description for models."""
+        if tool := integrations.better_tool(self.site_name):
+            return f"This cannot be undone. Prefer {tool} where that is offered and can do it. {self.description}"
+        return self.description
+
     def summary(self) -> Json:
-        return {"name": self.name, "label": self.label, "description": self.description}
+        return {"name": self.name, "label": self.label, "description": self.advised}
 
 
 @dataclass(frozen=True, slots=True)

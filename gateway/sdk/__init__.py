@@ -8,6 +8,7 @@ from gateway.common.messages import (
     Message,
     counted,
     day,
+    first_of,
     joined,
     marked,
     money,
@@ -35,7 +36,7 @@ from gateway.content.companion import posts as closed
 from gateway.content.companion.json_posts import JsonPosts
 from gateway.content.fields import FIELD, META, Field, Fields
 from gateway.content.item import EXISTS, Item, ItemId, within
-from gateway.content.kind import Scanned, Shown, Step, Written
+from gateway.content.kind import Query, Scanned, Shown, Step, Written
 from gateway.content.kinds.options import KnownOption
 from gateway.content.paging import PAGE, Collection
 from gateway.content.post_types import KnownPostType, PostType
@@ -43,6 +44,7 @@ from gateway.content.posts import trash
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.posts.post_fields import Post, PostFields, Purpose
 from gateway.content.resource import DELETE, EDIT, Resource, raw
+from gateway.content.standard_fields import status_field
 from gateway.content.value_types import (
     MOST_CHOICES,
     Choice,
@@ -113,6 +115,7 @@ __all__ = [
     "PostFields",
     "PostType",
     "Purpose",
+    "Query",
     "Reference",
     "Resource",
     "RestRefused",
@@ -136,6 +139,7 @@ __all__ = [
     "decode",
     "dicts_in",
     "dig",
+    "first_of",
     "gather_limited",
     "get_if_allowed",
     "guarded",
@@ -157,6 +161,7 @@ __all__ = [
     "safe_markup",
     "shortened",
     "site_time",
+    "status_field",
     "texts_in",
     "trash",
     "with_hint",

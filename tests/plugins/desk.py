@@ -81,6 +81,10 @@ class Desk:
     def stored(self, post_id):
         return self.wp.php(_STORED, post_id, _NOT_CONTENT)
 
+    def all_stored(self, ids):
+        code = f"return array_map(fn ($id) => (function ($args) {{ {_STORED} }})([$id, $args[1]]), $args[0]);"
+        return self.wp.php(code, ids, _NOT_CONTENT)
+
     def new(self, kind, title="Hours", content="", status="publish", **meta):
         fields = {"post_type": kind, "post_title": title, "post_content": content, "post_status": status}
         code = """wp_set_current_user(1);

@@ -61,9 +61,13 @@ async def test_what_the_shop_would_mangle_or_ignore_is_refused(admin, bread):
 
 @pytest.fixture
 def cakes(admin):
+    return new_cakes(admin)
+
+
+def new_cakes(admin, **more):
     """A variable product and its two variations."""
     size = {"name": "Size", "variation": True, "options": ["S", "L", "Wedding"]}
-    cake = admin.rest("wc/v3/products", {"name": "Cake", "type": "variable", "attributes": [size]})
+    cake = admin.rest("wc/v3/products", {"name": "Cake", "type": "variable", "attributes": [size]} | more)
     small, large = (
         admin.rest(
             f"wc/v3/products/{cake}/variations",

@@ -34,6 +34,15 @@ async def test_our_tools_are_abilities_too(client):
     }
 
 
+async def test_an_ability_without_undo_names_the_tool_that_has_it(client, site):
+    site.abilities = [
+        Ability(f"woocommerce/{each}", "Its own.", dict) for each in ("product-update", "orders-query")
+    ]
+    *_, other, update = sorted((await client.data(DISCOVER))["abilities"], key=lambda each: each["name"])
+    assert "Prefer lit-content-update" in update["description"] and "Prefer" not in other["description"]
+    assert (await client.tools())["woocommerce-product-update"]["description"] == update["description"]
+
+
 async def test_on_a_clash_ours_wins_and_the_sites_is_renamed(client, site):
     site.abilities = [Ability("lit/guide", "", lambda _: {"from": "site"})]
     assert (await client.data(EXECUTE, ability_name="lit/guide"))["data"]["topic"] == "overview"

@@ -1,13 +1,13 @@
 """The part of a post that one plugin keeps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gateway.common.jsonio import Json
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
-from gateway.content.kind import UNSEARCHED, Step
+from gateway.content.kind import FILES, UNSEARCHED, Step
 from gateway.content.post_types import PostType
 from gateway.wordpress.client import SiteClient
 
@@ -38,6 +38,10 @@ class Post:
     def note_unsearched(self, reason: str) -> None:
         """For texts that it has and that cannot be read, so that find names them. A whole sentence holds for its type."""
         self.facts.setdefault(UNSEARCHED, []).append(reason)
+
+    def note_files(self, ids: Iterable[Any]) -> None:
+        """For those that it uses and that no field holds, so that no undo deletes them."""
+        self.facts.setdefault(FILES, []).extend(ids)
 
     def declare(self, own: Field) -> None:
         """Without a value, for a field whose `refusal` says why this post does not have it."""

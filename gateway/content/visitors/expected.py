@@ -72,8 +72,10 @@ async def of_edit(kind: Kind, before: Item | None, after: Item, keys: Collection
         return []
     common = Expected(item.type, item.id, as_stored(item.label), is_certain=shown.is_certain)
     common.named_by, common.template = shown.named_by, shown.template
+    common.others = list(shown.inside) or None
     main = layout.key if (layout := item.fields.layout) else "content"
-    keys = [key for key in keys if key != "content" or key == main] if was and now else ["title", main]
+    whole = list(shown.told_by) or ["title", main]
+    keys = [key for key in keys if key != "content" or key == main] if was and now else whole
     old, new = before if was else None, after if now else None
     if not shown.pages:
         return [replace(common, parts=await _parts(kind, old, new, keys, main))]
@@ -119,10 +121,14 @@ async def _of_own_pages(
 async def _parts(kind: Kind, old: Item | None, new: Item | None, keys: list[str], main: str) -> list[Part]:
     parts: list[Part] = []
     staying: list[Mark] | None = None
-    for key in sorted(keys, key=lambda key: key != main)[:_MOST_FIELDS]:
+    telling = 0  # A field such as a date has no marks, and must not take the place of one that has.
+    for key in sorted(keys, key=lambda key: key != main):
+        if telling == _MOST_FIELDS:
+            break
         found = await asyncio.to_thread(
             passages.between, await _marks(kind, old, key), await _marks(kind, new, key)
         )
+        telling += bool(found)
         if found and key != main and new:
             staying = staying or await _marks(kind, new, main)
             found = [each for each in (_without(one, staying) for one in found) if each]

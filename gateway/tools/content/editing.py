@@ -76,8 +76,8 @@ class Create(WriteTool):
     name = "lit-content-create"
     title = "Create a draft"
     description = (
-        "Create a page, post or other item. It is always a draft. "
-        "Only a term, and a reply to the wp_comment `parent`, are public at once."
+        "Create an item. A page, post or product is always a draft. "
+        "Others, such as a term or a reply to the wp_comment `parent`, are public at once."
     )
     properties = {"type": TYPE, "copy_of": integer("The id of an item to start from")} | _VALUES
     properties |= {"markdown": layout.MARKDOWN, "language": text("Such as de", 30, minLength=1)} | ASKING
