@@ -106,6 +106,13 @@ async def test_an_upload_goes_with_the_use_that_its_change_made(hub, client, wp)
     )
 
 
+async def test_an_author_is_told_where_no_use_was_looked_for(hub, wp):
+    await hub.reconfigure("bakery", allowed_roles=["author"])
+    author = await hub.connect(user=wp.add_user("author"))
+    file = await author.data("lit-media-upload", **picture())
+    assert "only its own items" in (await undo(author, file))["warnings"][0] and wp.post(file["id"]) is None
+
+
 async def test_an_upload_that_was_described_since_is_a_conflict(client):
     file = await client.data("lit-media-upload", **picture())
     await update(client, "attachment", file["id"], fields={"alt_text": "A rye roll"})

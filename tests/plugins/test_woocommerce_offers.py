@@ -278,6 +278,7 @@ async def test_a_coupon_is_made_found_changed_and_taken_back(admin, editor):
     )
     assert await editor.client.code("lit-content-get", type="shop_coupon", id=coupon) == "lit_forbidden"
     undone = await admin.undo(made)
+    assert undone["warnings"] == []
     assert admin.wp.post(coupon)["post_status"] == "trash" and cart(admin, loaf, code) in (None, ...)
     await admin.undo(undone)
     assert cart(admin, loaf, code) in (45, ...)

@@ -27,6 +27,7 @@ from gateway.sdk import (
     SiteClient,
     Step,
     Type,
+    Written,
     _,
     as_text,
     dig,
@@ -182,6 +183,11 @@ class Coupons(Resource):
                 )
             ]
         return []
+
+    async def write(self, current: Item, values: Json) -> Written:
+        """WooCommerce answers a move to the trash with the coupon as it was before."""
+        written = await super().write(current, values)
+        return Written() if values.get("status") == "trash" else written
 
     async def created_since(self, newest_id: int, values: Json) -> list[Item]:
         return [each for each in await self._with_code(values[CODE]) if int(each.id) > newest_id]

@@ -134,7 +134,9 @@ add_action('rest_api_init', function () {
         ['GET', 'products/(?P<id>\d+)', fn ($request) => str_starts_with(get_post_type($request['id']), 'product')
             ? trap_product((int) $request['id']) : new WP_Error('woocommerce_rest_product_invalid_id', 'Invalid ID.', ['status' => 404])],
         ['POST', 'products/\d+/variations/(?P<id>\d+)', fn ($request) => trap_save_product((int) $request['id'], $request->get_json_params())],
-        ['DELETE', '(?:coupons|products/\d+/variations)/(?P<id>\d+)', fn ($request) => ['id' => wp_trash_post($request['id'])->ID]],
+        ['DELETE', 'products/\d+/variations/(?P<id>\d+)', fn ($request) => ['id' => wp_trash_post($request['id'])->ID]],
+        // The answer is the coupon from before.
+        ['DELETE', 'coupons/(?P<id>\d+)', fn ($request) => [trap_coupon((int) $request['id']), wp_trash_post($request['id'])][0]],
         ['GET', 'coupons', fn ($request) => trap_shop_list($request, 'trap_coupon', ['post_type' => 'shop_coupon', 'title' => $request['code'] ?? ''])],
         ['GET', 'coupons/(?P<id>\d+)', fn ($request) => trap_coupon((int) $request['id'])],
         ['POST', 'coupons(?:/(?P<id>\d+))?', fn ($request) => trap_save_coupon((int) $request['id'], $request->get_json_params())],
