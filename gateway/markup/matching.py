@@ -25,6 +25,7 @@ _NEVER_TEXT = frozenset(
 )
 _WRITTEN_ADDRESS = re.compile(r"https?://[!-~]++", re.I)
 _ENDS_CSS_URL = re.compile(r"""["'()\\]""")
+_BARE = re.compile(r"<\w+>|<!-- wp:[\w/-]+ -->")  # Most tags and blocks hold no value.
 _SHORTCODE_NAME = re.compile(r"\[/?[a-z][a-z0-9]*+\]")
 
 
@@ -226,16 +227,21 @@ def _moves(wording: Wording, address: str) -> bool:
 
 def _in_markup(content: str, wordings: list[Wording], escaping: Escaping, depth: int) -> Iterator[Match]:
     line: list[Token] = []
+    text_type, code_types = TokenType.TEXT, (TokenType.CODE, TokenType.BROKEN)  # Looking them up is slow.
     for token in scan(content):
-        if token.kind is TokenType.TEXT or is_inline(token) or _is_tag(token, "br"):
+        if token.kind is text_type:
+            line.append(token)
+            continue
+        if is_inline(token) or _is_tag(token, "br"):
             line.append(token)
         elif line:
-            yield from _in_line(content, line, wordings, escaping)
+            if not content[line[0].start : token.start].isspace():
+                yield from _in_line(content, line, wordings, escaping)
             line = []
-        if token.kind in (TokenType.CODE, TokenType.BROKEN):
+        if token.kind in code_types:
             in_code = _blocked(_in_plain(content[token.start : token.end], wordings), Obstacle.IN_CODE)
             yield from (match._replace(at=token.start) for match in in_code)
-        elif token.kind is not TokenType.TEXT and not token.closes:
+        elif not token.closes and not _BARE.fullmatch(content, token.start, token.end):
             found = _in_values(content, values(content, token), wordings, depth)
             if token.kind is TokenType.SHORTCODE:
                 found = chain(found, _in_plain(unnamed_settings(content, token), wordings, Role.OTHER))
