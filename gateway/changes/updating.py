@@ -104,12 +104,17 @@ class Update:
         await asyncio.sleep(old_code_seconds)
         async with within(_LOOK_SECONDS):
             # A builder's cache would show what the old version has rendered.
-            await _clear_caches(client)
+            change.warn(*await _clear_caches(client))
             trial.findings = await self._look_after(trial, inspection, updates.INSTALLED)
         trial.verdict = Verdict.BROKEN if trial.those(Health.BROKEN) else Verdict.WELL
         change.note_trial(edit, trial)
         if trial.verdict is Verdict.BROKEN:
             raise BrokeTheSite(change, edit)
+        if unchecked := [each.place for each in trial.those(Health.UNCHECKED)]:
+            places = first_of(unchecked, _MOST_NAMED, ", ")
+            change.warn(
+                Message("Not checked, since it did not work before the update: {places}", places=places)
+            )
         await self._records.save(change, [edit])
         await self._note_visitors(trial)
         await updates.accept(client, edit.values.rescue, edit.label)

@@ -188,11 +188,18 @@ class ToolGroup:
     tools: Sequence[Tool]
     enabled: Callable[[SiteConfig], bool] = lambda _: True
     component: str | None = None  # Offered only where this is active on the site.
+    says_what_is_missing: bool = (
+        False  # Then its tools can be called elsewhere too, though they are not listed.
+    )
 
     async def is_available(self, caller: Caller) -> bool:
         if not self.enabled(caller.site.config):
             return False
-        return not self.component or self.component in await caller.client.components()
+        return (
+            not self.component
+            or self.says_what_is_missing
+            or self.component in await caller.client.components()
+        )
 
 
 def _for_models(schema: Any) -> Any:

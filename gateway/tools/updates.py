@@ -82,7 +82,12 @@ class ApplyUpdates(WriteTool):
 
 
 def group(changes: Changes) -> ToolGroup:
-    return ToolGroup([ListUpdates(), ApplyUpdates(changes)], lambda site: site.content, "companion")
+    return ToolGroup(
+        [ListUpdates(), ApplyUpdates(changes)],
+        lambda site: site.content,
+        "companion",
+        says_what_is_missing=True,
+    )
 
 
 async def _listing(client: SiteClient, refresh: bool = False) -> updates.Listing:

@@ -39,6 +39,9 @@ _OBSTACLES = {
     "bad_package": Message("The package could not be fetched or unpacked."),
     "other_package": Message("The package holds another version, or has another main file."),
     "disk": Message("Files could not be written or moved. The disk may be full."),
+}
+_PASSING = {
+    "busy": Message("Another update is running on this site."),
     "no_trial": Message("The site has ended this update by itself."),
 }
 _UNKNOWN = Message("The site cannot make this update.")
@@ -153,8 +156,8 @@ async def _step(client: SiteClient, step: str, token: str, item: str, more: Json
 
 def _explained(refused: RestRefused, item: str) -> GatewayError:
     obstacle, detail = (as_text(refused.data.get(key)) for key in ("obstacle", "detail"))
-    if obstacle == "busy":
-        return Busy(Message("Another update is running on this site."), "Try again.")
+    if obstacle in _PASSING:
+        return Busy(_PASSING[obstacle], "Try again.")
     if not obstacle:
         return refused
     return refusal(item, joined(filter(None, [why(obstacle), printable(php.scrub(detail), 300)])))

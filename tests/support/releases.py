@@ -81,7 +81,7 @@ class Releases:
         return web.Response(body=package, status=200 if package else 404)
 
     def folder(self, name):
-        return self.content / ("themes" if name == THEME else "plugins") / name
+        return self.content / ("themes" if name in (THEME, "astra") else "plugins") / name
 
     def install(self, name, files):
         shutil.rmtree(self.folder(name), ignore_errors=True)
@@ -99,7 +99,11 @@ class Releases:
     def offer(self, name, version, files, main_file=None, **more):
         """Returns the item for lit-updates-apply. `files` may be a package's bytes."""
         self.packages[f"{name}.zip"] = files if isinstance(files, bytes) else zipped(name, files)
-        kind, key = ("theme", name) if name == THEME else ("plugin", f"{name}/{main_file or name}.php")
+        kind, key = (
+            ("theme", name)
+            if self.folder(name).parent.name == "themes"
+            else ("plugin", f"{name}/{main_file or name}.php")
+        )
         package = f"{self.url}/packages/{name}.zip?licence=SECRET"
         self._offers[f"{kind}s"][key] = {"new_version": version, "package": package} | more
         self.announce()

@@ -71,6 +71,10 @@ class WordPress:
         assert ran.returncode == 0, ran.stdout + ran.stderr
         return json.loads(ran.stdout.rpartition("\n")[2])
 
+    def compile_anew(self):
+        """PHP can crash in `php` on large plugins that the server has compiled first, as it does after an update."""
+        self._php_command = [*self._php_command, "-dopcache.enable_cli=0"]
+
     def sql(self, statements):
         """The lines of the results. It is much quicker than `php`, and runs none of the site's code."""
         return subprocess.run(

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.real.helpers import apply, approved, in_state, read_change, undo
-from tests.support.releases import FATAL, PLUGIN, THEME, plugin, theme, zipped
+from tests.support.releases import FATAL, PLUGIN, SOURCES, THEME, Releases, plugin, theme, zipped
 from tests.updates.conftest import connect
 
 APPLY = "lit-updates-apply"
@@ -45,7 +45,11 @@ async def failure(client, *items):
     return change, " ".join(change["warnings"])
 
 
-async def test_a_good_update_is_applied_undone_and_applied_again(client, releases, http):
+async def test_a_good_update_is_applied_undone_and_applied_again(client, releases, http, must_use):
+    await releases.running(http)
+    must_use(
+        "ini_set('opcache.validate_timestamps', '0');"
+    )  # As on hosts that never look at a compiled file again.
     (releases.folder(PLUGIN) / "link").symlink_to("oven.css")
     (releases.folder(PLUGIN) / "oven.css").chmod(0o604)
     before = releases.files()
@@ -129,6 +133,7 @@ async def test_what_was_broken_before_or_changes_at_every_view_takes_nothing_bac
     change = await client.data(APPLY, items=[releases.offer(PLUGIN, "2.0", renamed)])
     unchecked = [each["url"] for each in change["checks"][0]["pages"] if each["state"] == "unchecked"]
     assert change["state"] == "applied" and unchecked == [f"{releases.wp.url}/about-d/"]
+    assert unchecked[0] in change["warnings"][-1]
 
 
 async def test_a_cache_that_ignores_queries_hides_no_damage(client, releases, http):
@@ -157,7 +162,11 @@ async def test_an_update_waits_for_a_person_and_installs_only_what_was_approved(
     assert await client.code("lit-content-undo", change=change["change"]) == "lit_needs_approval"
 
 
-async def test_a_proposed_update_runs_at_its_time(client, releases, http, travel):
+async def test_a_proposed_update_runs_at_its_time_and_plugins_hear_of_it(
+    client, releases, http, travel, must_use
+):
+    must_use(f"""add_action('upgrader_process_complete', function ($upgrader, $about) {{
+        update_option('updated', [$upgrader->plugin_info(), $about['plugins']]); {FATAL} }}, 10, 2);""")
     proposed = await client.data(APPLY, items=[releases.offer(PLUGIN, "2.0", plugin("2.0"))], propose=True)
     assert proposed["items"][0]["diff"] == "version: [-1-]{+2+}.0"
     soon = datetime.now(UTC) + timedelta(minutes=5)
@@ -165,6 +174,8 @@ async def test_a_proposed_update_runs_at_its_time(client, releases, http, travel
     assert not releases.downloads
     travel(300)
     await in_state(client, proposed, "applied")
+    told = releases.wp.php("return [get_option('updated'), get_site_transient('update_plugins')->response];")
+    assert told == [["oven/oven.php", ["oven/oven.php"]], []]
     assert await releases.running(http) == ("2.0", "1.0")
 
 
@@ -253,3 +264,12 @@ async def test_input_names_only_what_the_site_offers(client, hub, wp, releases):
     editor = await connect(hub, wp, wp.add_user("editor"))
     assert await editor.code(APPLY, items=[item]) == await editor.code("lit-updates-list") == "lit_forbidden"
     assert not releases.downloads
+
+
+@pytest.mark.live
+async def test_a_network_is_refused(new_wp, hub_for):
+    wp = new_wp(plugins=[SOURCES], multisite=True, companion=True)
+    (releases := Releases(wp)).reset()
+    client = await connect(await hub_for(wp), wp)
+    error = await client.error(APPLY, items=[releases.offer(PLUGIN, "2.0", plugin("2.0"))])
+    assert "In a network" in error["message"]

@@ -121,3 +121,14 @@ async def test_the_page_and_the_report_say_what_was_updated_checked_and_taken_ba
     assert len(rows) == 3 and "Crust" in rows[1] and "zurückgenommen" in rows[2] and "/order/" in rows[2]
     editor = await hub.portal(wp, wp.add_user("editor"))
     assert "Oven" not in (await editor.open(address)).text
+
+
+async def test_without_the_companion_the_tools_are_not_listed_and_say_why(hub_for, site):
+    client = await (await hub_for(site)).connect()
+    assert "lit-updates-list" not in await client.tools()
+    item = {"type": "plugin", "id": PLUGIN, "version": "2.0"}
+    for error in (
+        await client.error("lit-updates-list"),
+        await client.error("lit-updates-apply", items=[item]),
+    ):
+        assert "companion plugin" in error["message"]

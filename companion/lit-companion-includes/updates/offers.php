@@ -29,20 +29,40 @@ function core_offer(): ?string {
 	return null;
 }
 
-/** WordPress asks its sources only if its data is old or a version has changed, unless it is forced. */
+/** Unless it is forced, only for data that is old. A new answer may lack what commercial updaters have added in wp-admin. */
 function ask_for_updates( bool $is_forced ): void {
-	foreach ( $is_forced ? array( 'update_plugins', 'update_themes' ) : array() as $name ) {
+	$ways = array(
+		'update_plugins' => 'wp_update_plugins',
+		'update_themes'  => 'wp_update_themes',
+		'update_core'    => 'wp_version_check',
+	);
+	foreach ( $ways as $name => $ask ) {
 		$known = get_site_transient( $name );
+		if ( ! $is_forced && time() - ( $known->last_checked ?? 0 ) < 12 * HOUR_IN_SECONDS ) {
+			continue;
+		}
 		if ( is_object( $known ) ) {
 			// An answer replaces the whole value, so the mark stays only if none comes.
 			$known->last_checked   = 0;
 			$known->lit_unanswered = true;
 			set_site_transient( $name, $known );
 		}
+		$ask();
 	}
-	wp_update_plugins();
-	wp_update_themes();
-	$is_forced ? wp_version_check( array(), true ) : _maybe_update_core();
+}
+
+/** After an update, wp-admin must not offer it again. After an undo, WordPress has to ask anew. */
+function note_new_version( array $trial ): void {
+	$known = get_site_transient( "update_{$trial['type']}s" );
+	if ( is_array( $known->response ?? null ) ) {
+		$offered = offers( $trial['type'] )[ $trial['key'] ]['new_version'] ?? null;
+		if ( null === $offered ) {
+			$known->last_checked = 0;
+		} elseif ( version_in( $trial, $trial['live'] ) === (string) $offered ) {
+			unset( $known->response[ $trial['key'] ] );
+		}
+		set_site_transient( "update_{$trial['type']}s", $known );
+	}
 }
 
 /** When WordPress last had an answer on both plugins and themes. Null if that is not known. */

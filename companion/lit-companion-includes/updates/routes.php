@@ -207,8 +207,13 @@ function announce_update( array $item ): void {
 		'local_destination'  => dirname( $item['live'] ),
 		'remote_destination' => "{$item['live']}/",
 	);
-	// Listeners know either the form of a single update or that of several.
-	do_action( 'upgrader_process_complete', $upgrader, hook_extra( $item ) + array( "{$item['type']}s" => array( $item['key'] ) ) );
+	try {
+		// Listeners know either the form of a single update or that of several.
+		do_action( 'upgrader_process_complete', $upgrader, hook_extra( $item ) + array( "{$item['type']}s" => array( $item['key'] ) ) );
+	} catch ( Throwable $error ) {
+		// The old code has met the new files, which happens in this request only. The gateway judges by the next ones.
+		return;
+	}
 }
 
 /** POST updates/accept ends the trial, and keeps the old files for undo. */
@@ -218,9 +223,10 @@ function accept_update( WP_REST_Request $request ): array {
 			throw obstacle( 'disk' );
 		}
 		end_trial( $trial );
-		return array( 'phase' => 'accepted' );
+		return $trial;
 	};
-	return with_trial( $request, INSTALLED, $accept );
+	note_new_version( with_trial( $request, INSTALLED, $accept ) );
+	return array( 'phase' => 'accepted' );
 }
 
 /** Runs a step under the lock, if the request names the present trial and that is in this phase. */

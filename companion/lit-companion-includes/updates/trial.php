@@ -116,6 +116,8 @@ function guard_trial(): void {
 		header( "X-Lit-Trial: {$trial['phase']}" );
 	}
 	if ( INSTALLED === $trial['phase'] ) {
+		// A cache that the gateway cannot clear must not keep what a bad version has made.
+		headers_sent() || header( 'Cache-Control: no-store' );
 		register_shutdown_function( __NAMESPACE__ . '\note_fatal_error', $trial );
 	}
 }
