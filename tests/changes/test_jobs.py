@@ -264,7 +264,8 @@ async def test_the_sdk_gets_progress_and_an_answer_before_the_work_is_done(hub_f
     assert told == sorted(told) and told[0][0] < told[-1][0] and {total for _, total in told} == {3}
 
 
-async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, relay, wp):
+async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, relay, wp, monkeypatch):
+    monkeypatch.setattr("gateway.wordpress.breaker.THRESHOLD", 1000)  # A pause would answer in the limit's place.
     hub, pages = await hub_for(relay), ThreePages(wp)
     client, go_on = await hub.connect(), asyncio.Event()
     proposal, where = await pages.propose(client), await address(client, "page", page(wp))

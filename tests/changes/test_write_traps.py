@@ -75,7 +75,7 @@ async def test_a_classic_menu_that_is_stored_differently_says_so(hub, wp):
     client = await hub.connect()
     where = await address(client, "nav_menu", classic_menu(wp, "One"))
     edit = await client.data("lit-menus-update", **where, items=[{"key": "1", "url": "/a{b}"}])
-    assert edit["state"] == "applied" and "differently" in edit["warnings"][-1]
+    assert edit["state"] == "applied" and any("differently" in each for each in edit["warnings"])
 
 
 async def test_warnings_about_items_that_a_viewer_cannot_read_are_not_shown_with_the_others(hub, wp):

@@ -131,6 +131,7 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
         "lit-changes-cancel": lambda: {"change": dice.choice(changes)},
         "lit-content-undo": lambda: {"change": dice.choice(changes)},
         "lit-media-upload": lambda: {"filename": "b.png", "alt": "", "data": PNG},
+        "lit-cache-clear": dict,
         "lit-notes-create": lambda: {"title": "Note", "content": "Text"},
         "lit-notes-delete": lambda: {"id": 1},
         "mcp-adapter-execute-ability": lambda: {

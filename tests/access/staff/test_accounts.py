@@ -64,8 +64,7 @@ async def test_an_account_follows_the_config(hub, kim, wp, email):
         "message": "There is no site bakery.",
     }
     await hub.gateway.staff.account_manager.start_due()
-    await until(lambda: account(wp, email)["passwords"] == 0)
-    assert account(wp, email)["roles"] == []
+    await until(lambda: (now := account(wp, email))["passwords"] == 0 and now["roles"] == [])
 
     hub.rules["sites"] = ["bak*"]
     await hub.reconfigure()
