@@ -37,17 +37,21 @@ function read_posts( WP_REST_Request $request ): array {
 		$ids[] = (int) $size->ID;
 	}
 	_prime_post_caches( $ids, false, true );
-	$rows = array();
+	$rows   = array();
+	$closed = array();
 	foreach ( array_filter( array_map( 'get_post', $ids ) ) as $post ) {
 		if ( may_edit( $post ) ) {
 			$rows[] = row_of( $post, 'search' === $request['view'] );
+		} elseif ( ! $request['include'] && ( 'publish' === $post->post_status || ! isset( json_types()[ $post->post_type ] ) ) ) {
+			$closed[] = $post->post_type; // Core's route counts these too, and a search has to say that it left them out.
 		}
 	}
 	$has_more = count( $ids ) < count( $sizes ) || PAGE_POSTS === count( $sizes );
 	return array(
-		'types' => $types,
-		'posts' => $rows,
-		'next'  => $has_more ? end( $ids ) : null,
+		'types'  => $types,
+		'posts'  => $rows,
+		'closed' => (object) array_count_values( $closed ),
+		'next'   => $has_more ? end( $ids ) : null,
 	);
 }
 

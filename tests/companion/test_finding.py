@@ -46,6 +46,12 @@ async def test_it_finds_all_that_is_found_without_it(wp, admin, monkeypatch):
     assert (await places(admin, "Café Müller"))[1]["matches"] == reply["matches"]
 
 
+async def test_it_names_the_posts_that_are_closed_to_the_account(wp, editor, option):
+    option("wp_page_for_privacy_policy", stored.post(wp, kind="page", content="Our data officer"))
+    found, reply = await places(editor, "Our data officer", types=["page"])
+    assert not found and "did not give 1 of them" in str(reply["not_searched"])
+
+
 @pytest.mark.parametrize("wp", ["imitations"], indirect=True)
 async def test_many_posts_take_few_requests_and_can_be_searched_in_parts(wp, admin, monkeypatch):
     wp.php(ADD_POSTS, 2100, "<p>Rye</p>", "030 5550106")

@@ -48,7 +48,8 @@ class JsonPosts(Kind):
 
     async def scan(self) -> Scanned:
         await self._require_right()
-        return Scanned(list(map(self._item, reversed(await rows.every(self.client, self.name)))))
+        found = await rows.every(self.client, self.name)
+        return Scanned(list(map(self._item, reversed(found.rows))), rows.closed_gap(found.closed[self.name]))
 
     async def describe(self, item: Item) -> Json:
         return await super().describe(item) | {"shortcode": self.shortcode.format(item.facts["row"]["name"])}

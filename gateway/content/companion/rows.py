@@ -1,5 +1,6 @@
 """Posts as the companion gives them: their stored texts, and what core's routes leave out."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Page(NamedTuple):
     rows: list[Json]
     types: list[str]  # Those of the types asked for that the companion serves to this account.
     next: int | None  # The `before` of the following page.
+    closed: Counter[str]  # By type: how many posts it has left out, since this account may not edit them.
 
 
 async def page(client: SiteClient, types: Collection[str], before: int | None, **query: str) -> Page:
@@ -33,24 +35,40 @@ async def page(client: SiteClient, types: Collection[str], before: int | None, *
     ):
         raise SiteError("bad_reply", detail="not a page of posts")
     found = [as_row(each) for each in dicts_in(reply["posts"]) if type(each.get("id")) is int]
-    return Page(found, texts_in(reply.get("types")), following)
+    closed = Counter({name: each for name, each in as_dict(reply.get("closed")).items() if type(each) is int})
+    return Page(found, texts_in(reply.get("types")), following, closed)
 
 
-async def every(client: SiteClient, post_type: str, **query: str) -> list[Json]:
+async def every(client: SiteClient, post_type: str, **query: str) -> Page:
     found = await page(client, [post_type], None, **query)
-    rows = found.rows
+    rows, closed = found.rows, found.closed
     while found.next:
         found = await page(client, [post_type], found.next, **query)
         rows += found.rows
-    return rows
+        closed += found.closed
+    return found._replace(rows=rows, closed=closed)
 
 
 async def by_id(client: SiteClient, post_type: str, ids: Sequence[ItemId]) -> dict[ItemId, Json]:
     """It leaves out what is gone or closed to this account."""
     numbers, rows = [each for each in ids if type(each) is int and 0 < each < 2**63], list[Json]()
     for start in range(0, len(numbers), PAGE):
-        rows += await every(client, post_type, include=",".join(map(str, numbers[start : start + PAGE])))
+        rows += await _these(client, post_type, numbers[start : start + PAGE])
     return {row["id"]: row for row in rows}
+
+
+async def _these(client: SiteClient, post_type: str, ids: list[int]) -> list[Json]:
+    try:
+        return (await every(client, post_type, include=",".join(map(str, ids)))).rows
+    except SiteError as error:
+        if error.cause != "too_large" or len(ids) == 1:
+            raise
+    middle = len(ids) // 2
+    return await _these(client, post_type, ids[:middle]) + await _these(client, post_type, ids[middle:])
+
+
+def closed_gap(count: int) -> str | None:
+    return f"The site did not give {count:,} of them: they are closed to this account." if count else None
 
 
 def as_row(reply: Json) -> Json:

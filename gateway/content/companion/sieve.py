@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ _AT_ONCE = 4
 class _Sifted(NamedTuple):
     ids: dict[str, list[int]]  # Of the posts that may match, falling, by each type that was covered.
     next: int | None  # Where it goes on, if time ran out.
+    closed: Counter[str]
 
 
 class Sieve:
@@ -65,7 +67,9 @@ class Sieve:
     async def sift(self, types: Sequence[str], before: int | None) -> _Sifted:
         page = await rows.page(self._client, types, before, view="search")
         found: dict[str, list[int]] = {each: [] for each in page.types}
+        closed = Counter[str]()
         while True:
+            closed += page.closed
             # The site makes the next page while this one is matched.
             work: list[Callable[[], Awaitable[Any]]] = [partial(asyncio.to_thread, self._matching, page.rows)]
             if page.next and time.monotonic() < self._until:
@@ -74,7 +78,7 @@ class Sieve:
             for post_type, post_id in matched:
                 found.setdefault(post_type, []).append(post_id)
             if not following:
-                return _Sifted(found, page.next)
+                return _Sifted(found, page.next, closed)
             page = following[0]
 
     async def _sift_all(self, kinds: Sequence[Kind]) -> _Sifted:
@@ -114,6 +118,7 @@ class _SiftedWalk(Walk):
         self._kind = kind
         self._sifted = sifted
         self._before: int | None = None  # All posts from this id up have been given.
+        self._closed = sifted.closed[kind.post_type.slug]
 
     @property
     def place(self) -> Place:
@@ -126,6 +131,10 @@ class _SiftedWalk(Walk):
     @property
     def is_at_its_end(self) -> bool:
         return not self._before
+
+    @property
+    def failures(self) -> list[str]:
+        return [*super().failures, *filter(None, [rows.closed_gap(self._closed)])]
 
     @property
     def gap(self) -> str | None:
@@ -142,6 +151,7 @@ class _SiftedWalk(Walk):
             if not self._sifted.next:
                 return
             self._sifted = await self._sieve.sift([slug], self._sifted.next)
+            self._closed += self._sifted.closed[slug]
 
     async def _these(self, ids: list[int]) -> list[Json]:
         kind, collection = self._kind, self._collection
