@@ -77,7 +77,7 @@ async def test_the_manual_has_every_tool_and_invents_none(tools):
 async def test_the_manual_has_every_input_of_a_tool_and_invents_none(tools):
     inputs = {name: set(tool["inputSchema"]["properties"]) for name, tool in tools.items()}
     tabled = set()
-    for page in ("tools.md", "content.md", "text.md", "visitors.md", "changes.md", "staff.md", "updates.md"):
+    for page in ("tools.md", "content.md", "text.md", "visitors.md", "changes.md", "staff.md", "updates.md", "plugins.md"):
         for _, (first, given, *_) in manual.table_rows(page):
             if (name := first.strip("`")) in inputs:
                 tabled.add(name)
@@ -172,7 +172,7 @@ def test_the_manual_has_every_code_of_the_doctor():
 
 def test_the_manual_has_every_metric():
     defined = set(re.findall(r'(?:Counter|Family)\(\s*"(lit_\w+)"', source()))
-    rows = (cells for under, cells in manual.table_rows("telemetry.md") if under == "Metrics")
+    rows = (cells for under, cells in manual.table_rows("console.md") if under == "Metrics")
     assert {cells[0].strip("`").removesuffix("_total") for cells in rows} == defined
 
 
