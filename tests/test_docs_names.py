@@ -77,7 +77,16 @@ async def test_the_manual_has_every_tool_and_invents_none(tools):
 async def test_the_manual_has_every_input_of_a_tool_and_invents_none(tools):
     inputs = {name: set(tool["inputSchema"]["properties"]) for name, tool in tools.items()}
     tabled = set()
-    for page in ("tools.md", "content.md", "text.md", "visitors.md", "changes.md", "staff.md", "updates.md", "plugins.md"):
+    for page in (
+        "tools.md",
+        "content.md",
+        "text.md",
+        "visitors.md",
+        "changes.md",
+        "staff.md",
+        "updates.md",
+        "plugins.md",
+    ):
         for _, (first, given, *_) in manual.table_rows(page):
             if (name := first.strip("`")) in inputs:
                 tabled.add(name)

@@ -265,7 +265,9 @@ async def test_the_sdk_gets_progress_and_an_answer_before_the_work_is_done(hub_f
 
 
 async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, relay, wp, monkeypatch):
-    monkeypatch.setattr("gateway.wordpress.breaker.THRESHOLD", 1000)  # A pause would answer in the limit's place.
+    monkeypatch.setattr(
+        "gateway.wordpress.breaker.THRESHOLD", 1000
+    )  # A pause would answer in the limit's place.
     hub, pages = await hub_for(relay), ThreePages(wp)
     client, go_on = await hub.connect(), asyncio.Event()
     proposal, where = await pages.propose(client), await address(client, "page", page(wp))

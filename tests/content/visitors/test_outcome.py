@@ -23,7 +23,9 @@ async def test_a_number_that_the_theme_prints_keeps_a_replace_from_being_done(ad
     wp.php("update_option('header_phone', '030 1234567');")
     _, url = new_page(wp, paragraphs("030 1234567", "Call 030 1234567 today"))
     found = await admin.data("lit-content-find", text="030 1234567")
-    assert {"theme_settings", "plugin_settings"} <= {each["type"] for each in found["not_searched"]}
+    unsearched = {each["type"] for each in found["not_searched"]}
+    has_companion = (await admin.data("lit-site-status"))["companion"]
+    assert "plugin_settings" in unsearched and ("theme_settings" in unsearched or has_companion)
     assert found["elsewhere"] == [
         {"url": f"{wp.url}/", "excerpt": each} for each in ("030 1234567", "tel:+49301234567")
     ]
