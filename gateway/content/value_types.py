@@ -122,6 +122,10 @@ class Markup(Text):
 class Data(Type):
     """A value that does not say what it holds. Every string in it counts as text."""
 
+    async def parse(self, value: Any, given: Given) -> Any:
+        """WordPress stores an object whole, so the keys that a caller leaves out are sent again."""
+        return _merged(given.held, value) if given.argument.startswith("fields.") else value
+
     def searched_as(self, value: Any) -> Form | None:
         if not value or not isinstance(value, str | list | dict):
             return None
@@ -276,9 +280,12 @@ class Reference(Type):
             return new.title
         if type(value) is int and value:
             with contextlib.suppress(GatewayError, LoginRefused):  # Many sites close their user routes.
-                found = await client.rest.get(f"{self.route}/{value}", {"_fields": "name,title"})
-                return f"{html.unescape(as_text(dig(found, 'name') or dig(found, 'title', 'rendered')))} ({value})"
+                return f"{html.unescape(await self.name_of(client, value))} ({value})"
         return value
+
+    async def name_of(self, client: SiteClient, item_id: int) -> str:
+        found = await client.rest.get(f"{self.route}/{item_id}", {"_fields": "name,title,author_name"})
+        return as_text(dig(found, "name") or dig(found, "title", "rendered") or dig(found, "author_name"))
 
 
 class Picture(Type):
@@ -372,6 +379,12 @@ def _marks_in(value: Any, form: Form) -> list[Mark]:
     if not isinstance(value, str):
         return []
     return marks.of_stored(value, Form.HTML if form is Form.PLAIN and "</" in value else form)
+
+
+def _merged(held: Any, value: Any) -> Any:
+    if not (value and isinstance(value, dict) and isinstance(held, dict)):
+        return value
+    return held | {key: _merged(held.get(key), each) for key, each in value.items()}
 
 
 def _same(sent: Any, stored: Any) -> bool:

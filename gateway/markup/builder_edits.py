@@ -13,6 +13,7 @@ from gateway.markup.values import Role, Value, builder_strings
 from gateway.markup.wording import Wording
 
 _PIECE = re.compile(r"[^\n]+|\n")
+_EMPTY = re.compile(r"<(a|p|h[1-6]|li|ul|ol|b|i|em|strong)(?:\s[^<>]*+)?>\s*+</\1>")
 
 
 def replaced(before: str, copy: str, pairs: Sequence[tuple[str, str]]) -> tuple[str, str]:
@@ -36,7 +37,11 @@ def copy_following(copy: str, before: str, after: str) -> str:
             gone[words] -= 1
             edits += (Splice(*each.span(), "") for each in pieces)
     added = "".join(f"\n<p>{escapes.TEXT.encode(each)}</p>" for each in (new - old).elements())
-    return edited(copy, edits) + added
+    copy, is_changed = edited(copy, edits), bool(edits)
+    while is_changed:  # A link that has lost its words would still be found.
+        copy, count = _EMPTY.subn("", copy)
+        is_changed = bool(count)
+    return copy + added
 
 
 def _lines(content: str) -> list[list[re.Match[str]]]:

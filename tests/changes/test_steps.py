@@ -117,3 +117,23 @@ async def test_a_step_passes_every_rule_that_its_tool_would(hub, wp):
     await hub.reconfigure("bakery", abilities={})
     own = [{**each, "arguments": each["arguments"] | {"type": "post"}} for each in (create, publish)]
     assert "publish_posts" in (await contributor.error("lit-changes-propose", steps=own))["message"]
+
+
+async def test_a_comment_is_approved_and_answered_in_one_change_whose_page_names_both(hub, wp):
+    client, post = await hub.connect(), page(wp, "Our boats", kind="post")
+    asked = {
+        "comment_post_ID": post,
+        "comment_content": "Parking?",
+        "comment_author": "Asker",
+        "comment_approved": 0,
+    }
+    comment = wp.php("return wp_insert_comment($args[0]);", asked)
+    proposal = await propose(
+        client,
+        step("content-set-status", type="wp_comment", id=comment, status="approved"),
+        step("content-create", type="wp_comment", parent=comment, content="Behind the house."),
+    )
+    applied = await apply(client, proposal)
+    assert applied["visitors"]["state"] == "seen"
+    assert "Behind the house." in await visit(hub, f"{wp.url}/?p={post}")
+    assert all(each in applied["items"][1]["diff"] for each in ("Our boats", "Asker"))

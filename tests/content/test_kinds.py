@@ -345,3 +345,15 @@ async def test_old_rules_bar_the_new_tools_and_an_old_allow_list_gains_no_power(
     assert not {"lit-menus-list", "lit-changes-get", "lit-changes-list"} & set(await admin.tools())
     await hub.reconfigure("bakery", abilities={}, content=False)
     assert not [name for name in await admin.tools() if re.match("lit-(content|changes|menus|media)", name)]
+
+
+async def test_keys_that_an_edit_leaves_out_of_a_custom_fields_object_stay(hub_for, new_wp, tmp_path):
+    (plugin := tmp_path / "kit.php").write_text(
+        """<?php register_post_meta('page', 'kit', ['single' => true, 'type' => 'object',
+            'show_in_rest' => ['schema' => ['type' => 'object', 'additionalProperties' => true]]]);"""
+    )
+    wp, kit = new_wp(plugins=[plugin]), {"name": "Bakery", "fonts": {"body": "Serif", "title": "Sans"}}
+    client, item = await (await hub_for(wp)).connect(), page(wp, meta_input={"kit": kit})
+    await update(client, "page", item, fields={"kit": {"fonts": {"body": "Mono"}, "colours": ["red"]}})
+    stored = wp.php("return get_post_meta($args[0], 'kit', true);", item)
+    assert stored == {"name": "Bakery", "fonts": {"body": "Mono", "title": "Sans"}, "colours": ["red"]}

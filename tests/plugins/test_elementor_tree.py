@@ -7,7 +7,7 @@ import re
 import pytest
 
 from tests.content.test_public_pages import PIXEL
-from tests.plugins.test_elementor import built
+from tests.plugins.test_elementor import built, layout, widget
 from tests.plugins.test_elementor_text import heading, typed
 from tests.support import block_editor
 from tests.support.client import fetch
@@ -192,3 +192,11 @@ async def test_new_settings_reach_the_style_sheet_and_the_page_opens_in_elemento
     await preview.get_by_text("Ring the bell").wait_for()
     kept = await page.evaluate("JSON.stringify(elementor.elements.toJSON())")
     assert all(f'"{each}"' in kept for each in ids) and "Fresh spelt" in kept
+
+
+async def test_a_removed_link_leaves_nothing_in_the_copy_that_find_would_report(admin):
+    offer = '<p>See our <a href="/autumn-offer/">offer</a>.</p>'
+    page = built(admin, layout(widget("heading", title="Hello"), widget("text-editor", editor=offer)))
+    admin.wp.save_post(ID=page, post_content=f"<h2>Hello</h2>\n{offer}")
+    await admin.update("page", page, blocks=[{"remove": "1.2"}])
+    assert admin.stored(page)["post_content"].strip() == "<h2>Hello</h2>"

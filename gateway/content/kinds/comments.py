@@ -7,20 +7,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gateway.common.errors import Forbidden, invalid
-from gateway.common.jsonio import Json, as_text
+from gateway.common.jsonio import Json, as_text, dicts_in
 from gateway.common.messages import Message, marked, reworded
 from gateway.common.translation import _
-from gateway.content import safe_markup
+from gateway.content import planned, safe_markup
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
 from gateway.content.kind import Query, Shown, Step
 from gateway.content.resource import Resource
 from gateway.content.standard_fields import CONTENT, status_field
-from gateway.content.value_types import Type
+from gateway.content.value_types import Reference
 from gateway.markup import usually_kept
+from gateway.wordpress.client import SiteClient
 
 _FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing under its own word `approved`.
 _FACTS = ("author_name", "author_url", "date")
+
+
+class _Post(Reference):
+    """It may be of any type, and only the search covers them all."""
+
+    async def name_of(self, client: SiteClient, item_id: int) -> str:
+        found = dicts_in(await client.rest.get(self.route, {"include": item_id, "_fields": "title"}))
+        return "".join(as_text(each.get("title")) for each in found)
 
 
 class Comments(Resource):
@@ -32,8 +41,8 @@ class Comments(Resource):
     fields = (
         CONTENT,
         status_field(("approved", "hold", "spam", "trash")),
-        Field("post", Type(), _("Post"), is_read_only=True),
-        Field("parent", Type(), _("In answer to"), is_read_only=True),
+        Field("post", _Post("wp/v2/search"), _("Post"), is_read_only=True),
+        Field("parent", Reference(route), _("In answer to"), is_read_only=True),
     )
     facts = ("type", "author", "author_ip", "author_user_agent", *_FACTS)
     searches_itself = True
@@ -78,7 +87,7 @@ class Comments(Resource):
 
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
-        if step.current is None and (await self.read(step.values["parent"])).state["status"] != "approved":
+        if step.current is None and (await self._parent_of(step)).state["status"] != "approved":
             raise invalid(
                 reworded("parent", marked(_("In answer to"))),
                 Message("is not approved, so visitors would not see the answer"),
@@ -102,6 +111,9 @@ class Comments(Resource):
     def body(self, current: Item | None, values: Json) -> Json:
         """WordPress would put the gateway's address and name in place of the writer's, which spam filters report."""
         return (current.facts["origin"] if current else {}) | values
+
+    async def _parent_of(self, step: Step) -> Item:
+        return planned.item(step.values["parent"], self.name) or await self.read(step.values["parent"])
 
     async def _is_filtered(self, step: Step) -> bool:
         """WordPress filters unless both the writer and whoever saves may use any markup."""

@@ -9,6 +9,7 @@ from gateway.integrations.elementor.data import is_elements
 from gateway.integrations.elementor.tree import with_fresh_ids
 from gateway.sdk import (
     META,
+    Data,
     Field,
     Item,
     Json,
@@ -32,7 +33,8 @@ from gateway.sdk.markup import builder_strings, parsed
 
 _MODE, _DATA = "meta._elementor_edit_mode", "meta._elementor_data"
 _CONDITIONS = "meta._elementor_conditions"  # With these, a copy would take its original's place on the site.
-_NO_SETTINGS = ("meta._elementor_page_settings", "{}")  # As REST gives them, and would not take them.
+_SETTINGS = "meta._elementor_page_settings"
+_NO_SETTINGS = (_SETTINGS, "{}")  # As REST gives them, and would not take them.
 _WORDS = {
     _MODE: {"builder": _("The page builder Elementor")},
     "meta._elementor_template_type": {"wp-page": _("Page"), "wp-post": _("Post")},
@@ -40,7 +42,7 @@ _WORDS = {
 _LABELS = {
     _MODE: _("Edited with"),
     "meta._elementor_template_type": _("Kind of layout"),
-    "meta._elementor_page_settings": _("Settings of the layout"),
+    _SETTINGS: _("Settings of the layout"),
     _CONDITIONS: _("Where the layout is shown"),
 }
 
@@ -114,7 +116,8 @@ class Pages(PostFields):
 def _field(key: str, is_built: bool) -> Field:
     if key == _DATA:
         return Field(key, Layout("elementor", is_built), _("Layout and text"), is_internal=True)
-    return Field(key, _Worded(_WORDS.get(key, {})), _LABELS.get(key, ""), is_internal=True)
+    value_type = Data() if key == _SETTINGS else _Worded(_WORDS.get(key, {}))
+    return Field(key, value_type, _LABELS.get(key, ""), is_internal=True)
 
 
 def _is_built(state: Json) -> bool:

@@ -4,10 +4,14 @@ import asyncio
 
 import pytest
 from aiohttp import web
+from yarl import URL
 
 from gateway.common.network import is_loopback
 from gateway.common.outbound import PublicFetcher
-from gateway.content.visitors import site_check
+from gateway.content.public_page import Page
+from gateway.content.visitors import problems, site_check
+from gateway.markup.web_page import WebPage
+from gateway.wordpress.transport import Reply
 from tests.content.visitors.conftest import new_page
 from tests.real.helpers import paragraphs, visit
 from tests.support.net import free_port
@@ -142,3 +146,12 @@ async def test_the_cache_is_cleared_once_a_minute_without_waiting(
     refused = await (await hub.connect(user=wp.add_user("editor"))).data("lit-cache-clear")
     assert refused["cleared"] == [] and "administrator" in refused["not_cleared"][0]["reason"]
     assert cache.cleared == ["/shop/", "all"]
+
+
+def test_only_what_an_https_page_loads_over_http_is_mixed_content():
+    markup = """<link rel="stylesheet" href="http://a.example/1.css"><img src="HTTP://a.example/2.png">
+        <a href="http://a.example/3">Link</a><img src="//a.example/4.png"><script src="https://a.example/5.js"></script>"""
+    for scheme, wanted in (("https", ["http://a.example/1.css", "HTTP://a.example/2.png"]), ("http", [])):
+        page = Page(URL(f"{scheme}://bakery.example/"), Reply(200, {}, markup.encode()))
+        found = problems.of_page(page, WebPage(markup), "")
+        assert [(each.kind, each.url) for each in found] == [("mixed_content", each) for each in wanted]

@@ -167,3 +167,12 @@ async def test_a_fan_out_proposes_but_never_writes(staff_hub, wp, choir, email):
         f"Write to {email}",
         "Write to the office",
     ]
+
+
+async def test_a_site_check_runs_on_many_sites(staff_hub, new_wp, email):
+    sites = {"bakery": new_wp(theme="classic"), "choir": new_wp(theme="classic")}
+    sites["choir"].save_post(post_content='<a href="/no-such-page/">Concerts</a>', post_status="publish")
+    kim = await token_client(await staff_hub(sites), email)
+    found = (await kim.data("lit-fleet-call", sites=["*"], tool="lit-site-check", timeout=40))["results"]
+    broken = {each["site"]: [problem["url"] for problem in each["result"]["problems"]] for each in found}
+    assert broken == {"bakery": [], "choir": [f"{sites['choir'].url}/no-such-page/"]}
