@@ -46,6 +46,7 @@ class Expected:
     named_by: str = ""
     template: str = ""
     others: list[str] | None = None  # The other pages, once they are chosen.
+    using: list[str] = field(default_factory=list)  # Those that take it in by its name, or as their template.
     caches: list[str] = field(default_factory=list)  # A builder's, which the edit has made stale.
     held_by: Any = ""  # The stored advice on one of them that was not cleared.
     replaced: list[list[str]] = field(default_factory=list)  # Pairs whose old text should stand nowhere.

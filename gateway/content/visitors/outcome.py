@@ -62,6 +62,7 @@ async def choose_pages(client: SiteClient, every: Sequence[Expected]) -> None:
         likely = await sample.naming(client, expected.named_by) if expected.named_by else []
         likely += await sample.using(client, expected.template) if expected.template else []
         others = [each for each in dict.fromkeys([*likely, *usual]) if each != expected.url]
+        expected.using = likely
         most = _MOST_OTHERS if expected.is_shared or likely else 1
         expected.others = [each for each in (sample.home(client), *others[:most]) if each != expected.url]
 
@@ -116,6 +117,8 @@ async def _sights(look: Look, expected: Expected, own_pages: list[str]) -> list[
         return first + stale
     # A cache that ignores queries and tells no age may hold one page and not another.
     if showing := [each for each in others if each.state is State.SEEN]:
-        old = [each for each in others if each.is_old]
+        # A page that does not take the item in may have a copy of it, as forms and patterns often are.
+        is_anywhere = not expected.named_by and not expected.template
+        old = [each for each in others if each.is_old and (is_anywhere or each.url in expected.using)]
         return showing + stale + old + [each for each in others[:1] if each.is_failure]
     return [each for each in others if not each.is_silent] or first or list(others[:1])
