@@ -4,7 +4,7 @@ Every step is one transaction, so any process can take the next, and a crash los
 """
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sqlalchemy import Connection as Transaction
 
@@ -129,12 +129,12 @@ class Rollouts:
 
         await self._steer(rollout_id, NOT_ENDED, cancel)
 
-    async def go_on(self, rollout_id: str) -> None:
-        """Past the sites that are not well."""
+    async def go_on(self, rollout_id: str, shown: Collection[str] | None = None) -> None:
+        """Past the sites that are not well. A page names the changes that it has `shown` as such."""
 
         def go_on(transaction: Transaction, rollout: Rollout) -> None:
             for part in _turn(transaction, rollout).unwell:
-                part.is_passed_over = True
+                part.is_passed_over = shown is None or part.change in shown
             _move(rollout, RolloutState.RUNNING, clock.now())
             self._look(transaction, rollout)
 
@@ -175,7 +175,7 @@ class Rollouts:
         if rollout.state is RolloutState.SCHEDULED and rollout.at and now < rollout.at:
             rollout.check_at = rollout.at
             return
-        # What was meant for the night must not run by day because the gateway was down.
+        # What was meant for the night must not run by day because the gateway was down, or a reviewer asleep.
         is_late = now > max(rollout.state_at, rollout.at or 0) + GIVE_UP_SECONDS
         if turn.is_over:
             _move(rollout, RolloutState.DONE, None)
@@ -184,7 +184,10 @@ class Rollouts:
             self._tell(transaction, rollout, Notice.ROLLOUT_STOPPED, turn.unwell)
         else:
             self._begin(transaction, rollout, turn.to_begin)
+            is_held_up = rollout.at and rollout.state is RolloutState.RUNNING and not turn.is_busy
+            since = rollout.state_at if is_held_up else now
             _move(rollout, RolloutState.RUNNING, now + (0 if turn.is_busy else _IDLE_SECONDS))
+            rollout.state_at = since
 
     def _begin(self, transaction: Transaction, rollout: Rollout, parts: Sequence[Part]) -> None:
         changes = rollouts.lock_changes(transaction, (each.change for each in parts))

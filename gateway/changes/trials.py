@@ -23,6 +23,7 @@ class Trial:
     active: list[str] = field(
         default_factory=list
     )  # WordPress's names of the plugins and themes, beforehand.
+    not_working: list[str] = field(default_factory=list)  # The places that were broken beforehand.
     findings: list[Finding] = field(default_factory=list)
     error: str = ""  # The fatal error that PHP met.
 

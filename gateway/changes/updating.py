@@ -34,6 +34,7 @@ _RESCUE_TRIES = 3
 _MOST_NAMED = 3
 _FAULTS = (GatewayError, LoginRefused)
 _UNSEEN = Message("The gateway cannot see any of the site's public pages, so it could not check the result.")
+_WORSE = Message("Since the interrupted attempt, a page no longer works. Somebody has to look at it.")
 
 
 class BrokeTheSite(GatewayError):
@@ -75,6 +76,8 @@ class Update:
             inspection = Inspection(self._client, prepared, counts_losses=not self._is_undo)
             try:
                 with faults.contained():
+                    # After an interrupted attempt, PHP may still run the version that was taken back.
+                    await asyncio.sleep(prepared.old_code_seconds if edit.position in change.trials else 0)
                     trial = await self._look_before(inspection)
                     await mark()
                     await self._try(trial, inspection, prepared.old_code_seconds)
@@ -93,7 +96,10 @@ class Update:
             if not await inspection.before():
                 raise updates.refusal(edit.label, _UNSEEN)
         earlier = change.trials.get(edit.position)
+        if earlier and set(inspection.not_working) - set(earlier.not_working):
+            raise updates.refusal(edit.label, _WORSE)
         trial = Trial(self._old, self._new, 1 + (earlier.attempts if earlier else 0))
+        trial.not_working = inspection.not_working
         trial.active = [each.key for each in (await updates.listing(client.rest)).items if each.is_active]
         change.note_trial(edit, trial)
         return trial
@@ -172,9 +178,10 @@ class Update:
 
     async def _note_visitors(self, trial: Trial) -> None:
         change, well = self._change, trial.those(Health.WELL)
-        change.visitors = Visitors.of(
-            [Sight(each.place, State.SEEN) for each in well if each.is_public]
-        ).as_stored()
+        seen = [Sight(each.place, State.SEEN) for each in well if each.is_public]
+        # A site whose pages were all broken beforehand must not let a rollout go on.
+        unseen = Sight(f"{change.site_url}/", State.UNCHECKED, _UNSEEN, is_failure=True)
+        change.visitors = Visitors.of(seen or [unseen]).as_stored()
         await self._records.store.write(looks.save, change.id, {"visitors": change.visitors}, None)
 
 
@@ -197,6 +204,16 @@ async def settle(change: Change, edit: Edit, client: SiteClient, old_code_second
         if trial.verdict is Verdict.WELL and held == trial.new:
             _note_accepted(edit)
             return
+        if held != trial.old:  # WordPress or a person has installed it since.
+            edit.move(ItemState.UNKNOWN)
+            edit.in_doubt, values.rescue, values.may_repeat = False, "", False
+            other = Message(
+                "The site now has version {version} of {item}, which was not checked. Somebody has to look at it.",
+                version=held or "?",
+                item=edit.label,
+            )
+            change.warn(other)
+            return
     edit.move(ItemState.FAILED)
     edit.in_doubt, values.rescue = False, ""
     values.may_repeat &= trial.verdict is not Verdict.BROKEN and trial.attempts < MOST_ATTEMPTS
@@ -209,7 +226,7 @@ async def settle(change: Change, edit: Edit, client: SiteClient, old_code_second
         )
     change.warn(*[Message("PHP reported: {error}", error=trial.error)] if trial.error else ())
     with contextlib.suppress(*_FAULTS):
-        await _activate_again(client, trial)
+        change.warn(*await _activate_again(client, trial, bool(rescue and rescue.is_restored)))
     change.warn(*await _clear_caches(client))
 
 
@@ -224,12 +241,19 @@ def _note_accepted(edit: Edit) -> None:
     edit.in_doubt, edit.values.rescue = False, ""
 
 
-async def _activate_again(client: SiteClient, trial: Trial) -> None:
+async def _activate_again(client: SiteClient, trial: Trial, was_on_trial: bool) -> list[str]:
+    """Returns warnings. If the trial had ended earlier, a person may have switched a plugin off on purpose."""
+    warnings: list[str] = []
     for each in (await updates.listing(client.rest)).items:
-        if each.type == "plugin" and each.key in trial.active and not each.is_active:
-            await client.rest.write(
-                "POST", f"wp/v2/plugins/{each.key.removesuffix('.php')}", {"status": "active"}
-            )
+        if each.type != "plugin" or each.key not in trial.active or each.is_active:
+            continue
+        if was_on_trial:
+            route = f"wp/v2/plugins/{each.key.removesuffix('.php')}"
+            await client.rest.write("POST", route, {"status": "active"})
+            warnings.append(Message("{item} was activated again.", item=each.name))
+        else:
+            warnings.append(Message("{item} was active before the update, and no longer is.", item=each.name))
+    return warnings
 
 
 async def _clear_caches(client: SiteClient) -> list[str]:

@@ -11,6 +11,7 @@ from gateway.common.messages import Message
 from gateway.content import public_page
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import FILES
+from gateway.content.kinds.attachments import Attachments
 from gateway.content.site_kinds import Address
 from gateway.content.text_search import Search
 from gateway.content.value_types import Integer, ListOf, Money, Reference
@@ -21,6 +22,7 @@ from gateway.wordpress.client import SiteClient
 _BEFORE_AN_ID = (
     r"(?:wp-image-|(?:ids?|im(?:a?ge?)s?|include|file|logo|photo|picture)\W{0,2}[=:]\W{0,3}(?:\d+\W{1,4})*)"
 )
+_ONLY_OWN = Message("this account sees only its own items, and others may use it")
 _TOO_SLOW = Message("there was no time to search the whole site for a use of it")
 
 
@@ -59,6 +61,8 @@ async def obstacles(
     client: SiteClient, files: Sequence[Item], apart_from: Collection[Address] = ()
 ) -> dict[ItemId, str]:
     """By id, why each file that may be in use has to stay. It looks where find does, and at the home page."""
+    if await Attachments(client).is_limited_to_own():
+        return {each.id: _ONLY_OWN for each in files}
     traces, found, used = list(map(_Traces, files)), dict[ItemId, str](), set[ItemId]()
     search = Search(client, [], lambda item: any(each.is_in(item) for each in traces))
     async with contextlib.aclosing(search.everywhere(None, None)) as users:

@@ -106,11 +106,12 @@ async def test_an_upload_goes_with_the_use_that_its_change_made(hub, client, wp)
     )
 
 
-async def test_an_author_is_told_where_no_use_was_looked_for(hub, wp):
+async def test_an_authors_file_stays_since_items_that_they_cannot_read_may_use_it(hub, wp):
     await hub.reconfigure("bakery", allowed_roles=["author"])
     author = await hub.connect(user=wp.add_user("author"))
     file = await author.data("lit-media-upload", **picture())
-    assert "only its own items" in (await undo(author, file))["warnings"][0] and wp.post(file["id"]) is None
+    refusal = await author.error("lit-content-undo", change=file["change"])
+    assert "only its own items" in refusal["message"] and wp.post(file["id"])
 
 
 async def test_an_upload_that_was_described_since_is_a_conflict(client):

@@ -20,7 +20,7 @@ BAD = {
     "fatal on one page": (ON_ORDER % FATAL, "/order/"),
     "fatal in the footer": (f"add_action('wp_footer', function () {{ {FATAL} }});", "no_such_function"),
     "fatal at the login": (f"add_action('login_init', function () {{ {FATAL} }});", "The login page"),
-    "fatal in wp-admin": (f"if (is_admin()) {{ {FATAL} }}", "admin area"),
+    "fatal in wp-admin": (f"add_action('admin_init', function () {{ {FATAL} }});", "admin area"),
     "fatal in REST": (f"add_action('rest_api_init', function () {{ {FATAL} }});", "The REST API"),
     "a blank page": (ON_ORDER % "exit;", "/order/: The page breaks off"),
     "lost text": (

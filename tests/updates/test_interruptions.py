@@ -70,6 +70,46 @@ async def test_after_kill_of_the_gateway_at_each_step_the_site_works_and_the_his
     assert await releases.running(http) == (version, "1.0") and not releases.leftovers()
 
 
+async def test_a_second_attempt_does_not_take_the_first_ones_damage_for_usual(
+    hub_for, relay, releases, wp, must_use
+):
+    client = await connect(await hub_for(relay, **UNATTENDED), wp)
+
+    async def lose_the_reply(request, forward):
+        step, reply = await step_of(request), await forward()
+        if step != "install":
+            return reply
+        relay.intercept = None
+        must_use(f"add_action('wp', fn () => is_page('order') && {FATAL[:-1]});")  # As a migration might.
+        return web.Response(status=502)
+
+    relay.intercept, before = lose_the_reply, releases.files()
+    await client.call("lit-updates-apply", items=[releases.offer(PLUGIN, "2.0", plugin("2.0"))])
+    (change,) = (await client.data("lit-changes-list", limit=1))["changes"]
+    ended = await in_state(client, change, "applied", "failed")
+    assert "a page no longer works" in " ".join(ended["warnings"]) and releases.files() == before
+
+
+async def test_a_version_that_was_installed_meanwhile_is_not_reported_as_put_back(
+    hub_for, relay, releases, wp
+):
+    client = await connect(await hub_for(relay, **UNATTENDED), wp)
+
+    async def install_after_the_rescue(request, forward):
+        step, reply = await step_of(request), await forward()
+        if step != "rescue":
+            return reply
+        relay.intercept = None
+        releases.install(PLUGIN, plugin("2.0"))
+        return web.Response(status=502)
+
+    relay.intercept = install_after_the_rescue
+    await client.call("lit-updates-apply", items=[releases.offer(PLUGIN, "2.0", plugin("2.0", FATAL))])
+    (change,) = (await client.data("lit-changes-list", limit=1))["changes"]
+    said = " ".join((await in_state(client, change, "unknown"))["warnings"])
+    assert "now has version 2.0" in said and "was put back" not in said
+
+
 async def test_a_lost_reply_and_a_rescue_that_fails_at_first_leave_nothing_open(
     hub_for, relay, releases, wp, http
 ):

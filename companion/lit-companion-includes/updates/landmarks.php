@@ -22,7 +22,7 @@ function landmarks( array $item ): array {
 	return array(
 		'pages' => array_values( array_unique( array_filter( $pages ) ) ),
 		'login' => wp_login_url(),
-		'admin' => admin_url( 'admin-ajax.php' ),
+		'admin' => admin_url( 'admin-ajax.php?action=lit_look' ),
 	);
 }
 

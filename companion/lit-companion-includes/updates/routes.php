@@ -50,7 +50,9 @@ function may_update(): bool {
 function read_updates( WP_REST_Request $request ): array {
 	require_once ABSPATH . 'wp-admin/includes/admin.php';
 	with_update_lock( __NAMESPACE__ . '\sweep', false );
-	if ( ! current_trial() ) {
+	// It is read before the versions, so that a rescue in between cannot look like an accepted update.
+	$trial = current_trial();
+	if ( ! $trial ) {
 		ask_for_updates( (bool) $request['refresh'] );
 	}
 	$since    = offered_since();
@@ -78,7 +80,7 @@ function read_updates( WP_REST_Request $request ): array {
 		'items'     => $items,
 		'checked'   => offers_checked_at(),
 		'keep_days' => KEEP_DAYS,
-		'trial'     => current_trial()['rescue'] ?? null,
+		'trial'     => $trial['rescue'] ?? null,
 	);
 }
 

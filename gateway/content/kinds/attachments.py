@@ -104,12 +104,6 @@ class Attachments(Resource):
         await super().check(step)
         if step.current is None and step.undoes is not None:
             return [Message("The file is uploaded anew, and so gets another id and perhaps another address.")]
-        if EXISTS in step.values and await self.is_limited_to_own():
-            return [
-                Message(
-                    "This account sees only its own items, so a use of the file in others was not looked for."
-                )
-            ]
         if step.current is None or EXISTS in step.values:
             return []
         await safe_markup.check_filter(step, excerpt=CAPTION)

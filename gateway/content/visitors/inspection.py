@@ -89,6 +89,11 @@ class Inspection:
             usual.frame = frame
         return bool(public) or all(by_place[url][-1].fatal for url in by_place if url in pages)
 
+    @property
+    def not_working(self) -> list[str]:
+        """Before the update."""
+        return [str(each) for each in self._ways if each not in self._usual]
+
     async def after(self, phase: str | None) -> list[Finding]:
         """`phase` is the trial's, if one is on. A broken home page ends the look, so that visitors get it back soon."""
         self._phase, self._files = phase, {}
@@ -133,7 +138,7 @@ class Inspection:
         return await self._view_of(page, page.leads_to or str(page.url))
 
     async def _own_page(self, url: URL) -> View:
-        """Without an action, admin-ajax.php loads the plugins as wp-admin does, and then stops."""
+        """With an action that nobody has, admin-ajax.php starts up as wp-admin does, and then stops."""
         path = url.update_query(_lit=secrets.token_hex(8)).raw_path_qs
         path = path.removeprefix(URL(self._site.url).raw_path.rstrip("/"))
         view = await self._view_of(Page(url, await self._site.send("GET", path, {}, b"")), "")

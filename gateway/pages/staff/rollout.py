@@ -84,7 +84,7 @@ class RolloutPage:
         elif decision == "cancel":
             await self._rollouts.cancel(rollout.id, name)
         else:
-            await self._rollouts.go_on(rollout.id)
+            await self._rollouts.go_on(rollout.id, form.get("shown", "").split(","))
 
     async def _approve(self, context: StaffPageContext, rollout: Rollout, shown: Collection[str]) -> None:
         """It covers what the page has shown in full, and what this member may still decide on."""

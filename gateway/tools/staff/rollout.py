@@ -39,7 +39,7 @@ _HINTS = {
     RolloutState.SCHEDULED: "Nothing has changed yet. It begins at `at`.",
     RolloutState.RUNNING: "It is not done. A site that is `waiting` needs a decision at its own review_url.",
     RolloutState.STOPPED: (
-        "lit-changes-get tells what happened on each site in `stopped_at`. Without any, the gateway was down. "
+        "lit-changes-get tells what happened on each site in `stopped_at`. Without any, it was held up for an hour. "
         "Tell the user, and let them choose between continue and cancel."
     ),
 }

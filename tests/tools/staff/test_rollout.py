@@ -79,6 +79,11 @@ async def test_it_stops_at_a_site_that_fails_and_is_continued_or_cancelled(new_f
     stopped = await reaches(member, rollout, "stopped", "failed" + " scheduled" * 4)
     assert stopped["stopped_at"] == ["a"] and fleet.written() == ""
     await until(lambda: any(each["title"] == "A rollout has stopped" for each in fleet.told))
+    page = await fleet.pages.open(rollout["review_url"])
+    await fleet.pages.submit(page, containing="decision", decision="continue", shown="")
+    assert (await act(member, rollout))["stopped_at"] == [
+        "a"
+    ]  # A page from before `a` failed does not cover it.
     await decide(fleet.pages, rollout, "continue")
     stopped = await reaches(member, rollout, "stopped", "failed applied failed scheduled scheduled")
     assert stopped["stopped_at"] == ["c"]
@@ -208,6 +213,15 @@ async def test_bad_input_and_narrow_rights_are_refused_with_their_cause(new_flee
     await decide(fleet.pages, rollout := await member.data("lit-fleet-apply", changes=[a]), "reject")
     await reaches(member, rollout, "rejected", "cancelled")
     assert fleet.written() == ""
+
+
+async def test_night_work_that_waits_for_a_reviewer_does_not_go_on_by_day(new_fleet, travel):
+    fleet = await new_fleet("ab", {"a": {"access": "review"}})
+    await decide(fleet.pages, rollout := await fleet.ask(at=clock.iso(clock.now() + 60)))
+    for seconds, state in ((61, "running"), (2000, "running"), (2000, "stopped")):
+        travel(seconds)
+        await fleet.hub.gateway.rollouts.run_due()
+        await reaches(await token_client(fleet.hub, "admin"), rollout, state, "waiting scheduled")
 
 
 @pytest.mark.parametrize(("late", "state"), [(5, "done"), (7200, "stopped")])
