@@ -197,16 +197,18 @@ class Search:
 
     def _begin(self, kinds: list[Kind], place: Place | None) -> None:
         """`place` is that in the first of them."""
-        for at, kind in enumerate(kinds[: self._ahead]):
+        # Any of them may be the first to reach the sieve, whose one pass has to cover the others.
+        unread = kinds[1:] if place else kinds
+        for kind in kinds[: self._ahead]:
             if kind.name not in self._begun:
-                self._begun[kind.name] = asyncio.create_task(self._first_of(kind, place, kinds[at + 1 :]))
+                self._begun[kind.name] = asyncio.create_task(self._first_of(kind, place, unread))
             place = None
 
-    async def _first_of(self, kind: Kind, place: Place | None, later: list[Kind]) -> _Begun:
+    async def _first_of(self, kind: Kind, place: Place | None, unread: list[Kind]) -> _Begun:
         async with self._in_time():
             if not isinstance(kind, Resource) or not kind.is_paged:
                 return _Begun(await kind.scan())
-            sifted = None if self._is_wanted else await self._sieve.walk(kind, place, later)
+            sifted = None if self._is_wanted else await self._sieve.walk(kind, place, unread)
             if (walk := sifted or await kind.walk(place)) is None:
                 return _Begun()
             async with kind.explaining():

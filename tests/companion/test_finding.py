@@ -1,9 +1,12 @@
 """Find through the companion: it misses nothing that core's routes give, and takes few requests."""
 
+import asyncio
+
 import pytest
 
 from benchmarks.jobs import ADD_POSTS
 from gateway.content import text_search
+from gateway.content.kinds.posts import Posts
 from gateway.wordpress.rest import RestClient
 from tests.companion import stored
 from tests.plugins.test_elementor import DATA, built
@@ -57,7 +60,13 @@ async def test_many_posts_take_few_requests_and_can_be_searched_in_parts(wp, adm
     wp.php(ADD_POSTS, 2100, "<p>Rye</p>", "030 5550106")
     page, types = admin.new("page", content="030 5550106"), ["post", "page"]
     try:
-        asked, read = [], RestClient.read
+        asked, read, is_all_stored = [], RestClient.read, Posts.is_all_stored
+
+        async def slowly_for_posts(kind):
+            await asyncio.sleep(kind.name == "post")  # So that a later type reaches the sieve first.
+            return await is_all_stored(kind)
+
+        monkeypatch.setattr(Posts, "is_all_stored", slowly_for_posts)
         monkeypatch.setattr(
             RestClient,
             "read",

@@ -40,7 +40,7 @@ class Sieve:
         self._shared: asyncio.Task[_Sifted] | None = None
 
     async def walk(self, kind: Kind, place: Place | None, others: Sequence[Kind]) -> Walk | None:
-        """None where the kind has to be read whole. `others` are the kinds whose turn comes later."""
+        """None where the kind has to be read whole. `others` are all the kinds that have yet to be read."""
         if not isinstance(kind, Posts) or not await companion.is_active(self._client):
             return None
         if not await kind.is_all_stored():
