@@ -123,12 +123,7 @@ def _mended(item: Item, moves: Moves, has_link_fields: bool) -> Json:
             return {key: mended(each) for key, each in value.items()}
         return moves.made_in(value, has_link_fields) if isinstance(value, str) else value
 
-    values = item.differing({key: mended(item.state[key]) for key in item.texts})
-    # Of a builder's page, visitors do not get the content, which is only a copy of its text.
-    layout = item.fields.layout
-    return {
-        key: each for key, each in values.items() if key != "content" or not layout or layout.key in values
-    }
+    return item.fields.without_lone_copy(item.differing({key: mended(item.state[key]) for key in item.texts}))
 
 
 async def _redirects(actor: Actor, tool: str, addresses: dict[str, str]) -> list[Step] | None:

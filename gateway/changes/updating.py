@@ -248,8 +248,7 @@ async def _activate_again(client: SiteClient, trial: Trial, was_on_trial: bool) 
         if each.type != "plugin" or each.key not in trial.active or each.is_active:
             continue
         if was_on_trial:
-            route = f"wp/v2/plugins/{each.key.removesuffix('.php')}"
-            await client.rest.write("POST", route, {"status": "active"})
+            await updates.activate(client, each)
             warnings.append(Message("{item} was activated again.", item=each.name))
         else:
             warnings.append(Message("{item} was active before the update, and no longer is.", item=each.name))

@@ -127,6 +127,11 @@ class Fields(dict[str, Field]):
             (each for each in self.values() if isinstance(each.type, Layout) and each.type.is_shown), None
         )
 
+    def without_lone_copy(self, values: Json) -> Json:
+        """Of a builder's page, visitors do not get the content, so it changes only along with the layout."""
+        is_lone = self.layout is not None and self.layout.key not in values
+        return {key: each for key, each in values.items() if key != "content" or not is_lone}
+
     def described(self, state: Json) -> Json:
         """The values as tools take them, with the `field_types` of those under `fields`."""
         described: Json = {"fields": {}}

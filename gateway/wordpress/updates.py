@@ -120,6 +120,10 @@ async def accept(client: SiteClient, token: str, item: str) -> None:
     await _step(client, "accept", token, item)
 
 
+async def activate(client: SiteClient, plugin: Software) -> None:
+    await client.rest.write("POST", f"wp/v2/plugins/{plugin.key.removesuffix('.php')}", {"status": "active"})
+
+
 async def rescue(site: Site, token: str) -> Rescue | None:
     """None if anything but the rescue has answered. It needs no login, and nothing of WordPress's plugins."""
     site.end_pause()  # The bad update may be why calls are paused.

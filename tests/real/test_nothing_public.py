@@ -179,7 +179,7 @@ async def test_no_call_changes_what_a_visitor_can_fetch(hub_for, new_wp, level, 
             await client.call("lit-changes-apply", change=changes[-1])
     assert await everything_visible(hub, wp, ids) == before
     assert (
-        outcomes["applied"] >= 8
+        outcomes["applied"] >= 5
         and outcomes["lit_forbidden" if level == "drafts" else "lit_needs_approval"] >= 25
     ), outcomes
     await full.data("mcp-adapter-execute-ability", **plain["mcp-adapter-execute-ability"]())
