@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from gateway.common.errors import GatewayError
 from gateway.common.messages import Message
 from gateway.content import public_page
 from gateway.content.item import Item, ItemId
@@ -23,6 +22,7 @@ _BEFORE_AN_ID = (
     r"(?:wp-image-|(?:ids?|im(?:a?ge?)s?|include|file|logo|photo|picture)\W{0,2}[=:]\W{0,3}(?:\d+\W{1,4})*)"
 )
 _ONLY_OWN = Message("this account sees only its own items, and others may use it")
+_UNREAD = Message("the site failed to give some of its items, which may use it")
 _TOO_SLOW = Message("there was no time to search the whole site for a use of it")
 
 
@@ -73,8 +73,8 @@ async def obstacles(
                     found.setdefault(each.file.id, Message("{item} uses it", item=item.label))
             if len(found) == len(traces):
                 return found
-    if search.resume:
-        return {each.id: found.get(each.id, _TOO_SLOW) for each in files}
+    if search.resume or search.has_failed:
+        return {each.id: found.get(each.id, _TOO_SLOW if search.resume else _UNREAD) for each in files}
     home = await _home_page(client)
     shown = (each.file.id for each in traces if each.file.id not in used and each.has_address(home))
     return found | dict.fromkeys(shown, Message("the home page shows it"))
@@ -82,9 +82,7 @@ async def obstacles(
 
 async def _home_page(client: SiteClient) -> str:
     """A theme keeps its logo and backgrounds where REST does not reach."""
-    with contextlib.suppress(GatewayError):
-        return (await public_page.read(client.site, f"{client.site.url}/", is_uncached=True)).markup()
-    return ""
+    return (await public_page.read(client.site, f"{client.site.url}/", is_uncached=True)).markup()
 
 
 def _values(item: Item) -> Iterator[tuple[Any, bool]]:

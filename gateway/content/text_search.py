@@ -84,6 +84,7 @@ class Search:
         self.not_searched: list[Json] = []
         self.resume: str | None = None
         self.is_resumed = False
+        self.has_failed = False  # Whether a fault, and not a lack of rights, kept something from being read.
         self.wordings = wordings
         self._client = client
         self._kinds: list[Kind] = []
@@ -126,10 +127,12 @@ class Search:
                     self._stop(*self._at or (index, place))
                     return
                 self._leave_out(kind, _reason(error))
+                self.has_failed |= paging.is_item_fault(error)
             except LoginRefused:
                 raise
             except Exception as error:
                 self._leave_out(kind, CodeFailed(error).message)
+                self.has_failed = True
             self._has_read, place = True, None
 
     def stop_early(self) -> None:
@@ -265,6 +268,7 @@ class Search:
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
         self._leave_out(kind, walk.gap)
+        self.has_failed |= bool(walk.failures)
 
     async def _parsed(self, kind: Resource, replies: list[Json]) -> list[Item]:
         """A plugin's part of an item comes from its own routes, which can fail too."""
@@ -277,6 +281,7 @@ class Search:
         if len(replies) == 1 or len(self.not_searched) > _MOST_GAPS:
             names = printable(", ".join(str(reply["id"]) for reply in replies), 300)
             self._leave_out(kind, f"{names}: {reason}")
+            self.has_failed = True
             return []
         middle = len(replies) // 2
         return await self._parsed(kind, replies[:middle]) + await self._parsed(kind, replies[middle:])

@@ -106,6 +106,20 @@ async def test_an_upload_goes_with_the_use_that_its_change_made(hub, client, wp)
     )
 
 
+async def test_a_file_stays_while_the_site_fails_to_give_an_item_that_may_use_it(client, wp):
+    file = await client.data("lit-media-upload", **picture())
+    user = page(wp, "Team", meta_input={"_thumbnail_id": file["id"]})
+    plugin = wp.root / "wp-content" / "mu-plugins" / "fatal-page.php"
+    plugin.write_text(
+        f"<?php add_filter('rest_prepare_page', fn ($reply, $page) => $page->ID === {user} ? no_such() : $reply, 10, 2);"
+    )
+    try:
+        refusal = await client.error("lit-content-undo", change=file["change"])
+    finally:
+        plugin.unlink()
+    assert "failed to give" in refusal["message"] and wp.post(file["id"])
+
+
 async def test_an_authors_file_stays_since_items_that_they_cannot_read_may_use_it(hub, wp):
     await hub.reconfigure("bakery", allowed_roles=["author"])
     author = await hub.connect(user=wp.add_user("author"))
