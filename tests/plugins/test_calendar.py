@@ -124,6 +124,13 @@ async def test_an_all_day_event_keeps_its_days_where_the_day_ends_at_three(edito
         editor.wp.php("tribe_update_option('multiDayCutoff', '00:00');")
 
 
+async def test_an_all_day_event_takes_a_time_of_day_only_when_it_is_no_longer_all_day(editor):
+    event = new_event(editor, all_day=True)
+    assert "has a time of day" in await refusal(editor, event, **MOVED)
+    assert (await update(editor, event, **MOVED, clear=["all_day"]))["warnings"] == []
+    assert stored(editor, event)["_EventStartDate"] == [MOVED["start_date"]]
+
+
 async def test_an_event_with_a_password_is_edited_trashed_and_restored(editor, theme):
     event = new_event(editor, {"_EventCost": "Free - 15"})
     editor.wp.php("wp_update_post(['ID' => $args[0], 'post_password' => 'secret']);", event)
@@ -139,6 +146,7 @@ async def test_a_new_event_is_a_draft_with_its_venue_by_name(editor, theme):
     values = {"title": "Fair", "cost": "5 - 10 €", **EVENING}
     made = await editor.client.data("lit-events-create", **values, venue=f"hall & yard {editor.login}")
     assert (made["status"], made["venue"], made["warnings"]) == ("draft", hall, [])
+    assert (made["show_map"], made["show_map_link"]) == (True, True)
     edit = await update(editor, made["id"], venue=f"Barn & yard {editor.login}", cost=values["cost"])
     assert (edit["status"], stored(editor, made["id"])["_EventVenueID"]) == ("draft", [str(barn)])
     assert "Barn" in edit["items"][0]["diff"]

@@ -53,6 +53,8 @@ _DETAILS = {
 _TEXTS = {"title": text(""), "description": text("", LONGEST_CONTENT)}
 _CLEARABLE = ("title", "description", "cost", "website", "all_day", "featured")
 _CLEAR = CLEAR | {"description": 'Values to empty, such as ["cost"]'}
+# The calendar's own form starts with both turned on, while its API turns off whatever is not sent.
+_WITH_MAP = {"show_map": True, "show_map_link": True}
 
 
 class ListEvents(Tool):
@@ -103,7 +105,7 @@ class CreateEvent(WriteTool):
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
         kind = await kind_named(caller.client, TYPE)
-        steps = await kind.plan(None, _texts(arguments) | _details(arguments, {}))
+        steps = await kind.plan(None, _texts(arguments) | _details(arguments, {}) | _WITH_MAP)
         outcome = await self.changes.make(self.ask(caller, arguments), Plan(steps))
         reply, event = await self.reply(outcome), written_item(outcome)
         return _summary(event) | reply if event else reply
@@ -141,7 +143,7 @@ class UpdateEvent(WriteTool):
 
 
 def _visible(event: Json) -> Json:
-    """One that this account can see, but not edit."""
+    """The summary of an event that this account can see, but not edit."""
     shown = {
         "title": html.unescape(as_text(event.get("title"))),
         "status": event.get("status"),
@@ -178,12 +180,17 @@ def _dates(arguments: Json) -> Json:
 
 
 def _details(arguments: Json, current: Json) -> Json:
-    details = {key: arguments[key] for key in _DETAILS if key in arguments} | _dates(arguments)
+    dates = _dates(arguments)
+    details = {key: arguments[key] for key in _DETAILS if key in arguments} | dates
     details |= cost.symbol_in(details.get("cost", ""))
     if details.keys() & {"start_date", "end_date", "all_day"}:
         merged = current | details
         start, end = as_text(merged.get("start_date")), as_text(merged.get("end_date"))
         if merged.get("all_day"):
+            timed = [key for key in sorted(dates) if not dates[key].endswith(("00:00:00", "23:59:59"))]
+            if timed and "all_day" not in details:
+                hint = 'Give only the day, or add clear: ["all_day"].'
+                raise invalid(timed[0], "has a time of day, which an all-day event would not keep", hint)
             start, end = f"{start[:10]} 00:00:00", f"{end[:10]} 23:59:59"
         if end < start:
             raise invalid("end_date", f"is before the start, {start}")
