@@ -120,6 +120,8 @@ async def test_a_sale_that_nobody_would_get_is_refused_and_a_later_one_waits(hub
     assert "without a sale price" in await admin.refusal("product", loaf, fields={"date_on_sale_to": SUNDAY})
     over = product(admin, "47", sale_price="1", date_on_sale_to=f"{YESTERDAY}T00:00:00")
     assert "nobody would get" in await admin.refusal("product", over, fields={"sale_price": "2"})
+    earlier_today = {"sale_price": "2", "date_on_sale_to": f"{datetime.now(UTC).date()} 00:00"}
+    assert "nobody would get" in await admin.refusal("product", loaf, fields=earlier_today)
     before = stored(admin, loaf)
     later = await admin.update("product", loaf, fields={"sale_price": "33.33", "date_on_sale_from": SUNDAY})
     assert later["visitors"]["state"] == "unchecked" and stored(admin, loaf)[0]["_price"] == ["47"]

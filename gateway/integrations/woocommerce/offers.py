@@ -82,7 +82,13 @@ def prefixed(field: Field, prefix: str) -> Field:
 
 
 async def has_ended(client: SiteClient, end: Any) -> bool:
-    return bool(end) and as_text(end)[:10] < (await site_time.today(client)).isoformat()
+    """The site's time of day costs a request, so it is asked only for an end in the course of today."""
+    if not (moment := as_text(end)):
+        return False
+    today = (await site_time.today(client)).isoformat()
+    if moment.startswith(today) and not moment.endswith("23:59:59"):
+        return moment < (await site_time.now(client)).isoformat()
+    return moment[:10] < today
 
 
 def as_past(sale_price: Field) -> Field:
