@@ -83,6 +83,13 @@ async def test_inputs_texts_and_messages_change_at_once_and_are_undone(editor):
     assert stored(editor, form) == before and "your-phone" not in await editor.seen(page)
 
 
+async def test_a_mails_tag_needs_an_input_of_exactly_its_name(editor):
+    form, _page = new_form(editor, f"[countrytext land]{FORM}", body="[your-email] [land]")
+    fields = {"mail": {"body": "[your-email] [email-copy] [your]"}}
+    unsent, unfilled = (await editor.update(TYPE, form, fields=fields, propose=True))["warnings"]
+    assert "enter in: land." in unsent and "does not have: email-copy, your." in unfilled
+
+
 async def test_every_other_way_to_the_mail_waits(admin):
     address = f"{os.urandom(3).hex()}@site.example"
     form, _page = new_form(admin, recipient=address)

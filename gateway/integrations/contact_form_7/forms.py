@@ -163,11 +163,9 @@ def _text_of_mails(state: Json, *parts: str) -> str:
 
 def _mismatches(state: Json) -> tuple[set[str], set[str]]:
     """The inputs that no mail has, and the mails' tags that no input fills."""
-    form, named = (
-        state.get("content", ""),
-        tags.named_in(_text_of_mails(state, *_ADDRESSING, "sender", "subject", "body")),
-    )
-    return tags.inputs(form) - named, {name for name in named if name not in form}
+    form = state.get("content", "")
+    named = tags.named_in(_text_of_mails(state, *_ADDRESSING, "sender", "subject", "body"))
+    return tags.inputs(form) - named, named - tags.words(form)
 
 
 def _listed(inputs: set[str]) -> str:

@@ -5,7 +5,7 @@ import re
 
 _NAME = r"[A-Za-z][\w:.-]*+"
 _INPUT = re.compile(
-    rf"\[(?!submit|count|quiz|acceptance|response|recaptcha|turnstile|group)\w++\*?\s++({_NAME})"
+    rf"\[(?!submit|count\b|quiz|acceptance|response|recaptcha|turnstile|group)\w++\*?\s++({_NAME})"
 )
 _MAIL_TAG = re.compile(rf"\[\s*+(?:_raw_|_format_)?({_NAME})[^\[\]]*+\]")
 # An input without a value of its own, so that only the visitor decides what it holds.
@@ -19,6 +19,11 @@ _MAILBOX = re.compile(r"\[[^\[\]]++\]|[^\s@<>,;]++@[^\s@<>,;.]++(?:\.[^\s@<>,;.]
 
 def inputs(form: str) -> set[str]:
     return set(_INPUT.findall(form))
+
+
+def words(form: str) -> set[str]:
+    """Every name that an input could have, since add-ons and plain HTML make inputs too."""
+    return set(re.findall(_NAME, form))
 
 
 def printed(form: str) -> list[str]:
