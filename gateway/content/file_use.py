@@ -48,7 +48,7 @@ class _Traces:
             return True
         number = str(self.file.id)
         for value, may_be_id in _values(item):
-            if may_be_id and number in str(value).split(","):
+            if may_be_id and number in map(str.strip, str(value).split(",")):
                 return True
             if isinstance(value, str) and (
                 self.has_address(value) or (number in value and self._id.search(value))

@@ -127,7 +127,7 @@ class Search:
                     self._stop(*self._at or (index, place))
                     return
                 self._leave_out(kind, _reason(error))
-                self.has_failed |= paging.is_item_fault(error)
+                self.has_failed |= _is_fault(error)
             except LoginRefused:
                 raise
             except Exception as error:
@@ -220,6 +220,7 @@ class Search:
                 # A list of one page is read to its end, with the requests that its items take.
                 if walk.is_at_its_end:
                     rest = [each async for some in batches for each in some]
+                    self.has_failed |= bool(walk.failures)
                     return _Begun(Scanned(await self._parsed(kind, [*(first or ()), *rest]), walk.gap))
         return _Begun(walk=walk, batches=_after(first, batches))
 
@@ -264,6 +265,7 @@ class Search:
                 self._leave_out(kind, " ".join(walk.failures))
                 raise _OutOfTime(place) from None
             self._leave_out(kind, "Time ran out while the list was checked, so some may be missing.")
+            self.has_failed = True
         finally:
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
@@ -275,7 +277,7 @@ class Search:
         try:
             return await kind.parse_listed(replies) if replies else []
         except GatewayError as error:
-            if not paging.is_item_fault(error) and not isinstance(error, Incomplete):
+            if not _is_fault(error):
                 raise
             reason = error.message
         if len(replies) == 1 or len(self.not_searched) > _MOST_GAPS:
@@ -324,15 +326,16 @@ async def _after(first: list[Json] | None, rest: AsyncIterator[list[Json]]) -> A
         yield each
 
 
+def _is_fault(error: GatewayError) -> bool:
+    """Whether the site failed to give some items, and may well give others."""
+    return paging.is_item_fault(error) or isinstance(error, Incomplete)
+
+
 def _reason(error: GatewayError) -> str:
     """Why one type or item cannot be read. A fault of the whole site is raised."""
     if isinstance(error, RestRefused) and error.wp_code == "rest_no_route":
         return "The gateway does not support it: it has no list in REST."
-    if (
-        rights.is_out_of_reach(error)
-        or paging.is_item_fault(error)
-        or isinstance(error, Incomplete | RestRefused)
-    ):
+    if rights.is_out_of_reach(error) or _is_fault(error) or isinstance(error, RestRefused):
         return error.message
     raise error
 
