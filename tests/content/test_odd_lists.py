@@ -1,12 +1,14 @@
 """Searching a real WordPress that pages, caps and fails in its own ways."""
 
+import base64
 import random
 from pathlib import Path
 
 import pytest
 
 from gateway.content import text_search
-from tests.real.helpers import gaps, page, undo, update
+from tests.real.helpers import gaps, page, refused_update, undo, update
+from tests.support.lab import PIXEL
 
 PLUGIN = Path(__file__).parents[1] / "support" / "plugins" / "odd-lists.php"
 FAILURES = ["fatal", "redirect", "die", "exit"]
@@ -288,3 +290,22 @@ async def test_a_type_that_is_left_out_is_given_its_true_reason(hub_for, wp, mon
     assert (await author.error("lit-content-search", type="page"))[
         "message"
     ] == "page: This account may not edit it."
+
+
+async def test_an_upload_stays_while_a_post_of_a_short_list_cannot_be_read(admin, wp):
+    file = await admin.data(
+        "lit-media-upload", filename="a.png", alt="", data=base64.b64encode(PIXEL).decode()
+    )
+    user, _ = add(wp, [f'<img class="wp-image-{file["id"]}">', "Wheat"])
+    behave(wp, broken={user: "fatal"})
+    refusal = await admin.error("lit-content-undo", change=file["change"])
+    assert "failed to give" in refusal["message"] and wp.post(file["id"])
+
+
+async def test_a_page_keeps_its_address_while_the_site_withholds_one_below_it(admin, wp):
+    parent = page(wp, post_name="shop")
+    for _ in range(2):
+        page(wp, post_parent=parent)
+    behave(wp, posts={"offset": 1})
+    refusal = await refused_update(admin, "page", parent, slug="store")
+    assert "Not all of the items below" in refusal["message"] and wp.post(parent)["post_name"] == "shop"

@@ -23,6 +23,7 @@ from gateway.content.fields import Field, Fields
 from gateway.content.item import Item
 from gateway.content.kind import EDIT_THEME, Part, Step, Written
 from gateway.content.menus import numbering, tree
+from gateway.content.menus.classic_entries import ENTRIES_ROUTE
 from gateway.content.menus.tree import ENTRY, Target
 from gateway.content.resource import DELETE, EDIT, Resource, raw
 from gateway.content.value_types import Markup, Type
@@ -33,7 +34,6 @@ from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
 CLASSIC_MENU = "nav_menu"
-_ENTRIES = "wp/v2/menu-items"
 _OBJECT = "wp:menu-item-object"
 _NUMBERS = ("id", "menu_order", "parent", "object_id")
 _MOST_ENTRIES = 1000
@@ -121,7 +121,7 @@ class ClassicMenus(Resource):
 
         async def save(entry_id: int, body: Json) -> Written:
             body = body | {"parent": created.get(body["parent"], body["parent"])}
-            route = _ENTRIES if entry_id < 0 else f"{_ENTRIES}/{entry_id}"
+            route = ENTRIES_ROUTE if entry_id < 0 else f"{ENTRIES_ROUTE}/{entry_id}"
             reply = await self.client.rest.write("POST", route, body, {"_fields": "id"})
             if type(stored_id := dig(reply, "id")) is not int:
                 raise SiteError("bad_reply", may_have_run=True)
@@ -129,7 +129,9 @@ class ClassicMenus(Resource):
             return Written()
 
         async def remove(entry_id: int) -> Written:
-            await self.client.rest.write("POST", f"{_ENTRIES}/{entry_id}", None, DELETE | {"force": "true"})
+            await self.client.rest.write(
+                "POST", f"{ENTRIES_ROUTE}/{entry_id}", None, DELETE | {"force": "true"}
+            )
             return Written()
 
         saves = [Part(partial(save, entry_id, body), creates=entry_id < 0) for entry_id, body in writes]
@@ -185,7 +187,7 @@ class ClassicMenus(Resource):
 
     async def _entries_of(self, menu_id: int) -> list[Json]:
         query: Json = EDIT | {"menus": menu_id, "_embed": _OBJECT}
-        listing = await paging.Collection(self.client.rest, _ENTRIES, query).all(_MOST_ENTRIES)
+        listing = await paging.Collection(self.client.rest, ENTRIES_ROUTE, query).all(_MOST_ENTRIES)
         entries = listing.required(f"the entries of menu {menu_id}")
         if any(type(each.get(key)) is not int for each in entries for key in _NUMBERS):
             raise SiteError("bad_reply", detail="not a menu entry")

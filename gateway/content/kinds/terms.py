@@ -13,6 +13,7 @@ from gateway.content import planned, post_types, rights, safe_markup
 from gateway.content.fields import Field
 from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import Step, Written
+from gateway.content.menus import classic_entries
 from gateway.content.paging import Collection, Page, Walk
 from gateway.content.planned import NEW
 from gateway.content.post_types import Taxonomy
@@ -59,7 +60,8 @@ class Terms(Resource):
         self.label = taxonomy.label
         self.route = taxonomy.route
         if taxonomy.slug not in ("category", "post_tag"):
-            self.capability = ""  # Its name is not in what every role can read. WordPress refuses in time.
+            # Not every role can read which right such a taxonomy needs, so WordPress is left to refuse.
+            self.capability = ""
 
     @classmethod
     async def offered(cls, client: SiteClient) -> "list[Terms]":
@@ -214,7 +216,7 @@ class Terms(Resource):
         if len(listing.replies) > MOST_SIFTED:
             raise invalid("terms", f"too many terms contain {name}", "Give its id as a number.")
         ids = [term.id for term in map(_term, listing.replies) if term.name.casefold() == name.casefold()]
-        if not ids:  # A second term of that name would be made.
+        if not ids:  # If the list is incomplete, going on could make a second term of that name.
             listing.required(f"the terms of {self.taxonomy.key}")
         return ids
 
@@ -251,16 +253,12 @@ class Terms(Resource):
 
     async def _is_in_a_menu(self, term: Item) -> bool:
         """WordPress deletes a term's menu entries with it."""
-        query = {"_fields": "id,type,object_id"}
         try:
-            listing = await Collection(self.client.rest, "wp/v2/menu-items", query).all(MOST_SIFTED)
+            return await classic_entries.may_lead_to(self.client, "taxonomy", term.id)
         except GatewayError as error:
             if not rights.is_out_of_reach(error):
                 raise
             return False
-        return any(
-            (each.get("type"), each.get("object_id")) == ("taxonomy", term.id) for each in listing.replies
-        )
 
 
 def _term(reply: Json) -> Term:

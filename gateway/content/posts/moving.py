@@ -137,6 +137,8 @@ async def _below(kind: Resource, item: Item) -> list[Json]:
     while level:
         query = _KEYS | kind.everything | {"parent": level.pop()}
         listing = await paging.Collection(kind.client.rest, kind.route, query).all(_MOST_BELOW)
-        new = {each["id"]: each for each in listing.replies if each["id"] not in (*found, item.id)}
+        # An item that is missed here would move without its links being mended.
+        below = listing.required(f"the items below {item.label}")
+        new = {each["id"]: each for each in below if each["id"] not in (*found, item.id)}
         found, level = found | new, [*level, *new]
     return list(found.values())

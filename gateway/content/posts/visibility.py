@@ -5,16 +5,14 @@ from typing import Any
 
 import orjson
 
-from gateway.common.jsonio import Json
-from gateway.content import paging
 from gateway.content.kind import Step
+from gateway.content.menus import classic_entries
 from gateway.content.posts import tree
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.resource import Resource
 from gateway.markup.active import adds_active_markup
 from gateway.wordpress.rest import RestRefused
 
-_MOST_MENU_ENTRIES = 2000
 _SHOWN_BELOW = {"slug", "parent", "title", "status"}
 
 
@@ -35,7 +33,8 @@ async def is_public(kind: Resource, step: Step) -> bool:
         is_shown_below = "parent" in step.before and step.values.keys() & _SHOWN_BELOW
         if is_shown_below and await tree.has_public_below(kind, step.current):
             return True
-        return await _is_in_a_menu(kind, step.current.id)
+        # A classic menu shows the title and address of a draft.
+        return await classic_entries.may_lead_to(kind.client, "post_type", step.current.id)
     except RestRefused:
         return True
 
@@ -52,14 +51,6 @@ async def _takes_an_address(kind: Resource, step: Step) -> bool:
     return bool(
         await rest.get(kind.route, same | ({"parent": step.result.get("parent", 0)} if in_tree else {}))
     )
-
-
-async def _is_in_a_menu(kind: Resource, post_id: int | str) -> bool:
-    """A classic menu shows the title and address of a draft."""
-    query: Json = {"_fields": "id,type,object_id"}
-    entries = await paging.Collection(kind.client.rest, "wp/v2/menu-items", query).all(_MOST_MENU_ENTRIES)
-    targets = [(each.get("type"), each.get("object_id")) for each in entries.replies]
-    return bool(entries.gap) or ("post_type", post_id) in targets
 
 
 def _as_text(value: Any) -> str:
