@@ -42,12 +42,8 @@ async def check_filter(step: Step, excerpt: str = "excerpt") -> None:
 
 async def check_fields_survive(step: Step, texts: list[str]) -> None:
     """For a plugin that filters its fields as WordPress filters content."""
-    marked_up, current = [text for text in texts if "<" in text], step.current
-    if marked_up and not (
-        UNFILTERED in current.facts["links"]
-        if current
-        else await rights.has(step.kind.client, "unfiltered_html")
-    ):
+    marked_up = [text for text in texts if "<" in text]
+    if marked_up and not await keeps_markup(step):
         await _refuse_loss(step, {"content": "\n".join(marked_up)})
 
 
