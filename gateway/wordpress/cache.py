@@ -44,7 +44,7 @@ class RefreshingCache(Generic[T]):
         return self.value
 
     def put(self, value: T) -> None:
-        """For a value that was just read on other business."""
+        """For a value that was just read on other business. A load that began earlier does not replace it."""
         self._expiries += 1
         self.value, self._loaded_at = value, clock.now()
 
@@ -58,11 +58,13 @@ class RefreshingCache(Generic[T]):
     async def _refresh(self, load: Callable[[], Awaitable[T]]) -> T:
         started, expiries = clock.now(), self._expiries
         try:
-            value = self.value = await load()
+            value = await load()
         except Exception:
             self._retry_at = clock.now() + RETRY_AFTER
             raise
-        # If the cache was expired during the load, the new value may already be out of date.
         if expiries == self._expiries:
-            self._loaded_at = started
+            self.value, self._loaded_at = value, started
+        elif not self.is_fresh:
+            # The cache was expired during the load, so this value may be out of date and counts as old.
+            self.value = value
         return value
