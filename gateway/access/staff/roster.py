@@ -89,9 +89,8 @@ class Roster:
 
     async def grants_of(self, user: str) -> list[StoredGrant]:
         """Those that `remove` would end."""
-        return await self._store.read(
-            lambda connection: self._grants_of(connection, self._find(connection, user))
-        )
+        member = await self._store.write(self._find, user)
+        return await self._store.read(self._grants_of, member)
 
     async def restore(self, user: str) -> Member:
         return await self._store.write(self._set_removed, user, None)
@@ -100,6 +99,7 @@ class Roster:
         return [each for each in await self._store.read(passwords.queued) if each.member == member.id]
 
     def _find(self, connection: Connection, user: str) -> Member:
+        """It may add the member's record, so it needs a transaction that writes."""
         if member := identity.find(connection, self._fleet.config, user):
             return member
         if other := next((each for each in members.every(connection) if each.email == user.lower()), None):
