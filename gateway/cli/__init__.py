@@ -1,1 +1,1 @@
-"""One module per command."""
+"""The commands. They read options and print, and leave the work to the layers below."""

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.jobs import with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteArgument, SiteOption
 from gateway.cli.output import print_rows, say
+from gateway.cli.running import with_gateway
 from gateway.common.errors import SetupError
 from gateway.config import loading
 

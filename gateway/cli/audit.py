@@ -9,7 +9,6 @@ import orjson
 import typer
 
 from gateway.app import Gateway
-from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import (
     DEFAULT_CONFIG,
     ConfigOption,
@@ -22,6 +21,7 @@ from gateway.cli.options import (
     moment,
 )
 from gateway.cli.output import cell_text, print_rows, say
+from gateway.cli.running import load_despite_sites, with_gateway
 from gateway.common import clock
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json

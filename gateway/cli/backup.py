@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.jobs import load_despite_sites
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
 from gateway.cli.output import say
+from gateway.cli.running import load_despite_sites
 from gateway.store import backups, keys
 
 

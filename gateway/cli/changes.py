@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from gateway.changes.history import Filter, Seen
-from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import (
     DEFAULT_CONFIG,
     ConfigOption,
@@ -16,6 +15,7 @@ from gateway.cli.options import (
     moment,
 )
 from gateway.cli.output import print_json, print_rows, say
+from gateway.cli.running import load_despite_sites, with_gateway
 from gateway.common import clock
 from gateway.common.errors import NotFound, SetupError
 from gateway.common.jsonio import Json

@@ -55,7 +55,7 @@ def demo(
     port: Annotated[
         int, typer.Option(min=1, max=65534, help="The gateway's port; the console takes the next.")
     ] = 8080,
-    config: ConfigOption = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,  # It is unused, and lets a wrapper pass it to any command.
 ) -> None:
     """Run the gateway in front of two built-in stand-in sites. It reads no config file."""
     logs.configure(logging.WARNING)  # Setting the scene would log sign-ins and a call that has to wait.
@@ -104,7 +104,7 @@ async def _page(call: _Call, query: str) -> dict[str, Any]:
 
 
 async def _publish_the_specials(call: _Call) -> None:
-    """So that the report has something to tell."""
+    """Makes two changes, so that the report has something to tell."""
     reason = "The holiday specials go on sale, a month earlier this year."
     earlier = [{"old": "November", "new": "October"}]
     await call("lit-content-update", **await _page(call, "specials"), replace=earlier, reason=reason)

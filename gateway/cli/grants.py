@@ -7,9 +7,9 @@ import typer
 
 from gateway.access.revocation import missed
 from gateway.app import Gateway
-from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteOption, UserOption
 from gateway.cli.output import print_json, print_rows, say
+from gateway.cli.running import load_despite_sites, with_gateway
 from gateway.common import clock, wording
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
@@ -74,7 +74,7 @@ def revoke(
 
 
 async def tell_of_open_changes(gateway: Gateway, ending: Sequence[StoredGrant]) -> None:
-    """Before these grants are ended."""
+    """Says which open changes will end with these grants, so it has to come before they are ended."""
     counts = await gateway.revocation.open_changes(ending)
     for grant in (each for each in ending if counts[each.id]):
         changes = wording.count(counts[grant.id], "open change")

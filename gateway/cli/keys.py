@@ -3,9 +3,9 @@
 import typer
 
 from gateway.app import Gateway
-from gateway.cli.jobs import with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption
 from gateway.cli.output import say
+from gateway.cli.running import with_gateway
 from gateway.common import wording
 from gateway.config import loading
 from gateway.store import keys

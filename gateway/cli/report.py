@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from gateway.app import Gateway
-from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, CsvOption, SiteArgument
 from gateway.cli.output import say
+from gateway.cli.running import load_despite_sites, with_gateway
 from gateway.common.errors import SetupError
 from gateway.pages.views import report_files
 from gateway.pages.views.report import CAVEATS, Report, parse_month

@@ -57,7 +57,8 @@ async def run_until_stopped(config: Config, path: Path | None, welcome: str = ""
         loop.add_signal_handler(signal.SIGHUP, lambda: reloads.start(object(), gateway.reload))
         async with gateway.serving(path):
             collector.run_less_often()
-            # Threads parse long texts, and a small call needs the interpreter back many times.
+            # While a thread parses a long text, a small call waits for the interpreter at each of its steps.
+            # A shorter interval keeps those waits short.
             sys.setswitchinterval(0.001)
             with contextlib.suppress(OSError):  # This may go to a log that cannot be written.
                 _announce(gateway, config, welcome)

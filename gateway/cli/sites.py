@@ -11,9 +11,9 @@ from gateway.access.revocation import Undeleted
 from gateway.app import Gateway
 from gateway.cli.doctor import examine_sites, print_report
 from gateway.cli.grants import tell_of_open_changes
-from gateway.cli.jobs import refusals_explained, with_gateway
 from gateway.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, SiteArgument, read_login
 from gateway.cli.output import print_rows, say
+from gateway.cli.running import refusals_explained, with_gateway
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.common.wording import count

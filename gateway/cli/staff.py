@@ -8,7 +8,6 @@ import typer
 from gateway.access.staff.roster import Removal
 from gateway.app import Gateway
 from gateway.cli.grants import tell_of_open_changes
-from gateway.cli.jobs import load_despite_sites, with_gateway
 from gateway.cli.options import (
     DEFAULT_CONFIG,
     AccessOption,
@@ -18,6 +17,7 @@ from gateway.cli.options import (
     token_lifetime,
 )
 from gateway.cli.output import print_json, print_rows, say
+from gateway.cli.running import load_despite_sites, with_gateway
 from gateway.common.errors import SetupError
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from gateway.app import Gateway
-from gateway.cli.jobs import refusals_explained, with_gateway
 from gateway.cli.options import (
     DEFAULT_CONFIG,
     AccessOption,
@@ -15,6 +14,7 @@ from gateway.cli.options import (
     read_login,
     token_lifetime,
 )
+from gateway.cli.running import refusals_explained, with_gateway
 from gateway.common.levels import Level
 from gateway.config import loading
 

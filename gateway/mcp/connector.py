@@ -22,7 +22,7 @@ from gateway.common.text import printable
 from gateway.gate.gate import Gate
 from gateway.gate.service import NewService, Resource, Service, SiteResource
 from gateway.mcp import budget, dispatch, envelope, origins, revisions, streaming, tracing
-from gateway.mcp.envelope import INVALID_REQUEST, Message, ProtocolError, RequestId
+from gateway.mcp.envelope import INVALID_REQUEST, ProtocolError, RequestId, RpcMessage
 from gateway.mcp.revisions import MODERN, OLDEST
 from gateway.web import cors
 from gateway.web.requests import BadRequest, read_body
@@ -111,7 +111,7 @@ class Connector:
         return json_response(reply, headers=opened)
 
     async def _modern(
-        self, request: web.BaseRequest, service: Service, message: Message
+        self, request: web.BaseRequest, service: Service, message: RpcMessage
     ) -> web.StreamResponse:
         if not message.method:
             raise ProtocolError(INVALID_REQUEST, "This revision has no client responses.", 400)
@@ -128,7 +128,7 @@ class Connector:
             return await streaming.ProgressStream(request, message).around(answer)
         return json_response(await answer)
 
-    async def _legacy(self, service: Service, revision: str, message: Message) -> Json | None:
+    async def _legacy(self, service: Service, revision: str, message: RpcMessage) -> Json | None:
         if message.id is None:
             if message.method == "notifications/cancelled":
                 self._cancel(service, message.params.get("requestId"))

@@ -15,7 +15,7 @@ from gateway.gate.gate import LISTINGS
 from gateway.gate.service import Service
 from gateway.gate.toolbox import UnknownTool
 from gateway.mcp import envelope, revisions, tracing
-from gateway.mcp.envelope import Message, ProtocolError, arguments_of, text_param
+from gateway.mcp.envelope import ProtocolError, RpcMessage, arguments_of, text_param
 from gateway.mcp.revisions import MODERN
 
 _SERVER_INFO = {"name": "lit-gateway", "version": __version__}
@@ -28,13 +28,13 @@ _RPC_CODES = {
 }
 
 
-def answer(service: Service, revision: str, message: Message) -> Awaitable[Json]:
+def answer(service: Service, revision: str, message: RpcMessage) -> Awaitable[Json]:
     """Raises ProtocolError or Unauthorized, and nothing else."""
     reply = _answer(service, revision, message)
     return tracing.traced(revision, message, reply) if spans.recorder else reply
 
 
-async def _answer(service: Service, revision: str, message: Message) -> Json:
+async def _answer(service: Service, revision: str, message: RpcMessage) -> Json:
     try:
         request = _request_in(message)
         result = await (service.call(request) if request else _describe(service, revision, message))
@@ -52,7 +52,7 @@ async def _answer(service: Service, revision: str, message: Message) -> Json:
     }
 
 
-def _request_in(message: Message) -> Request | None:
+def _request_in(message: RpcMessage) -> Request | None:
     """The gate's request, for the methods that go through the gate."""
     _, method, params = message
     if method == "tools/call":
@@ -64,7 +64,7 @@ def _request_in(message: Message) -> Request | None:
     return None
 
 
-async def _describe(service: Service, revision: str, message: Message) -> Json:
+async def _describe(service: Service, revision: str, message: RpcMessage) -> Json:
     _, method, params = message
     modern = revision == MODERN
     if method == "tools/list" or method in LISTINGS:
@@ -100,13 +100,13 @@ def subscription_events(request_id: envelope.RequestId) -> list[Json]:
     ]
 
 
-def _internal_error(service: Service, message: Message, error: Exception) -> GatewayError:
+def _internal_error(service: Service, message: RpcMessage, error: Exception) -> GatewayError:
     failure = CodeFailed(error, site=service.site_id, method=printable(message.method, 60))
     failure.hint = f"The call may have run. {failure.hint}"
     return failure
 
 
-def _as_protocol_error(error: GatewayError, revision: str, message: Message) -> ProtocolError:
+def _as_protocol_error(error: GatewayError, revision: str, message: RpcMessage) -> ProtocolError:
     code, data = _RPC_CODES.get(error.code, envelope.INTERNAL_ERROR), error.payload()
     if message.method == "resources/read" and error.code == "lit_not_found":
         code = code if revision == MODERN else envelope.RESOURCE_NOT_FOUND

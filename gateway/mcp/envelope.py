@@ -31,7 +31,7 @@ class ProtocolError(Exception):
         return {"jsonrpc": "2.0", "id": request_id, "error": self._error}
 
 
-class Message(NamedTuple):
+class RpcMessage(NamedTuple):
     id: RequestId  # None for a notification or a response, neither of which is answered.
     method: str
     params: Json
@@ -42,17 +42,17 @@ def readable_id(raw: Any) -> RequestId:
     return request_id if type(request_id) in (str, int) else None
 
 
-def parse(raw: Any) -> Message:
+def parse(raw: Any) -> RpcMessage:
     if not isinstance(raw, dict) or raw.get("jsonrpc") != "2.0":
         raise ProtocolError(INVALID_REQUEST, "Not a JSON-RPC 2.0 message.", 400)
     method, params, request_id = raw.get("method"), raw.get("params"), raw.get("id")
     if method is None and ("result" in raw or "error" in raw):
-        return Message(None, "", {})
+        return RpcMessage(None, "", {})
     if type(request_id) not in (str, int) and "id" in raw:
         raise ProtocolError(INVALID_REQUEST, "id must be a string or an integer.", 400)
     if not isinstance(method, str) or not method or not isinstance(params, _OBJECT_OR_ABSENT):
         raise ProtocolError(INVALID_REQUEST, "method must be a string, and params an object.", 400)
-    return Message(request_id, method, params or {})
+    return RpcMessage(request_id, method, params or {})
 
 
 def text_param(params: Json, name: str) -> str:

@@ -5,7 +5,13 @@ from collections.abc import Mapping
 
 from gateway.common.jsonio import Json, as_dict
 from gateway.common.text import printable
-from gateway.mcp.envelope import HEADER_MISMATCH, INVALID_PARAMS, UNSUPPORTED_VERSION, Message, ProtocolError
+from gateway.mcp.envelope import (
+    HEADER_MISMATCH,
+    INVALID_PARAMS,
+    UNSUPPORTED_VERSION,
+    ProtocolError,
+    RpcMessage,
+)
 
 MODERN = "2026-07-28"
 OLDEST = "2025-03-26"
@@ -23,7 +29,7 @@ _CACHE_MS = {
 }
 
 
-def revision_of(headers: Mapping[str, str], message: Message) -> str:
+def revision_of(headers: Mapping[str, str], message: RpcMessage) -> str:
     """Each request chooses its own revision. A modern request is checked in full here."""
     stated = headers.get("MCP-Protocol-Version", OLDEST)
     meta = as_dict(message.params.get("_meta"))

@@ -10,21 +10,21 @@ from aiohttp import web
 from gateway.access.grants import Unauthorized
 from gateway.common import progress, requestid
 from gateway.common.jsonio import Json, dig
-from gateway.mcp.envelope import REFUSED, Message, ProtocolError
+from gateway.mcp.envelope import REFUSED, ProtocolError, RpcMessage
 from gateway.web import cors
 from gateway.web.responses import json_response
 
 _BETWEEN_SECONDS = 0.1
 
 
-def wants_progress(request: web.BaseRequest, message: Message) -> bool:
+def wants_progress(request: web.BaseRequest, message: RpcMessage) -> bool:
     if "_meta" not in message.params or message.method != "tools/call" or message.id is None:
         return False
     return type(_token_of(message)) in (str, int) and "text/event-stream" in request.headers.get("Accept", "")
 
 
 class ProgressStream:
-    def __init__(self, request: web.BaseRequest, message: Message) -> None:
+    def __init__(self, request: web.BaseRequest, message: RpcMessage) -> None:
         self._request = request
         self._message = message
         self._response = web.StreamResponse(headers=_headers_for(request))
@@ -75,17 +75,17 @@ class ProgressStream:
             await self._response.write(b"event: message\ndata: %s\n\n" % orjson.dumps(message))
 
 
-def _token_of(message: Message) -> object:
+def _token_of(message: RpcMessage) -> object:
     return dig(message.params, "_meta", "progressToken")
 
 
 def _headers_for(request: web.BaseRequest) -> dict[str, str]:
-    """Also those that other replies get on their way out, which is too late for a stream."""
+    """The router and the connector add headers to a finished reply. A stream needs them from the start."""
     origin = request.headers.get("Origin")
     return {
         "Content-Type": "text/event-stream",
         "Cache-Control": "no-store",
-        "X-Accel-Buffering": "no",  # Or nginx would hold the events back.
+        "X-Accel-Buffering": "no",  # Without this, nginx would hold the events back.
         "X-Request-Id": requestid.current.get(),
         "Server": "lit-gateway",
         **(cors.allow(origin) if origin else {}),

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from gateway.common import requestid, spans
 from gateway.common.jsonio import Json, as_dict, as_text
-from gateway.mcp.envelope import METHOD_NOT_FOUND, Message, ProtocolError
+from gateway.mcp.envelope import METHOD_NOT_FOUND, ProtocolError, RpcMessage
 
 T = TypeVar("T")
 _TARGETS = {"tools/call": "gen_ai.tool.name", "prompts/get": "gen_ai.prompt.name"}
@@ -18,7 +18,7 @@ async def continuing(headers: Mapping[str, str], work: Awaitable[T]) -> T:
         return await work
 
 
-async def traced(revision: str, message: Message, answer: Awaitable[Json]) -> Json:
+async def traced(revision: str, message: RpcMessage, answer: Awaitable[Json]) -> Json:
     with spans.continuing(as_dict(message.params.get("_meta"))), spans.start("_OTHER", "server") as span:
         method = message.method
         try:
@@ -37,7 +37,7 @@ async def traced(revision: str, message: Message, answer: Awaitable[Json]) -> Js
         return reply
 
 
-def _attributes(revision: str, method: str, message: Message) -> dict[str, str]:
+def _attributes(revision: str, method: str, message: RpcMessage) -> dict[str, str]:
     attributes = {
         "mcp.method.name": method,
         "mcp.protocol.version": revision,
