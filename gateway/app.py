@@ -1,8 +1,7 @@
-"""Builds the object graph, and starts and stops it. Nothing else wires."""
+"""Builds the object graph, and starts and stops it."""
 
 import asyncio
 import contextlib
-import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 
@@ -118,7 +117,7 @@ class Gateway:
         self._router = self._public_routes(toolbox, fetcher)
         self._console_pages, self._console = self._admin_routes(metrics)
         self._watcher: ConfigWatcher | None = None
-        self._tls = config.tls.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)) if config.tls else None
+        self._tls = config.tls.new_context() if config.tls else None
 
     async def __aenter__(self) -> "Gateway":
         return self
@@ -146,7 +145,7 @@ class Gateway:
     async def serving(self, config_path: Path | None = None) -> AsyncIterator[None]:
         """On leaving, calls that are running may finish."""
         config = self.fleet.config
-        # Before the store opens, or an edit made during a long migration would count as loaded.
+        # The watcher is made before the store opens, so that it notices an edit made during a long migration.
         if config_path:
             self._watcher = ConfigWatcher(config_path, config, self.fleet.apply)
             self._console_pages.watcher = self._watcher
@@ -176,8 +175,8 @@ class Gateway:
             await self._watcher.reload()
         if self._tls and (files := self.fleet.config.tls):
             try:
-                # Tried on a spare context first: a failed load can leave half a pair behind.
-                files.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+                # A spare context comes first, because a failed load can leave half a pair behind.
+                files.new_context()
                 files.load_into(self._tls)
             except OSError:
                 log.error("certificate_rejected", kept="the previous certificate")

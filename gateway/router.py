@@ -137,7 +137,7 @@ class Router:
     async def _for_browser(self, answer: Awaitable[web.StreamResponse], site: Site) -> web.StreamResponse:
         response = await answer
         if response.status == 401:
-            # Still the challenge, as some clients accept HTML too.
+            # The page keeps the status and the challenge, because some MCP clients accept HTML too.
             challenge, response = response.headers, self._connect_page(site, 401)
             response.headers.extend(
                 [(name, value) for name, value in challenge.items() if name not in response.headers]

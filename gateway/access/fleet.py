@@ -7,6 +7,7 @@ from yarl import URL
 
 from gateway.access.issuers import Issuer
 from gateway.access.staff import membership
+from gateway.common.errors import GatewayError
 from gateway.common.levels import Level
 from gateway.config import values
 from gateway.config.models import Config, SiteConfig
@@ -49,6 +50,17 @@ class Fleet:
         """The site that a grant or sign-in was made for, unless it was disabled, removed or moved."""
         site = self.enabled.get(site_id)
         return site if site and site.url == site_url else None
+
+    def configured_at(self, site_id: str, site_url: str) -> Site | None:
+        """As `serving`, but a disabled site counts too."""
+        site = self.configured.get(site_id)
+        return site if site and site.url == site_url else None
+
+    def require_configured(self, site_id: str, site_url: str) -> Site:
+        """No stored password may go to a site's former address, which may have another owner by now."""
+        if (site := self.configured_at(site_id, site_url)) is None:
+            raise GatewayError(f"The config no longer has this site at {site_url}.", "")
+        return site
 
     def connectors(self, site: Site) -> list[str]:
         """The one to hand out comes first."""

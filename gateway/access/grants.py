@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
 from gateway.access.staff.membership import Membership, parse_grant_id
+from gateway.access.stored_passwords import login_in
 from gateway.access.tokens import TokenClaims, Tokens
 from gateway.common import clock
 from gateway.common.rates import Window
@@ -102,7 +103,10 @@ class Grants:
         return grant
 
     async def serial(self) -> int:
-        """A number that grows whenever a grant ends. It may be about a second out of date."""
+        """A number that grows whenever a grant ends. It may be about a second out of date.
+
+        Raises StoreUnavailable if this process cannot hear of revocations.
+        """
         if time.monotonic() - self._synced_at > MAX_UNSYNCED_SECONDS:
             await self._catch_up()
         return self._serial
@@ -123,17 +127,17 @@ class Grants:
                     self._ended[grant_id] = True
                     return None
                 try:
-                    secret = self._store.keyring.unseal(password.sealed, password.place)
+                    login = login_in(self._store.keyring, password)
                 except Unsealable:
                     log.error("password_unsealable", site=record.site_id, user=record.login)
                     return None
                 if (password.site_id, password.site_url) != (record.site_id, record.site_url):
                     return None
-                self._remembered[grant_id] = Grant(record, Login(password.login, secret))
+                self._remembered[grant_id] = Grant(record, login)
             return self._remembered[grant_id]
 
     async def has_lapsed(self, grant_id: str) -> bool:
-        """By the store, since a sign-out brings the expiry of a remembered grant forward."""
+        """It asks the store, because a remembered grant keeps the expiry that it had before a sign-out."""
         record = await self._store.read(grants.get, grant_id)
         return record is None or record.expires_at <= clock.now()
 

@@ -1,6 +1,6 @@
 """What a person's roles mean on a site. Nothing here does I/O."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from gateway.common.levels import Level
 from gateway.config.models import SiteConfig
@@ -20,8 +20,15 @@ def denied_to(config: SiteConfig, roles: Iterable[str]) -> tuple[str, ...]:
     )
 
 
+def is_allowed(roles: Iterable[str], allowed: Container[str]) -> bool:
+    for role in roles:  # noqa: SIM110 (every call passes here, and a generator costs more than the rest)
+        if role.lower() in allowed:
+            return True
+    return False
+
+
 def is_reviewer(config: SiteConfig, roles: Iterable[str]) -> bool:
-    return any(role.lower() in config.reviewers for role in roles)
+    return is_allowed(roles, config.reviewers)
 
 
 def _role_level(config: SiteConfig, role: str) -> Level:

@@ -9,6 +9,7 @@ from functools import partial
 import structlog
 
 from gateway.access.fleet import Fleet
+from gateway.access.stored_passwords import login_in
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.tasks import SingleFlight, gather_limited
@@ -19,7 +20,7 @@ from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 from gateway.wordpress import users
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Login, RestClient, RestRefused
+from gateway.wordpress.rest import RestClient, RestRefused
 from gateway.wordpress.site import Site
 from gateway.wordpress.timeouts import within
 
@@ -74,17 +75,15 @@ class PasswordDeleter:
             await self._store.write(passwords.change, record.id, delete_at=clock.now())
             return (await self._try_deleting(record.id))[0]
         except StoreUnavailable:
-            return (
-                DeletionOutcome.DELETED
-                if await self.delete_unstored(record) is DeletionOutcome.DELETED
-                else DeletionOutcome.QUEUED
-            )
+            is_gone = await self.delete_unstored(record) is DeletionOutcome.DELETED
+            return DeletionOutcome.DELETED if is_gone else DeletionOutcome.QUEUED
 
     async def delete_unstored(self, record: StoredPassword) -> DeletionOutcome:
         """Deletes a password while the store is failing, and therefore without the user's lock."""
         try:
+            site = self._fleet.require_configured(record.site_id, record.site_url)
             async with within(_SECONDS_PER_PASSWORD):
-                await _delete_itself(RestClient(self._site(record), self._login(record)), record)
+                await _delete_itself(RestClient(site, login_in(self._store.keyring, record)), record)
         except (GatewayError, LoginRefused):
             return DeletionOutcome.LEFT
         return DeletionOutcome.DELETED
@@ -127,16 +126,9 @@ class PasswordDeleter:
             )
         return DeletionOutcome.DELETED, None
 
-    def _site(self, record: StoredPassword) -> Site:
-        site = self._fleet.configured.get(record.site_id)
-        if site is None or site.url != record.site_url:
-            # Whoever holds the old address now may not be the client any more.
-            raise GatewayError(f"The config no longer has this site at {record.site_url}.", "")
-        return site
-
     async def _delete_from_site(self, record: StoredPassword) -> None:
-        site = self._site(record)
-        login = self._login(record)
+        site = self._fleet.require_configured(record.site_id, record.site_url)
+        login = login_in(self._store.keyring, record)
         async with self.user_lock(site, record.login):
             current = await self._store.read(passwords.get, record.id)
             if current is None or current.delete_at is None:
@@ -152,14 +144,14 @@ class PasswordDeleter:
 
     async def _delete_through_sibling(self, site: Site, record: StoredPassword) -> bool:
         """Another password of the same user can tell whether a refused one is really gone."""
-        for sibling in (
-            (await self._store.read(passwords.in_use_by_same_user, record))[:2] if record.uuid else []
-        ):
+        if not (uuid := record.uuid):
+            return False
+        for sibling in (await self._store.read(passwords.in_use_by_same_user, record))[:2]:
             with contextlib.suppress(LoginRefused, Unsealable):
-                rest = RestClient(site, self._login(sibling))
+                rest = RestClient(site, login_in(self._store.keyring, sibling))
                 async with within(_SECONDS_PER_PASSWORD):
-                    if record.uuid and record.uuid in await users.password_names(rest):
-                        await users.delete_password(rest, record.uuid)
+                    if uuid in await users.password_names(rest):
+                        await users.delete_password(rest, uuid)
                 return True
         return False
 
@@ -177,12 +169,9 @@ class PasswordDeleter:
         log.warning("password_not_deleted", site=record.site_id, user=record.login, problem=problem)
         return problem
 
-    def _login(self, record: StoredPassword) -> Login:
-        return Login(record.login, self._store.keyring.unseal(record.sealed, record.place))
-
 
 async def _delete_itself(rest: RestClient, record: StoredPassword) -> None:
-    """Needs the password routes only: a closed users/me fails a sign-in, but must not strand its password."""
+    """It uses only the password routes, so that it also works on a site that has closed users/me."""
     uuid = await users.own_uuid(rest)
     if record.stray_name:
         await users.delete_passwords_named(rest, record.stray_name)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from gateway.access.fleet import Fleet
-from gateway.access.levels import level_of
-from gateway.access.roles import is_allowed
+from gateway.access.levels import is_allowed, level_of
 from gateway.access.staff import membership
 from gateway.common import clock
 from gateway.common.levels import Level
@@ -49,8 +48,11 @@ def _state_of(fleet: Fleet, grant: StoredGrant, member: Member | None) -> str:
     return next((state for state, applies in states.items() if applies), ACTIVE)
 
 
-def _kept(connection: Connection, lapsed: Sequence[StoredGrant]) -> dict[str, str]:
-    """The states of the grants that serve only their open changes. Signing out moves the expiry to the start."""
+def _states_of_kept(connection: Connection, lapsed: Sequence[StoredGrant]) -> dict[str, str]:
+    """By id, for the lapsed grants that stay only for an open change.
+
+    Signing out sets a grant's expiry to the time of its creation, which tells it from one that has expired.
+    """
     return {
         each.id: f"{'signed out' if each.expires_at == each.created_at else 'expired'}, kept for a change"
         for each in lapsed
@@ -119,7 +121,7 @@ class People:
         staff = await self._store.read(members.every) if any(each.member for each in found) else []
         by_id, fleet = {member.id: member for member in staff}, self._fleet
         lapsed = [each for each in found if each.expires_at <= clock.now()]
-        kept = await self._store.read(_kept, lapsed) if lapsed else {}
+        kept = await self._store.read(_states_of_kept, lapsed) if lapsed else {}
         return [
             Listed(
                 grant, kept.get(grant.id) or _state_of(fleet, grant, member), _level_of(fleet, grant, member)

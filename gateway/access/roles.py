@@ -1,4 +1,4 @@
-"""The role gate."""
+"""Admits a call only while the site says that its user has an allowed role."""
 
 import asyncio
 import contextlib
@@ -8,6 +8,7 @@ import structlog
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Unauthorized
+from gateway.access.levels import is_allowed
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.messages import Message
@@ -26,13 +27,6 @@ PATIENCE = 5.0  # How long an answer that needs no site waits for one.
 # Refusals are limited because each is a failed login on the site, which could get the gateway banned there.
 _REFUSALS = Rate(5, 60, "5/minute")
 log = structlog.get_logger()
-
-
-def is_allowed(roles: Sequence[str], allowed: Sequence[str]) -> bool:
-    for role in roles:  # noqa: SIM110 (every call passes here, and a generator costs more than the rest)
-        if role.lower() in allowed:
-            return True
-    return False
 
 
 class RoleRefused(Forbidden):

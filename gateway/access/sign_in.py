@@ -2,16 +2,16 @@
 
 import contextlib
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import structlog
 
 from gateway.access.fleet import Fleet
-from gateway.access.levels import is_reviewer, level_of
+from gateway.access.levels import is_allowed, is_reviewer, level_of
 from gateway.access.password_deleter import PasswordDeleter
-from gateway.access.roles import is_allowed
 from gateway.access.staff import identity
+from gateway.access.stored_passwords import new_record
 from gateway.common import clock
 from gateway.common.errors import GatewayError
 from gateway.common.levels import Level
@@ -152,7 +152,8 @@ class SignIn:
             async with self._deleter.user_lock(site, login.name):
                 return await users.whoami(RestClient(site, login))
         except LoginRefused:
-            # Not audited: anyone could fill the trail, and a password typed as the login would be in it.
+            # This is not audited, because anyone could fill the trail, and a password that was typed as the
+            # login would be in it.
             self._count(site, "credentials")
             raise SignInRefused("credentials") from None
 
@@ -197,17 +198,8 @@ class SignIn:
         raise SiteError("bad_reply", detail="it lost the password it had just made")
 
     def _record(self, site: Site, login: Login, name: str, **known: Any) -> StoredPassword:
-        """The record is due for deletion, so that even a crash leaves nothing behind.
-
-        A grant takes it off the queue.
-        """
-        delete_at = clock.now() + 12 * site.config.timeout + 60  # Even the slowest sign-in has ended by then.
-        record = StoredPassword(
-            secrets.token_hex(16), site.id, site.url, printable(login.name), "", name, **known
-        )
-        return replace(
-            record, sealed=self._store.keyring.seal(login.password, record.place), delete_at=delete_at
-        )
+        delete_after = 12 * site.config.timeout + 60  # Even the slowest sign-in has ended by then.
+        return new_record(self._store.keyring, site, login, name, delete_after, **known)
 
 
 async def _typed_name(rest: RestClient, proposed: str) -> str:

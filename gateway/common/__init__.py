@@ -1,1 +1,1 @@
-"""Small pieces that know nothing of WordPress, OAuth or MCP."""
+"""The lowest layer: small pieces that several packages share."""

@@ -9,12 +9,14 @@ from pathlib import Path
 import aiohttp
 from yarl import URL
 
+from gateway import __version__
 from gateway.common import collector, read_budget
 
 MIB = 1024 * 1024
+USER_AGENT = f"lit-gateway/{__version__}"
 # These limit a site's reply. A security policy or a shop's cookies go well past aiohttp's own limits.
 MAX_HEADER_BYTES, MAX_HEADERS = 64 * 1024, 512
-_SMALL = 4096  # Bodies up to this size are not worth counting.
+_SMALL = 4096  # Bodies up to this size are not counted against the read budget.
 
 # These carry an IPv4 address of the sender's choice, or are site-local, yet Python calls them global.
 _DISGUISED = [

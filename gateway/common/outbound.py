@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import aiohttp
 from yarl import URL
 
-from gateway import __version__
-from gateway.common.network import TooLarge, is_public, parse_url, read_limited, tls_context
+from gateway.common.network import USER_AGENT, TooLarge, is_public, parse_url, read_limited, tls_context
 
 REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -54,7 +53,7 @@ class PublicFetcher:
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(total=seconds),
-                headers={"User-Agent": f"lit-gateway/{__version__}"},
+                headers={"User-Agent": USER_AGENT},
             ) as http:
                 yield http
         except TooLarge as error:

@@ -38,7 +38,7 @@ class Window:
         return max(rate.amount - self._hits, 0) if clock.now() < self._ends else rate.amount
 
     def is_used_up(self, rate: Rate) -> bool:
-        return self._hits >= rate.amount and clock.now() < self._ends
+        return not self.left(rate)
 
 
 class Windows:

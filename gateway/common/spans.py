@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal, Protocol
 
-Kind = Literal["server", "internal", "client"]
+SpanKind = Literal["server", "internal", "client"]
 
 
 class Span(Protocol):
@@ -16,7 +16,7 @@ class Span(Protocol):
 
 
 class Recorder(Protocol):
-    def start(self, name: str, kind: Kind) -> AbstractContextManager[Span]: ...
+    def start(self, name: str, kind: SpanKind) -> AbstractContextManager[Span]: ...
 
     def continuing(self, carrier: Mapping[str, object]) -> AbstractContextManager[None]: ...
 
@@ -36,7 +36,7 @@ _OFF = nullcontext(_Unrecorded())
 recorder: Recorder | None = None
 
 
-def start(name: str, kind: Kind = "internal") -> AbstractContextManager[Span]:
+def start(name: str, kind: SpanKind = "internal") -> AbstractContextManager[Span]:
     return recorder.start(name, kind) if recorder else _OFF
 
 

@@ -1,1 +1,1 @@
-"""The YAML file: models, loading and watching."""
+"""The YAML file: models, loading, editing and watching."""

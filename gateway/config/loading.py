@@ -70,7 +70,7 @@ def load_usable_part(path: Path) -> tuple[Config, ConfigError | None]:
     return validate(Document(document.value, document.lines), path), problem
 
 
-def read_limited(path: Path, if_missing: str = "") -> bytes:
+def read_file(path: Path, if_missing: str = "") -> bytes:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -84,7 +84,7 @@ def read_limited(path: Path, if_missing: str = "") -> bytes:
 
 
 def read_source(path: Path) -> str:
-    raw = read_limited(path, if_missing="`lit-gateway init` writes one.")
+    raw = read_file(path, if_missing="`lit-gateway init` writes one.")
     try:
         return raw.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -128,6 +128,11 @@ def validate(document: Document, path: Path) -> Config:
     return config.model_copy(update={"sites": sites})
 
 
+def listen_in(written: dict[str, Any]) -> values.Address:
+    """Raises ValueError."""
+    return values.address(written["listen"]) if "listen" in written else values.DEFAULT_LISTEN
+
+
 def _complete(written: dict[str, Any]) -> dict[str, Any]:
     """Applies the defaults. A section whose lines are all commented out counts as empty."""
     full: dict[str, Any] = written | {
@@ -135,7 +140,7 @@ def _complete(written: dict[str, Any]) -> dict[str, Any]:
     }
     if "public_url" not in full:
         with contextlib.suppress(ValueError):
-            listen = values.address(full.get("listen", "8080"))
+            listen = listen_in(full)
             if is_loopback(listen.host):
                 full["public_url"] = f"{'https' if full.get('tls') else 'http'}://{listen}"
     defaults = {
@@ -214,7 +219,7 @@ def _check_listeners(document: Document, written: dict[str, Any]) -> None:
         admin = values.address(written.get("admin_listen"))
         if not is_loopback(admin.host) and written.get("admin_password") is None:
             document.complain(("admin_listen",), "is not loopback, so admin_password is required")
-        elif admin == values.address(written.get("listen", "8080")):
+        elif admin == listen_in(written):
             document.complain(("admin_listen",), "must differ from listen")
 
 

@@ -261,7 +261,9 @@ class StaffSignIn(Section):
     issuer: Annotated[str, BeforeValidator(values.issuer)] | None = None
     client_id: Word | None = None
     client_secret: Secret | None = None
-    require: dict[str, Annotated[tuple[Word, ...], BeforeValidator(values.texts), Field(min_length=1)]] = {}
+    require: dict[
+        str, Annotated[tuple[Word, ...], BeforeValidator(values.one_or_more), Field(min_length=1)]
+    ] = {}
     scopes: Annotated[tuple[Word, ...], BeforeValidator(values.names)] = ("email", "profile")
     groups_claim: Word = "groups"
     # What Google, and any provider that follows OpenID Connect Core 11, wants before it issues a refresh token.
@@ -307,14 +309,19 @@ class Tls(Section):
     cert: File
     key: File
 
-    def load_into(self, context: ssl.SSLContext) -> ssl.SSLContext:
-        context.load_cert_chain(self.cert, self.key, password="")
+    def new_context(self) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.load_into(context)
         return context
+
+    def load_into(self, context: ssl.SSLContext) -> None:
+        # Without a password, OpenSSL would ask for one on the terminal if the key is encrypted.
+        context.load_cert_chain(self.cert, self.key, password="")
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
         try:
-            self.load_into(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+            self.new_context()
         except OSError:
             raise ValueError("cert and key are not a matching, unencrypted PEM pair") from None
         return self
@@ -338,7 +345,7 @@ class Agency(Section):
 
 class Config(Section):
     public_url: Origin
-    listen: Listen = Address("127.0.0.1", 8080)
+    listen: Listen = values.DEFAULT_LISTEN
     admin_listen: Listen | None = None
     admin_password: Secret | None = None
     data_dir: AnyPath = Field("data", validate_default=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gateway.common.errors import SetupError
-from gateway.config.loading import read_limited
+from gateway.config.loading import read_file
 
 _SEPARATORS = ",;\t|"
 _COLUMNS = ("url", "id", "name", "tags", "language")
@@ -26,7 +26,7 @@ class Row:
 
 
 def read(path: Path) -> list[Row]:
-    raw = read_limited(path)
+    raw = read_file(path)
     if raw.startswith(_WORKBOOKS):
         raise SetupError(f"{path} is a workbook. Save it as CSV first.")
     try:

@@ -31,6 +31,9 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+DEFAULT_LISTEN = Address("127.0.0.1", 8080)
+
+
 def text(value: Any) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError("expected a single value")
@@ -85,10 +88,6 @@ def language(value: Any) -> str:
     if (code := text(value).lower()) not in languages():
         raise ValueError(f"expected {' or '.join(languages())}")
     return code
-
-
-def texts(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 def issuer(value: Any) -> str:

@@ -88,8 +88,8 @@ class Callback:
         query: MultiDict[str],
     ) -> web.Response:
         attempt = record.attempt
-        site = self._fleet.configured.get(attempt.site_id)
-        if site is None or site.url != attempt.site_url:
+        site = self._fleet.configured_at(attempt.site_id, attempt.site_url)
+        if site is None:
             raise Problem("unknown_site", password=DeletionOutcome.LEFT)
         logins, secrets = query.getall("user_login", []), query.getall("password")
         from_site = approval.is_from(site, attempt.wordpress_url, query.getall("site_url", []))

@@ -33,7 +33,7 @@ class Handover:
         self.finishers: dict[str, Finisher] = {}  # By `Attempt.purpose`.
 
     async def begin(self, form: SignInForm, site: Site) -> web.Response:
-        """Acts on the fields of templates/ways.html. A `Problem` from here belongs on that form."""
+        """Acts on the fields of pages/templates/ways.html. A `Problem` from here belongs on that form."""
         decision = form.fields.get("decision", "approve")
         if decision == "approve":  # The Enter key sends this, and it means whichever part was filled in.
             decision = "paste" if "password" in form.fields or "login" in form.fields else "wordpress"

@@ -16,14 +16,14 @@ _LANGUAGES = {"english": "en", "englisch": "en", "german": "de", "deutsch": "de"
 
 
 @dataclass
-class Plan:
+class Additions:
     new: dict[str, dict[str, object]] = field(default_factory=dict)
     known: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
 
 
-def plan(rows: Sequence[Row], existing: Mapping[str, SiteConfig], roles: Sequence[str]) -> Plan:
-    result = Plan()
+def plan(rows: Sequence[Row], existing: Mapping[str, SiteConfig], roles: Sequence[str]) -> Additions:
+    result = Additions()
     ids_by_url = {site.url: name for name, site in existing.items()}
     # An id that a later row asks for is not given away.
     reserved = {*existing, *(row.cells.get("id", "").lower() for row in rows)}

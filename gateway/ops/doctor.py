@@ -6,7 +6,7 @@ import xmlrpc.client
 from dataclasses import dataclass, field
 
 from gateway.access.fleet import Fleet
-from gateway.access.roles import is_allowed
+from gateway.access.levels import is_allowed
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, as_list
 from gateway.common.text import printable
@@ -77,7 +77,7 @@ async def examine(fleet: Fleet, site: Site, login: Login | None = None) -> Repor
         async with within(SECONDS):
             await _check_anonymously(fleet, site, report)
         if login:
-            # There are two steps: who the user is, and then what the site offers.
+            # The time is doubled for two steps: who the user is, and then what the site offers.
             async with within(2 * SECONDS):
                 await _check_as_user(fleet, site, login, report)
         else:

@@ -34,9 +34,9 @@ def _listener(config_path: Path) -> tuple[str, int, bool]:
     # Only the listener's keys are read, because a gateway that has rejected a bad edit is still healthy.
     try:
         written = as_dict(Document.parse(loading.read_source(config_path)).value)
-        listen = values.address(written.get("listen", "8080"))
+        listen = loading.listen_in(written)
     except (SetupError, Unreadable, ValueError):
-        return "127.0.0.1", 8080, False
+        return values.DEFAULT_LISTEN.host, values.DEFAULT_LISTEN.port, False
     return listen.local_host, listen.port, bool(written.get("tls"))
 
 

@@ -14,7 +14,7 @@ from gateway.wordpress.site import Site
 _ORDER = ("failing", "unchecked", "limited", "healthy", "disabled")
 _MOST_TAGS = 30
 _MEANINGS = {code: what for code, (what, _) in CAUSES.items()}
-# The wording of these names one site's details.
+# The doctor words these two with one site's details, so a count over many sites needs general words.
 _MEANINGS |= {
     "wordpress_url_differs": "The login page is outside the configured addresses.",
     "wrong_endpoint": "The MCP server is not at the configured endpoint.",

@@ -1,1 +1,1 @@
-"""Logs, metrics and the audit trail."""
+"""Logs, metrics, traces and the audit trail."""

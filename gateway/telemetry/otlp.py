@@ -12,7 +12,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from gateway import __version__
 from gateway.common.errors import GatewayError
-from gateway.common.spans import Kind
+from gateway.common.spans import SpanKind
 
 _LONGEST_HEADER = 512  # W3C Trace Context, 3.3.1.5.
 
@@ -43,7 +43,7 @@ class OtlpRecorder:
         self._propagator = TraceContextTextMapPropagator()
 
     @contextlib.contextmanager
-    def start(self, name: str, kind: Kind) -> Iterator[_Span]:
+    def start(self, name: str, kind: SpanKind) -> Iterator[_Span]:
         # The SDK would record an exception's message, which may quote whatever was being handled.
         with self._tracer.start_as_current_span(
             name, kind=trace.SpanKind[kind.upper()], record_exception=False, set_status_on_exception=False

@@ -1,1 +1,1 @@
-"""HTTP plumbing and pages."""
+"""HTTP plumbing, and the renderer of pages."""

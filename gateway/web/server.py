@@ -21,7 +21,7 @@ _VISITORS_SECONDS = 3
 
 
 class _Connection(web.RequestHandler):
-    abandonable: asyncio.Task[object] | None = None
+    cancelled_on_disconnect: asyncio.Task[object] | None = None
     serves_visitor = False
 
     def handle_error(
@@ -44,8 +44,8 @@ class _Connection(web.RequestHandler):
 
     def connection_lost(self, exc: BaseException | None) -> None:
         super().connection_lost(exc)
-        if self.abandonable:
-            self.abandonable.cancel()
+        if self.cancelled_on_disconnect:
+            self.cancelled_on_disconnect.cancel()
 
 
 class _Server(web.Server):
@@ -69,7 +69,7 @@ def cancel_on_disconnect(request: web.BaseRequest) -> None:
     That is not the default, since a sign-in must run to its end even when the browser has gone.
     """
     if isinstance(request.protocol, _Connection):
-        request.protocol.abandonable = asyncio.current_task()
+        request.protocol.cancelled_on_disconnect = asyncio.current_task()
 
 
 def cut_short_on_stop(request: web.BaseRequest) -> None:

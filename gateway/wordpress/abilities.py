@@ -58,7 +58,7 @@ async def run(rest: RestClient, name: str, info: Json, value: Any, is_read: bool
     if is_read and method == "GET":
         envelope = await rest.get(route, query)
     else:
-        # A POST on the wire, which nothing caches or repeats.
+        # It is sent as a POST whatever its method, because nothing on the way caches or repeats a POST.
         body = {"input": _given(info, value)} if method == "POST" else {}
         envelope = await rest.write("POST", route, body, query | {"_method": method})
     status, output = dig(envelope, "status"), dig(envelope, "body")

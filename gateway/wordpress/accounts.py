@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Container
 from dataclasses import dataclass
 
-from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
+from gateway.common.jsonio import Json, as_dict, as_text, dicts_in
 from gateway.common.text import printable
 from gateway.wordpress import users
 from gateway.wordpress.failures import SiteError
@@ -89,12 +89,8 @@ async def _update(rest: RestClient, user_id: int, fields: Json) -> None:
 
 
 def _account(value: object) -> Account:
-    user_id, fields = dig(value, "id"), as_dict(value)
-    if type(user_id) is not int or not 0 < user_id < 2**63 or not {"username", "roles"} <= fields.keys():
-        raise SiteError("bad_reply", detail="no user id, login or roles")
-    login, email, nickname = (
-        printable(as_text(fields.get(key))) for key in ("username", "email", "nickname")
-    )
-    return Account(
-        user_id, login, email, [printable(role, 60) for role in texts_in(fields["roles"])[:50]], nickname
-    )
+    fields = as_dict(value)
+    if "username" not in fields:
+        raise SiteError("bad_reply", detail="no login")
+    user = users.user_in(fields, as_text(fields["username"]))
+    return Account(user.id, user.login, user.email, user.roles, printable(as_text(fields.get("nickname"))))

@@ -15,6 +15,7 @@ from gateway.wordpress.rest import RestClient, RestRefused
 from gateway.wordpress.site import Query
 
 MAX_PLUGINS = 200
+PLUGIN_QUERY = {"_fields": "plugin,name,status,version"}
 _GENERATOR = re.compile(rb"<generator>https?://wordpress\.org/\?v=([\w.-]{1,30})</generator>")
 
 
@@ -56,9 +57,8 @@ async def read_index(rest: RestClient) -> Index:
         if "namespaces" not in as_dict(value):
             raise SiteError("not_wordpress")
         approval = dig(value, "authentication", "application-passwords", "endpoints", "authorization")
-        name = printable(html.unescape(as_text(value.get("name"))[:500]), 80)
         namespaces = frozenset(texts_in(value["namespaces"])[:1000])
-        return Index(name, as_text(value.get("url")), namespaces, as_text(approval))
+        return Index(plain_name(value.get("name")), as_text(value.get("url")), namespaces, as_text(approval))
 
     return await rest.in_any_style(ask, proves=False)
 
@@ -82,7 +82,7 @@ async def survey(rest: RestClient) -> Survey:
             lambda: _index_if_open(rest),
             lambda: wordpress_version(rest),
             lambda: _active_theme(rest),
-            lambda: get_if_allowed(rest, "wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
+            lambda: get_if_allowed(rest, "wp/v2/plugins", PLUGIN_QUERY),
         ],
     )
     active = None if plugins is None else _active_plugins(plugins)
@@ -93,15 +93,24 @@ async def survey(rest: RestClient) -> Survey:
     return Survey(index.name, version, tuple(components), active, index.namespaces)
 
 
+def plain_name(value: object, limit: int = 80) -> str:
+    """A name that WordPress has escaped for HTML, as one line of text."""
+    return printable(html.unescape(as_text(value)[:500]), limit)
+
+
+def is_active(plugin: Json) -> bool:
+    return plugin.get("status") in ("active", "network-active")
+
+
 def _active_plugins(plugins: Any) -> list[Json]:
     return [
         {
             "plugin": printable(as_text(plugin.get("plugin")), 100),
-            "name": printable(html.unescape(as_text(plugin.get("name"))[:500]), 80),
+            "name": plain_name(plugin.get("name")),
             "version": _version(plugin),
         }
         for plugin in dicts_in(plugins)
-        if plugin.get("status") in ("active", "network-active")
+        if is_active(plugin)
     ][:MAX_PLUGINS]
 
 

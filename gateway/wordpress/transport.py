@@ -14,11 +14,18 @@ from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from gateway import __version__
-from gateway.common.network import MAX_HEADER_BYTES, MAX_HEADERS, MIB, Dropped, send_once, verbatim_url
+from gateway.common.network import (
+    MAX_HEADER_BYTES,
+    MAX_HEADERS,
+    MIB,
+    USER_AGENT,
+    Dropped,
+    send_once,
+    verbatim_url,
+)
 from gateway.wordpress.pool import Pool
 
-_HEADERS = {"User-Agent": f"lit-gateway/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
+_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 # Connecting gives up before the request does, so that the caller learns that nothing was sent.
 _SHARE_FOR_CONNECTING = 0.9
 

@@ -102,6 +102,7 @@ async def prepare(client: SiteClient, token: str, what: Json, item: str) -> Prep
     try:
         reply = await _step(client, "prepare", token, item, what)
     except SiteError as error:
+        # Whatever became of the request, the site runs as before. So the error must not say "may have run".
         harmless = SiteError(error.cause)
         harmless.message, harmless.is_passing = error.message, error.is_passing
         harmless.retry_after = error.retry_after

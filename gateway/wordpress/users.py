@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import as_dict, as_text, dicts_in, dig, texts_in
+from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
 from gateway.common.text import printable
 from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.rest import Login, RestClient, RestRefused
@@ -23,6 +23,13 @@ class User:
     roles: list[str]
 
 
+def user_in(account: Json, login: str) -> User:
+    if type(account.get("id")) is not int or not 0 < account["id"] < 2**63 or "roles" not in account:
+        raise SiteError("bad_reply", detail="no user id or roles")
+    roles = [printable(role, 60) for role in texts_in(account["roles"])[:50]]
+    return User(account["id"], printable(login), printable(as_text(account.get("email"))), roles)
+
+
 async def whoami(rest: RestClient) -> User:
     async def ask(style: str) -> User:
         query = {"context": "edit", "_fields": "id,username,email,roles"}
@@ -35,11 +42,7 @@ async def whoami(rest: RestClient) -> User:
         ):
             raise SiteError("cached_identity")
         account = as_dict(value)
-        if type(account.get("id")) is not int or not 0 < account["id"] < 2**63 or "roles" not in account:
-            raise SiteError("bad_reply", detail="no user id or roles")
-        login = as_text(account.get("username")) or (rest.login.name if rest.login else "")
-        roles = [printable(role, 60) for role in texts_in(account["roles"])[:50]]
-        return User(account["id"], printable(login), printable(as_text(account.get("email"))), roles)
+        return user_in(account, as_text(account.get("username")) or (rest.login.name if rest.login else ""))
 
     user = await rest.in_any_style(ask, proves=True)
     return replace(user, roles=["administrator"]) if not user.roles and await _is_super_admin(rest) else user

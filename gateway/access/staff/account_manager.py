@@ -17,6 +17,7 @@ from gateway.access.sign_in import GrantRequest
 from gateway.access.staff import enrolment, identity, membership
 from gateway.access.staff.connections import Connections, working_connections
 from gateway.access.staff.enrolment import Enrolments
+from gateway.access.stored_passwords import new_record
 from gateway.common import clock
 from gateway.common.errors import Forbidden, GatewayError
 from gateway.common.levels import Level
@@ -26,7 +27,6 @@ from gateway.config.models import Config
 from gateway.store import audit, grants, members, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.members import MadeAccount, Member
-from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 from gateway.wordpress import accounts, users
 from gateway.wordpress.accounts import Account
@@ -178,13 +178,11 @@ class AccountManager:
             await self._store.write(members.postpone, made, None, clock.now() + 3600)
 
     async def _bring_in_line(self, made: MadeAccount, shut: bool = False) -> None:
-        site = self._fleet.configured.get(made.site_id)
-        if site is None or site.url != made.site_url:
-            raise GatewayError(f"The config no longer has this site at {made.site_url}.", "")
+        site = self._fleet.require_configured(made.site_id, made.site_url)
         async with self._account_lock(made.member, site) as (member, current):
             if current is None or (not current.role and _is_reconciled(current, "")):
                 return
-            # Only a use gives a role to an account that has none.
+            # An account that is shut stays so here. Only the member's next call gives it a role again.
             stays_open = current.role and not shut and await self._is_connected(member)
             role = self._configured_role(member, site.id) if stays_open else ""
             rest = await self._enrolments.client(site)
@@ -318,14 +316,9 @@ class AccountManager:
                     cause=refusal.message,
                 )
                 raise CannotMake(message) from None
-            stored = StoredPassword(
-                secrets.token_hex(16), site.id, site.url, login.name, "", name, account.id, uuid
-            )
-            sealed = self._store.keyring.seal(login.password, stored.place)
-            await self._store.write(
-                passwords.add,
-                replace(stored, sealed=sealed, delete_at=clock.now() + 2 * site.config.timeout + 60),
-            )
+            keyring, delete_after = self._store.keyring, 2 * site.config.timeout + 60
+            stored = new_record(keyring, site, login, name, delete_after, user_id=account.id, uuid=uuid)
+            await self._store.write(passwords.add, stored)
             try:
                 user = await users.whoami(RestClient(site, login))
             except LoginRefused:

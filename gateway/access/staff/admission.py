@@ -1,6 +1,5 @@
 """From a sign-in to the grant of a member's connection, which the caller stores."""
 
-import html
 import secrets
 from dataclasses import replace
 
@@ -12,17 +11,17 @@ from gateway.access.sign_in import GrantRequest
 from gateway.access.staff import identity
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.provider import Session
+from gateway.access.stored_passwords import login_in
 from gateway.common import clock
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import as_text, dig
-from gateway.common.text import printable
+from gateway.common.jsonio import dig
 from gateway.store import grants, passwords
 from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
 from gateway.store.passwords import StoredPassword
 from gateway.store.store import Store
 from gateway.wordpress import facts
-from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
 from gateway.wordpress.users import User
 
@@ -59,11 +58,9 @@ class Admission:
         return grant
 
     async def _display_name(self, site: Site, password: StoredPassword) -> str:
-        rest = RestClient(
-            site, Login(password.login, self._store.keyring.unseal(password.sealed, password.place))
-        )
+        rest = RestClient(site, login_in(self._store.keyring, password))
         account = await facts.get_if_allowed(rest, "wp/v2/users/me", {"_fields": "name"})
-        return printable(html.unescape(as_text(dig(account, "name"))[:500]), 80)
+        return facts.plain_name(dig(account, "name"))
 
 
 def grant_for(member: Member, request: GrantRequest) -> StoredGrant:

@@ -10,7 +10,8 @@ from sqlalchemy import Connection as Transaction
 
 from gateway.access.fleet import Fleet
 from gateway.access.grants import Grant, Grants, Unauthorized
-from gateway.access.roles import RoleGate, RoleRefused, is_allowed
+from gateway.access.levels import is_allowed
+from gateway.access.roles import RoleGate, RoleRefused
 from gateway.access.staff import identity, membership
 from gateway.access.staff.identity import Identity, NotAdmitted
 from gateway.access.staff.membership import Membership
@@ -44,7 +45,7 @@ class Connection:
 
     def on(self, site: Site) -> Membership | None:
         rules = membership.rules_on(self.rules, site.id, site.config)
-        return Membership(self.member.id, self.member.name, rules) if rules else None
+        return Membership(self.member.id, rules) if rules else None
 
 
 class Connections:
@@ -196,7 +197,7 @@ class Connections:
         async with self._store.leases.hold(f"provider session {record.id}", _PATIENCE):
             try:
                 who, is_current = await self._ask(provider, record)
-                await self._store.write(_follow, record, who, is_current)
+                await self._store.write(_store_groups, record, who, is_current)
             except (NotAdmitted, Unsealable):
                 await self._store.write(grants.end_by_id, record.id, "refused_by_provider")
                 self._remembered.pop(record.id, None)
@@ -233,8 +234,12 @@ def _lasts(transaction: Transaction, grant: StoredGrant) -> bool:
     return clock.now() < grant.expires_at or grants.is_kept(transaction, grant)
 
 
-def _follow(transaction: Transaction, record: StoredGrant, who: Identity, is_current: bool) -> None:
-    """An old ID token would put back groups that a newer one has dropped, so there only a change counts."""
+def _store_groups(transaction: Transaction, record: StoredGrant, who: Identity, is_current: bool) -> None:
+    """Stores the groups that the provider has named.
+
+    An old ID token would put back groups that a newer one has dropped. So groups that are not current reach
+    the member only if they have changed for this connection.
+    """
     if who.groups != record.roles:
         grants.change(transaction, record.id, roles=who.groups)
     member = members.get(transaction, record.member)

@@ -9,6 +9,7 @@ from gateway.access.grants import Grants, Unauthorized
 from gateway.access.password_deleter import PasswordDeleter
 from gateway.access.roles import RoleGate
 from gateway.access.sign_in import GrantRequest, SignInRefused
+from gateway.access.stored_passwords import login_in
 from gateway.common.errors import Forbidden
 from gateway.common.levels import Level
 from gateway.common.messages import Message
@@ -17,7 +18,7 @@ from gateway.store.grants import StoredGrant
 from gateway.store.store import Store
 from gateway.wordpress import accounts
 from gateway.wordpress.failures import LoginRefused
-from gateway.wordpress.rest import Login, RestClient
+from gateway.wordpress.rest import RestClient
 from gateway.wordpress.site import Site
 
 CLIENT_NAME = "staff enrolment"
@@ -53,11 +54,7 @@ class Enrolments:
         """Takes a sign-in's grant in place of the earlier one, or deletes its password and raises."""
         password = await self._store.read(passwords.get, grant.id)
         try:
-            login = (
-                Login(password.login, self._store.keyring.unseal(password.sealed, password.place))
-                if password
-                else None
-            )
+            login = login_in(self._store.keyring, password) if password else None
             if not await accounts.is_administrator(RestClient(site, login)):
                 raise LoginRefused
         except Exception as error:
@@ -71,11 +68,8 @@ class Enrolments:
 
     async def by_site(self, site_id: str | None = None) -> dict[str, StoredGrant]:
         found = await self._store.read(grants.of_kind, grants.ENROLMENT, None, site_id)
-        sites = self._fleet.configured
         return {
-            each.site_id: each
-            for each in found
-            if each.site_id in sites and sites[each.site_id].url == each.site_url
+            each.site_id: each for each in found if self._fleet.configured_at(each.site_id, each.site_url)
         }
 
     def works(self, enrolment: StoredGrant) -> bool:

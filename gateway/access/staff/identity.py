@@ -14,7 +14,7 @@ from gateway.store.grants import StoredGrant
 from gateway.store.members import Member
 
 _ON_SITE = "WordPress user "  # Begins the subject of an account of the sign-in site.
-_GOOGLE = "https://accounts.google.com"
+GOOGLE = "https://accounts.google.com"
 
 
 class NotAdmitted(Exception):
@@ -58,7 +58,7 @@ def identity_of(config: StaffSignIn, id_token: Json, userinfo: Json) -> Identity
     email = as_text(pair.get("email")) if _values(pair.get("email_verified")) == ["true"] else ""
     # Lowering can turn another letter, such as the Kelvin sign, into an ASCII one.
     email = printable(email).lower() if email.isascii() and "@" in email else ""
-    if config.issuer == _GOOGLE and not _google_hosts(config, email, claims):
+    if config.issuer == GOOGLE and not _google_hosts(config, email, claims):
         email = ""
     name = email or printable(as_text(id_token.get("oid"))) or subject
     groups = [printable(group) for group in _values(claims.get(config.groups_claim))[:1000]]

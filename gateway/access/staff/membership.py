@@ -15,7 +15,6 @@ GRANT_PREFIX = "staff."
 @dataclass(frozen=True, slots=True)
 class Membership:
     member: str  # The member's id.
-    user: str
     rules: MemberRules
 
     @property

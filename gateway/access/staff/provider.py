@@ -17,7 +17,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
-from gateway.access.staff.identity import Identity, NotAdmitted, identity_of
+from gateway.access.staff.identity import GOOGLE, Identity, NotAdmitted, identity_of
 from gateway.common import clock, jsonio
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, texts_in
@@ -176,7 +176,7 @@ class Provider:
                 token = _decode(id_token, await self._document(keys_url))
             issuer = self.config.issuer or ""
             # Google spells its issuer in two ways.
-            issuers = [issuer, "accounts.google.com"] if issuer == "https://accounts.google.com" else [issuer]
+            issuers = [issuer, "accounts.google.com"] if issuer == GOOGLE else [issuer]
             options: Any = {"iss": {"essential": True, "values": issuers}, "sub": {"essential": True}}
             parameters = expected | {
                 "client_id": self.config.client_id,
