@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import html
 from functools import partial
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ from gateway.access.staff import enrolment
 from gateway.access.staff.enrolment import Enrolments, NotEnrolled
 from gateway.common import clock, time_limit
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import Json, as_text, dicts_in, dig
+from gateway.common.jsonio import Json, dicts_in, dig
 from gateway.common.tasks import SingleFlight, gather_limited
-from gateway.common.text import printable
 from gateway.store import inventories
 from gateway.store.inventories import Inventory
 from gateway.store.store import Store
@@ -61,7 +59,8 @@ class Inventories:
                 if refresh or clock.now() - failed_at >= _PAUSE_AFTER_FAILURE:
                     running[site.id] = self._single_flight.start(key, partial(self._take, *key, refresh))
         if running:
-            await asyncio.wait(running.values(), timeout=_PATIENCE)
+            tool_seconds = max(site.config.own_seconds for site in sites if site.id in running)
+            await asyncio.wait(running.values(), timeout=min(_PATIENCE, tool_seconds))
             for site_id, task in running.items():
                 problems[site_id] = task.result() if task.done() else "It is still being taken. Ask again."
             stored = await self.stored(sites)
@@ -97,7 +96,7 @@ async def _ask(rest: RestClient, refresh: bool) -> Json:
     plugins, themes, environment, listing = await gather_limited(
         4,
         [
-            lambda: rest.get("wp/v2/plugins", {"_fields": "plugin,name,status,version"}),
+            lambda: rest.get("wp/v2/plugins", facts.PLUGIN_QUERY),
             lambda: facts.get_if_allowed(
                 rest, "wp/v2/themes", {"_fields": "stylesheet,template,version,status"}
             ),
@@ -113,7 +112,7 @@ async def _ask(rest: RestClient, refresh: bool) -> Json:
         "theme": _theme(dicts_in(themes)),
         "plugins": [
             {key: _text(plugin, key) for key in ("plugin", "name", "version")}
-            | {"active": plugin.get("status") in ("active", "network-active")}
+            | {"active": facts.is_active(plugin)}
             for plugin in dicts_in(plugins)
         ],
     }
@@ -159,4 +158,4 @@ def _theme(themes: list[Json]) -> Json | None:
 
 
 def _text(value: object, key: str) -> str | None:
-    return printable(html.unescape(as_text(dig(value, key))[:500]), 100) or None
+    return facts.plain_name(dig(value, key), 100) or None
