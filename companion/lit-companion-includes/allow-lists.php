@@ -68,7 +68,7 @@ function has_screen( string $name ): bool {
 		&& current_user_can( $type->cap->edit_posts );
 }
 
-/** For a post of a type that may_list() admits. */
+/** Whether the caller may edit the post. Its type has to have passed may_list() already. */
 function may_edit( WP_Post $post ): bool {
 	$json = json_types()[ $post->post_type ] ?? null;
 	return $json ? 'publish' === $post->post_status && $json['may_edit']( $post ) : current_user_can( 'edit_post', $post->ID );
@@ -144,14 +144,18 @@ function closed_meta( WP_Post $post, array $meta ): array {
 	return $rules + array_fill_keys( $added, $rule );
 }
 
-/** It lists the roles before REST has read the password, when WooCommerce hides that of administrators, who set these rights. */
+/**
+ * Administrators pass without the builder's own check, since they set its rights anyway.
+ *
+ * That check can miss them: it lists the roles before REST has read the password, when WooCommerce hides their role.
+ */
 function may_use_beaver_builder( WP_Post $post ): bool {
 	return is_callable( 'FLBuilderUserAccess::current_user_can' ) && is_callable( 'FLBuilderModel::get_post_types' )
 		&& ( current_user_can( 'manage_options' ) || \FLBuilderUserAccess::current_user_can( 'builder_access' ) )
 		&& in_array( $post->post_type, \FLBuilderModel::get_post_types(), true );
 }
 
-/** The saved fields of the groups that ACF shows this caller on this post. It notes each field's key under `_NAME`. */
+/** The saved fields of the groups that ACF shows this caller on this post. ACF stores each field's key under `_NAME`. */
 function acf_meta( WP_Post $post, array $meta ): array {
 	$rules  = array();
 	$groups = null;
@@ -194,7 +198,7 @@ function is_acf_name( string $key ): bool {
 	return $known[ $key ];
 }
 
-/** Null for a field that the site hides from this caller. Its filter may rely on wp-admin, and then fails closed. */
+/** Null for a field that the site hides from this caller. A filter that fails outside wp-admin hides the field too. */
 function acf_as_shown( array $field ): ?array {
 	try {
 		$shown = acf_prepare_field( $field );

@@ -31,16 +31,16 @@ function clear_caches( WP_REST_Request $request ): array {
 		$ways = array_merge_recursive( $ways, array_map( static fn ( callable $way ): array => array( $way ), builder_caches( $post ) ) );
 		foreach ( page_caches( $post ) as $name => list( $for_one, $for_all ) ) {
 			if ( $post && is_present( $for_one ) ) {
-				$ways[ $name ][] = static fn () => run( $for_one );
+				$ways[ $name ][] = static fn () => call_cache( $for_one );
 			} elseif ( may_clear_all() && is_present( $for_all ) ) {
-				$ways[ $name ] = array( static fn () => run( $for_all ) );
+				$ways[ $name ] = array( static fn () => call_cache( $for_all ) );
 			}
 		}
 	}
 	return clear_each( array_map( static fn ( array $all ): callable => static fn () => array_map( 'call_user_func', $all ), $ways ) );
 }
 
-/** Saving a post clears its own pages, so only the whole site's take an editor. */
+/** Clearing the whole site takes an editor. One post's pages take no more than saving it, which clears them too. */
 function may_clear_all(): bool {
 	return current_user_can( 'edit_others_posts' ) || may_customize();
 }
@@ -69,8 +69,8 @@ function is_present( ?array $way ): bool {
 	return $way && ( is_callable( $way[0] ) || ( is_string( $way[0] ) && has_action( $way[0] ) ) );
 }
 
-/** One of the ways in page_caches(). */
-function run( array $way ): void {
+/** Calls a function or an action from page_caches(), with its arguments. */
+function call_cache( array $way ): void {
 	is_callable( $way[0] ) ? call_user_func( ...$way ) : do_action( ...$way );
 }
 
@@ -97,7 +97,7 @@ function builder_caches( ?WP_Post $post ): array {
 	return $ways;
 }
 
-/** A plugin that has changed its functions must not take the others, or a finished write, with it. */
+/** A cache that throws is named as failed, so that it stops neither the other caches nor a finished write. */
 function clear_each( array $ways ): array {
 	$cleared = array();
 	$failed  = array();

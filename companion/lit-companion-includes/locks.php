@@ -14,7 +14,7 @@ use WP_Post;
 defined( 'ABSPATH' ) || exit;
 
 /**
- * Of simultaneous writers, each sees what the one before it has stored.
+ * Runs a write while its row is locked, so that each of simultaneous writers sees what the one before has stored.
  *
  * The transaction only holds the lock. It is never rolled back, since caches and mail could not follow.
  *
@@ -42,13 +42,13 @@ function with_locked_row( string $select, callable $forget, callable $write ) {
 	}
 }
 
-/** Outside a transaction it does nothing. */
+/** Releases the row's lock. Outside a transaction it does nothing. */
 function unlock(): void {
 	global $wpdb;
 	$wpdb->query( 'COMMIT' );
 }
 
-/** Plugins' hooks then run as in any save, and cannot deadlock with another one. */
+/** Releases the lock as soon as the post's row is stored, so that plugins' hooks cannot deadlock with another save. */
 function unlock_once_saved( int $id ): void {
 	$unlock = static function ( $saved ) use ( $id ): void {
 		if ( $id === (int) $saved ) {

@@ -22,7 +22,7 @@ const COLUMNS    = array(
 	'excerpt' => 'post_excerpt',
 );
 
-/** By falling id. `next` is the `before` of the following page. */
+/** Lists posts by falling id. `next` is the `before` of the following page. */
 function read_posts( WP_REST_Request $request ): array {
 	$types = array_values( array_filter( $request['types'], __NAMESPACE__ . '\may_list' ) );
 	$sizes = $types ? sizes_of_posts( $types, $request['include'] ?? array(), $request['before'] ?? PHP_INT_MAX ) : array();
@@ -58,7 +58,7 @@ function read_posts( WP_REST_Request $request ): array {
 /** The sizes come first, so that a page of large posts does not exhaust PHP's memory. The trash is listed only by id. */
 function sizes_of_posts( array $types, array $ids, int $before ): array {
 	global $wpdb;
-	// The sizes decide where a page ends, which would give away those of others' posts.
+	// Others' posts count only for a caller who may edit them, since where a page ends would give their sizes away.
 	$of_all   = array_filter( $types, static fn ( string $type ): bool => isset( json_types()[ $type ] ) || current_user_can( get_post_type_object( $type )->cap->edit_others_posts ) );
 	$of_types = implode( ',', array_fill( 0, count( $types ), '%s' ) );
 	$chosen   = $ids ? 'ID IN (' . implode( ',', array_map( 'intval', $ids ) ) . ')' : "post_status <> 'trash'";
@@ -136,7 +136,7 @@ function row_of( WP_Post $post, bool $is_for_search ): array {
 	return $row + compact( 'withheld', 'unreadable' );
 }
 
-/** Those that core's route shows of this type. A plugin may keep anything in the others. */
+/** The columns that core's route shows of this type. A plugin may keep anything in the others. */
 function columns_of( WP_Post $post ): array {
 	static $by_type = array();
 	if ( isset( json_types()[ $post->post_type ] ) ) {

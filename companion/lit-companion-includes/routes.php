@@ -117,12 +117,12 @@ function read_status(): array {
 	);
 }
 
-/** Ends the request with an error of the companion's own. */
+/** An error of the companion's own. Throwing it ends the request. */
 function refusal( int $status, string $code, string $message, array $data = array() ): Refusal {
 	return new Refusal( new WP_Error( $code, $message, array( 'status' => $status ) + $data ) );
 }
 
-/** It says the same of what is missing and of what is closed. */
+/** It says the same of what is missing and of what is closed, so that a caller cannot tell which posts exist. */
 function forbidden(): Refusal {
 	return refusal( 403, 'lit_forbidden', 'This account may not edit that, or it does not exist.' );
 }

@@ -53,14 +53,14 @@ function write_option( WP_REST_Request $request ): array {
 	$write = static function () use ( $name, $request ): array {
 		$stored = stored_option( $name );
 		$value  = $stored;
-		// Undo could empty a new option, but not remove it.
+		// No option is created, because undo could empty it but not remove it.
 		if ( null === $stored ) {
 			throw refusal( 400, 'lit_invalid', 'The option has to be saved once in wp-admin first.' );
 		}
 		foreach ( edits_of( $request['edits'] ?? array() ) as list( $path, $from, $to ) ) {
 			$value = edited( $value, $path, $from, $to );
 		}
-		// WordPress prints whichever post this mod names as the site's CSS.
+		// This mod must stay, because WordPress prints whichever post it names as the site's CSS.
 		$css_post = static fn ( $mods ) => ( (array) $mods )['custom_css_post_id'] ?? null;
 		if ( null === $value || $css_post( $value ) !== $css_post( $stored ) ) {
 			throw forbidden();
@@ -77,7 +77,7 @@ function write_option( WP_REST_Request $request ): array {
 }
 
 /**
- * Past the cache, and past the filters by which plugins translate or replace values.
+ * Reads an option from the database, past the cache and the filters by which plugins translate or replace values.
  *
  * @return mixed Null if there is no such option.
  */

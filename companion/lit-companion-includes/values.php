@@ -42,7 +42,7 @@ function decoded( string $bytes ) {
 }
 
 /**
- * The flags are those with which its plugin writes it.
+ * Decodes JSON that would be encoded to the same bytes again. The flags are those with which its plugin writes it.
  *
  * @return mixed
  */
@@ -55,7 +55,7 @@ function decoded_json( string $bytes, int $flags ) {
 }
 
 /**
- * Undo could not edit a value that decoded() refuses.
+ * Refuses to store a value that decoded() would refuse, because undo could not edit it.
  *
  * @param mixed $value What is about to be stored.
  */
@@ -64,7 +64,7 @@ function check_readable( $value ): void {
 }
 
 /**
- * WordPress's own answer tells nothing: it is false for a needless write too, and a filter can make it true.
+ * Judges a write by the stored bytes. WordPress's own answer is false for a needless write too, and a filter can make it true.
  *
  * @param mixed $before The stored bytes, or null.
  * @param mixed $wanted Likewise.
@@ -108,7 +108,7 @@ function visible( $node, bool &$withheld ) {
 	return is_float( $node ) ? null : $node;
 }
 
-/** Names that JSON cannot carry count too. */
+/** Whether a key's value is withheld for its name. That includes names that JSON cannot carry. */
 function is_secret_name( string $name ): bool {
 	return ! is_utf8( $name ) || false !== strpos( $name, "\0" ) || 0 !== preg_match( SECRET_NAME, $name );
 }
@@ -161,7 +161,7 @@ function edited( $node, array $path, $from, $to ) {
 		throw changed();
 	}
 	$children = (array) $node;
-	// Undo could not tell a stored null from a missing key.
+	// A stored null is refused, because undo could not tell it from a missing key.
 	if ( array_key_exists( $name, $children ) && null === $children[ $name ] ) {
 		throw unreadable();
 	}

@@ -21,7 +21,7 @@ const CORE_KEYS = array( 'title', 'content', 'excerpt', 'status', 'slug', 'date'
 function write_post( WP_REST_Request $request ): array {
 	global $wpdb;
 	$id = editable_post( (int) $request->get_url_params()['id'] )->ID;
-	// By their own ids, since a lock on a range would hold up the meta of other posts.
+	// The rows of meta are locked by their own ids, since a lock on a range would hold up those of other posts.
 	$meta   = implode( ',', array_merge( array( 0 ), $wpdb->get_col( $wpdb->prepare( "SELECT meta_id FROM $wpdb->postmeta WHERE post_id = %d", $id ) ) ) );
 	$select = "SELECT ID FROM $wpdb->posts LEFT JOIN $wpdb->postmeta FORCE INDEX (PRIMARY) ON meta_id IN ($meta) WHERE ID = $id FOR UPDATE";
 	$forget = static function () use ( $id ): void {
@@ -113,7 +113,7 @@ function check_condition( WP_Post $post, array $hashes ): void {
 	}
 }
 
-/** Any save would escape an ampersand in it once more. */
+/** Keeps the guid as it is, since any save would escape an ampersand in it once more. */
 function keep_guid( WP_Post $post ): void {
 	$keep = static fn ( array $data, array $given ): array => $post->ID === (int) $given['ID'] ? array( 'guid' => wp_slash( $post->guid ) ) + $data : $data;
 	add_filter( 'wp_insert_post_data', $keep, 10, 2 );
@@ -145,7 +145,7 @@ function filtered( array $data = array() ): Refusal {
 	return refusal( 403, 'lit_filtered', 'WordPress or the plugin would alter this text when this account saves it.', $data );
 }
 
-/** With the keys of the type's taxonomies. */
+/** The keys that a body for core's route may have: CORE_KEYS, and those of the type's taxonomies. */
 function core_keys( WP_Post $post ): array {
 	$taxonomies = wp_list_filter( get_object_taxonomies( $post->post_type, 'objects' ), array( 'show_in_rest' => true ) );
 	$key_of     = static fn ( \WP_Taxonomy $taxonomy ): string => $taxonomy->rest_base ? $taxonomy->rest_base : $taxonomy->name;
@@ -170,7 +170,7 @@ function save_through_core( WP_Post $post, array $core, bool $restored ): array 
 	return (array) $response->get_data();
 }
 
-/** As wp-admin does, with its comments and with what plugins have trashed along with it. It comes back as a draft. */
+/** Restores a post as a draft, as wp-admin does: with its comments, and with what plugins have trashed along with it. */
 function restore( WP_Post $post, bool $is_published ): void {
 	if ( ! current_user_can( 'delete_post', $post->ID ) || ( $is_published && ! current_user_can( 'publish_post', $post->ID ) ) ) {
 		throw forbidden();
@@ -218,7 +218,7 @@ function check_edit( array $rule, array $path, array $texts ): void {
 	}
 }
 
-/** These plugins filter each text and not the JSON, which WordPress's filter would break. So does this. */
+/** Each text is checked by itself, as these plugins do, because WordPress's markup filter would break the JSON. */
 function write_json_post( WP_Post $post, WP_REST_Request $request ): ?array {
 	if ( $request['core'] || $request['restore'] ) {
 		throw forbidden();
@@ -238,7 +238,7 @@ function write_json_post( WP_Post $post, WP_REST_Request $request ): ?array {
 	return null;
 }
 
-/** Only for columns whose every new text has been checked. */
+/** Saves past the markup filter, so every new text in the columns has to have passed check_edit(). */
 function save_unfiltered( WP_Post $post, array $columns ): void {
 	// The revision is a post too, and has to hold the same JSON.
 	$is_ours = static fn ( array $data, array $given ): bool => 'revision' === $data['post_type'] ? $post->ID === (int) $data['post_parent'] : $post->ID === (int) $given['ID'];

@@ -12,7 +12,7 @@ namespace Lit_Companion;
 defined( 'ABSPATH' ) || exit;
 
 // A file that begins so gives a visitor nothing, whatever the web server makes of .htaccess.
-const SEAL = "<?php http_response_code( 404 ); __halt_compiler();\n";
+const NOT_FOUND_LINE = "<?php http_response_code( 404 ); __halt_compiler();\n";
 
 /** Where updates are prepared and old files are kept. */
 function update_folder(): string {
@@ -34,7 +34,7 @@ function paths_in( string $folder, string $below = '' ): iterable {
 	}
 }
 
-/** A file, a link or a whole folder. */
+/** Deletes a file, a link or a whole folder. */
 function remove_path( string $path ): void {
 	if ( is_link( $path ) || is_file( $path ) ) {
 		unlink( $path );
@@ -47,7 +47,7 @@ function remove_path( string $path ): void {
 	}
 }
 
-/** No request ever reads half of the file. */
+/** Writes a draft and renames it, so that no request ever reads half of the file. */
 function write_whole( string $file, string $content ): bool {
 	$draft = update_folder() . '/draft-' . bin2hex( random_bytes( 16 ) );
 	return strlen( $content ) === file_put_contents( $draft, $content ) && rename( $draft, $file );
@@ -68,7 +68,7 @@ function seconds_of_old_code(): int {
 	return $is_on( 'opcache.validate_timestamps' ) ? (int) ini_get( 'opcache.revalidate_freq' ) + 1 : PHP_INT_MAX;
 }
 
-/** After a folder was replaced. */
+/** Makes PHP forget the compiled code of a folder that was replaced. */
 function recompile( string $folder ): void {
 	clearstatcache( true );
 	foreach ( can_recompile() ? paths_in( $folder ) : array() as $path ) {

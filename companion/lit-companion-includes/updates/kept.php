@@ -1,6 +1,6 @@
 <?php
 /**
- * The files that an update replaced, for undo. Each version is one sealed file, so no request can run or read its code.
+ * The files that an update replaced, for undo. Each version is one file that begins with NOT_FOUND_LINE, so no request can run or read its code.
  *
  * @package Lit_Companion
  */
@@ -31,7 +31,7 @@ function kept_files( string $type, string $id ): array {
 	return $found;
 }
 
-/** Of a kept file. */
+/** Whether a kept file is older than KEEP_DAYS. */
 function has_expired( string $name ): bool {
 	return filemtime( update_folder() . "/$name" ) + KEEP_DAYS * DAY_IN_SECONDS <= time();
 }
@@ -61,7 +61,7 @@ function sweep(): void {
 	}
 }
 
-/** When the companion is deactivated, since nothing would delete the files later. */
+/** Runs when the companion is deactivated, since nothing would delete the files later. */
 function remove_update_files(): void {
 	with_update_lock(
 		static function (): void {
@@ -79,7 +79,7 @@ function remove_update_files(): void {
 function pack_folder( string $folder, string $file ): bool {
 	$packed = fopen( $file, 'xb' );
 	$put    = static fn ( string $bytes ): bool => strlen( $bytes ) === fwrite( $packed, $bytes );
-	if ( ! $packed || ! $put( SEAL ) ) {
+	if ( ! $packed || ! $put( NOT_FOUND_LINE ) ) {
 		return false;
 	}
 	foreach ( paths_in( $folder ) as $path ) {
@@ -100,10 +100,10 @@ function pack_folder( string $folder, string $file ): bool {
 	return $put( "end\n" ) && fclose( $packed );
 }
 
-/** False unless the file is whole. */
+/** Reverses pack_folder(). It returns false unless the file is whole. */
 function unpack_folder( string $file, string $folder ): bool {
 	$packed = fopen( $file, 'rb' );
-	if ( ! $packed || SEAL !== fgets( $packed ) || ! wp_mkdir_p( $folder ) ) {
+	if ( ! $packed || NOT_FOUND_LINE !== fgets( $packed ) || ! wp_mkdir_p( $folder ) ) {
 		return false;
 	}
 	for ( $line = fgets( $packed ); "end\n" !== $line; $line = fgets( $packed ) ) {
@@ -128,7 +128,7 @@ function unpack_folder( string $file, string $folder ): bool {
 }
 
 /**
- * Exactly that many.
+ * Copies exactly `$size` bytes, or returns false.
  *
  * @param resource|false $from An open file.
  * @param resource|false $to   An open file.

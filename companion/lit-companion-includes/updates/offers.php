@@ -13,7 +13,7 @@ defined( 'ABSPATH' ) || exit;
 
 const OFFERED_SINCE = 'lit_companion_offered_since';
 
-/** By the plugin's main file or the theme's folder. */
+/** The updates on offer, by the plugin's main file or the theme's folder. */
 function offers( string $type ): array {
 	$offers = get_site_transient( "update_{$type}s" )->response ?? array();
 	return array_map( static fn ( $offer ): array => (array) $offer, is_array( $offers ) ? $offers : array() );
@@ -29,7 +29,7 @@ function core_offer(): ?string {
 	return null;
 }
 
-/** Unless it is forced, only for data that is old. A new answer may lack what commercial updaters have added in wp-admin. */
+/** Unless it is forced, it asks only where the data is old, since a new answer may lack what commercial updaters added in wp-admin. */
 function ask_for_updates( bool $is_forced ): void {
 	$ways = array(
 		'update_plugins' => 'wp_update_plugins',

@@ -17,11 +17,11 @@ use WP_Upgrader;
 
 defined( 'ABSPATH' ) || exit;
 
-/** As wp-admin would make it, but silent. */
+/** An upgrader as wp-admin would make it, but one that prints nothing. */
 function upgrader_of( array $item ): WP_Upgrader {
 	require_once ABSPATH . 'wp-admin/includes/class-wp-upgrader.php';
 	$upgrader = 'plugin' === $item['type'] ? new Plugin_Upgrader( new Automatic_Upgrader_Skin() ) : new Theme_Upgrader( new Automatic_Upgrader_Skin() );
-	// Its init() would also schedule a job for core's own backups.
+	// These calls stand in for its init(), which would also schedule a job for core's own backups.
 	$upgrader->skin->set_upgrader( $upgrader );
 	$upgrader->generic_strings();
 	$upgrader->upgrade_strings();
@@ -71,7 +71,7 @@ function version_in( array $item, string $folder ): ?string {
 }
 
 /**
- * An address in the message may hold a licence key.
+ * Turns an error into a refusal. Addresses are cut from its message, since they may hold a licence key.
  *
  * @param mixed $result Of one of WordPress's functions.
  * @return mixed

@@ -15,10 +15,10 @@ use WP_REST_Request;
 defined( 'ABSPATH' ) || exit;
 
 require_once __DIR__ . '/kept.php';
-require_once __DIR__ . '/landmarks.php';
 require_once __DIR__ . '/obstacles.php';
 require_once __DIR__ . '/offers.php';
 require_once __DIR__ . '/packages.php';
+require_once __DIR__ . '/pages.php';
 
 /** `rescue` is the SHA-256 of the token, and names the trial. */
 function register_update_routes(): void {
@@ -108,13 +108,13 @@ function prepare_update( WP_REST_Request $request ): array {
 	if ( ! with_update_lock( $prepare, false ) ) {
 		throw obstacle( 'busy' );
 	}
-	return landmarks( $item ) + array( 'old_code_seconds' => seconds_of_old_code() );
+	return pages_to_check( $item ) + array( 'old_code_seconds' => seconds_of_old_code() );
 }
 
-/** Its work folders have names that nobody can guess, so it must not be listed. */
+/** Only their random names hide the work folders, so the web server must not list this folder. */
 function make_update_folder(): void {
 	$guards = array(
-		'index.php'  => SEAL,
+		'index.php'  => NOT_FOUND_LINE,
 		'index.html' => '',
 		'.htaccess'  => "<IfModule mod_authz_core.c>\nRequire all denied\n</IfModule>\n",
 	);
@@ -164,12 +164,12 @@ function begin_trial( array $item, WP_REST_Request $request ): void {
 	}
 }
 
-/** It holds nothing of the request. */
+/** Writes the must-use file. Its code holds nothing that came from the request. */
 function put_rescue_file(): bool {
-	$guard  = var_export( __DIR__ . '/trial.php', true );
-	$code   = "<?php\n/**\n * Plugin Name: Lit Rescue\n * Description: Takes a bad update back. It is here only while an update runs.\n */\n\n"
-		. "if ( defined( 'ABSPATH' ) && is_readable( $guard ) ) {\n\trequire_once $guard;\n\tLit_Companion\\guard_trial();\n}\n";
-	$is_put = wp_mkdir_p( WPMU_PLUGIN_DIR ) && write_whole( rescue_file(), $code );
+	$trial_path = var_export( __DIR__ . '/trial.php', true );
+	$code       = "<?php\n/**\n * Plugin Name: Lit Rescue\n * Description: Takes a bad update back. It is here only while an update runs.\n */\n\n"
+		. "if ( defined( 'ABSPATH' ) && is_readable( $trial_path ) ) {\n\trequire_once $trial_path;\n\tLit_Companion\\guard_trial();\n}\n";
+	$is_put     = wp_mkdir_p( WPMU_PLUGIN_DIR ) && write_whole( rescue_file(), $code );
 	wp_opcache_invalidate( rescue_file(), true );
 	return $is_put;
 }

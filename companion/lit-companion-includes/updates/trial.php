@@ -21,12 +21,12 @@ const PREPARED  = 'prepared';
 const MOVING    = 'moving';
 const INSTALLED = 'installed';
 
-/** Must-use files load in the order of their names. */
+/** Its name begins with 0, because must-use files load in the order of their names. */
 function rescue_file(): string {
 	return WPMU_PLUGIN_DIR . '/0-lit-rescue.php';
 }
 
-/** It is read as data, since PHP might run an old copy of it. */
+/** The trial's record is read as data and never included, since PHP might run an old compiled copy. */
 function trial_file(): string {
 	return update_folder() . '/trial.php';
 }
@@ -35,18 +35,18 @@ function trial_file(): string {
 function current_trial(): ?array {
 	clearstatcache();
 	$stored = is_file( trial_file() ) ? (string) file_get_contents( trial_file() ) : '';
-	$trial  = json_decode( (string) substr( $stored, strlen( SEAL ) ), true );
+	$trial  = json_decode( (string) substr( $stored, strlen( NOT_FOUND_LINE ) ), true );
 	return is_array( $trial ) ? $trial : null;
 }
 
-/** Each phase has the whole time anew. */
+/** Stores the trial in a phase. Each phase gets the whole of TRIAL_SECONDS anew. */
 function save_trial( array $trial, string $phase ): bool {
 	$trial['phase']   = $phase;
 	$trial['expires'] = time() + TRIAL_SECONDS;
-	return write_whole( trial_file(), SEAL . json_encode( $trial ) );
+	return write_whole( trial_file(), NOT_FOUND_LINE . json_encode( $trial ) );
 }
 
-/** Its old files, if they are not back in place, go with it. */
+/** Deletes the trial's record and work folder, and so its old files unless they are back in place. */
 function end_trial( array $trial ): void {
 	remove_path( trial_file() );
 	remove_path( rescue_file() );

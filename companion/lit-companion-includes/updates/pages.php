@@ -12,7 +12,7 @@ namespace Lit_Companion;
 defined( 'ABSPATH' ) || exit;
 
 /** The gateway adds the home page, and an item of each type. */
-function landmarks( array $item ): array {
+function pages_to_check( array $item ): array {
 	$ids   = array_map( 'get_option', array( 'page_for_posts', 'woocommerce_shop_page_id', 'woocommerce_cart_page_id', 'woocommerce_checkout_page_id', 'woocommerce_myaccount_page_id' ) );
 	$own   = preg_quote( $item['id'] );
 	$ids   = array_merge( $ids, posts_matching( '<form|(\[|<!-- wp:)[a-z0-9_/-]*form', 6 ), posts_matching( "(\[|<!-- wp:)$own", 3 ) );
