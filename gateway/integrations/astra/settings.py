@@ -49,7 +49,7 @@ class _Colour(Type):
 
 class _Part(NamedTuple):
     area: str
-    name: str  # In the area's layout.
+    name: str  # What the layout of that area calls it.
     field: Field
 
 
@@ -112,7 +112,7 @@ class Settings(KnownOption):
             yield from _WITHOUT_BUILDER
             return
         for part in _PARTS:
-            # The defaults of parts that nobody uses are only noise, and a replace must not store them.
+            # A part that is neither placed nor stored is left out, or a replace would store its default.
             if _is_placed(part, settings) or (part.field.closed or ("",))[0] in stored:
                 yield part.field
 

@@ -25,9 +25,9 @@ from gateway.sdk import (
 )
 from gateway.sdk.markup import as_php_writes, is_technical, parsed
 
-# The builder opens the second, and publishes it over the first.
+# The builder's editor opens the draft and publishes it over the other, so an edit has to change both.
 _PUBLISHED, _DRAFT = "_fl_builder_data", "_fl_builder_draft"
-_DEEPEST = 50
+_MAX_DEPTH = 50
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ class _Texts(Layout, paths.Scattered):
                     ),
                     "Ask the user to publish or discard that draft first.",
                 )
-            edits += [paths.edit(("meta", _DRAFT, *path), old, new)] if meta.get(_DRAFT) else []
+            if meta.get(_DRAFT):
+                edits.append(paths.edit(("meta", _DRAFT, *path), old, new))
         return edits
 
 
@@ -92,14 +93,14 @@ class Pages(PostFields):
 
 
 def _is_global(node: Any) -> bool:
-    """Visitors get its template's settings, and not this copy."""
+    """Visitors get a global node's settings from its template, so an edit of this copy would not show."""
     return bool(dig(node, "template_id") or dig(node, "global"))
 
 
 def _modules(nodes: Json) -> list[Json]:
     def place(name: str) -> list[int]:
         chain: list[int] = []
-        while name in nodes and len(chain) < _DEEPEST:
+        while name in nodes and len(chain) < _MAX_DEPTH:
             position = str(dig(nodes, name, "position"))
             chain.insert(0, int(position) if position.isdecimal() else 0)
             name = as_text(dig(nodes, name, "parent"))
@@ -113,7 +114,10 @@ def _modules(nodes: Json) -> list[Json]:
 
 
 def _with_text(settings: Json) -> Json:
-    """By name alone, so that an emptied text stays. A picture's address has copies under `data`, and stays out."""
+    """The settings that can hold text. They are chosen by name, so that an emptied text is still among them.
+
+    A picture's address is left out, because the builder keeps copies of it under `data`.
+    """
     return {
         name: _with_text(value) if isinstance(value, dict) else value
         for name, value in settings.items()

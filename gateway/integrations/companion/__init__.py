@@ -1,4 +1,4 @@
-"""What the companion adds as any plugin would. Its types of item are in `gateway/content`."""
+"""The companion plugin's detection and guides. Its types of item are in `gateway/content`."""
 
 from gateway.sdk import Integration, companion
 

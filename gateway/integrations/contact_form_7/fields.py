@@ -14,7 +14,7 @@ class _Trimmed(Text):
         return super().same(*(str(each or "").replace("\r\n", "\n").strip() for each in (sent, stored)))
 
     async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
-        """No page shows a mail, and a message only once the form is sent."""
+        """There is nothing to look for: no page shows a mail, and a message appears only after sending."""
         return []
 
 
@@ -61,7 +61,7 @@ def key_of(group: str, name: str) -> str:
 
 
 def of_message(name: str) -> Field:
-    """Add-ons bring messages of their own."""
+    """It takes any name, because add-ons bring messages of their own."""
     return Field(
         key_of("messages", name),
         _Trimmed(),
@@ -91,7 +91,7 @@ FIELDS = (
     _of_mail("mail_2", "active", _("A second mail is sent")),
     *(_of_mail("mail_2", name, labels[1]) for name, labels in _PARTS.items()),
     *map(of_message, _MESSAGES),
-    # These can stop the mail, and add-ons take further recipients from them.
+    # The settings are guarded because they can stop the mail, and add-ons take recipients from them.
     Field(
         SETTINGS,
         _Settings(),

@@ -53,7 +53,7 @@ class Forms(Resource):
         return replace(item, state=item.state | messages.read(reply), fields=Fields(item.fields | messages))
 
     async def scan(self) -> Scanned:
-        """The list has only the titles."""
+        """The plugin's list has only the titles, so each form is read by itself."""
         await rights.require(self.client, self.capability, Message("see its forms"))
         ids = [each["id"] for each in dicts_in(await self.client.rest.get(self.route, {"per_page": -1}))]
         items = await self.read_many(ids)
@@ -61,7 +61,7 @@ class Forms(Resource):
         return Scanned(list(items.values()), gap)
 
     def shown(self, item: Item) -> Shown:
-        """Its shortcode names it by an id or a hash, but mostly has its title."""
+        """Pages are found by the title in the shortcode, since that may name the form by an id or a hash."""
         return Shown(named_by=f"contact-form-7 {_in_shortcode(item.title)}")
 
     async def describe(self, item: Item) -> Json:
@@ -77,7 +77,8 @@ class Forms(Resource):
     async def check(self, step: Step) -> list[str]:
         await super().check(step)
         warnings: list[str] = []
-        if step.values.get(key_of("mail_2", "active")):  # A reviewer sees only what changes.
+        # A reviewer sees only the switch change, and has to know where the second mail goes.
+        if step.values.get(key_of("mail_2", "active")):
             addresses = (step.result.get(key_of("mail_2", part)) for part in _ADDRESSING)
             shown = printable("; ".join(filter(None, addresses)), 1500)
             warnings.append(
@@ -88,9 +89,8 @@ class Forms(Resource):
         fields = await step.fields()
         for mail in _sent_mails(step.result):
             key = key_of(mail, "recipient")
-            if step.values.keys() & {key, key_of(mail, "active")} and not tags.are_mailboxes(
-                step.result.get(key, "")
-            ):
+            is_affected = step.values.keys() & {key, key_of(mail, "active")}
+            if is_affected and not tags.are_mailboxes(step.result.get(key, "")):
                 problem = Message("must be e-mail addresses, divided by commas")
                 raise invalid(names.of_argument(fields[key]), problem)
         (was_unsent, was_unfilled), (unsent, unfilled) = _mismatches(step.before), _mismatches(step.result)
@@ -104,7 +104,7 @@ class Forms(Resource):
         return warnings
 
     def body(self, current: Item | None, values: Json) -> Json:
-        """A mail, and the list of messages, is replaced whole."""
+        """The plugin replaces a mail or the messages whole, so their other parts are sent along."""
         assert current  # noqa: S101
         written = current.fields.body(values)
         body = {"title": written["title"]} if "title" in written else {}
@@ -114,6 +114,7 @@ class Forms(Resource):
         return body
 
     async def write(self, current: Item, values: Json) -> Written:
+        # The present values are tried too, because undo has to be able to store them again.
         for each in (values, {key: current.state[key] for key in values}):
             await self._rehearse(current, each)
         body = self.body(current, values) | {"context": "save"}
@@ -122,8 +123,9 @@ class Forms(Resource):
         return Written(saved, _complaints(saved, values, as_dict(reply.get("config_errors"))))
 
     async def _rehearse(self, current: Item, values: Json) -> None:
-        """Without `context: save`, the plugin answers with what it would store. It filters markup, and add-ons
-        reset settings that only its own screen sends.
+        """Raises if a save would alter anything else: the plugin filters markup, and add-ons reset settings.
+
+        Without `context: save`, the plugin only answers with what it would store.
         """
         reply = await self.client.rest.ask(self.route_of(current.id), self.body(current, values))
         if "properties" not in as_dict(reply):
@@ -177,7 +179,7 @@ def _filled(value: object) -> object:
 
 
 def _complaints(saved: Item, values: Json, errors: Json) -> list[str]:
-    """The plugin's own checks, on the fields that were written."""
+    """What the plugin's own checks found in the fields that were written."""
     keys = {place: "content" if place == "form.body" else f"field.{place}" for place in errors}
     return [
         Message(

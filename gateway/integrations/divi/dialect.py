@@ -61,7 +61,8 @@ class Modules(Dialect):
         if block == "divi/image" and after.get("image") != before.get("image"):
             attributes = dig(after, "module", "decoration", "attributes", "desktop", "value", "attributes")
             for each in dicts_in(attributes):
-                each |= {"value": new.alt} if each.get("name") == "alt" else {}
+                if each.get("name") == "alt":
+                    each["value"] = new.alt
         return after
 
     def fits(self, block: Block, parent: Block) -> bool:
@@ -74,7 +75,7 @@ class Modules(Dialect):
             return True
         if parent.name in _HOLDS_ROWS:
             return level in (_LEVELS.index("row"), len(_LEVELS))
-        # Divi has exceptions, such as a fullwidth section. What stands there already shows them.
+        # Divi has exceptions, such as a fullwidth section, so the levels that the parent has already fit too.
         usual = _level(parent) + 1 if _is_own(parent) else 0
         beside = (each for each in parent.children if _is_own(each) and each.name != "divi/global-layout")
         return level in {usual, *map(_level, beside)}

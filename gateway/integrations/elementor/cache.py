@@ -27,7 +27,8 @@ from gateway.sdk import (
 )
 
 MAY_CLEAR = "manage_options"
-PREFIX, _MODE = "meta._elementor_", "_elementor_edit_mode"
+PREFIX = "meta._elementor_"
+_MODE_IN_META = "_elementor_edit_mode"
 _TEMPLATES = "elementor_library"
 
 
@@ -47,10 +48,10 @@ class ElementCache(Cache):
     )
 
     def is_stale(self, item: Item, keys: abc.Collection[str]) -> bool:
-        """A preview fills a draft's cache, and publishing over REST does not empty it."""
+        """Publishing counts too, since a preview fills a draft's cache and REST does not empty it."""
         if closed.row_of(item):  # The companion has cleared this page's own cache with the write.
             return False
-        is_built = item.state.get(f"meta.{_MODE}") == "builder"
+        is_built = item.state.get(f"meta.{_MODE_IN_META}") == "builder"
         return is_live(item.state) and (edits_layout(keys) or (is_built and "status" in keys))
 
     async def clear(self, client: SiteClient) -> bool:
@@ -64,15 +65,18 @@ class ElementCache(Cache):
         return True
 
     async def refill(self, client: SiteClient) -> None:
-        """Elementor writes a style sheet when its page is rendered, which never happens behind a page cache."""
+        """Renders each page, since only that makes Elementor write its style sheet again.
+
+        Visitors would not cause it, because a page cache answers them in WordPress's place.
+        """
         await _visit(client, f"{client.site.url}/")
         for post_type in (await post_types.registry(client)).types.values():
             schema = await post_types.schema(client, post_type)
-            if _MODE not in as_dict(dig(schema, "meta", "properties")):
+            if _MODE_IN_META not in as_dict(dig(schema, "meta", "properties")):
                 continue
-            query = EDIT | {"_fields": f"id,link,meta.{_MODE}"}
+            query = EDIT | {"_fields": f"id,link,meta.{_MODE_IN_META}"}
             published = await Collection(client.rest, post_type.route, query).all()
-            built = [each for each in published.replies if dig(each, "meta", _MODE) == "builder"]
+            built = [each for each in published.replies if dig(each, "meta", _MODE_IN_META) == "builder"]
             renders = [partial(_render, client, post_type, each) for each in built]
             await gather_limited(max(client.site.config.max_concurrency // 2, 1), list(renders))
 
@@ -87,5 +91,5 @@ async def _render(client: SiteClient, post_type: PostType, post: Json) -> None:
         await _visit(client, as_text(post.get("link")))
         return
     query = EDIT | {"_fields": "content.rendered"}
-    with contextlib.suppress(GatewayError):  # Visitors get a template only inside other pages.
+    with contextlib.suppress(GatewayError):  # A template has no public page, so REST renders it.
         await client.rest.get(f"{post_type.route}/{post['id']}", query)

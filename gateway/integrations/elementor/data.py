@@ -29,7 +29,7 @@ def formatted_text(setting: Json) -> str | None:
 
 
 def children_of(html: str) -> list[Json]:
-    """As Elementor's editor derives them: each element that has an id, with its words."""
+    """A text's `children` as Elementor's editor derives them: each element with an id, and its words."""
     opened: list[Json] = [{"type": "", "content": "", "children": []}]
     for token in scan(html, shortcodes=False):
         if token.kind is TokenType.TEXT:

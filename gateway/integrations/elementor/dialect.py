@@ -23,7 +23,10 @@ _WIDGET_TEXTS = frozenset("html name paragraph testimonial_job testimonial_name"
 
 class Elements(Dialect):
     def role_in_layout(self, keys: list[str], text: str) -> Role | None:
-        """Only a setting's own name counts: the list around it may be called `icon_list`. Version 4 wraps it in `value`."""
+        """Only a setting's own name counts, since a text may stand in a list called `icon_list`.
+
+        Version 4 wraps each setting in `value`, so those keys are skipped.
+        """
         if "settings" not in keys:
             return None
         name = next((key for key in reversed(keys) if key != "value"), "")
@@ -37,7 +40,7 @@ class Elements(Dialect):
         return ElementTree(data) if is_elements(parsed(data)) else None
 
     def with_picture(self, block: str, before: Any, after: Any, old: Image, new: Image) -> Any:
-        """Version 4 stores no address beside the id."""
+        """Version 4 stores a picture by its id alone, so swapping the address would miss it."""
         for each in objects(after) if old.id and not block else ():
             if each.get("$$type") == "image-attachment-id" and str(each.get("value")) == str(old.id):
                 each["value"] = str(new.id) if isinstance(each["value"], str) else new.id

@@ -34,7 +34,7 @@ from gateway.sdk.markup import builder_strings, parsed
 _MODE, _DATA = "meta._elementor_edit_mode", "meta._elementor_data"
 _CONDITIONS = "meta._elementor_conditions"  # With these, a copy would take its original's place on the site.
 _SETTINGS = "meta._elementor_page_settings"
-_NO_SETTINGS = (_SETTINGS, "{}")  # As REST gives them, and would not take them.
+_NO_SETTINGS = (_SETTINGS, "{}")  # REST gives empty settings in this form, but refuses it in a write.
 _WORDS = {
     _MODE: {"builder": _("The page builder Elementor")},
     "meta._elementor_template_type": {"wp-page": _("Page"), "wp-post": _("Post")},
@@ -72,7 +72,7 @@ class Pages(PostFields):
         return [_field(key, _MODE in keys) for key in keys]
 
     async def copied(self, source: Item, values: Json, given: Json) -> Json:
-        """Without the mode, the data is left over from an earlier design."""
+        """A page that Elementor does not show may have data from an earlier design, which is not copied."""
         if not _is_built(values) or not is_elements(parsed(values[_DATA])):
             return {key: value for key, value in values.items() if not key.startswith(cache.PREFIX)}
         values = {
@@ -105,12 +105,9 @@ class Pages(PostFields):
             return [
                 Message("If this draft has been previewed, Elementor may show that preview for up to a day.")
             ]
-        may_clear = await rights.has(self.client, cache.MAY_CLEAR)
-        return (
-            []
-            if may_clear
-            else [Message("{advice} This account may not clear it.", advice=cache.ElementCache.advice)]
-        )
+        if await rights.has(self.client, cache.MAY_CLEAR):
+            return []
+        return [Message("{advice} This account may not clear it.", advice=cache.ElementCache.advice)]
 
 
 def _field(key: str, is_built: bool) -> Field:

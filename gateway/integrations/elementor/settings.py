@@ -31,10 +31,13 @@ def changed(settings: Json, given: Json, is_typed: bool, argument: str) -> Json:
                 "is filled in by a dynamic tag, so visitors would not get this value",
                 f'To end that, also set "{_DYNAMIC}": {{"{key[:60]}": null}}.',
             )
-        if dig(result, _GLOBALS, key) and not dig(given, _GLOBALS, key):  # The site's colour would win.
+        # A global colour would win over the new value, so the setting is parted from it.
+        if dig(result, _GLOBALS, key) and not dig(given, _GLOBALS, key):
             result[_GLOBALS] = result[_GLOBALS] | {key: ""}
-        if dig(given, key, "url") not in (None, dig(settings, key, "url")) and "id" not in given[key]:
-            result[key] |= {"id": ""} if "id" in result[key] else {}
+        # The id of the old file would win over a new address.
+        has_new_address = dig(given, key, "url") not in (None, dig(settings, key, "url"))
+        if has_new_address and "id" not in given[key] and "id" in result[key]:
+            result[key]["id"] = ""
         _switch_on(result, key, argument)
     return result
 

@@ -25,7 +25,7 @@ from gateway.sdk.markup import (
 
 _WIDGET, _SECTION, _COLUMN = "widget", "section", "column"
 _CONTAINERS = ("container", "e-flexbox", "e-div-block", "e-grid")
-# What else holds elements, such as tabs, has exactly one for each entry in its settings.
+# Only these can gain or lose elements. Others, such as tabs, have one for each entry in their settings.
 _HOLDERS = ("", _SECTION, _COLUMN, *_CONTAINERS, "e-tab-content", "e-form")
 _ANCHORS = ("_element_id", "_cssid")
 _MOST_COLUMNS = 10
@@ -48,7 +48,7 @@ class ElementTree(Tree):
         self._seed, self._numbers = "", itertools.count()
 
     def text_of(self, block: Block) -> str:
-        whole = _whole(block)
+        whole = _with_children(block)
         return as_php_writes(whole["elements"] if block is self.root else whole)
 
     def words_of(self, block: Block) -> list[str]:
@@ -71,7 +71,7 @@ class ElementTree(Tree):
         return f"{block.name} {_data(block).get('id')}"
 
     def begin(self, steps: Sequence[Mapping[str, Any]]) -> None:
-        """Asking again gives the same ids, and two different edits of one page give different ones."""
+        """Seeds the new ids, so that the same edit gives the same ids and another edit gives others."""
         for value in (self, *(each for step in steps for each in step.values())):
             text = value.stored if isinstance(value, Tree | Markdown) else str(value)
             self._seed = hashlib.sha256(f"{self._seed}{text}".encode(errors="replace")).hexdigest()
@@ -104,10 +104,11 @@ class ElementTree(Tree):
         return [self._new({"widgetType": name, "settings": own}, argument) for name, own in widgets]
 
     def copied(self, block: Block, is_own: bool) -> Block:
-        element = _element(copy.deepcopy(_whole(block)), "copy")
+        element = _element(copy.deepcopy(_with_children(block)), "copy")
         for each in (element, *(inner for _, inner in positions(element))):
             self._renew(_data(each))
-            for key in _ANCHORS if is_own else ():  # Links lead to the first element with an anchor.
+            # A copy on the same page loses its anchor, since links lead to the first element that has it.
+            for key in _ANCHORS if is_own else ():
                 self.settings_of(each).pop(key, None)
         return element
 
@@ -180,7 +181,7 @@ class ElementTree(Tree):
     def _wrapped(self, widgets: list[Block], argument: str) -> Block:
         kind = self._wrapper if self._wrapper in (_SECTION, *_CONTAINERS) else _CONTAINERS[0]
         is_section = kind == _SECTION
-        # Version 4's flexbox would put them side by side.
+        # Version 4's flexbox would put the widgets side by side, so they get a plain block.
         kind = "e-div-block" if kind.startswith("e-") else kind
         wrapper = self._new({"elType": kind, "elements": [{"elType": _COLUMN}] * is_section}, argument)
         for widget in widgets:
@@ -188,7 +189,7 @@ class ElementTree(Tree):
         return wrapper
 
     def _renew(self, data: Json) -> None:
-        """Elementor finds an element, and styles it, by its id. Version 4 names its own styles after that id."""
+        """Gives an element a new id, and renames the styles that version 4 names after that id."""
         data["id"] = self._fresh_id()
         names = {old: f"e-{data['id']}-{self._fresh_id()}" for old in as_dict(data.get("styles"))}
         if not names:
@@ -209,7 +210,7 @@ class ElementTree(Tree):
 def with_fresh_ids(data: str) -> str:
     tree = ElementTree(data)
     tree.begin([])
-    return as_php_writes([_whole(tree.copied(each, False)) for each in tree.root.children])
+    return as_php_writes([_with_children(tree.copied(each, False)) for each in tree.root.children])
 
 
 def _element(data: Json, argument: str, depth: int = 0) -> Element:
@@ -233,10 +234,10 @@ def _type(block: Block) -> str:
     return as_text(_data(block).get("elType"))
 
 
-def _whole(block: Block) -> Json:
+def _with_children(block: Block) -> Json:
     data = _data(block)
     return (
-        data | {"elements": list(map(_whole, block.children))}
+        data | {"elements": list(map(_with_children, block.children))}
         if block.children or data.get("elements")
         else data
     )
@@ -254,7 +255,7 @@ def _fits(block: Block, parent: Block) -> bool:
 
 
 def _share_width(section: Block) -> None:
-    """Columns keep their widths in their own settings, so one more would not fit into the row."""
+    """Makes the columns equally wide. Each stores its own width, so a new one would not fit the row."""
     if not 0 < (count := len(section.children)) <= _MOST_COLUMNS:
         raise invalid(
             "blocks", f"would leave a section with {count} columns", f"It needs 1 to {_MOST_COLUMNS}."

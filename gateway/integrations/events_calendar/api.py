@@ -27,8 +27,8 @@ from gateway.sdk import (
     gather_limited,
 )
 
-EVENTS = "tribe/events/v1/events"
-COPIED = (
+_EVENTS = "tribe/events/v1/events"
+_AS_GIVEN = (
     *("start_date", "end_date", "all_day", "timezone"),
     *("featured", "sticky", "show_map", "show_map_link", "hide_from_listings"),
 )
@@ -49,14 +49,15 @@ async def has_new_api(client: SiteClient) -> bool:
 async def read(client: SiteClient, ids: list[int]) -> dict[int, Json]:
     """Leaves out what the calendar does not give, such as an event in the trash."""
     events: dict[int, Json] = {}
-    for start in range(0, len(ids) if len(ids) > 2 else 0, _PAGE):
+    # The list leaves some events out, which are then read singly. So it pays only for more than two.
+    for start in range(0, len(ids), _PAGE) if len(ids) > 2 else ():
         some = {"include": ",".join(map(str, ids[start : start + _PAGE])), "per_page": str(_PAGE)}
-        listed = await client.rest.get(EVENTS, some | _dates({"start_date": "1970-01-02"}))
+        listed = await client.rest.get(_EVENTS, some | _date_range({}))
         events |= {each["id"]: each for each in dicts_in(dig(listed, "events")) if each.get("id") in ids}
 
     async def read_one(event_id: int) -> None:
-        try:  # Only in this context does it give one that has a password.
-            events[event_id] = as_dict(await client.rest.get(f"{EVENTS}/{event_id}", {"context": "edit"}))
+        try:  # The calendar gives an event with a password only in this context.
+            events[event_id] = as_dict(await client.rest.get(f"{_EVENTS}/{event_id}", {"context": "edit"}))
         except RestRefused:
             return
         if "start_date" not in events[event_id]:
@@ -68,10 +69,10 @@ async def read(client: SiteClient, ids: list[int]) -> dict[int, Json]:
 
 async def find(client: SiteClient, query: Json) -> tuple[list[int], Any]:
     """The ids by start date, and the total. `query` has start_date, end_date, search, page and per_page."""
-    asked, query = query, query | _dates(query)
+    asked, query = query, query | _date_range(query)
     try:
         if not await has_new_api(client):
-            found = await client.rest.get(EVENTS, query)
+            found = await client.rest.get(_EVENTS, query)
             listed, total = dig(found, "events"), dig(found, "total")
         else:
             query |= {"ends_after": query.pop("start_date"), "starts_before": query.pop("end_date")}
@@ -93,7 +94,7 @@ async def find(client: SiteClient, query: Json) -> tuple[list[int], Any]:
 
 def details_of(event: Json) -> Json:
     website, cost = html.unescape(as_text(event.get("website"))), as_dict(event.get("cost_details"))
-    details = {key: event.get(key) for key in COPIED} | {
+    details = {key: event.get(key) for key in _AS_GIVEN} | {
         "cost": event_cost.as_shown(event),
         "currency_symbol": as_text(cost.get("currency_symbol")),
         "currency_position": as_text(cost.get("currency_position")),
@@ -101,12 +102,12 @@ def details_of(event: Json) -> Json:
         "venue": dig(event, "venue", "id"),
         "organizer": [organizer.get("id") for organizer in dicts_in(event.get("organizer"))],
     }
-    return details | (whole_days(details) if details["all_day"] else {})
+    return details | (_whole_days(details) if details["all_day"] else {})
 
 
 async def create(client: SiteClient, title: str, details: Json) -> int:
     event_id = dig(
-        await client.rest.write("POST", EVENTS, _body(details) | {"title": title, "status": "draft"}), "id"
+        await client.rest.write("POST", _EVENTS, _body(details) | {"title": title, "status": "draft"}), "id"
     )
     if type(event_id) is not int:
         raise SiteError("bad_reply", may_have_run=True)
@@ -116,7 +117,7 @@ async def create(client: SiteClient, title: str, details: Json) -> int:
 async def write_all(client: SiteClient, event: Item, details: Json) -> None:
     kept = {"status": event.state["status"], "date": event.facts["event"].get("date")}
     kept["image"] = event.state.get("featured_media") or None
-    await client.rest.write("POST", f"{EVENTS}/{event.id}", _body(details | kept))
+    await client.rest.write("POST", f"{_EVENTS}/{event.id}", _body(details | kept))
 
 
 def can_write_only(changed: Json, details: Json) -> bool:
@@ -127,13 +128,13 @@ def can_write_only(changed: Json, details: Json) -> bool:
 
 
 async def write_only(client: SiteClient, event: Item, changed: Json, details: Json) -> None:
-    """It resets these, and switches the map and its link on."""
+    """The new API resets three statuses and `sticky` unless they are sent. It also switches the map on."""
     body = {
         key: event.facts["reply"].get(key, "closed") for key in ("status", "comment_status", "ping_status")
     }
     body |= {key: value for key, value in _body(details).items() if key in ("sticky", *changed)}
     if changed.keys() & {"start_date", "end_date", "timezone"}:
-        for key in ("start_date", "end_date"):  # It takes an all-day event's times as they are.
+        for key in ("start_date", "end_date"):  # It stores an all-day event's times as they are sent.
             shift = _day_starts_at(event.facts["event"]["start"]) if details["all_day"] else timedelta()
             body[key] = str(datetime.fromisoformat(details[key]) + shift)
     if venue := body.pop("venue", None):
@@ -168,8 +169,8 @@ def _ascii(website: str) -> str:
         return website
 
 
-def whole_days(details: Json) -> Json:
-    """Where a day ends at 03:00, an all-day event is stored as ending at 02:59 of the next one."""
+def _whole_days(details: Json) -> Json:
+    """An all-day event's dates as whole days. Where a day ends at 03:00, it is stored as ending at 02:59."""
     try:
         start, end = (datetime.fromisoformat(as_text(details[key])) for key in ("start_date", "end_date"))
         last = max(start.date(), (end - _day_starts_at(str(start))).date())
@@ -183,8 +184,8 @@ def _day_starts_at(all_day_start: str) -> timedelta:
     return timedelta(hours=start.hour, minutes=start.minute)
 
 
-def _dates(query: Json) -> Json:
-    """The calendar fills in today, and two years from today, whatever the other date is."""
+def _date_range(query: Json) -> Json:
+    """Both dates are always sent, because the calendar would fill in today, and two years from today."""
     return {
         "start_date": query.get("start_date", "1970-01-02"),
         "end_date": query.get("end_date", "2200-01-01"),

@@ -3,12 +3,7 @@
 import html
 import re
 
-from gateway.sdk import (
-    Json,
-    as_dict,
-    as_text,
-    texts_in,
-)
+from gateway.sdk import Json, as_dict, as_text, texts_in
 
 AFTER = ("suffix", "postfix")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
@@ -17,7 +12,7 @@ _RANGE = " – "
 
 
 def symbol_in(typed: str) -> Json:
-    """The currency that it names, if any, as the event's values."""
+    """The event's values for the currency that a typed cost names, if it names one."""
     symbol, number = _SYMBOL.search(typed), _NUMBER.search(typed)
     if not (symbol and number):
         return {}
@@ -26,7 +21,7 @@ def symbol_in(typed: str) -> Json:
 
 
 def as_shown(event: Json) -> str:
-    """From the calendar's API, without the site's default symbol. Words beside numbers are lost."""
+    """The cost from the calendar's API, without the site's default symbol. Words beside numbers are lost."""
     details, shown = as_dict(event.get("cost_details")), html.unescape(as_text(event.get("cost")))
     numbers = _NUMBER.findall(shown)
     if "0" in texts_in(details.get("values")) and "0" not in numbers:  # It is shown as "Free".

@@ -151,7 +151,10 @@ _WITHOUT_WORDS = {
 
 
 class CalendarMeta(PostFields):
-    """The calendar registers its meta for every post type. An event's is in `Events`."""
+    """The calendar registers its meta for every post type, so this leaves each type only its own.
+
+    An event's meta is left out too, because `Events` has it as fields.
+    """
 
     needs_detection = False
     is_in_meta = True
@@ -279,12 +282,12 @@ class Events(PostFields):
         if await self._leaves_cost(current, changed):
             await api.write_only(self.client, current, changed, details)
         else:
-            # The calendar refuses some addresses that its own form takes.
+            # The calendar's API refuses some addresses that its form takes, so those are stored afterwards.
             is_odd = "website" in typed and not re.fullmatch(r"https?://\S+", details["website"])
             await api.write_all(self.client, current, details | ({"website": ""} if is_odd else {}))
 
     async def complete(self, body: Json, current: Item | None, values: Json) -> None:
-        """Any save through core that leaves out the cost rewrites it."""
+        """Sends the typed values with each save through core, since one without the cost rewrites it."""
         changed = within(values, EVENT)
         is_saved = changed or (current and any(current.fields[key].in_rest for key in values))
         if current and current.facts["typed"] and not current.facts["is_closed"] and is_saved:

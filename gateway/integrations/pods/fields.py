@@ -54,7 +54,7 @@ _NO_DATE = ("0000-00-00", "0000-00-00 00:00:00")
 
 @dataclass(frozen=True)
 class _Value(Data):
-    """Of a field with this definition, which is empty for a role that may not read it."""
+    """The value of a field with this definition. That is empty for a role that may not read it."""
 
     definition: Json
 
@@ -62,14 +62,16 @@ class _Value(Data):
         return _as_held(stored)
 
     async def parse(self, value: Any, given: Given) -> Any:
-        return _planned(given.argument, value, given.held, self.definition)
+        return _parsed(given.argument, value, given.held, self.definition)
 
     def same(self, sent: Any, stored: Any) -> bool:
-        if super().same(sent, stored) or (
-            sent in ("", False) and stored == "0"
-        ):  # The latter is a yes/no field.
+        if super().same(sent, stored):
             return True
-        if isinstance(stored, list) and not isinstance(sent, list):  # A choice or a relationship.
+        if sent in ("", False) and stored == "0":  # A yes/no field stores its no as 0.
+            return True
+        if isinstance(stored, list) and not isinstance(
+            sent, list
+        ):  # A choice or a relationship reads as a list.
             return [str(each) for each in stored] == [str(sent)]
         number = _number(str(sent))
         return number is not None and bool(_NUMBER.fullmatch(str(stored))) and number == Decimal(str(stored))
@@ -120,7 +122,7 @@ class PodFields(PostFields):
                 numbers.check_fits(name, value, field)
             elif not field and step.undoes is None and numbers.has_separator(value):
                 raise numbers.unknown_format(name)
-            # Undo has to write the present value again.
+            # The present value counts too, because undo has to write it again.
             if not field and any(map(numbers.decimals_of, (value, step.before.get(FIELD + name)))):
                 raise numbers.unknown_format(name)
         await self.complete({}, step.current, step.values)  # It refuses a number that it cannot spell.
@@ -134,7 +136,7 @@ class PodFields(PostFields):
                 body[name] = numbers.spelled(values[FIELD + name], separator)
 
     async def _definitions_of(self, keys: set[str]) -> dict[str, Json]:
-        """For those of a post's top-level keys that are Pods'."""
+        """The definitions of those of a post's top-level keys that are Pods' fields."""
         keys = {key for key in post_types.added_keys(self.post_type, keys) if not _COMPUTED.fullmatch(key)}
         if not keys:
             return {}
@@ -163,7 +165,7 @@ class PodFields(PostFields):
 
 
 def _field(name: str, definition: Json, held: Any) -> Field:
-    """A relationship may be two-way, and a file is attached to the draft, which closes its record."""
+    """A relationship reaches other items, as it may be two-way. So does a file, which Pods attaches."""
     if definition:
         is_related = definition.get("type") in ("pick", "file") and not _choices(definition)
     else:  # Pods takes a related item's slug too, so only a text that is there already is known for one.
@@ -184,7 +186,7 @@ def _as_held(value: Any) -> Any:
     return "" if value is None or value is False or value in _NO_DATE else value
 
 
-def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
+def _parsed(name: str, value: Any, held: Any, field: Json) -> Any:
     if value is None or value in ("", []):
         return ""  # Pods ignores null.
     is_decimal = "." in str(held) and _NUMBER.fullmatch(str(held)) and "," in str(value)
@@ -193,9 +195,8 @@ def _planned(name: str, value: Any, held: Any, field: Json) -> Any:
             raise invalid(name, "is not clearly one number", "Write it as 1234.50.")
         return "-" * value.startswith("-") + amount
     choices = _choices(field)
-    if choices and not {str(each) for each in (value if isinstance(value, list) else [value])} <= set(
-        choices
-    ):
+    chosen = {str(each) for each in (value if isinstance(value, list) else [value])}
+    if choices and not chosen <= choices.keys():
         raise invalid(name, f"must be among: {', '.join(choices)[:1000]}")
     return value
 

@@ -28,7 +28,7 @@ def has_separator(value: Any) -> bool:
 
 
 def decimals_of(value: Any) -> str:
-    """Without the zeros at the end."""
+    """The digits after the separator, without the zeros at their end."""
     return found[2].rstrip("0") if (found := _WITH_DECIMALS.fullmatch(str(value))) else ""
 
 
@@ -57,12 +57,12 @@ async def separator_of(client: SiteClient, name: str, field: Json) -> str:
         return chosen[-3]
     # Any other format follows the site's language.
     language = dig(await get_if_allowed(client.rest, "wp/v2/settings", {}), "language")
+    if language is None:
+        raise unknown_format(name)
     try:
         locale = Locale.parse("_".join((language or "en_US").split("_")[:2]))
     except (UnknownLocaleError, ValueError):
         raise unknown_format(name) from None
-    if language is None:
-        raise unknown_format(name)
     return get_decimal_symbol(locale)
 
 

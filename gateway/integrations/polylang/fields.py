@@ -50,7 +50,7 @@ class Languages(PostFields):
     is_in_meta = True
 
     async def read(self, posts: list[Post]) -> None:
-        """A post's reply does not have its language."""
+        """It reads nothing, because a post's reply does not have its language."""
 
     async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
         labels = {
@@ -59,7 +59,7 @@ class Languages(PostFields):
         return [replace(_LANGUAGE, type=Choice(labels), is_write_only=True)] if labels else []
 
     async def copied(self, source: Item, values: Json, given: Json) -> Json:
-        """Polylang would make a new, public copy of each term that is in another language."""
+        """A copy into another language loses its terms, since Polylang would make a public copy of each."""
         default = (await self.term_query(None)).get("lang")
         language = await self._language_of(source) or default
         if given.get("language", language) != language:
@@ -97,7 +97,7 @@ class Languages(PostFields):
         return None
 
     async def reaches_visitors(self, step: Step) -> bool:
-        """REST does not tell whether a draft has a published translation."""
+        """Polylang may copy a draft's values to a published translation, of which REST tells nothing."""
         if await self._copies_a_term(step):
             return True
         if step.current is None:
@@ -108,7 +108,7 @@ class Languages(PostFields):
         return bool(dig(settings, "sync"))
 
     async def _copies_a_term(self, step: Step) -> bool:
-        """The copy of a term from another language is a new, public term."""
+        """Whether it adds a term of another language, of which Polylang would make a public copy."""
         for taxonomy in self.post_type.taxonomies:
             key = f"terms.{taxonomy.key}"
             added = [each for each in step.values.get(key, ()) if each not in step.before.get(key, ())]
@@ -123,7 +123,7 @@ class Languages(PostFields):
         return {"language": language} if (language := await self._language_of(item)) else {}
 
     async def term_query(self, current: Item | None) -> Json:
-        """Polylang copies a term of another language into the post's, and leaves the first one unused."""
+        """Terms are looked up and made in the post's language, or Polylang would copy them into it."""
         language = await self._language_of(current) if current else None
         default = (each["slug"] for each in await self._languages() if each.get("is_default"))
         return {"lang": language} if (language := language or next(default, None)) else {}
@@ -142,10 +142,10 @@ class Languages(PostFields):
         # A draft's link has only its id, but its future address has the language.
         links = (item.link, as_text(item.facts["reply"].get("permalink_template")))
         # The default language's address may be the site's own, which says nothing.
-        marked = [
+        with_own_root = [
             each for each in languages if _root(each) not in ("/", f"{self.client.site.url.rstrip('/')}/")
         ]
-        found = [each for each in marked if any(_is_under(link, each) for link in links)]
+        found = [each for each in with_own_root if any(_is_under(link, each) for link in links)]
         if not found and item.state["status"] == "publish":
             tag = await self._on_public_page(item)
             found = [each for each in languages if each.get("w3c") == tag]
@@ -176,7 +176,7 @@ async def _load_languages(client: SiteClient) -> list[Json]:
 
 
 def _root(language: Json) -> str:
-    """Its `home_url` may be the address of its front page."""
+    """It is taken from `search_url`, because `home_url` may be the address of the front page."""
     return f"{as_text(language.get('search_url')).rstrip('/')}/"
 
 

@@ -40,7 +40,7 @@ _RIGHT = "rank_math_onpage_general"
 _VARIABLE = re.compile(r"%[a-z_]+(?:\([^()]*\))?%")
 
 
-class _Resolved(Text):
+class _FilledIn(Text):
     def read(self, stored: Any) -> str:
         return html.unescape(as_text(stored))
 
@@ -66,7 +66,7 @@ _STORED = [
 class Seo(PostFields):
     is_in_meta = True
     fields = tuple(
-        Field(SEO + name, _Resolved(), label, place=(), is_computed=True) for name, label in _LABELS.items()
+        Field(SEO + name, _FilledIn(), label, place=(), is_computed=True) for name, label in _LABELS.items()
     )
 
     async def read(self, posts: list[Post]) -> None:
@@ -96,7 +96,10 @@ class Seo(PostFields):
         return {"seo_shown": within(shown, SEO)} if shown else {}
 
     async def write(self, current: Item, values: Json) -> None:
-        """Undo sends what visitors got. Where that was the default, it must go on following the post."""
+        """A text that equals Rank Math's default is stored as empty, so that it goes on following the post.
+
+        Undo needs that, since it sends the text that visitors got.
+        """
         seo = within({key: each for key, each in values.items() if not current.fields[key].closed}, SEO)
         if likely := [name for name, text in seo.items() if text and _may_be_default(text, current)]:
             await self._store(current, seo | dict.fromkeys(likely, ""))
@@ -129,7 +132,7 @@ class Seo(PostFields):
         }
 
     async def _store(self, post: Item, seo: Json) -> None:
-        """Its filter takes one level of backslashes away."""
+        """Backslashes are doubled, because Rank Math's filter takes one level of them away."""
         meta = {f"rank_math_{name}": text.replace("\\", "\\\\") for name, text in seo.items()}
         body = {"objectType": "post", "objectID": post.id, "meta": meta}
         await self.client.rest.write("POST", f"{NAMESPACE}/updateMeta", body)

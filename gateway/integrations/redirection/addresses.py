@@ -7,8 +7,10 @@ from urllib.parse import unquote, urlsplit
 from gateway.sdk import GatewayError, Given, Type, public_page
 
 # A redirect of one of these would lock out the gateway, and with it the undo.
-_WAYS_IN = re.compile(r"/(?:wp-json|wp-admin|wp-login\.php)(?:[/?]|\Z)|/index\.php/?\Z|rest_route", re.I)
-# WordPress drops odd characters from a target, which could leave two slashes at its start.
+_NEEDED_BY_GATEWAY = re.compile(
+    r"/(?:wp-json|wp-admin|wp-login\.php)(?:[/?]|\Z)|/index\.php/?\Z|rest_route", re.I
+)
+# A path must begin plainly: WordPress drops odd characters, and two slashes would lead to another host.
 _PATH = re.compile(r"/(?:\Z|[\w?#-]|%[c-f])", re.I)
 _WHOLE = re.compile(r"https?://([^/\s]+)", re.I)
 
@@ -30,7 +32,9 @@ class Source(Type):
             or "#" in value
         ):
             raise given.invalid("must be one plain address", "A pattern has to be set up in wp-admin.")
-        if _WAYS_IN.search(path) or comparable(path) == comparable(urlsplit(given.client.site.url).path):
+        if _NEEDED_BY_GATEWAY.search(path) or comparable(path) == comparable(
+            urlsplit(given.client.site.url).path
+        ):
             raise given.invalid("is the home page, or an address that WordPress itself needs")
         return path
 
@@ -44,7 +48,7 @@ class Target(Type):
 
 
 def path_on(site_url: str, target: str) -> str | None:
-    """None unless the target is sure to stay on the site's host."""
+    """The target as a path, or None unless it is sure to stay on the site's host."""
     if not (whole := _WHOLE.match(target)):
         return target if _PATH.match(target) else None
     is_own = whole[1].lower().removeprefix("www.") == urlsplit(site_url).netloc.removeprefix("www.")

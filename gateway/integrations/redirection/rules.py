@@ -127,7 +127,7 @@ class Redirects(Resource):
         if _only_stops(step) or not step.result[ENABLED]:
             return []
         if step.current is None or _is_plain(step.current.facts):
-            await self._check_route(step)
+            await self._check_rivals_and_loops(step)
         if step.current is None or TO in step.values or not await self.guarded_by(step):
             return []
         # A reviewer sees only what changes, and has to know where it leads.
@@ -143,7 +143,7 @@ class Redirects(Resource):
         ]
 
     async def guarded_by(self, step: Step) -> list[str]:
-        """Where a pattern or a condition leads cannot be told."""
+        """A rule with a pattern or a condition is guarded too, since where it leads cannot be told."""
         is_plain = step.current is None or _is_plain(step.current.facts)
         stays = is_plain and path_on(self.client.site.url, as_text(step.result.get(TO))) is not None
         return [] if stays or _only_stops(step) else [guarded.REDIRECT_AWAY]
@@ -153,16 +153,15 @@ class Redirects(Resource):
             await self._bulk("delete", current.id)
             return Written()
         if values.keys() - {ENABLED}:
-            body = {key: current.facts[key] for key in self.facts} | self.body(
-                current, current.state | values
-            )
+            kept = {key: current.facts[key] for key in self.facts}
+            body = kept | self.body(current, current.state | values)
             await self.client.rest.write("POST", self.route_of(current.id), body)
         if ENABLED in values:
             await self._bulk("enable" if values[ENABLED] else "disable", current.id)
         return Written()
 
     async def create(self, values: Json, data: bytes) -> Item:
-        """The reply is the list of the newest rules."""
+        """Redirection answers with a list of the newest rules, in which the new one is looked up."""
         body = {"match_type": "url", "action_type": "url", "group_id": await self.group()}
         reply = await self.client.rest.write("POST", self.route, body | self.body(None, values))
         for item in await self.parse(dicts_in(dig(reply, "items"))):
@@ -193,13 +192,12 @@ class Redirects(Resource):
         problem = Message("Redirection is not set up yet, or none of its groups is turned on")
         raise invalid("type", problem, "An administrator can do that in wp-admin, under Tools.")
 
-    async def _check_route(self, step: Step) -> None:
+    async def _check_rivals_and_loops(self, step: Step) -> None:
         own_id = step.current.id if step.current else None
-        for other in (
-            await self.starting_at(step.result[FROM]) if step.values.keys() & {FROM, ENABLED} else ()
-        ):
-            if other.id != own_id and self._end_of(other.state) != self._end_of(step.result):
-                raise self._taken(other)
+        if step.values.keys() & {FROM, ENABLED}:
+            for other in await self.starting_at(step.result[FROM]):
+                if other.id != own_id and self._end_of(other.state) != self._end_of(step.result):
+                    raise self._taken(other)
         rule = step.result
         for _hop in range(_MOST_HOPS):
             if (path := path_on(self.client.site.url, as_text(rule.get(TO)))) is None:

@@ -12,7 +12,7 @@ from gateway.sdk import Given, Json, Mark, SiteClient, Type, as_text, dicts_in, 
 
 Options = dict[str, list[str]]  # By the attribute's name.
 _DIVIDER = " | "  # As in wp-admin, which is why no option can hold it.
-_COLON = ":\u00a0"  # In a name, where a plain space after it would end the name.
+_COLON = ":\u00a0"  # A name's own colon gets this space, because ": " ends the name in a line.
 _MANGLED = re.compile(r"[|<>\\]|%[0-9a-fA-F]{2}")
 
 
@@ -59,6 +59,11 @@ def name_of(attribute: Json) -> str:
     return html.unescape(as_text(attribute.get("name"))).replace(": ", _COLON)
 
 
+def has_shared(attributes: Any) -> bool:
+    """Whether one of them is an attribute that the whole shop shares. Only those have an id."""
+    return any(each.get("id") for each in dicts_in(attributes))
+
+
 def as_lines(options: Options) -> str:
     return "\n".join(f"{name}: {_DIVIDER.join(some)}" for name, some in options.items())
 
@@ -69,17 +74,17 @@ def of_lines(text: str) -> Options:
 
 
 def as_name(text: str) -> str:
-    """Of a variation."""
+    """A variation's attributes on one line, as its name."""
     return text.replace("\n", ", ")
 
 
 def spelled(typed: str, known: Iterable[str]) -> str:
-    """As the shop has it, if it does."""
+    """The shop's spelling of a typed name or option, if it has one."""
     return next((each for each in known if each.casefold() == typed.casefold()), typed)
 
 
 def for_product(text: str, held: Any) -> list[Json]:
-    """WooCommerce takes all of them anew, and resets each setting that is left out."""
+    """Each attribute is sent with its present settings, since WooCommerce resets what is left out."""
     known = {name_of(each): each for each in dicts_in(held)}
     return [
         known.get(name, {"name": name, "position": at, "visible": True, "variation": True})

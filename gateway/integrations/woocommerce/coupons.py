@@ -185,7 +185,7 @@ class Coupons(Resource):
         return []
 
     async def write(self, current: Item, values: Json) -> Written:
-        """WooCommerce answers a move to the trash with the coupon as it was before."""
+        """The reply to a move to the trash is dropped, since it has the coupon as it was before."""
         written = await super().write(current, values)
         return Written() if values.get("status") == "trash" else written
 
@@ -211,7 +211,7 @@ class Coupons(Resource):
             raise invalid(self._named(END), Message("has passed already"), hint)
 
     async def _with_code(self, code: str) -> list[Item]:
-        """Those that can be redeemed."""
+        """The coupons with this code that can be redeemed."""
         replies, _total = await self.listed({"code": code, "status": "publish"} | await self.reply_query())
         return [each for each in await self.parse(replies) if each.title == code]
 

@@ -42,7 +42,7 @@ _MOST_NAMED = 20
 
 class _Availability(Choice):
     async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
-        """A product's element has it as a class."""
+        """The status itself is looked for, since a product's HTML element has it as a class."""
         return list(marks.of_text(as_text(value)))
 
 
@@ -70,7 +70,7 @@ OFFER = Fields.of(
 
 
 def prefixed(field: Field, prefix: str) -> Field:
-    """As one of an item's fields."""
+    """A field of `OFFER` as one of an item's own, with the rules for prices."""
     return replace(
         field,
         key=prefix + field.key,
@@ -96,7 +96,7 @@ def as_past(sale_price: Field) -> Field:
 
 
 async def check_texts(client: SiteClient, texts: list[str]) -> None:
-    """WooCommerce filters these for administrators too."""
+    """Raises if WooCommerce would strip markup from a text, which it does for administrators too."""
     if lost := await markup_filter.would_lose(client, {"content": "\n".join(texts)}):
         markup = shortened(joined(lost[:_MOST_NAMED], ", "), 300)
         raise invalid(
@@ -162,7 +162,7 @@ class Offer:
         ]
 
     def _sale_warnings(self, sale: str) -> list[str]:
-        """Of what the call has not said itself."""
+        """Warns of a sale or of its dates, where the call has not given them itself."""
         if any(self.result.get(each) and each not in self.asked for each in (START, END)):
             start, end = (_day_of(self.result.get(each)) for each in (START, END))
             return [

@@ -50,7 +50,7 @@ _VALUES = Fields.of(
         Field("button_text", Text(), _("Button")),
         Field("external_url", Text(), _("Link")),
         Field("attributes", Attributes(), _("Attributes")),
-        # Changing it can part a product from the stock.
+        # It is read-only, because stock systems know a product by it.
         Field("sku", Text(), _("Article number"), is_read_only=True),
     ]
 )
@@ -109,7 +109,7 @@ class Products(PostFields):
             own["attributes"] = attributes.for_product(own["attributes"], product.get("attributes"))
         if own:
             await self.client.rest.write("POST", route, own, {"_fields": "id"})
-        # It reports a failure for each item, with 200. Reading back shows those.
+        # The batch answers 200 even where a variation fails, so only reading back shows a failure.
         updates = [{"id": _id(prefix)} | asked for prefix, asked in changed.items()]
         for start in range(0, len(updates), PAGE):
             await self.client.rest.write(
@@ -117,7 +117,7 @@ class Products(PostFields):
             )
 
     async def _check_trash(self, step: Step, item: Item) -> None:
-        """WooCommerce brings these back only on a restore in wp-admin."""
+        """WooCommerce brings variations and filter entries back only on a restore in wp-admin."""
         product = item.facts.get(SHOP)
         if trash.enters(step) and product is None:
             raise trash.refusal_to_enter(
@@ -125,7 +125,7 @@ class Products(PostFields):
             )
         if product is None:
             return
-        is_filterable = any(each.get("id") for each in dicts_in(product.get("attributes")))
+        is_filterable = attributes.has_shared(product.get("attributes"))
         is_taken_back = trash.enters(step) and step.undoes is not None and not variations_of(item)
         left = Message("entries in the shop's filters") if is_filterable else None
         left = Message("variations") if product.get("type") == "variable" and not is_taken_back else left
@@ -160,7 +160,7 @@ class Products(PostFields):
         is_variable, listed = part.get("type") == "variable", Attributes().read(part.get("attributes"))
         if is_variable or (listed and not variation):
             # A new option of an attribute that the whole shop shares becomes a public term.
-            is_shared = any(each.get("id") for each in dicts_in(part.get("attributes")))
+            is_shared = attributes.has_shared(part.get("attributes"))
             post.add(
                 replace(_field("attributes"), is_read_only=not is_variable, reaches_others=is_shared), listed
             )
@@ -187,7 +187,7 @@ def variations_of(product: Item) -> dict[int, attributes.Options]:
 
 
 def by_part(values: Json) -> dict[str, Json]:
-    """By the prefix of the product itself, and of each variation."""
+    """The values grouped by the prefix of the product itself, and of each variation."""
     parts: dict[str, Json] = defaultdict(dict)
     for key, value in values.items():
         if key.startswith(SHOP):
@@ -197,7 +197,7 @@ def by_part(values: Json) -> dict[str, Json]:
 
 
 def label_of(title: str, prefix: str, part: Json) -> Message:
-    """A change can hold many products, so people are told which."""
+    """What a warning calls a product or a variation. It has the title, as a change can hold many."""
     label = names.of_item("product", None, title)
     if prefix == SHOP:
         return reworded(f"The product “{title[:100]}”", label)
@@ -221,7 +221,7 @@ def _prefix(variation: int | None) -> str:
 
 
 def _fields_of(product: Json) -> tuple[str, ...]:
-    """The others are derived from variations or children, or ignored."""
+    """The fields that this type of product takes. WooCommerce derives or ignores the others."""
     return {
         "variable": ("manage_stock", "stock_quantity", "purchase_note"),
         "variation": (*PRICES, *STOCK, "description"),

@@ -49,7 +49,7 @@ class _Percent(Type):
         number = await Money().parse(
             value.strip().removesuffix("%") if isinstance(value, str) else value, given
         )
-        # 0.1 may be meant as a tenth.
+        # Less than 1 is refused, because 0.1 may be meant as a tenth.
         if not 1 <= (Money.amount(number) or 0) < 100:
             raise given.invalid("must be at least 1 and below 100")
         return number
@@ -82,6 +82,7 @@ class Sales(Resource):
         return [], 0
 
     async def describe(self, item: Item) -> Json:
+        """Only lit-content-create asks, with the last of the sale's products."""
         return {}
 
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
@@ -94,10 +95,8 @@ class Sales(Resource):
             raise invalid(
                 f"fields.{END}", f"must be after the start of the sale. It is {now[:16]} on the site"
             )
-        kind, planner = (
-            await kind_named(self.client, "product"),
-            _Planner(sale, now, await self._smallest_coin()),
-        )
+        kind = await kind_named(self.client, "product")
+        planner = _Planner(sale, now, await self._price_precision())
         ids = await self._ids(sale)
         items = await kind.read_many(ids)
         if missing := [
@@ -116,7 +115,7 @@ class Sales(Resource):
         return steps
 
     async def _ids(self, sale: Json) -> list[ItemId]:
-        """A category includes those below it."""
+        """The ids of the sale's products. A category includes the categories below it."""
         ids = list(sale.get("products", ()))
         for category in sale.get("categories", ()):
             listed = Collection(
@@ -127,7 +126,7 @@ class Sales(Resource):
             )
         return list(dict.fromkeys(ids))
 
-    async def _smallest_coin(self) -> Decimal:
+    async def _price_precision(self) -> Decimal:
         decimals = as_text(
             dig(await get_if_allowed(self.client.rest, _DECIMALS, {"_fields": "value"}), "value")
         )
@@ -135,8 +134,8 @@ class Sales(Resource):
 
 
 class _Planner:
-    def __init__(self, sale: Json, now: str, coin: Decimal) -> None:
-        self._sale, self._now, self._coin = sale, now, coin
+    def __init__(self, sale: Json, now: str, precision: Decimal) -> None:
+        self._sale, self._now, self._precision = sale, now, precision
         self._on_sale: list[str] = []
         self._unpriced: list[str] = []
 
@@ -150,7 +149,7 @@ class _Planner:
             name = products.label_of(product.title, prefix, product.facts[prefix])
             regular = Money.amount(part.get("regular_price")) or Decimal(0)
             price = (regular * (100 - Decimal(self._sale["percent"])) / 100).quantize(
-                self._coin, ROUND_HALF_UP
+                self._precision, ROUND_HALF_UP
             )
             if not 0 < price < regular:
                 self._unpriced.append(name)

@@ -29,7 +29,7 @@ _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 class Price(Money):
     async def currency(self, client: SiteClient) -> list[str]:
-        # A change of many prices asks for each of them.
+        # It is cached, because a change of many prices asks once for each price.
         currency = await client.cached("woocommerce currency", lambda fresh: fresh.rest.get(_CURRENCY))
         return [html.unescape(as_text(dig(currency, key))) for key in ("code", "symbol")]
 

@@ -43,7 +43,7 @@ from gateway.sdk import (
 from gateway.sdk.tools import kind_named
 
 ATTRIBUTES, PRICE = f"{FIELD}attributes", f"{FIELD}regular_price"
-_FIXED = ("parent", ATTRIBUTES)  # Orders rely on them.
+_FIXED = ("parent", ATTRIBUTES)  # Orders rely on these, so only a new variation takes them.
 _STATUS = replace(status_field(("publish", "private", "trash")), barred_by=UPDATE_ABILITY)
 
 
@@ -99,7 +99,7 @@ class Variations(Resource):
         return attributes.as_name(as_text(state.get(ATTRIBUTES)))
 
     async def scan(self) -> Scanned:
-        """Find reads their texts with their products."""
+        """It gives none, because find reads a variation's texts with its product."""
         return Scanned([])
 
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
@@ -122,7 +122,7 @@ class Variations(Resource):
         if missing := next((key for key in (*_FIXED, PRICE) if not step.values.get(key)), None):
             raise invalid(self._named(missing), "is required")
         product = await self._product(step.values["parent"])
-        offered = attributes.of_lines(as_text(product.value(products.ATTRIBUTES)))
+        offered = _offered(product)
         chosen = self._chosen(product, offered, attributes.of_lines(step.values[ATTRIBUTES]))
         step.values[ATTRIBUTES] = attributes.as_lines(chosen)
         widened = offered | {
@@ -138,7 +138,7 @@ class Variations(Resource):
         await super().check(step)
         await offers.check_texts(self.client, [as_text(step.values.get("content"))])
         if step.current is None or (step.before["status"] == "trash" and "status" in step.values):
-            await self._check_place(step)
+            await self._check_options(step)
         if step.undoes is not None:
             return []
         name = reworded("The variation", names.of_item(self.name, None, step.title, self.label))
@@ -154,10 +154,8 @@ class Variations(Resource):
         )
 
     async def write(self, current: Item, values: Json) -> Written:
-        route, is_trashed = (
-            f"{PRODUCTS}/{current.state['parent']}/variations/{current.id}",
-            values.get("status") == "trash",
-        )
+        route = f"{PRODUCTS}/{current.state['parent']}/variations/{current.id}"
+        is_trashed = values.get("status") == "trash"
         if others := {key: value for key, value in values.items() if key != "status" or not is_trashed}:
             await self.client.rest.write("POST", route, self.body(current, others), {"_fields": "id"})
         if is_trashed:
@@ -177,21 +175,25 @@ class Variations(Resource):
             raise SiteError("bad_reply", True, "the new variation could not be read") from None
 
     async def newest_id(self) -> int | None:
-        """A lost one is told by its options, which the check has found no other to have."""
+        """No id is needed: a creation whose reply was lost is found by its options, which are unique."""
         return 0
 
     async def created_since(self, newest_id: int, values: Json) -> list[Item]:
-        return [await self.read(each) for each in _twins(await self._product(values["parent"]), values)]
+        return [
+            await self.read(each)
+            for each in _with_same_options(await self._product(values["parent"]), values)
+        ]
 
     async def _product(self, product_id: ItemId) -> Item:
-        return planned.item(product_id, "product") or await (await kind_named(self.client, "product")).read(
-            product_id
-        )
+        if product := planned.item(product_id, "product"):
+            return product
+        kind = await kind_named(self.client, "product")
+        return await kind.read(product_id)
 
     def _chosen(
         self, product: Item, offered: attributes.Options, typed: attributes.Options
     ) -> attributes.Options:
-        """In the product's own spelling and order."""
+        """The typed options, in the product's own spelling and order."""
         is_new = planned.is_placeholder(product.id)
         if not is_new and dig(product.facts, SHOP, "type") != "variable":
             hint = "Create a product with `fields.attributes`, or change this one's type in wp-admin."
@@ -211,24 +213,28 @@ class Variations(Resource):
             )
         return {name: [attributes.spelled(typed[name][0], offered.get(name, ()))] for name in varying}
 
-    async def _check_place(self, step: Step) -> None:
+    async def _check_options(self, step: Step) -> None:
         """Customers could not choose a variation that fails this."""
         product = await self._product(step.result["parent"])
-        offered = attributes.of_lines(as_text(product.value(products.ATTRIBUTES)))
+        offered = _offered(product)
         for name, some in attributes.of_lines(step.result[ATTRIBUTES]).items():
             if not set(some) <= set(offered.get(name, ())):
                 problem = Message(
                     "{item} no longer offers “{option}”", item=product.label, option=some[0][:100]
                 )
                 raise invalid(self._named(ATTRIBUTES), problem, "Create the variation anew.")
-        if twins := _twins(product, step.result):
+        if same := _with_same_options(product, step.result):
             problem = Message("{item} has such a variation already", item=product.label)
-            raise invalid(self._named(ATTRIBUTES), problem, f"Update product_variation {twins[0]}.")
+            raise invalid(self._named(ATTRIBUTES), problem, f"Update product_variation {same[0]}.")
 
     def _named(self, key: str) -> Message:
         return names.of_argument(self.declared[key])
 
 
-def _twins(product: Item, values: Json) -> list[int]:
+def _offered(product: Item) -> attributes.Options:
+    return attributes.of_lines(as_text(product.value(products.ATTRIBUTES)))
+
+
+def _with_same_options(product: Item, values: Json) -> list[int]:
     wanted = attributes.of_lines(values[ATTRIBUTES])
     return [number for number, options in products.variations_of(product).items() if options == wanted]

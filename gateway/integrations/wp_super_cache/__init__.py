@@ -13,7 +13,7 @@ class SuperCache(PageCache):
     advice = Message("An administrator can clear it under Settings > WP Super Cache, with Delete Cache.")
 
     async def clear(self, client: SiteClient, urls: Sequence[str] | None) -> list[str]:
-        # It keeps each page in a folder of its host and path, which has no place for a query.
+        # It keeps pages in folders by host and path, so an address with a query takes clearing all of them.
         pages = [urlsplit(each) for each in urls or ()]
         is_narrow = pages and not any(each.query for each in pages)
         bodies: list[Json] = (

@@ -27,7 +27,7 @@ _TAG = re.compile(r"\{[^{}]*\}")
 
 
 class _Recipients(Text):
-    pass
+    """A text that `check` takes only if it is a list of e-mail addresses."""
 
 
 # By their path in the form, with * for a number.
@@ -72,7 +72,7 @@ class Forms(JsonPosts):
                 )
 
     async def guarded_by(self, step: Step) -> list[str]:
-        """A mail can go to the address that a visitor has chosen from a list."""
+        """An input's choices are guarded if a mail goes to the address that a visitor chooses there."""
         addresses = " ".join(str(value) for key, value in step.result.items() if key.endswith(_ADDRESSING))
         inputs = {number for tag in _TAG.findall(addresses) for number in re.findall(r"[0-9]+", tag)}
         choices = tuple(f"field.inputs.{number}.choices." for number in inputs)

@@ -120,12 +120,9 @@ class Seo(PostFields):
         return _META["title"] in as_dict(dig(schema, "meta", "properties"))
 
     async def _refusal(self) -> GatewayError | None:
-        may_use = await rights.has(self.client, _MAY_USE_EDITOR)
-        return (
-            None
-            if may_use
-            else rights.lacking(_MAY_USE_EDITOR, Message("set Yoast's fields except on posts"))
-        )
+        if await rights.has(self.client, _MAY_USE_EDITOR):
+            return None
+        return rights.lacking(_MAY_USE_EDITOR, Message("set Yoast's fields except on posts"))
 
     def _in_editor(self, refusal: GatewayError | None = None) -> list[Field]:
         return [replace(field, place=(), refusal=refusal) for field in self.fields]
@@ -153,7 +150,8 @@ class Seo(PostFields):
 
         async def look(first: int, last: int, wanted: list[int]) -> None:
             if wanted and first <= last:
-                found, _ = await read(middle := (first + last) // 2)
+                middle = (first + last) // 2
+                found, _pages = await read(middle)
                 newer = [each for each in wanted if each > max(found, default=0)]
                 older = [each for each in wanted if each < min(found, default=0)]
                 await look(first, middle - 1, newer)
