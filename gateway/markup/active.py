@@ -15,7 +15,7 @@ from gateway.markup import dialects, escapes, printed, structure
 from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.values import Role, Value, attribute_role, json_strings, values
 
-INERT_TAGS = frozenset(
+_INERT_TAGS = frozenset(
     "a abbr acronym address area article aside audio b bdi bdo big blockquote br button caption center "
     "cite code col colgroup data dd del details dfn div dl dt em figcaption figure font footer h1 h2 h3 "
     "h4 h5 h6 header hgroup hr i img ins kbd label li main map mark nav ol p picture pre q rp rt ruby s "
@@ -77,7 +77,7 @@ def _in_markup(content: str, depth: int) -> Iterator[str]:
         if token.kind in (TokenType.CODE, TokenType.BROKEN):
             yield stored
         elif token.kind is TokenType.TAG:
-            if token.name not in INERT_TAGS or any(map(_is_active_attribute, values(content, token))):
+            if token.name not in _INERT_TAGS or any(map(_is_active_attribute, values(content, token))):
                 yield stored
         else:
             if token.kind is TokenType.BLOCK:

@@ -7,12 +7,11 @@ from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
 from gateway.markup import block_validity, core_blocks, escapes, images, structure
 from gateway.markup.block_tree import Block
-from gateway.markup.block_validity import attributes_of
-from gateway.markup.core_blocks import BLOCKS, Look
+from gateway.markup.core_blocks import BLOCKS, TagStyling
 from gateway.markup.matching import edited
 from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.tree import leaves, merged
-from gateway.markup.values import values
+from gateway.markup.values import attributes_of, values
 
 # The settings that stand only in the HTML: in an attribute of the block's inner tag, or as the text of a tag.
 _ATTRIBUTES = {"button": {"url": "href", "linkTarget": "target", "rel": "rel"}, "image": {"alt": "alt"}}
@@ -151,7 +150,7 @@ def _change_html(block: Block, before: Json, after: Json, in_html: Json, sets_an
         block.parts[own[-1]] = re.sub(r"</\w+>(?=\s*\Z)", f"</{new.tag}>", str(block.parts[own[-1]]))
 
 
-def _wanted(held: dict[str, str], old: Look, new: Look) -> dict[str, str | None]:
+def _wanted(held: dict[str, str], old: TagStyling, new: TagStyling) -> dict[str, str | None]:
     """What no setting speaks of stays."""
     wanted: dict[str, str | None] = {}
     if old.classes != new.classes:

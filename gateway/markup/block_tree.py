@@ -43,16 +43,7 @@ class Block:
 def parse(content: str) -> Block:
     """The root has no name. What stands outside any block is a classic block, as in the editor."""
     if fault := next(structure.faults(content), None):
-        raise invalid(
-            "content",
-            Message(
-                "{what} at character {position} {problem}",
-                what=fault.what,
-                position=fault.position,
-                problem=fault.problem,
-            ),
-            "Repair that with `replace` first.",
-        )
+        raise invalid("content", fault.message, "Repair that with `replace` first.")
     root = current = Block("")
     position = depth = 0
     for each in list(structure.block_delimiters(content)) or structure.module_delimiters(content):

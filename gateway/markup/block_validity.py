@@ -9,9 +9,9 @@ from gateway.common.errors import invalid
 from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.markup import copies, core_blocks, structure
-from gateway.markup.core_blocks import BLOCKS, Core, Look, Shape
+from gateway.markup.core_blocks import BLOCKS, Core, Shape, TagStyling
 from gateway.markup.tokens import VOID_TAGS, Token, TokenType, scan
-from gateway.markup.values import values
+from gateway.markup.values import attributes_of
 
 _HINT = "Make its settings and its HTML agree. `markdown`, and `set` in `blocks`, write both."
 _OF_PICTURES = ("src", "alt", "class", "style", "title", "role", "data-id", "data-link", "data-full-url")
@@ -35,10 +35,6 @@ def check(before: str, after: str, argument: str) -> None:
                     cause=fault[1],
                 )
                 raise invalid(argument, problem, _HINT)
-
-
-def attributes_of(html: str, token: Token) -> dict[str, str]:
-    return {value.name: value.text for value in values(html, token)}
 
 
 def _blocks(content: str) -> Iterator[tuple[str, str, str]]:
@@ -127,8 +123,8 @@ def _in_tags(name: str, core: Core, shape: Shape, html: str, tokens: list[Token]
     is_known = not shape.unknown and not (
         name in ("quote", "button") and "align" in "".join(shape.root.classes)
     )
-    yield from _in_look(root, held, Look(core.own_class.split()), False)
-    yield from _in_look(root, held, shape.root, True) if is_known else ()
+    yield from _in_styling(root, held, TagStyling(core.own_class.split()), False)
+    yield from _in_styling(root, held, shape.root, True) if is_known else ()
     inner = next((each for each in tokens if each.kind is TokenType.TAG and each.name == core.inner), None)
     if inner is None or name not in ("image", "button"):
         return
@@ -139,10 +135,10 @@ def _in_tags(name: str, core: Core, shape: Shape, html: str, tokens: list[Token]
         return
     given = [*shape.inner.classes, *(["wp-block-button__link"] if name == "button" else [])]
     # Earlier versions had a button's font size on its outer tag.
-    yield from _in_look(
+    yield from _in_styling(
         inner,
         held,
-        Look([each for each in given if each not in outer], shape.inner.styles),
+        TagStyling([each for each in given if each not in outer], shape.inner.styles),
         "has-custom-font-size" not in outer,
     )
     # Only on a block's outer tag does the editor take a further class for a custom one.
@@ -155,15 +151,15 @@ def _in_attributes(tag: Token, held: dict[str, str], allowed: tuple[str, ...]) -
         yield _unexplained(tag, name)
 
 
-def _in_look(tag: Token, held: dict[str, str], look: Look, with_styles: bool) -> Iterator[str]:
-    styles = core_blocks.declarations(held.get("style", "")) if with_styles else look.styles
-    lacking = [f'class="{each}"' for each in look.classes if each not in held.get("class", "").split()]
+def _in_styling(tag: Token, held: dict[str, str], styling: TagStyling, with_styles: bool) -> Iterator[str]:
+    styles = core_blocks.declarations(held.get("style", "")) if with_styles else styling.styles
+    lacking = [f'class="{each}"' for each in styling.classes if each not in held.get("class", "").split()]
     lacking += [
-        f'style="{key}:{value}"' for key, value in look.styles.items() if not _same(styles.get(key), value)
+        f'style="{key}:{value}"' for key, value in styling.styles.items() if not _same(styles.get(key), value)
     ]
     for what in lacking:
         yield Message("<{tag}> lacks {what}", tag=tag.name, what=printable(what, 100))
-    for key in sorted(styles.keys() - look.styles.keys()):
+    for key in sorted(styles.keys() - styling.styles.keys()):
         yield _unexplained(tag, f'style="{key}:…"')
 
 

@@ -10,7 +10,7 @@ from gateway.markup.forms import Form
 from gateway.markup.markdown import Markdown
 from gateway.markup.tokens import scan
 from gateway.markup.tree import Place, Tree
-from gateway.markup.values import values
+from gateway.markup.values import attributes_of
 from gateway.markup.web_page import WebPage
 
 # Blocks that hold one kind of block, which can stand nowhere else.
@@ -44,7 +44,7 @@ class ContentTree(Tree):
 
     def settings_of(self, block: Block) -> Json:
         if _is_module(block):
-            return {each.name: each.text for each in values(block.opening, next(scan(block.opening)))}
+            return attributes_of(block.opening, next(scan(block.opening)))
         return structure.block_attributes(block.opening) or {}
 
     def identity_of(self, block: Block) -> str:

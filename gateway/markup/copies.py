@@ -14,7 +14,7 @@ from gateway.common.text import printable
 from gateway.markup import reading, structure, urls
 from gateway.markup.forms import Form
 from gateway.markup.tokens import TokenType, scan
-from gateway.markup.values import Role, is_technical, json_strings, values
+from gateway.markup.values import Role, attributes_of, is_technical, json_strings, values
 
 # WordPress's own blocks that show a file of the library, with the setting that holds its id.
 ID_KEYS = {"image": "id", "cover": "id", "media-text": "mediaId", "file": "id", "video": "id", "audio": "id"}
@@ -177,7 +177,7 @@ def _of_block(block: OwnMarkup, reference: Reference) -> Reference:
 def _tags(html: str) -> Iterator[tuple[str, dict[str, str]]]:
     for token in scan(html, shortcodes=False):
         if token.kind is TokenType.TAG and not token.closes:
-            yield token.name, {value.name: value.text for value in values(html, token)}
+            yield token.name, attributes_of(html, token)
 
 
 def _backgrounds(attributes: dict[str, str]) -> list[str]:

@@ -88,8 +88,8 @@ _DIGIT_EDGE = re.compile(r"(?<=[a-zA-Z])(?=[0-9])|(?<=[0-9])(?=[a-zA-Z])")
 
 
 @dataclass
-class Look:
-    """Of one tag."""
+class TagStyling:
+    """What a block's settings give one of its tags."""
 
     classes: list[str] = field(default_factory=list)
     styles: dict[str, str] = field(default_factory=dict)
@@ -99,8 +99,8 @@ class Look:
 @dataclass
 class Shape:
     tag: str
-    root: Look = field(default_factory=Look)
-    inner: Look = field(default_factory=Look)
+    root: TagStyling = field(default_factory=TagStyling)
+    inner: TagStyling = field(default_factory=TagStyling)
     unknown: list[Path] = field(default_factory=list)  # The settings whose HTML is not known here.
 
 
@@ -179,7 +179,7 @@ def _add_own(shape: Shape, name: str, key: str, value: Any) -> bool:
 
 
 def _add_usual(shape: Shape, name: str, key: str, value: Any) -> bool:
-    look = shape.inner if name == "button" else shape.root
+    styling = shape.inner if name == "button" else shape.root
     if key == "className":
         shape.root.classes += str(value).split()
     elif key == "anchor":
@@ -187,20 +187,20 @@ def _add_usual(shape: Shape, name: str, key: str, value: Any) -> bool:
     elif key == "align":
         shape.root.classes.append(f"align{value}")
     elif key.startswith("style.elements.link.color"):
-        look.classes.append("has-link-color")
+        styling.classes.append("has-link-color")
     elif key in _PRESETS:
-        look.classes += _PRESETS[key].format(_slug(str(value))).split()
+        styling.classes += _PRESETS[key].format(_slug(str(value))).split()
     elif key in _COLOURS:
-        look.styles[_COLOURS[key][0]] = _css(value)
-        look.classes += _COLOURS[key][1].split()
+        styling.styles[_COLOURS[key][0]] = _css(value)
+        styling.classes += _COLOURS[key][1].split()
     elif found := _STYLE.fullmatch(key):
-        look.styles[with_hyphens(found[found.lastindex or 0]).replace(".", "-")] = _css(value)
+        styling.styles[with_hyphens(found[found.lastindex or 0]).replace(".", "-")] = _css(value)
     elif found := _CORNER.fullmatch(key):
-        look.styles[f"border-{with_hyphens(found[1])}-radius"] = _css(value)
+        styling.styles[f"border-{with_hyphens(found[1])}-radius"] = _css(value)
     else:
         return False
     if name in ("button", "buttons") and key.endswith("fontSize"):
-        look.classes.append("has-custom-font-size")
+        styling.classes.append("has-custom-font-size")
     return True
 
 

@@ -8,7 +8,6 @@ from functools import cache
 from typing import NamedTuple
 
 from gateway.common.errors import invalid
-from gateway.common.messages import Message
 from gateway.markup import copies, escapes, structure
 from gateway.markup.tokens import Token, TokenType
 from gateway.markup.values import Value, escaping_of, values
@@ -30,16 +29,10 @@ def check_edit(before: str, after: str) -> None:
     if before == after:
         return
     known = Counter((fault.what, fault.problem) for fault in structure.faults(before))
-    for what, problem, position, hint in structure.faults(after):
-        known[what, problem] -= 1
-        if known[what, problem] < 0:
-            raise invalid(
-                "content",
-                Message(
-                    "{what} at character {position} {problem}", what=what, position=position, problem=problem
-                ),
-                hint,
-            )
+    for fault in structure.faults(after):
+        known[fault.what, fault.problem] -= 1
+        if known[fault.what, fault.problem] < 0:
+            raise invalid("content", fault.message, fault.hint)
 
 
 def replace_each(content: str, pairs: Iterable[tuple[str, str]]) -> str:

@@ -133,7 +133,7 @@ def replace_in_copy(content: str, wordings: list[Wording], data: str) -> tuple[s
     changed = {each.wording for each in original if each.edits}
     left = {(each.wording, each.excerpt) for each in original if each.obstacle in _STUCK}
     matches = [
-        _held(each, Obstacle.IN_UNSEEN_COPY)
+        _with_obstacle(each, Obstacle.IN_UNSEEN_COPY)
         if each.edits and (each.wording not in changed or (each.wording, each.excerpt) in left)
         else each
         for each in matches
@@ -171,8 +171,8 @@ def _with_copies_agreeing(content: str, matches: list[Match]) -> list[Match]:
 def _without_pictures(matches: list[Match], references: list[Reference]) -> list[Match]:
     wordings = _new_addresses(matches)
     pictures = {each.address for each in references if each.target is Target.PICTURE}
-    held = {wording for wording in wordings if any(_moves(wording, each) for each in pictures)}
-    return [_held(each, Obstacle.PICTURE) if each.wording in held else each for each in matches]
+    held = {wording for wording in wordings if any(_changes_target(wording, each) for each in pictures)}
+    return [_with_obstacle(each, Obstacle.PICTURE) if each.wording in held else each for each in matches]
 
 
 def _in_block(block: OwnMarkup, references: list[Reference], matches: list[Match]) -> list[Match]:
@@ -186,14 +186,17 @@ def _in_block(block: OwnMarkup, references: list[Reference], matches: list[Match
         if each.obstacle in _STUCK and (each.wording.is_address or "/" in block.name) and block.name
     }
     matches = [
-        _held(each, Obstacle.HAS_COPY) if each.edits and copy(each, each.at != block.start) in stuck else each
+        _with_obstacle(each, Obstacle.HAS_COPY)
+        if each.edits and copy(each, each.at != block.start) in stuck
+        else each
         for each in matches
     ]
     for wording in _new_addresses(matches):
-        moved = next((each for each in references if _moves(wording, each.address)), None)
+        moved = next((each for each in references if _changes_target(wording, each.address)), None)
         if moved and moved.target in _BY_TARGET:
             matches = [
-                _held(each, _BY_TARGET[moved.target]) if each.wording is wording else each for each in matches
+                _with_obstacle(each, _BY_TARGET[moved.target]) if each.wording is wording else each
+                for each in matches
             ]
         elif moved:
             matches = _without_id(block, moved.id, wording, matches)
@@ -216,8 +219,8 @@ def _new_addresses(matches: list[Match]) -> list[Wording]:
     return [each for each in wordings if each.is_address and each.new is not None]
 
 
-def _moves(wording: Wording, address: str) -> bool:
-    """Whether it would name something else, and not the same thing under another host or scheme."""
+def _changes_target(wording: Wording, address: str) -> bool:
+    """Whether the address would then name something else, and not the same thing under another host or scheme."""
     stem = urls.stem(address)
     if urls.is_picture(address) and urls.stem(wording.old) == stem:
         return urls.path(wording.new or "") != urls.path(wording.old)
@@ -239,7 +242,9 @@ def _in_markup(content: str, wordings: list[Wording], escaping: Escaping, depth:
                 yield from _in_line(content, line, wordings, escaping)
             line = []
         if token.kind in code_types:
-            in_code = _blocked(_in_plain(content[token.start : token.end], wordings), Obstacle.IN_CODE)
+            in_code = _all_with_obstacle(
+                _in_plain(content[token.start : token.end], wordings), Obstacle.IN_CODE
+            )
             yield from (match._replace(at=token.start) for match in in_code)
         elif not token.closes and not _BARE.fullmatch(content, token.start, token.end):
             found = _in_values(content, values(content, token), wordings, depth)
@@ -248,7 +253,7 @@ def _in_markup(content: str, wordings: list[Wording], escaping: Escaping, depth:
             matches = [match._replace(at=token.start) for match in found]
             stored = content[token.start : token.end]
             broken = matches and token.kind is TokenType.BLOCK and structure.block_attributes(stored) is None
-            yield from _blocked(matches, Obstacle.IN_CODE) if broken else matches
+            yield from _all_with_obstacle(matches, Obstacle.IN_CODE) if broken else matches
     yield from _in_line(content, line, wordings, escaping)
 
 
@@ -265,24 +270,24 @@ def _in_values(content: str, found: Iterable[Value], wordings: list[Wording], de
         else:
             matches = list(_in_plain(value.text, wordings, value.role))
         if not value.quoted:
-            yield from _blocked(matches, Obstacle.IN_SETTING)
+            yield from _all_with_obstacle(matches, Obstacle.IN_SETTING)
         elif matches:
             stored = content[value.start : value.end]
             placed = _encoded(stored, value.escaping, [edit for match in matches for edit in match.edits])
             if placed is None:
-                yield from _blocked(matches, Obstacle.MAKES_MARKUP)
+                yield from _all_with_obstacle(matches, Obstacle.MAKES_MARKUP)
                 continue
             for match in matches:
-                yield match._replace(edits=tuple(_moved(placed[edit], value.start) for edit in match.edits))
+                yield match._replace(edits=tuple(_shifted(placed[edit], value.start) for edit in match.edits))
 
 
 def _in_style(style: str, wordings: list[Wording]) -> Iterator[Match]:
     for address in urls.CSS_URL.finditer(style):
         for match in _in_plain(address[2], wordings, Role.URL):
             if any(_ENDS_CSS_URL.search(edit.text) for edit in match.edits):
-                yield _held(match, Obstacle.MAKES_MARKUP)
+                yield _with_obstacle(match, Obstacle.MAKES_MARKUP)
             else:
-                yield match._replace(edits=tuple(_moved(edit, address.start(2)) for edit in match.edits))
+                yield match._replace(edits=tuple(_shifted(edit, address.start(2)) for edit in match.edits))
 
 
 def _in_plain(text: str, wordings: list[Wording], role: Role = Role.TEXT) -> Iterator[Match]:
@@ -401,9 +406,9 @@ def _placed(
         encoded = _encoded(content[token.start : token.end], escaping, own)
         if encoded is None:
             return None
-        placed |= {(index, edit): _moved(stored, token.start) for edit, stored in encoded.items()}
+        placed |= {(index, edit): _shifted(stored, token.start) for edit, stored in encoded.items()}
     before = content[line[0].start : line[-1].end]
-    after = edited(before, (_moved(edit, -line[0].start) for edit in placed.values()))
+    after = edited(before, (_shifted(edit, -line[0].start) for edit in placed.values()))
     return placed if not placed or _markup_of(before) == _markup_of(after) else None
 
 
@@ -423,15 +428,15 @@ def _markup_of(content: str) -> list[str]:
     return [content[token.start : token.end] for token in scan(content) if token.kind is not TokenType.TEXT]
 
 
-def _blocked(matches: Iterable[Match], obstacle: Obstacle) -> Iterator[Match]:
-    return (_held(match, obstacle) for match in matches)
+def _all_with_obstacle(matches: Iterable[Match], obstacle: Obstacle) -> Iterator[Match]:
+    return (_with_obstacle(match, obstacle) for match in matches)
 
 
-def _held(match: Match, obstacle: Obstacle) -> Match:
+def _with_obstacle(match: Match, obstacle: Obstacle) -> Match:
     return match._replace(obstacle=obstacle, edits=())
 
 
-def _moved(edit: Splice, by: int) -> Splice:
+def _shifted(edit: Splice, by: int) -> Splice:
     return Splice(edit.start + by, edit.end + by, edit.text)
 
 

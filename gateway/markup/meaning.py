@@ -19,10 +19,10 @@ _TEXT = _("the text {name}")
 _ATTRIBUTE = _("{name} on {tag}")
 
 
-class Part(NamedTuple):
-    """`template` names it to a person. Parts without one say nothing that another does not.
+class _Feature(NamedTuple):
+    """One thing that markup says. `template` names it to a person, and is empty where another feature implies it.
 
-    Comparing two pages makes very many parts, so only those that are lost become messages.
+    Comparing two pages makes very many features, so only those that are lost become messages.
     """
 
     template: str
@@ -34,70 +34,72 @@ class Part(NamedTuple):
 def same_markup(first: str, second: str) -> bool:
     if first == second:
         return True
-    return all(a == b for a, b in zip_longest(_parts(first.strip(), 0), _parts(second.strip(), 0)))
+    return all(a == b for a, b in zip_longest(_features(first.strip(), 0), _features(second.strip(), 0)))
 
 
 def lost(before: str, after: str) -> list[str]:
     """Names what `before` has and `after` lacks."""
-    left = Counter(_parts(after, 0))
+    left = Counter(_features(after, 0))
     missing = []
-    for part in _parts(before, 0):
-        left[part] -= 1
-        if left[part] < 0:
-            missing.append(part)
+    for feature in _features(before, 0):
+        left[feature] -= 1
+        if left[feature] < 0:
+            missing.append(feature)
     # Where a tag goes, its attributes go too, and the words around it join.
-    gone = {part.name for part in missing if part.template == _AS_WRITTEN}
-    markup = [part for part in missing if part.template not in ("", _TEXT) and part.tag not in gone]
-    texts = (part._replace(name=part.name.strip()) for part in missing if part.template == _TEXT)
-    return [Message(part.template, name=part.name, tag=part.tag) for part in markup or texts]
+    gone = {feature.name for feature in missing if feature.template == _AS_WRITTEN}
+    markup = [
+        feature for feature in missing if feature.template not in ("", _TEXT) and feature.tag not in gone
+    ]
+    texts = (feature._replace(name=feature.name.strip()) for feature in missing if feature.template == _TEXT)
+    return [Message(feature.template, name=feature.name, tag=feature.tag) for feature in markup or texts]
 
 
-def _parts(content: str, depth: int) -> Iterator[Part]:
+def _features(content: str, depth: int) -> Iterator[_Feature]:
     for token in scan(content, shortcodes=False):
         stored = content[token.start : token.end]
         if token.kind is TokenType.TEXT:
-            yield Part(_TEXT, escapes.TEXT.decode(stored))
+            yield _Feature(_TEXT, escapes.TEXT.decode(stored))
         elif token.kind is TokenType.TAG:
             yield from _of_tag(content, token)
         elif token.kind is TokenType.BLOCK and (attributes := structure.block_attributes(stored)) is not None:
             name = f"wp:{token.name.removeprefix('core/')}"
             if not token.closes:
-                yield Part(_("the block {name}"), name)
+                yield _Feature(_("the block {name}"), name)
                 yield from _of_json(attributes, name, depth + 1)
             if token.closes or stored.endswith("/-->"):
-                yield Part("", name)
+                yield _Feature("", name)
         elif token.kind is TokenType.CODE:
-            yield Part(_AS_WRITTEN, f"<{token.name}>", detail=stored)
+            yield _Feature(_AS_WRITTEN, f"<{token.name}>", detail=stored)
         else:
-            yield Part(_AS_WRITTEN, escapes.TEXT.decode(stored))
+            yield _Feature(_AS_WRITTEN, escapes.TEXT.decode(stored))
 
 
-def _of_tag(content: str, token: Token) -> Iterator[Part]:
+def _of_tag(content: str, token: Token) -> Iterator[_Feature]:
     tag = f"<{token.name}>"
-    yield Part(_AS_WRITTEN, tag, detail="end" if token.closes else "")
+    yield _Feature(_AS_WRITTEN, tag, detail="end" if token.closes else "")
     # Of two attributes with one name, browsers take the first.
     attributes = {value.name: value.text for value in reversed(list(values(content, token)))}
     for name, text in sorted(attributes.items()):
         if name == "style":
             for rule in filter(str.strip, text.split(";")):
                 key, _colon, value = rule.partition(":")
-                yield Part(_("the style {name} on {tag}"), key.strip(), tag, " ".join(value.split()))
+                yield _Feature(_("the style {name} on {tag}"), key.strip(), tag, " ".join(value.split()))
         elif name == "rel":
             yield from (
-                Part(_ATTRIBUTE, name, tag, word) for word in text.split() if word not in _ADDED_TO_LINKS
+                _Feature(_ATTRIBUTE, name, tag, word) for word in text.split() if word not in _ADDED_TO_LINKS
             )
         else:
-            yield Part(_ATTRIBUTE, name, tag, text.strip())
+            yield _Feature(_ATTRIBUTE, name, tag, text.strip())
 
 
-def _of_json(value: Any, path: str, depth: int) -> Iterator[Part]:
+def _of_json(value: Any, path: str, depth: int) -> Iterator[_Feature]:
     """PHP does not tell an empty object from an empty list, nor a list from an object with keys 0, 1, 2."""
     if isinstance(value, dict | list) and depth < _MAX_DEPTH:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield Part(_("the setting {name}"), str(key), detail=path)
+            yield _Feature(_("the setting {name}"), str(key), detail=path)
             yield from _of_json(inner, f"{path}.{str(key)[:40]}", depth + 1)
     elif isinstance(value, str) and depth < _MAX_DEPTH:
-        yield from _parts(value, depth + 1)
+        yield from _features(value, depth + 1)
     else:
         whole = int(value) if isinstance(value, float) and value.is_integer() else value
-        yield Part(_("the value of {name}"), path, detail=json.dumps(whole))
+        yield _Feature(_("the value of {name}"), path, detail=json.dumps(whole))

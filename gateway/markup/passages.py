@@ -22,7 +22,7 @@ class Evidence(IntEnum):
     NEW = 4
 
 
-class Finding(NamedTuple):
+class Observation(NamedTuple):
     evidence: Evidence
     lead: int  # How much more often the page has the new value than the old one.
 
@@ -39,7 +39,7 @@ class Passage(NamedTuple):
     def from_stored(cls, stored: Sequence[Any]) -> "Passage":
         return cls(Sort(stored[0]), *stored[1:])
 
-    def on(self, page: WebPage) -> Finding:
+    def on(self, page: WebPage) -> Observation:
         sequence = page.sequence(self.sort, {*self.old, *self.new})
         old, new = ([each for each in side if each in sequence] for side in (self.old, self.new))
         if not self.added and not self.removed:
@@ -49,7 +49,7 @@ class Passage(NamedTuple):
             for side in (self.added, self.removed)
         )
         lead = sum(map(sequence.count, self.added)) - sum(map(sequence.count, self.removed))
-        return Finding(self._evidence(sequence, old, new, added, removed), lead)
+        return Observation(self._evidence(sequence, old, new, added, removed), lead)
 
     def lacks_neighbours_on(self, page: WebPage) -> bool:
         """Then the old value on that page comes from something else."""
@@ -122,19 +122,19 @@ def _of_sort(sort: Sort, old_marks: list[Mark], new_marks: list[Mark]) -> Iterat
         yield Passage(sort, sides[0], sides[1], removed, added, sorted(firm & {*removed, *added}))
 
 
-def _moved(sequence: list[str], old: list[str], new: list[str]) -> Finding:
+def _moved(sequence: list[str], old: list[str], new: list[str]) -> Observation:
     """A theme may print a menu twice, so that the end of one and the start of the other are in either order."""
     if not _is_within(new, old):  # A repetition that was removed counts only right in its place.
         sequence = [each for each in sequence if each != GAP]
     olds, news = _runs(sequence, old), _runs(sequence, new)
     if old == new:
-        return Finding(Evidence.NONE, 0)
+        return Observation(Evidence.NONE, 0)
     if _is_within(old, new):
-        return Finding(Evidence.LIKELY if news else Evidence.NONE, news)
+        return Observation(Evidence.LIKELY if news else Evidence.NONE, news)
     lead = -olds if _is_within(new, old) else news - olds
     if lead < 0:
-        return Finding(Evidence.OLD, lead)
-    return Finding(Evidence.LIKELY if lead or _is_within(new, old) else Evidence.NONE, lead)
+        return Observation(Evidence.OLD, lead)
+    return Observation(Evidence.LIKELY if lead or _is_within(new, old) else Evidence.NONE, lead)
 
 
 def _is_anywhere(page: WebPage, sequence: list[str], text: str) -> bool:

@@ -7,7 +7,7 @@ from gateway.markup.forms import Form
 from gateway.markup.tokens import Token, TokenType, scan
 from gateway.markup.values import Role, Value, builder_strings, values
 
-INLINE_TAGS = frozenset(
+_INLINE_TAGS = frozenset(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark q s samp small span "
     "strike strong sub sup time tt u var wbr".split()
 )
@@ -17,7 +17,7 @@ MAX_DEPTH = 3
 
 def is_inline(token: Token) -> bool:
     """Whether the words on its two sides read as one."""
-    return token.kind is TokenType.COMMENT or (token.kind is TokenType.TAG and token.name in INLINE_TAGS)
+    return token.kind is TokenType.COMMENT or (token.kind is TokenType.TAG and token.name in _INLINE_TAGS)
 
 
 def lines(content: str, form: Form) -> list[str]:

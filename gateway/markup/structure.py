@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from gateway.common import jsonio
 from gateway.common.messages import Message
 from gateway.markup import dialects
+from gateway.markup.tokens import BLOCK_START
 
-_BLOCK = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*+)")
 _BLOCK_REST = re.compile(r"\s++(?:(\{.*\})\s++)?/?-->", re.DOTALL)
 _SETTINGS = re.compile(r"""(?:\s++[\w-]++=(?:"[^"]*+"|'[^']*+'|[^\s'"]++))*+\s*+/?""")
 
@@ -28,10 +28,19 @@ class Fault(NamedTuple):
     position: int
     hint: str = "Keep its opening and its closing, or remove both."
 
+    @property
+    def message(self) -> Message:
+        return Message(
+            "{what} at character {position} {problem}",
+            what=self.what,
+            position=self.position,
+            problem=self.problem,
+        )
+
 
 def block_delimiters(content: str) -> Iterator[Delimiter]:
     position = 0
-    while found := _BLOCK.search(content, position):
+    while found := BLOCK_START.search(content, position):
         end = content.find("-->", found.end())
         position = end + 3 if end >= 0 else len(content)
         name = found[2].removeprefix("core/")
@@ -47,7 +56,7 @@ def module_delimiters(content: str) -> Iterator[Delimiter]:
 
 def block_attributes(delimiter: str) -> dict[str, Any] | None:
     """None if they are broken. WordPress saves that without a word, and drops all of the block's settings."""
-    start = _BLOCK.match(delimiter)
+    start = BLOCK_START.match(delimiter)
     rest = _BLOCK_REST.fullmatch(delimiter, start.end()) if start else None
     try:
         return dict(jsonio.loads(rest[1] or "{}")) if rest else None

@@ -13,13 +13,13 @@ ATTRIBUTE = re.compile(
     r"""[\t\n\f\r /]*+([^\t\n\f\r />][^\t\n\f\r />=]*+)"""
     r"""(?:[\t\n\f\r ]*+=[\t\n\f\r ]*+("[^"]*+"?|'[^']*+'?|[^\t\n\f\r >]*+))?"""
 )
+BLOCK_START = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*+)")
 VOID_TAGS = frozenset("area base br col embed hr img input link meta source track wbr".split())
 
 _START = re.compile(r"<[a-zA-Z/!?]|\[[a-zA-Z/]")
 _HTML_START = re.compile(r"<[a-zA-Z/!?]")
 _TAG = re.compile(rf"</?([a-zA-Z][^\t\n\f\r />]*+)(?>(?:{ATTRIBUTE.pattern}){{0,1000}})[\t\n\f\r /]*+>")
 _COMMENT_END = re.compile(r"--!?>")
-_BLOCK = re.compile(r"<!--\s+(/?)wp:([a-z][a-z0-9_/-]*)")
 _SHORTCODE = re.compile(r"\[(/?)([a-zA-Z][\w-]*+)((?:\s[^\[\]]*+)?/?)\]")
 _SHORTCODE_END = re.compile(r"\[/([a-zA-Z][\w-]*+)\]")
 _CORE_SHORTCODES = frozenset({"audio", "caption", "embed", "gallery", "playlist", "video"})
@@ -81,7 +81,7 @@ def _markup(content: str, at: int) -> Token:
     elif content.startswith("<!--", at):
         closer = _COMMENT_END.search(content, at + 4)
         end = closer.end() if closer else 0
-        if end and (block := _BLOCK.match(content, at)):
+        if end and (block := BLOCK_START.match(content, at)):
             return Token(TokenType.BLOCK, at, end, block[2], bool(block[1]))
     elif content[at + 1 : at + 3].lstrip("/")[:1].isalpha():
         end = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from gateway.markup import dialects, escapes
+from gateway.markup import dialects, escapes, urls
 from gateway.markup.active import active_markup
 from gateway.markup.forms import Form
 from gateway.markup.reading import MAX_DEPTH
@@ -29,7 +29,6 @@ _WHITE_TEXT = re.compile(rf"(?<![a-z-])color:{_WHITE}")
 _COLOURED_GROUND = re.compile(rf"background(?:-color|-image)?:(?!{_WHITE}|none|transparent)")
 _HIDING_CLASS = re.compile(r"hidden|\bhide\b|screen-reader|sr-only|d-none|invisible")
 _COVERING_STYLE = re.compile(r"position:(?:fixed|absolute)")
-_CSS_URL = re.compile(r"""url\(\s*+["']?([^"'()]++)""", re.I)
 _IMAGE_SET = re.compile(r"image-set\(([^;]*)", re.I)  # It takes addresses without url().
 _QUOTED = re.compile(r"""(url\(|type\()?\s*+(["'])(.*?)\2""", re.I)
 # WordPress and mail programs make links of these, and a letter of another alphabet can pass for a Latin one.
@@ -137,7 +136,7 @@ def _in_value(token: Token, value: Value) -> Iterator[Thing]:
         else:
             yield Thing("embed", value.text) if token.name in ("video", "audio") else _address(value.text)
     elif value.name == "style" or "css" in value.name.lower():
-        yield from (Thing("image", match[1]) for match in _CSS_URL.finditer(value.text))
+        yield from (Thing("image", match[2]) for match in urls.CSS_URL.finditer(value.text))
         for listed in _IMAGE_SET.findall(value.text):
             yield from (Thing("image", each[3]) for each in _QUOTED.finditer(listed) if not each[1])
         if value.name != "style" or _COVERING_STYLE.search(value.text.replace(" ", "").lower()):

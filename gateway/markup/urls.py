@@ -15,6 +15,7 @@ _HOST = re.compile(r"\A(?:https?:)?//[^/?#]*+|@[^/?#]*+", re.I)
 _SIZES = r"(?:-scaled|-rotated)?(?:-\d+x\d+)?"
 _SIZE = re.compile(rf"{_SIZES}(?=\.\w+\Z)")
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|heic|bmp|ico)\Z", re.I)
+_FILE_NAME = re.compile(r"\.(?!html?\Z|php\Z)\w{2,5}\Z")
 _AMPERSAND = re.compile(r"&(?:amp|#0*38);")
 _ENCODED = r"(?i:%[0-7][0-9a-f]|%[c-f][0-9a-f](?:%[89ab][0-9a-f]){1,3}|xn--[a-z0-9-]{1,59})"
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060"))
@@ -73,6 +74,11 @@ def stem(url: str) -> str:
 
 def is_picture(url: str) -> bool:
     return bool(_PICTURE.search(stem(url)))
+
+
+def is_file_name(name: str) -> bool:
+    """Whether the last part of an address names a file, and not a web page."""
+    return bool(_FILE_NAME.search(name))
 
 
 def resembling(address: str) -> re.Pattern[str] | None:

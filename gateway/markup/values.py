@@ -66,6 +66,11 @@ def values(content: str, token: Token) -> Iterator[Value]:
     return _settings(content, token) if token.kind is TokenType.SHORTCODE else iter(())
 
 
+def attributes_of(content: str, token: Token) -> dict[str, str]:
+    """The text of each of a tag's attributes or a shortcode's settings, by its name."""
+    return {value.name: value.text for value in values(content, token)}
+
+
 def unnamed_settings(content: str, token: Token) -> str:
     """As the address in `[audio https://…]`."""
     return _SETTING.sub("", content[token.start + 1 + len(token.name) : token.end - 1])

@@ -17,7 +17,7 @@ from gateway.content.public_page import Page
 from gateway.content.visitors import elsewhere, problems
 from gateway.content.visitors.expected import Expected
 from gateway.markup import marks
-from gateway.markup.passages import Evidence, Finding
+from gateway.markup.passages import Evidence, Observation
 from gateway.markup.web_page import WebPage
 from gateway.markup.wording import Wording
 from gateway.wordpress.site import Site
@@ -65,35 +65,32 @@ class Look:
 
     async def at_own_page(self, expected: Expected) -> Sight:
         url = expected.url
-        if (
-            not any(each.passage.removed for each in expected.parts)
-            and not expected.is_new | expected.is_gone
-        ):
+        if not (expected.is_new or expected.is_gone or any(each.passage.removed for each in expected.parts)):
             self._copy(url, True)  # What is only added needs both copies anyway.
         if (plain := await self._copy(url, False)) is None:
             return _unread(url)
         if fault := _fault(expected, url, plain):
             return await self._unless_cached(expected, url, fault)
-        findings = await self._findings(expected, plain, True)
-        evidence = _counted(expected, findings)
+        observations = await self._observations(expected, plain, True)
+        evidence = _counted(expected, observations)
         if min(evidence, default=Evidence.NONE) >= Evidence.NONE and Evidence.NEW in evidence:
             return _conclusion(expected, url, plain, evidence)
-        if await self._is_newer_past_caches(expected, url, findings, True):
+        if await self._is_newer_past_caches(expected, url, observations, True):
             return Sight(url, State.NOT_SEEN, is_cached=True)
         return await self._unless_doubtful(expected, _conclusion(expected, url, plain, evidence))
 
     async def at_other_page(self, expected: Expected, url: str) -> Sight:
-        """One that may or may not show the item."""
+        """At a page that may or may not show the item."""
         self._copy(url, True)
         if (plain := await self._copy(url, False)) is None:
             return _unread(url)
         if (fault := _fault(Expected(), url, plain)) and plain.page.reply.status not in _GONE:
             return fault
-        findings = await self._findings(expected, plain, False)
-        if await self._is_newer_past_caches(expected, url, findings, False):
+        observations = await self._observations(expected, plain, False)
+        if await self._is_newer_past_caches(expected, url, observations, False):
             return Sight(url, State.NOT_SEEN, is_cached=True)
         evidence: list[Evidence] = [
-            Evidence.NONE if each is Evidence.MISSING else each for each, _ in findings
+            Evidence.NONE if each is Evidence.MISSING else each for each, _ in observations
         ]
         sight = _conclusion(expected, url, plain, evidence)
         old = (part for part, each in zip(expected.parts, evidence, strict=True) if each is Evidence.OLD)
@@ -150,29 +147,32 @@ class Look:
         return sight
 
     async def _is_newer_past_caches(
-        self, expected: Expected, url: str, findings: list[Finding], is_own: bool
+        self, expected: Expected, url: str, observations: list[Observation], is_own: bool
     ) -> bool:
         fresh = await self._copy(url, True)
         if fresh is None or (fresh.page.reply.status not in (200, *_GONE) and fresh.page.leads_to is None):
             return False
-        pairs = zip(await self._findings(expected, fresh, is_own), findings, strict=True)
+        pairs = zip(await self._observations(expected, fresh, is_own), observations, strict=True)
         return any(now.evidence > was.evidence or now.lead > was.lead for now, was in pairs)
 
-    async def _findings(self, expected: Expected, copy: _Copy, is_own: bool) -> list[Finding]:
+    async def _observations(self, expected: Expected, copy: _Copy, is_own: bool) -> list[Observation]:
         """One for each part. Of an item's own page, its address counts first."""
 
-        def on(parsed: WebPage) -> list[Finding]:
+        def on(parsed: WebPage) -> list[Observation]:
             return [each.passage.on(parsed) for each in expected.parts]
 
-        findings = await asyncio.to_thread(on, copy.parsed)
-        is_open = {each.evidence for each in findings} == {Evidence.NONE} and not expected.is_new
+        observations = await asyncio.to_thread(on, copy.parsed)
+        is_open = {each.evidence for each in observations} == {Evidence.NONE} and not expected.is_new
         if is_open and (styles := await self._styles(copy)):
-            findings = await asyncio.to_thread(on, await copy.page.parsed(styles))
+            observations = await asyncio.to_thread(on, await copy.page.parsed(styles))
         if not is_own:
-            return findings
-        answer = _answer(expected, copy.page, findings)
+            return observations
+        answer = _answer(expected, copy.page, observations)
         is_all = expected.is_gone or expected.leads_to or not copy.page.is_web_page
-        return [Finding(answer, 0), *([Finding(Evidence.NONE, 0)] * len(findings) if is_all else findings)]
+        return [
+            Observation(answer, 0),
+            *([Observation(Evidence.NONE, 0)] * len(observations) if is_all else observations),
+        ]
 
     async def _styles(self, copy: _Copy) -> str:
         """A builder writes colours and backgrounds to files among the uploads."""
@@ -231,7 +231,7 @@ def _fault(expected: Expected, url: str, copy: _Copy) -> Sight | None:
     return Sight(url, State.UNCHECKED, detail, is_failure=True)
 
 
-def _answer(expected: Expected, page: Page, findings: list[Finding]) -> Evidence:
+def _answer(expected: Expected, page: Page, observations: list[Observation]) -> Evidence:
     """What the address itself says."""
     if expected.leads_to:
         first = page.redirects[0] if page.redirects else ""
@@ -239,18 +239,18 @@ def _answer(expected: Expected, page: Page, findings: list[Finding]) -> Evidence
         return Evidence.NEW if leads != expected.is_gone else Evidence.OLD
     is_there = page.reply.status == 200 and not page.redirects
     if expected.is_gone:  # Some sites answer 200 to any address.
-        of_text = [each for each, part in zip(findings, expected.parts, strict=True) if part.is_main]
+        of_text = [each for each, part in zip(observations, expected.parts, strict=True) if part.is_main]
         is_empty = bool(of_text) and all(each.evidence is Evidence.NEW for each in of_text)
         return Evidence.OLD if is_there and not is_empty else Evidence.NEW
     return Evidence.LIKELY if expected.is_new and page.reply.status == 200 else Evidence.NONE
 
 
-def _counted(expected: Expected, findings: list[Finding]) -> list[Evidence]:
+def _counted(expected: Expected, observations: list[Observation]) -> list[Evidence]:
     """A theme need not show an excerpt or a custom field, but a page has to show its text."""
     is_needed = [True, *(each.is_main and expected.is_certain for each in expected.parts)]
     return [
         Evidence.NONE if each is Evidence.MISSING and not needed else each
-        for (each, _), needed in zip(findings, is_needed, strict=True)
+        for (each, _), needed in zip(observations, is_needed, strict=True)
     ]
 
 
