@@ -20,6 +20,7 @@ from gateway.content import public_page
 from gateway.content.public_page import Page
 from gateway.content.visitors import problems, sample
 from gateway.content.visitors.problems import Problem, Sort
+from gateway.markup import urls
 from gateway.markup.web_page import WebPage
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
@@ -37,7 +38,6 @@ _SHARE_OF_TIME = 0.85
 _NOT_NOW = (429, 503)
 # Any other query may do something, or lead on without end.
 _NAMING = {"p", "page_id", "cat", "tag", "post_type", "product", "product_cat", "lang", "paged", "page"}
-_FILE = re.compile(r"\.(?!html?\Z|php\Z)\w{2,5}\Z")
 _NO_PAGE = re.compile(r"/(?:feed|wp-json|cdn-cgi)(?:/|\Z)")
 
 
@@ -156,9 +156,12 @@ class SiteCheck:
 
     async def _judge(self, target: Target, page: Page) -> None:
         status, is_picture = page.reply.status, target.role is Role.PICTURE
+        is_readable = status == 200 or (
+            status == 500 and target.role is Role.PAGE
+        )  # It may show PHP's error.
         if why := problems.why_broken(page, is_picture):
             self._broken(target, why)
-        elif status not in (200, 500) and page.leads_to is None:
+        elif not is_readable and page.leads_to is None:
             self.unchecked.append(target.url)
         elif page.leads_to is not None:
             self._add(page.leads_to, page.url, is_picture, target.found_on)
@@ -200,9 +203,8 @@ class SiteCheck:
         if not (found := self._address(written, base)) or str(found[0]) in self.rest.known:
             return
         (url, is_own), counts = found, self.rest.counts
-        role = (
-            Role.PICTURE if is_picture else Role.PAGE if is_own and not _FILE.search(url.name) else Role.FILE
-        )
+        is_page = is_own and not urls.is_file_name(url.name)
+        role = Role.PICTURE if is_picture else Role.PAGE if is_page else Role.FILE
         is_named = url.query.keys() & {"p", "page_id"}
         form = str(url) if is_named else re.sub(r"\d+", "0", url.path_qs)
         bounds = (
@@ -220,7 +222,7 @@ class SiteCheck:
         self.rest.due.append(Target(str(url), found_on or str(base), role, is_own))
 
     def _address(self, written: str, base: URL) -> tuple[URL, bool] | None:
-        """And whether it is the site's own. None for what is not to be asked."""
+        """The whole address, and whether it is the site's own. None for one that must not be asked for."""
         try:
             url = base.join(parse_url(written)).with_fragment(None)
         except ValueError:
@@ -231,8 +233,9 @@ class SiteCheck:
             public_page.on_site(self._site, str(url))
         except GatewayError:
             return (url, False) if self.rest.is_external else None
-        if (url.query.keys() <= _NAMING or _FILE.search(url.name)) and not _NO_PAGE.search(url.path):
+        is_file = urls.is_file_name(url.name)
+        if (url.query.keys() <= _NAMING or is_file) and not _NO_PAGE.search(url.path):
             with contextlib.suppress(GatewayError):
                 own = public_page.address_of(self._site, str(url))
-                return own.with_query(None) if _FILE.search(url.name) else own, True
+                return own.with_query(None) if is_file else own, True
         return None

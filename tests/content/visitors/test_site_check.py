@@ -27,6 +27,9 @@ add_action('template_redirect', function () {
         exit(header('Location: ' . ($path === '/loop-a/' ? '/loop-b/' : '/loop-a/'), true, 302));
     } elseif ($path === '/buy/') {
         exit(header('Location: /?add-to-cart=7', true, 302));
+    } elseif ($path === '/index.php/prices.pdf') {
+        status_header(500);
+        exit;
     } elseif ($path === '/large/') {
         status_header(200);
         for ($sent = 0; $sent < 50; $sent++) { echo '<html><p>', str_repeat('rye ', 262144), '</p>'; }
@@ -72,6 +75,7 @@ async def test_a_check_ends_within_its_bounds_changes_nothing_and_asks_no_other_
         "large/",
         "buy/",
         "cut/",
+        "index.php/prices.pdf",
         "gone/",
         "?add-to-cart=7",
         "account/customer-logout/",
@@ -95,6 +99,7 @@ async def test_a_check_ends_within_its_bounds_changes_nothing_and_asks_no_other_
     own |= {("php_error", f"{wp.url}/cut/"), ("broken_image", f"{wp.url}/wp-content/no.png")}
     assert found == own and len(replies) > 1 and replies[-1]["left_out"]
     assert {each["found_on"] for reply in replies for each in reply["problems"]} == {url}
+    assert f"{wp.url}/index.php/prices.pdf" in str([reply.get("unchecked") for reply in replies])
     asked = (wp.root / "wp-content" / "asked").read_text()
     assert not any(each in asked for each in ("add-to-cart", "logout", "month="))
     assert asked.count("/calendar/") <= site_check.MOST_ALIKE * 7
