@@ -2,27 +2,19 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any
 
-from gateway.common.errors import NotFound, invalid
+from gateway.common.errors import NotFound
 from gateway.common.jsonio import Json, as_text
 from gateway.common.messages import Message
 from gateway.common.translation import _
 from gateway.content import names, rights
-from gateway.content.companion.paths import Setting
+from gateway.content.css import Css
 from gateway.content.fields import Field, as_words
 from gateway.content.item import Item, ItemId
-from gateway.content.kind import EDIT_THEME, Kind, Scanned, Step, Written
-from gateway.markup import marks
-from gateway.markup.marks import Mark
+from gateway.content.kind import EDIT_THEME, Kind, Scanned, Written
 from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.rest import RestRefused
-
-
-class _Css(Setting):
-    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
-        return marks.of_css(as_text(value))
 
 
 class CustomCss(Kind):
@@ -30,7 +22,7 @@ class CustomCss(Kind):
     label = _("Additional CSS")
     rule = EDIT_THEME
     capability = "edit_theme_options"
-    fields = (Field("content", _Css(), _("Additional CSS"), place=(), closed=()),)
+    fields = (Field("content", Css(), _("Additional CSS"), place=(), closed=()),)
     needs_companion = True
 
     @classmethod
@@ -50,11 +42,6 @@ class CustomCss(Kind):
             return Scanned([self._item(await companion.read(self.client, "css"))])
         except RestRefused as refusal:
             raise rights.lacking("edit_css", action) if refusal.status == 403 else refusal from None
-
-    async def check(self, step: Step) -> list[str]:
-        if "</style" in step.values["content"].lower():
-            raise invalid("content", Message("must be CSS without tags around it"))
-        return await super().check(step)
 
     async def write(self, current: Item, values: Json) -> Written:
         held = hashlib.sha256(current.state["content"].encode()).hexdigest()

@@ -5,17 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gateway.common.errors import Forbidden, NotFound, invalid
+from gateway.common.errors import Forbidden, NotFound
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig
 from gateway.common.messages import Message
 from gateway.common.tasks import gather_limited
 from gateway.common.translation import _
 from gateway.content import rights
+from gateway.content.css import Css
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import EDIT_THEME, Kind, Scanned, Step, Written
 from gateway.content.resource import EDIT, links_of
-from gateway.content.value_types import Given, Text, Type
+from gateway.content.value_types import Given, Type
 from gateway.markup import marks
 from gateway.markup.marks import Mark
 from gateway.wordpress.client import SiteClient
@@ -82,17 +83,6 @@ class _Swatch(Type):
         return {"type": "colour"}
 
 
-class _Css(Text):
-    def same(self, sent: Any, stored: Any) -> bool:
-        return bool(sent == stored)
-
-    def searched_as(self, value: Any) -> None:
-        return None
-
-    async def marks(self, client: SiteClient, value: Any) -> list[Mark]:
-        return marks.of_css(as_text(value))
-
-
 def _style(name: str, sort: str, label: str, *place: str) -> Field:
     in_css = "background-color" if place[-1] == "background" else sort
     return Field(f"field.{name}", _Preset(sort, in_css), label, place=("styles", *place))
@@ -104,7 +94,7 @@ class GlobalStyles(Kind):
     rule = EDIT_THEME
     capability = "edit_theme_options"
     fields = (
-        Field("content", _Css(), _("Additional CSS"), place=("styles", "css"), aliases=["fields.css"]),
+        Field("content", Css(), _("Additional CSS"), place=("styles", "css"), aliases=["fields.css"]),
         _style("background_color", "color", _("Colour of the background"), "color", "background"),
         _style("text_color", "color", _("Colour of the text"), "color", "text"),
         _style("heading_color", "color", _("Colour of headings"), "elements", "heading", "color", "text"),
@@ -166,8 +156,6 @@ class GlobalStyles(Kind):
                 Message("WordPress would strip parts of the styles when this account saves them."),
                 "That takes the right edit_css. Tell the user.",
             )
-        if "</style" in step.values.get("content", "").lower():
-            raise invalid("content", Message("must be CSS without tags around it"))
         return await super().check(step)
 
     async def write(self, current: Item, values: Json) -> Written:
@@ -183,9 +171,8 @@ class GlobalStyles(Kind):
             own = _with(own, place, stored)
             touched.add(place[0])
         body = {name: own.get(name, {}) for name in touched}
-        return Written(
-            self._item(await self.client.rest.write("POST", f"{_ROUTE}/{current.id}", body), theme, True)
-        )
+        reply = await self.client.rest.write("POST", f"{_ROUTE}/{current.id}", body)
+        return Written(self._item(reply, theme, may_have_run=True))
 
     def _item(self, own: Any, theme: Json, may_have_run: bool = False) -> Item:
         if type(dig(own, "id")) is not int or "styles" not in own:
