@@ -1,1 +1,1 @@
-"""A site's editable items: one file per kind or field group, and text matching."""
+"""A site's editable items: their kinds and fields, searching them, and what visitors get of them."""

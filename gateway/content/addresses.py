@@ -20,7 +20,6 @@ from gateway.wordpress.client import SiteClient
 
 _ID_PARAMETERS = ("p", "page_id", "attachment_id", "post")
 _REST_LINK = re.compile(r"""<([^<>]{1,2000})/([0-9]{1,17})>;[^<]{0,200}application/json""")
-_FILE = re.compile(r"\.(?!html?\Z|php\Z)\w{2,5}\Z")
 
 
 async def item_at(client: SiteClient, url: str) -> tuple[Kind, ItemId]:
@@ -30,7 +29,7 @@ async def item_at(client: SiteClient, url: str) -> tuple[Kind, ItemId]:
     named = next((each for key in _ID_PARAMETERS if (each := target.query.get(key, "")).isdecimal()), None)
     if named:  # A draft has no other address.
         found = await _first(posts, {"include": named[:17]}, None)
-    elif _FILE.search(target.name) and (file := await file_at(client, url)):
+    elif urls.is_file_name(target.name) and (file := await file_at(client, url)):
         found = Attachments(client), file
     else:
         found = await _announced(client, kinds, url) or await _by_slug(posts, target)

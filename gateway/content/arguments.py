@@ -15,15 +15,15 @@ _NUMBERS = ("parent", "featured_media", "menu_order")
 
 
 async def values_of(arguments: Json, fields: Fields, given: Given, item_type: str) -> Json:
-    """By key. A key may stand in place of its argument, as after an edit of the item's text."""
+    """The values by their fields' keys. A key may stand in place of its argument, as after an edit of the item's text."""
     holders = {".".join(map(str, field.in_tools[:2])) for field in fields.values() if len(field.in_tools) > 2}
     known = {
         alias: each for each in fields.values() for alias in (each.key, *each.aliases) if alias not in holders
     }
     known |= {field.argument_name: field for field in fields.values()}
-    leaves, values = list(_leaves(arguments, known)), {}
-    has_any_value = any(not _is_blank(value) for _, value in leaves)
-    for name, value in leaves:
+    named, values = list(_by_name(arguments, known)), {}
+    has_any_value = any(not _is_blank(value) for _, value in named)
+    for name, value in named:
         field = known.get(name)
         if field is None or field.refusal:
             # A tool lists these arguments for every type, so a model may fill in one that this item lacks.
@@ -51,7 +51,7 @@ def with_cleared(values: Json, clear: Collection[str], offered: Json) -> Json:
     values = copy.deepcopy(values)
     for name in clear:
         *path, last = name.split(".")
-        if [*path, last][0] not in offered:
+        if name.partition(".")[0] not in offered:
             raise invalid("clear", f"{name[:60]} is none of: {', '.join(offered)}")
         holder = values
         for key in path:
@@ -107,7 +107,7 @@ def count(value: Any) -> int:
     return 1
 
 
-def _leaves(arguments: Json, known: dict[str, Field], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _by_name(arguments: Json, known: dict[str, Field], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each value under its whole name. Objects, and lists of objects with ids, are entered until a field is met."""
     for key, value in arguments.items():
         name = prefix + key
@@ -115,14 +115,14 @@ def _leaves(arguments: Json, known: dict[str, Field], prefix: str = "") -> Itera
             yield name, value
         elif not (inside := next((each for each in known.values() if _is_below(each, name)), None)):
             yield from (
-                _leaves(value, known, f"{name}.")
+                _by_name(value, known, f"{name}.")
                 if isinstance(value, dict) and not prefix
                 else [(name, value)]
             )
-        elif not isinstance(inside.in_tools[name.count(".") + 1 :][0], int):
+        elif not isinstance(inside.in_tools[name.count(".") + 1], int):
             if not isinstance(value, dict):
                 raise invalid(name[:80], "must be an object")
-            yield from _leaves(value, known, f"{name}.")
+            yield from _by_name(value, known, f"{name}.")
         elif not isinstance(value, list) or len(dicts_in(value)) < len(value):
             raise invalid(
                 name[:80], "must be a list of objects that each have an id, as lit-content-get shows it"
@@ -130,7 +130,7 @@ def _leaves(arguments: Json, known: dict[str, Field], prefix: str = "") -> Itera
         else:
             for entry in value:
                 own = {key: each for key, each in entry.items() if key not in ("id", "name")}
-                yield from _leaves(own, known, f"{name}.{entry.get('id')}.")
+                yield from _by_name(own, known, f"{name}.{entry.get('id')}.")
 
 
 def _names_of(field: Field) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from gateway.content.site_kinds import Address
 from gateway.content.text_search import Search
 from gateway.content.value_types import Integer, ListOf, Money, Reference
 from gateway.markup import urls
+from gateway.markup.nested import scalars
 from gateway.wordpress.client import SiteClient
 
 # How blocks, shortcodes and builders name a file, as in `"mediaId":7`, `ids="3,7"` or `wp-image-7`.
@@ -86,18 +87,10 @@ async def _home_page(client: SiteClient) -> str:
 
 
 def _values(item: Item) -> Iterator[tuple[Any, bool]]:
-    """Each with whether it could be a file's id."""
+    """Each scalar of the item's state, and whether it could be a file's id."""
     for key, value in item.state.items():
         field = item.fields[key]
         entry = field.type.entry if isinstance(field.type, ListOf) else field.type
         is_other = isinstance(entry, Integer | Money | Reference) or key.startswith("terms.")
         may_be_id = key == "featured_media" or not (field.is_standard or is_other)
-        yield from ((leaf, may_be_id) for leaf in _leaves(value))
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(inner)
-    else:
-        yield value
+        yield from ((each, may_be_id) for each in scalars(value))

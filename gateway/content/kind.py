@@ -23,7 +23,6 @@ EDIT_THEME = "lit/edit-theme"
 _REACH = {"draft": 0, "pending": 0, "hold": 0, "spam": 0, "trash": 0, "private": 1, "future": 2}
 _EVERYBODY = 3
 UNSEARCHED = "unsearched"  # In an item's facts: a list of the reasons why some of its texts cannot be read.
-
 FILES = "files"  # In an item's facts: the ids of the files that it uses beside those in its values.
 REMARKS = "remarks"  # In the facts of an item that was just created: a list of warnings about that.
 
@@ -42,9 +41,8 @@ class Step:
     warnings: list[str] = field(default_factory=list)  # From its planning.
     is_checked: bool = False  # Its kind's check has been run, and its warnings are among these.
     placeholder: int | None = None  # Of a creation: the number by which later steps name the item.
-    tools: list[Json] = field(
-        default_factory=list
-    )  # In a change of several tools: the rules of those that made it.
+    # In a change of several tools: the rules of those that made it.
+    tools: list[Json] = field(default_factory=list)
     follows: bool = False  # Whether it may rely on the steps before it.
 
     @property
@@ -113,8 +111,8 @@ class Kind(ABC):
     label = ""
     fields: Sequence[Field] = ()  # Those that every item of the kind can have.
     rule: str | None = None  # The policy rule of its own that any write needs.
-    edit_rule = "lit/content-update"  # That of the tool which edits it.
-    own_tools: Sequence[str] = ()  # Where the general tools neither create nor edit it.
+    edit_rule = "lit/content-update"  # The policy rule of the tool that edits it.
+    own_tools: Sequence[str] = ()  # The tools that create and edit it, if the general ones do not.
     capability: str | None = None  # What WordPress demands for any write.
     can_create = False
     needs_companion = False
@@ -170,7 +168,7 @@ class Kind(ABC):
     async def search(self, query: Query, offset: int, limit: int) -> tuple[list[Json], int]:
         """Rows and their total. This default suits a kind with few items."""
         items, self.unlisted = await self.scan()
-        rows = [self.row(item) for item in items if _answers(item, query)]
+        rows = [self.row(item) for item in items if _matches(item, query)]
         return rows[offset : offset + limit], len(rows)
 
     def title_of(self, state: Json) -> str:
@@ -338,7 +336,7 @@ class Kind(ABC):
             return None
 
 
-def _answers(item: Item, query: Query) -> bool:
+def _matches(item: Item, query: Query) -> bool:
     text = " ".join([item.title, *(str(item.state[key]) for key in item.texts)]).casefold()
     has_words = all(word in text for word in query.words.casefold().split())
     return has_words and query.status in ("any", item.state.get("status"))

@@ -11,7 +11,7 @@ from gateway.content import rights
 from gateway.content.kind import Kind, Query
 
 # Merging further would read every earlier page of every type again for each page.
-MERGED = 100
+_MERGED = 100
 
 
 async def across(
@@ -22,7 +22,7 @@ async def across(
 
     async def newest(kind: Kind) -> tuple[list[Json], int]:
         try:
-            found = await kind.search(query, 0, min(offset + limit, MERGED))
+            found = await kind.search(query, 0, min(offset + limit, _MERGED))
         except GatewayError as error:
             if not rights.is_out_of_reach(error):
                 raise
@@ -34,7 +34,7 @@ async def across(
 
     found = await gather_limited(4, [partial(newest, kind) for kind in kinds])
     merged = [row for some, _ in found for row in some]
-    merged = sorted(merged, key=lambda row: (row["modified"], row["id"]), reverse=True)[:MERGED]
+    merged = sorted(merged, key=lambda row: (row["modified"], row["id"]), reverse=True)[:_MERGED]
     rows, taken = merged[offset : offset + limit], Counter(row["type"] for row in merged)
     skip = max(offset - len(merged), 0)
     for kind, (_, total) in zip(kinds, found, strict=True):

@@ -15,7 +15,7 @@ from gateway.wordpress.rest import RestRefused, decode
 _CACHE = "post types"
 _MOST_TYPES = 300
 _ROUTE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)+")
-CORE_KEYS = re.compile(
+_CORE_KEYS = re.compile(
     r"id|date(_gmt)?|modified(_gmt)?|guid|password|slug|status|type|link|title|content|excerpt|author|parent"
     r"|featured_media|(comment|ping)_status|sticky|template|format|meta|menu_order|permalink_template"
     r"|generated_slug|class_list|_links|_embedded"
@@ -91,7 +91,7 @@ async def public_statuses(client: SiteClient) -> list[str]:
 def added_keys(post_type: PostType, keys: set[str]) -> set[str]:
     """Those of a post's top-level keys that come from plugins."""
     taxonomies = {taxonomy.key for taxonomy in post_type.taxonomies}
-    return {key for key in keys - taxonomies if not CORE_KEYS.fullmatch(key)}
+    return {key for key in keys - taxonomies if not _CORE_KEYS.fullmatch(key)}
 
 
 async def _load(client: SiteClient) -> Registry:
@@ -159,7 +159,7 @@ async def schema_at(client: SiteClient, route: str) -> Json:
     except RestRefused:
         return {}
     return {
-        key: {} if key != "meta" and CORE_KEYS.fullmatch(key) else as_dict(value)
+        key: {} if key != "meta" and _CORE_KEYS.fullmatch(key) else as_dict(value)
         for key, value in properties.items()
     }
 

@@ -16,10 +16,9 @@ from gateway.content.paging import Collection, Incomplete, Listing, Page, Place,
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
-PAGE = paging.PAGE
 MOST_SIFTED = 2000  # A search reads at most so many where the site cannot page for it.
 _NEWEST = 20
-_REVISED = ("title", "content", "excerpt")
+TEXTS = ("title", "content", "excerpt")  # WordPress gives each both `raw` and `rendered`.
 EDIT: Json = {"context": "edit"}
 # It is sent as a POST, because a client may send a DELETE twice and many hosts block it.
 DELETE: Json = {"_method": "DELETE"}
@@ -174,9 +173,8 @@ class Resource(Kind):
         is_trashed = values.get("status") == "trash"
         others = {key: value for key, value in values.items() if key != "status" or not is_trashed}
         reply = await rest.write("POST", route, self.body(current, others), query) if others else None
-        if (
-            is_trashed
-        ):  # Where the trash is off, this is refused. Writing the status could delete the item for good.
+        if is_trashed:
+            # Where the trash is off, WordPress refuses this, while writing the status could delete the item.
             reply = await rest.write("POST", route, None, query | DELETE)
         answered = await self.parse_one(reply, may_have_run=True) if self._is_item(as_dict(reply)) else None
         return Written(answered if answered and answered.state.keys() >= current.state.keys() else None)
@@ -223,11 +221,10 @@ class Resource(Kind):
         ]
 
     async def revision(self, item: Item, revision_id: int) -> Json:
-        reply = await self.revision_reply(item, revision_id)
-        return {key: raw(reply, key) for key in _REVISED if key in reply and key in item.state}
+        return texts_in_revision(item, await self.revision_reply(item, revision_id))
 
     async def revision_reply(self, item: Item, revision_id: int) -> Json:
-        query = EDIT | {"_fields": ",".join(["parent,meta", *(f"{key}.raw" for key in _REVISED)])}
+        query = EDIT | {"_fields": ",".join(["parent,meta", *(f"{key}.raw" for key in TEXTS)])}
         try:
             reply = as_dict(
                 await self.client.rest.get(f"{self.route_of(item.id)}/revisions/{revision_id}", query)
@@ -282,6 +279,10 @@ class Resource(Kind):
 
 def raw(reply: Json, key: str) -> str:
     return as_text(dig(reply, key, "raw"))
+
+
+def texts_in_revision(item: Item, reply: Json) -> Json:
+    return {key: raw(reply, key) for key in TEXTS if key in reply and key in item.state}
 
 
 def links_of(reply: Json) -> frozenset[str]:

@@ -13,7 +13,7 @@ from gateway.content.resource import EDIT, links_of
 from gateway.markup import exact_edits
 from gateway.wordpress.rest import RestRefused
 
-UNFILTERED = "wp:action-unfiltered-html"
+_UNFILTERED = "wp:action-unfiltered-html"
 _LONG = 2000
 _MOST_NAMED = 10
 
@@ -95,7 +95,7 @@ async def keeps_markup(step: Step) -> bool:
     """Only a post's links tell: `capabilities` claims it even under DISALLOW_UNFILTERED_HTML."""
     client = step.kind.client
     if step.current and "links" in step.current.facts:
-        return UNFILTERED in step.current.facts["links"]
+        return _UNFILTERED in step.current.facts["links"]
     if not await rights.has(client, "unfiltered_html"):
         return False
     for route in ("wp/v2/pages", "wp/v2/posts"):
@@ -103,5 +103,5 @@ async def keeps_markup(step: Step) -> bool:
             if posts := dicts_in(
                 await client.rest.get(route, EDIT | {"status": "any", "per_page": 1, "_fields": "id,_links"})
             ):
-                return UNFILTERED in links_of(posts[0])
+                return _UNFILTERED in links_of(posts[0])
     return True

@@ -7,6 +7,7 @@ from typing import Any
 from gateway.common.jsonio import Json, dig
 from gateway.content.fields import FIELD, Field, Fields, as_words
 from gateway.content.value_types import Flag, Given, Integer, Markup, Text, Type
+from gateway.markup import tree
 from gateway.markup.values import Role, usual_role
 
 Path = tuple[str, ...]
@@ -44,7 +45,7 @@ def edit(path: Path, old: Any, new: Any) -> Json:
 
 
 def edits_for(fields: Fields, stored: Json, values: Json) -> list[Json]:
-    """Of those of the values that have a path."""
+    """The edits that write those of the values whose fields are closed."""
     edits = []
     for key, value in values.items():
         field = fields[key]
@@ -57,11 +58,8 @@ def edits_for(fields: Fields, stored: Json, values: Json) -> list[Json]:
 
 
 def leaves(node: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if isinstance(node, dict):
-        for name, child in node.items():
-            yield from leaves(child, (*path, name))
-    elif node is not None:
-        yield path, node
+    """Each value with its path. None is left out, since it stands for a key that is not there."""
+    return ((inner, value) for inner, value in tree.leaves(node, path).items() if value is not None)
 
 
 def with_leaf(node: Any, path: Path, value: Any) -> Any:

@@ -8,12 +8,12 @@ from typing import Any
 
 from gateway.common.jsonio import Json, as_dict, as_text, dig
 from gateway.content.companion import paths, rows
-from gateway.content.companion.rows import TEXTS
 from gateway.content.fields import Field
 from gateway.content.item import Item
 from gateway.content.kind import Step
 from gateway.content.post_types import PostType
 from gateway.content.posts.post_fields import Post
+from gateway.content.resource import TEXTS
 from gateway.markup import meaning
 from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
@@ -22,18 +22,8 @@ _ROW = "_lit_row"  # In a post's reply.
 # What the companion hands to core's route, beside the keys of taxonomies.
 _CORE_KEYS = (
     *TEXTS,
-    *(
-        "status",
-        "slug",
-        "date",
-        "parent",
-        "author",
-        "featured_media",
-        "template",
-        "menu_order",
-        "sticky",
-        "meta",
-    ),
+    *("status", "slug", "date", "parent", "author"),
+    *("featured_media", "template", "menu_order", "sticky", "meta"),
 )
 
 

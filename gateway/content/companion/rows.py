@@ -13,8 +13,7 @@ from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 
-TEXTS = ("title", "content", "excerpt")
-WITHHELD = "only values that look like a password or a key, which the site does not send"
+_WITHHELD = "only values that look like a password or a key, which the site does not send"
 
 
 class Page(NamedTuple):
@@ -81,7 +80,7 @@ def gaps(row: Json) -> list[str]:
     """Why some of its texts cannot be searched."""
     keys = printable(", ".join(texts_in(row.get("unreadable"))), 200)
     unreadable = [f"only {keys}, which is stored in a form that the companion does not open"] if keys else []
-    return unreadable + ([WITHHELD] if row.get("withheld") else [])
+    return unreadable + ([_WITHHELD] if row.get("withheld") else [])
 
 
 def stale_caches(saved: Json) -> list[str]:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
-from gateway.content import paging, post_types
+from gateway.content import paging
 from gateway.content.companion import paths, rows
 from gateway.content.kind import Kind
 from gateway.content.kinds.posts import Posts
 from gateway.content.paging import PAGE, Place, Walk
+from gateway.content.resource import TEXTS
 from gateway.markup import matching
 from gateway.markup.forms import Form
 from gateway.markup.wording import Wording
@@ -96,7 +97,7 @@ class Sieve:
         """The form of a field's text is not known here, so each that it may have is tried."""
         if rows.gaps(row):
             return True
-        for key in rows.TEXTS:
+        for key in TEXTS:
             if (text := row.get(key)) and matching.find(text, Form.HTML, self._wordings):
                 return True
         for _, text in paths.leaves({"closed": row["meta"], "open": row.get("open_meta")}):
@@ -155,8 +156,7 @@ class _SiftedWalk(Walk):
 
     async def _these(self, ids: list[int]) -> list[Json]:
         kind, collection = self._kind, self._collection
-        statuses = ",".join(["any", *await post_types.public_statuses(kind.client)])
-        collection.query = kind.reading | {"status": statuses} | await kind.reply_query()
+        collection.query = kind.reading | await kind.status_query() | await kind.reply_query()
         parts = [partial(collection.these, ids[at : at + PAGE]) for at in range(0, len(ids), PAGE)]
         return [reply for some in await gather_limited(_AT_ONCE, list(parts)) for reply in some]
 

@@ -30,7 +30,7 @@ from gateway.content.posts import (
 )
 from gateway.content.posts.post_fields import Post, PostFields, Purpose
 from gateway.content.posts.unrendered import Unrendered
-from gateway.content.resource import DELETE, EDIT, links_of, raw
+from gateway.content.resource import DELETE, EDIT, TEXTS, links_of, raw
 from gateway.content.standard_fields import CONTENT, SLUG, TITLE, status_field
 from gateway.content.value_types import Date, Flag, Given, Integer, Markup, Picture, Reference, Type
 from gateway.markup.marks import NEXT_PAGE
@@ -42,8 +42,7 @@ _NOT_POSTS = (
     *("attachment", "nav_menu_item", "wp_template", "wp_template_part", "wp_navigation"),
     *("wp_global_styles", "wp_font_family", "wp_font_face"),
 )
-_TEXTS = ("title", "content", "excerpt")
-_ALWAYS_SHOWN = ("status", *_TEXTS, "slug", "parent", "featured_media")
+_ALWAYS_SHOWN = ("status", *TEXTS, "slug", "parent", "featured_media")
 # WordPress derives slug and date on publishing, and in the trash renames and unsticks a post.
 _STATUS = status_field(
     ("draft", "pending", "publish", "future", "private", "trash"), ("slug", "date", "sticky")
@@ -214,7 +213,7 @@ class Posts(Unrendered):
         if step.current is None and step.result["status"] not in dates.UNPUBLISHED:
             right = self.post_type.edit_others.replace("edit_others_", "publish_")
             await rights.require(self.client, right, f"publish a {self.name}")
-        # A draft there answers 404, and the trash resets WordPress's own settings for good.
+        # As a draft such a page answers 404, and trashing it resets WordPress's setting for it for good.
         goes_offline = "status" in step.values and step.before.get("status") == "publish"
         if goes_offline and step.current and (purpose := await self._purpose_of(step.current)):
             problem = Message(
@@ -251,10 +250,8 @@ class Posts(Unrendered):
         is_trashed = values.get("status") == "trash"
         if is_trashed:
             values = {key: value for key, value in values.items() if key not in ("status", "slug", "sticky")}
-        body, query = (
-            await self._request(current.fields, current, values),
-            self._query | await self.reply_query(),
-        )
+        body = await self._request(current.fields, current, values)
+        query = self._query | await self.reply_query()
         for part in await self._integrations():
             await part.write(current, values)
         reply, warnings = await closed.save(self.client, self.post_type, current, values, body, query)
@@ -330,9 +327,8 @@ class Posts(Unrendered):
         return [parent, *(term_lists.field_of(each, self._term_query) for each in taxonomies)]
 
     def _post(self, reply: Json) -> Post:
-        texts = {
-            key: {"raw": raw(reply, key)} for key in _TEXTS if key in reply
-        }  # Without the rendered copies.
+        # The item keeps its reply, so the rendered copies are dropped from it.
+        texts = {key: {"raw": raw(reply, key)} for key in TEXTS if key in reply}
         facts = {"modified": as_text(reply.get("modified")), "links": links_of(reply), "reply": reply | texts}
         post, (parent, *terms) = Post(reply, facts), self._of_this_type
         post.add(_STATUS, as_text(reply.get("status")))

@@ -97,9 +97,8 @@ class Settings(Kind):
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         steps = await super().plan(current, given)
         if steps[-1].values.get("field.page_on_front"):
-            steps[-1].values.setdefault(
-                "field.show_on_front", "page"
-            )  # Without it, WordPress ignores the page.
+            # WordPress ignores the front page while the home page is set to show the latest posts.
+            steps[-1].values.setdefault("field.show_on_front", "page")
         return steps
 
     async def check(self, step: Step) -> list[str]:
@@ -122,9 +121,8 @@ class Settings(Kind):
         return []
 
     async def write(self, current: Item, values: Json) -> Written:
-        return Written(
-            self._item(await self.client.rest.write("POST", _ROUTE, self.declared.body(values)), True)
-        )
+        reply = await self.client.rest.write("POST", _ROUTE, self.declared.body(values))
+        return Written(self._item(reply, may_have_run=True))
 
     async def _check_home_page(self, result: Json) -> None:
         """WordPress accepts any of this, and the home page is then a 404."""

@@ -19,7 +19,7 @@ from gateway.markup.forms import Form
 
 LINK, SUBMENU = "navigation-link", "navigation-submenu"
 ENTRY = "entry"  # The attribute that holds the id of a classic menu's entry.
-DEEPEST = 10
+_DEEPEST = 10
 _LABELLED = (LINK, SUBMENU, "home-link")
 _SAFE_URL = re.compile(r"(https?://|mailto:|tel:|sms:|[/#?])[^\s\\]*", re.IGNORECASE)
 
@@ -70,8 +70,8 @@ def marks_of(content: str, known: Known) -> list[marks.Mark]:
 
 
 def walk(tree: list[Json], depth: int = 1) -> Iterator[Json]:
-    if tree and depth > DEEPEST:
-        raise invalid("items", f"are nested more than {DEEPEST} deep")
+    if tree and depth > _DEEPEST:
+        raise invalid("items", f"are nested more than {_DEEPEST} deep")
     for entry in tree:
         yield entry
         yield from walk(entry.get("children") or [], depth + 1)

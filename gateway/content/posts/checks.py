@@ -15,7 +15,8 @@ from gateway.content.posts.post_fields import Purpose
 from gateway.content.resource import Resource
 from gateway.wordpress.rest import RestRefused
 
-_FRESH_SECONDS = 24 * 3600
+_OLDEST_AUTOSAVE_SECONDS = 24 * 3600
+_STILL_EDITING_SECONDS = 600  # An autosave of at most this age counts even if the post was saved since.
 
 
 async def check(kind: Resource, step: Step) -> None:
@@ -53,15 +54,14 @@ async def others_autosaves(kind: Resource, item: Item) -> list[str]:
         autosaves = dicts_in(await kind.client.rest.get(f"{kind.route_of(item.id)}/autosaves", query))
     except GatewayError:
         return []
-    recent = datetime.fromtimestamp(clock.now() - _FRESH_SECONDS, UTC).isoformat()
     return [
         _unsaved_edits(item, each)
         for each in autosaves[:5]
         if each.get("author") != kind.client.user_id
-        and as_text(each.get("modified_gmt")) > recent
+        and _is_younger(each, _OLDEST_AUTOSAVE_SECONDS)
         and (
             as_text(each.get("modified")) >= item.facts["modified"]
-            or _is_minutes_old(each.get("modified_gmt"))
+            or _is_younger(each, _STILL_EDITING_SECONDS)
         )
     ]
 
@@ -77,8 +77,9 @@ def _unsaved_edits(item: Item, autosave: Json) -> Message:
     )
 
 
-def _is_minutes_old(moment: object) -> bool:
-    return as_text(moment) > datetime.fromtimestamp(clock.now() - 600, UTC).isoformat()
+def _is_younger(autosave: Json, seconds: int) -> bool:
+    since = datetime.fromtimestamp(clock.now() - seconds, UTC)
+    return as_text(autosave.get("modified_gmt")) > since.isoformat()
 
 
 def _check_right_to_publish(current: Item, status: str) -> None:

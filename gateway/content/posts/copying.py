@@ -17,7 +17,7 @@ def field_names(source: Item) -> list[str]:
 
 
 def values_of(source: Item, offered: Fields) -> tuple[Json, list[str]]:
-    """And warnings. `offered` are the fields of a new post."""
+    """The values, and warnings. `offered` are the fields of a new post."""
     wanted = {key: value for key, value in source.chosen.items() if _is_copied(source.fields[key])}
     values = {key: value for key, value in wanted.items() if key in offered and not offered[key].refusal}
     warnings: list[str] = []

@@ -12,7 +12,8 @@ from gateway.common.errors import Forbidden
 from gateway.common.jsonio import Json, as_text, dig
 from gateway.content import rights
 from gateway.content.kind import Query
-from gateway.content.resource import MOST_SIFTED, PAGE, Resource, raw
+from gateway.content.paging import PAGE
+from gateway.content.resource import MOST_SIFTED, Resource, raw
 
 _NEVER = "1970-01-01T00:00:01"
 _FIELDS = "id,title,status,link,modified"

@@ -70,9 +70,8 @@ class PostFields:
     is_in_meta = False
     query: Json = {}  # For every read and write through core's route.
     computed: Collection[str] = ()  # Top-level keys that are slow to make, and are never asked for.
-    ignored: Collection[
-        str
-    ] = ()  # Patterns, such as `meta._cache_*`, of keys that must not become custom fields.
+    # Patterns, such as `meta._cache_*`, of keys that must not become custom fields.
+    ignored: Collection[str] = ()
 
     def __init__(self, client: SiteClient, post_type: PostType) -> None:
         self.client = client

@@ -4,15 +4,14 @@ from gateway.common.jsonio import Json, as_dict, dig
 from gateway.content import post_types
 from gateway.content.item import Item
 from gateway.content.post_types import PostType
-from gateway.content.resource import raw
+from gateway.content.resource import texts_in_revision
 from gateway.wordpress.client import SiteClient
 
-_TEXTS = ("title", "content", "excerpt")
 _ALWAYS_KEPT = ("footnotes",)
 
 
 async def values_in(client: SiteClient, post_type: PostType, item: Item, reply: Json) -> Json:
-    values = {key: raw(reply, key) for key in _TEXTS if key in reply and key in item.state}
+    values = texts_in_revision(item, reply)
     schemas = as_dict(dig(await post_types.schema(client, post_type), "meta", "properties"))
     kept = {
         name: value

@@ -21,7 +21,7 @@ async def described(kind: Resource, item: Item) -> Json:
 
 async def after_write(kind: Resource, current: Item, values: Json) -> list[str]:
     """Some builders keep a true copy of their text in `content`, so only an edit shows them."""
-    if kind.client.site.config.check_public_page:  # The public page then tells.
+    if kind.client.site.config.check_public_page:  # The look at the public page finds this out.
         return []
     if "content" not in values or (current.state | values)["status"] != "publish":
         return []
@@ -41,7 +41,7 @@ def _warning(item: Item) -> Message:
 
 
 async def _is_unseen(kind: Resource, item: Item, content: str, earlier: str) -> bool:
-    # Rendering a builder's draft would write its style sheet to a public folder.
+    # A known builder's page is not rendered, since for a draft that writes a style sheet to a public folder.
     if not content or item.fields.layout:
         return False
     try:

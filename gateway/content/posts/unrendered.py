@@ -11,12 +11,11 @@ from gateway.content import post_types
 from gateway.content.item import Item, ItemId
 from gateway.content.kind import Kind
 from gateway.content.paging import ITEM_FAULTS, Collection, Page, Place, Walk
-from gateway.content.resource import Resource
+from gateway.content.resource import TEXTS, Resource
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.rest import RestRefused
 
-_RENDERED = ("title", "content", "excerpt")
 _COMPUTED = ("_links", "class_list", "generated_slug", "permalink_template")
 _FOR_EDITING = "_links,permalink_template"
 _SAMPLE = 5
@@ -34,14 +33,16 @@ class Unrendered(Resource):
         return await self.parse_one(reply)
 
     async def walk(self, place: Place | None = None) -> Walk | None:
-        # The status `any` leaves out each status that the site keeps out of searches.
-        statuses = ",".join(["any", *await post_types.public_statuses(self.client)])
-        query = await self.scope() | {"status": statuses}
+        query = await self.scope() | await self.status_query()
         async with self.explaining():
             sample = await self._sample(self.client, query)
         keys = await self._unrendered(sample)
         self.client.session.caches[self._keys_cache].put(keys)  # A rev from here must hold for the next read.
         return None if sample.total == 0 else Walk(self.collection(query | keys), place)
+
+    async def status_query(self) -> Json:
+        """The status `any` leaves out each status that the site keeps out of searches, so those are named too."""
+        return {"status": ",".join(["any", *await post_types.public_statuses(self.client)])}
 
     async def parse_listed(self, replies: list[Json]) -> list[Item]:
         if await self.lacks_texts(replies):
@@ -50,7 +51,7 @@ class Unrendered(Resource):
 
     async def lacks_texts(self, replies: list[Json]) -> bool:
         """A plugin's own controller may know no `content.raw`, and then leaves out the whole key."""
-        lacking = {key for key in _RENDERED if any(key not in reply for reply in replies)}
+        lacking = {key for key in TEXTS if any(key not in reply for reply in replies)}
         return bool(lacking and lacking & (await self._schema()).keys())
 
     async def reply_query(self) -> Json:
@@ -93,5 +94,5 @@ class Unrendered(Resource):
             key for each in integrations.every() for part in each.post_fields for key in part.computed
         }
         wanted = (shown | schema.keys()) - {*_COMPUTED, *computed}
-        keys = {f"{key}.raw" if key in _RENDERED else key for key in wanted}
+        keys = {f"{key}.raw" if key in TEXTS else key for key in wanted}
         return {"_fields": ",".join(sorted(keys))}

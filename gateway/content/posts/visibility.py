@@ -3,14 +3,14 @@
 import asyncio
 from typing import Any
 
-import orjson
-
+from gateway.common import jsonio
 from gateway.content.kind import Step
 from gateway.content.menus import classic_entries
 from gateway.content.posts import tree
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.resource import Resource
 from gateway.markup.active import adds_active_markup
+from gateway.markup.nested import scalars
 from gateway.wordpress.rest import RestRefused
 
 _SHOWN_BELOW = {"slug", "parent", "title", "status"}
@@ -54,6 +54,4 @@ async def _takes_an_address(kind: Resource, step: Step) -> bool:
 
 
 def _as_text(value: Any) -> str:
-    if isinstance(value, dict | list):
-        return "\n".join(map(_as_text, value.values() if isinstance(value, dict) else value))
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    return "\n".join(each if isinstance(each, str) else jsonio.dumps(each) for each in scalars(value))

@@ -23,7 +23,7 @@ _MOST_FIELDS = 6
 _MOST_PAGES = 3  # Of one long post.
 
 
-class Part(NamedTuple):
+class FieldPassage(NamedTuple):
     field: Any  # Its name, as a stored message.
     is_main: bool  # Whether it is the text for which its page exists.
     passage: Passage
@@ -37,7 +37,7 @@ class Expected:
     id: ItemId = ""
     label: Any = ""  # A stored message.
     url: str = ""  # Empty for an item without a page of its own.
-    parts: list[Part] = field(default_factory=list)
+    parts: list[FieldPassage] = field(default_factory=list)
     is_new: bool = False  # Whether visitors got nothing, or something else, at `url` before.
     is_gone: bool = False
     is_certain: bool = False
@@ -53,7 +53,9 @@ class Expected:
 
     @classmethod
     def from_stored(cls, stored: Json) -> "Expected":
-        parts = [Part(name, is_main, Passage.from_stored(each)) for name, is_main, each in stored["parts"]]
+        parts = [
+            FieldPassage(name, is_main, Passage.from_stored(each)) for name, is_main, each in stored["parts"]
+        ]
         return replace(cls(**stored), parts=parts)
 
     def as_stored(self) -> Json:
@@ -90,7 +92,7 @@ async def of_edit(kind: Kind, before: Item | None, after: Item, keys: Collection
     if has_moved and "slug" in item.state:
         links = (list(marks.of_address(each.pages[0])) if each and each.pages else [] for each in (was, now))
         name = as_stored(names.of_field(item.fields["slug"]))
-        found[0].parts += (Part(name, False, each) for each in passages.between(*links))
+        found[0].parts += (FieldPassage(name, False, each) for each in passages.between(*links))
         found[0].is_listed = True
     if has_moved and was and now and was.pages:
         found.append(replace(common, url=was.pages[0], is_gone=True, leads_to=was.leads_to))
@@ -119,8 +121,10 @@ async def _of_own_pages(
     return found or [replace(common, url=pages[0])]
 
 
-async def _parts(kind: Kind, old: Item | None, new: Item | None, keys: list[str], main: str) -> list[Part]:
-    parts: list[Part] = []
+async def _parts(
+    kind: Kind, old: Item | None, new: Item | None, keys: list[str], main: str
+) -> list[FieldPassage]:
+    parts: list[FieldPassage] = []
     staying: list[Mark] | None = None
     telling = 0  # A field such as a date has no marks, and must not take the place of one that has.
     for key in sorted(keys, key=lambda key: key != main):
@@ -134,7 +138,9 @@ async def _parts(kind: Kind, old: Item | None, new: Item | None, keys: list[str]
             staying = staying or await _marks(kind, new, main)
             found = [each for each in (_without(one, staying) for one in found) if each]
         if item := new or old:
-            parts += (Part(as_stored(names.of_field(item.fields[key])), key == main, each) for each in found)
+            parts += (
+                FieldPassage(as_stored(names.of_field(item.fields[key])), key == main, each) for each in found
+            )
     return parts
 
 

@@ -76,7 +76,7 @@ async def look_and_clear(
     cleared = await caches.clear_pages(client) if client and clears_first else None
     found = await _look(site, every, written_at)
     is_all_cleared = cleared is not None
-    for is_last in (False, True) if client else ():
+    for is_last in (False, True):
         own = {each.url for each in every}
         stale = {each.url for some in found for each in some if each.is_cached}
         # A page that does not tell may be an old copy too.
