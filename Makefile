@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test test-old-wordpress wordpress lint catalogs live bench constraints
 
@@ -8,7 +9,7 @@ demo: $(VENV)/.run
 	$(BIN)/lit-gateway demo $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
 
 wordpress: .wordpress/forky
 
@@ -34,7 +35,7 @@ catalogs:
 	$(BIN)/python -m tests.support.catalogs
 
 live: $(VENV)/.dev
-	$(BIN)/pytest -m live $(ARGS)
+	$(BIN)/pytest -m live $(IN_PARALLEL) $(ARGS)
 
 bench: $(VENV)/.dev $(VENV)/fastmcp/.ready
 	$(BIN)/python -m benchmarks --fastmcp-python $(VENV)/fastmcp/bin/python $(ARGS)

@@ -5,12 +5,12 @@ import contextlib
 import html
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gateway.common.errors import GatewayError, ValidationFailed, invalid
-from gateway.common.jsonio import Json, as_list, as_text, dig
+from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig
 from gateway.common.messages import Message, reworded
 from gateway.content import amounts, planned, site_time
 from gateway.markup import builder_data, marks, web_page
@@ -280,12 +280,25 @@ class Reference(Type):
             return new.title
         if type(value) is int and value:
             with contextlib.suppress(GatewayError, LoginRefused):  # Many sites close their user routes.
-                return f"{html.unescape(await self.name_of(client, value))} ({value})"
+                if name := await self.name_of(client, value):
+                    return f"{html.unescape(name)} ({value})"
         return value
 
     async def name_of(self, client: SiteClient, item_id: int) -> str:
         found = await client.rest.get(f"{self.route}/{item_id}", {"_fields": "name,title,author_name"})
         return as_text(dig(found, "name") or dig(found, "title", "rendered") or dig(found, "author_name"))
+
+
+@dataclass(frozen=True)
+class AnyOf(Reference):
+    """The id of a published `post` or of a `term`, of any type. Only WordPress's search covers them all."""
+
+    route: str = field(default="wp/v2/search", init=False)
+    sort: Literal["post", "term"]
+
+    async def name_of(self, client: SiteClient, item_id: int) -> str:
+        found = await client.rest.get(self.route, {"type": self.sort, "include": item_id, "_fields": "title"})
+        return "".join(as_text(each.get("title")) for each in dicts_in(found))
 
 
 class Picture(Type):

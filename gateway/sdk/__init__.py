@@ -47,6 +47,7 @@ from gateway.content.resource import DELETE, EDIT, Resource, raw
 from gateway.content.standard_fields import status_field
 from gateway.content.value_types import (
     MOST_CHOICES,
+    AnyOf,
     Choice,
     Data,
     Date,
@@ -81,6 +82,7 @@ __all__ = [
     "MOST_CHOICES",
     "PAGE",
     "UNPUBLISHED",
+    "AnyOf",
     "Cache",
     "Choice",
     "Collection",

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from gateway.common import clock
 from gateway.demo import posts
+from gateway.store import changes as stored
 from tests.clients.conftest import MODULES
 from tests.support.chromium import screenshot
 from tests.support.hub import STAFF
@@ -89,7 +90,7 @@ async def ask(client, site, title, **times):
 
 
 @pytest.mark.parametrize(("language", "width"), [("en", 1100), ("de", 375)])
-async def test_every_page_is_accessible(new_hub, site, serve, page, language, width):
+async def test_every_page_is_accessible(new_hub, site, serve, page, language, width, monkeypatch):
     if not AXE.is_file():
         pytest.skip("needs `npm install` in tests/clients")
     bakery = {"url": site.url, "name": "Bakery", "language": language, "access": "review", "tags": ["shop"]}
@@ -97,7 +98,7 @@ async def test_every_page_is_accessible(new_hub, site, serve, page, language, wi
     address = f"127.0.0.1:{free_port()}"
     hub = await new_hub({"bakery": bakery}, staff=staff, admin_listen=address).start()
     client, _ = await hub.connect(), await hub.connect(STAFF)
-    waiting, _ = await ask(client, site, "Hours"), await ask(client, site, "Jobs")
+    waiting, running, _ = [await ask(client, site, title) for title in ("Hours", "Menu", "Jobs")]
     timed = await ask(
         client, site, "Sale", at=clock.iso(clock.now() + 86400), until=clock.iso(clock.now() + 172800)
     )
@@ -135,6 +136,14 @@ async def test_every_page_is_accessible(new_hub, site, serve, page, language, wi
     await plain.goto(timed["review_url"])
     await tour.press("[value=approve]")
     await tour.check("portal-change-scheduled", timed["review_url"])
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.pages.changes._REFRESH_SECONDS", 3600)
+        # Nothing takes the change up before `check_at`.
+        held = {"state": "applying", "expires_at": None, "check_at": clock.now() + 3600}
+        await hub.gateway.store.write(stored.save, running["change"], held)
+        await tour.check("portal-change-running", running["review_url"])
+        assert await plain.locator("progress").count() == 1
+        await tour.press("[action$='/cancel'] button")
     await tour.check("portal-refusal", f"{hub.url}/sites/bakery/changes/none", 404)
     for path in ("history", "report", f"report?month={month}", "connections"):
         await tour.check(f"portal-{path.replace('?', '-')}", f"{portal}/{path}")

@@ -95,3 +95,18 @@ async def test_a_draft_reaches_no_live_item_through_a_relationship_or_a_picture(
     assert await desk.code("recipe", shown, title="On a live page") == "lit_forbidden"
     edit = await desk.update("recipe", draft, fields={"acf": {"photo": attached, "seats": 4}})
     assert edit["state"] == "applied" and [desk.stored(each) for each in (recipe, loose, attached)] == before
+
+
+async def test_a_relationship_is_shown_by_names_of_the_right_sort(hub, wp, editor, recipe):
+    flour, seeds = editor.new("recipe", "Flour"), editor.new("recipe", "Seeds")
+    # A post and a term with one id, so that a name of the wrong sort would show.
+    wp.sql(
+        f"""REPLACE INTO wp_terms (term_id, name, slug) VALUES ({seeds}, 'Breads', 'breads');
+        REPLACE INTO wp_term_taxonomy (term_id, taxonomy, description) VALUES ({seeds}, 'category', '');"""
+    )
+    editor.new("recipe", related=[flour], _related="field_related", topics=[1], _topics="field_topics")
+    values = {"related": [flour, seeds], "topics": [seeds]}
+    edit = await editor.update("recipe", recipe, fields={"acf": values}, propose=True)
+    shown = (await (await hub.portal(wp)).open(edit["review_url"])).text
+    assert "Flour, Seeds</ins>" in shown.partition("Related:")[2]
+    assert "Breads</ins>" in shown.partition("Topics:")[2]

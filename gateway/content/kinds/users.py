@@ -71,7 +71,7 @@ class _Roles(Type):
         return sorted({each.lower() if each.lower() in _ROLES else each for each in map(str, roles)})
 
     def for_pages(self) -> Json:
-        return {"choices": _ROLES}
+        return {"type": "role", "choices": _ROLES}
 
 
 class Users(Resource):

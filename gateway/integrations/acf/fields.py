@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gateway.integrations.acf import related
 from gateway.sdk import (
     MOST_CHOICES,
     Collection,
@@ -14,6 +15,7 @@ from gateway.sdk import (
     Given,
     Item,
     Json,
+    ListOf,
     Picture,
     Post,
     PostFields,
@@ -37,9 +39,11 @@ _DATE = re.compile(r"([0-9]{4})-?([0-9]{2})-?([0-9]{2})")
 
 @dataclass(frozen=True)
 class _Value(Data):
-    """Of a field with this JSON schema."""
+    """Of a field with this JSON schema, which the posts under `route` have."""
 
     schema: Json
+    route: str
+    field_name: str
 
     def read(self, stored: Any) -> Any:
         return _as_held(stored, self.schema)
@@ -55,18 +59,16 @@ class _Value(Data):
         return super().searched_as(value) if is_text else None
 
     async def shown(self, client: SiteClient, value: Any) -> Any:
-        return await Picture().shown(client, value) if self._is_file else value
+        if _is_relationship(self.schema):
+            return await related.named(client, self.route, self.field_name, value)
+        if not _holds_files(self.schema):
+            return value
+        return await (ListOf(Picture()) if isinstance(value, list) else Picture()).shown(client, value)
 
     def for_pages(self) -> Json:
-        # The schema does not say whether a relationship holds posts, terms or users, so no name can be looked up.
-        if "integer" in _types(as_dict(self.schema.get("items"))):
+        if _is_relationship(self.schema):
             return {"type": "id"}
-        return {"type": "picture" if self._is_file else "date" if _is_date(self.schema) else ""}
-
-    @property
-    def _is_file(self) -> bool:
-        """Of ACF's fields, only a picture and a file are one id and never a list."""
-        return _types(self.schema) == ["integer"]
+        return {"type": "picture" if _holds_files(self.schema) else "date" if _is_date(self.schema) else ""}
 
     def described(self) -> Json:
         return _type_of(self.schema)
@@ -85,13 +87,13 @@ class Groups(PostFields):
             names = tuple(name for name, value in values.items() if not _is_formatted_copy(name, value))
             if names not in by_names:
                 schemas = await self._schemas(post.id, names) if names else {}
-                by_names[names] = schemas, _declared(schemas)
+                by_names[names] = schemas, _declared(schemas, self.post_type.route)
             post.facts["acf"], fields = by_names[names]
             for field in fields:
                 post.take(field)
 
     async def fields_of_new(self, names: Sequence[str]) -> list[Field]:
-        return _declared(await self._load())
+        return _declared(await self._load(), self.post_type.route)
 
     async def check(self, step: Step) -> list[str]:
         if values := within(step.values, ACF):
@@ -142,8 +144,8 @@ class Groups(PostFields):
             query = self.query | {"_fields": "id,acf"}
             published = await Collection(self.client.rest, post_type.route, query).all(_MOST_RELATED)
             whole = {"properties": fields}
-            related = {each for post in published.replies for each in _ids_in(post.get("acf"), whole, True)}
-            if published.gap or draft.id in related:
+            ids = {each for post in published.replies for each in _ids_in(post.get("acf"), whole, True)}
+            if published.gap or draft.id in ids:
                 return True
         return False
 
@@ -159,9 +161,14 @@ class Groups(PostFields):
         return {name: fields.get(name, {}) for name in names}
 
 
-def _declared(schemas: Json) -> list[Field]:
+def _declared(schemas: Json, route: str) -> list[Field]:
     return [
-        Field(ACF + name, _Value(schema), argument=("fields", "acf", name), aliases=[f"fields.{name}"])
+        Field(
+            ACF + name,
+            _Value(schema, route, name),
+            argument=("fields", "acf", name),
+            aliases=[f"fields.{name}"],
+        )
         for name, schema in schemas.items()
     ]
 
@@ -184,7 +191,7 @@ def _is_formatted_copy(name: str, value: Any) -> bool:
 
 
 def _ids_in(value: Any, field: Json, is_list: bool) -> Iterator[int]:
-    """The ids in its relationships and galleries, or else in its single pictures and files."""
+    """The ids in its relationships, or else in its single pictures and files."""
     if isinstance(value, dict):
         for key, each in value.items():
             yield from _ids_in(each, _part(field, key), is_list)
@@ -204,7 +211,16 @@ def _holds_relationship(field: Json) -> bool:
         *dicts_in(field.get("oneOf")),
         *([rows] if rows else []),
     ]
-    return "integer" in _types(rows) or any(_holds_relationship(as_dict(each)) for each in inner)
+    return _is_relationship(field) or any(_holds_relationship(as_dict(each)) for each in inner)
+
+
+def _is_relationship(field: Json) -> bool:
+    return "integer" in _types(as_dict(field.get("items")))
+
+
+def _holds_files(field: Json) -> bool:
+    """Only a picture and a file are one id and never a list, and only a gallery is a list of numbers."""
+    return _types(field) == ["integer"] or _types(as_dict(field.get("items"))) == ["number"]
 
 
 def _as_held(value: Any, field: Json) -> Any:

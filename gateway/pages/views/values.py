@@ -25,30 +25,7 @@ _NEW_TERM = re.compile(r" \(new\)(?=, |\Z)")
 _SAMPLE = datetime(2030, 3, 9, 15, 5, tzinfo=UTC)
 # The letters of PHP's date(), as Unicode's patterns.
 _DATE_LETTERS = dict(
-    zip(
-        "djlDFMmnYyaAghGHis",
-        [
-            "dd",
-            "d",
-            "EEEE",
-            "EEE",
-            "MMMM",
-            "MMM",
-            "MM",
-            "M",
-            "y",
-            "yy",
-            "a",
-            "a",
-            "h",
-            "hh",
-            "H",
-            "HH",
-            "mm",
-            "ss",
-        ],
-        strict=True,
-    )
+    zip("djlDFMmnYyaAghGHis", "dd d EEEE EEE MMMM MMM MM M y yy a a h hh H HH mm ss".split(), strict=True)
 )
 
 
@@ -185,5 +162,6 @@ _BY_TYPE: dict[str, Callable[[Any, Locale], str]] = {
     "colour": lambda value, _locale: str(value),
     "version": lambda value, _locale: str(value),
     "slug": lambda value, _locale: printable(unquote(str(value)), 1000),
+    "role": lambda value, _locale: as_words(str(value)),
     "template": lambda value, _locale: as_words(PurePosixPath(str(value)).stem),
 }

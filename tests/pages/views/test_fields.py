@@ -46,6 +46,7 @@ SAMPLES = {
     "picture": (0, {"image": f"{SITE}/uploads/oslo.png"}, "oslo.png", "oslo.png"),
     "terms": ("Oslo", "Oslo, Rio (new)", "Oslo, Rio (new)", "Oslo, Rio (neu)"),
     "slug": ("oslo", "malm%c3%b6", "malmö", "malmö"),
+    "role": ([], ["oslo_rio"], "Oslo rio", "Oslo rio"),
     "template": ("", "templates/oslo_rio.php", "Oslo rio", "Oslo rio"),
     "file": (None, {"name": "oslo.png", "bytes": 2000, "sha256": "4711"}, "oslo.png", "oslo.png"),
     "html": ("<p>Oslo</p>", "<p>Rio&#038;Co</p>", "Rio&Co", "Rio&Co"),
@@ -81,7 +82,8 @@ def declared():
         [products._field(name, 4711, "Oslo") for name in products._VALUES],
         [elementor._field(key, True) for key in (elementor._DATA, *elementor._LABELS)],
         # A site names these fields itself, so they borrow a label that has a translation.
-        acf._declared({"date": {"description": "`Ymd`"}, "logo": {"type": ["integer", "null"]}}),
+        acf._declared({"date": {"description": "`Ymd`"}, "logo": {"type": ["integer", "null"]}}, ""),
+        acf._declared({"link": {"items": {"type": "integer"}}, "logo": {"items": {"type": "number"}}}, ""),
         [pods._field("rio_1", {"type": each, "label": "Cost"}, None) for each in pods._SHOWN_AS],
     ]
     return list(dict.fromkeys(fields_in([*found, *made])))
@@ -139,7 +141,7 @@ def test_every_field_reads_as_words_in_both_languages():
         about = field.for_pages()
         for value, label in about["choices"].items():
             check("page", field, None if value != "" else "Oslo", value, label, translated(label, "de"))
-        if not about["choices"]:
+        if not about["choices"] or about["type"] == "role":
             check("page", field, *SAMPLES[about["type"] or about["form"]])
 
 

@@ -17,6 +17,7 @@ acf_import_field_group([
         $field('lead', 'wysiwyg'),
         $field('lead_source', 'text'),
         $field('related', 'relationship', ['bidirectional' => 1, 'bidirectional_target' => ['field_related']]),
+        $field('topics', 'taxonomy', ['taxonomy' => 'category', 'field_type' => 'checkbox']),
         $field('box', 'group', ['sub_fields' => [$field('width', 'number'), $field('label', 'text')]]),
     ],
 ]);

@@ -16,6 +16,7 @@ add_action('rest_api_init', function () {
         'lead' => $text,
         'lead_source' => $text,
         'related' => ['type' => ['integer', 'array', 'null'], 'items' => ['type' => 'integer']],
+        'topics' => ['type' => ['integer', 'array', 'null'], 'items' => ['type' => 'integer']],
         'box' => ['type' => ['object', 'null'], 'properties' => ['width' => $number, 'label' => $text]],
     ];
     // A group that depends on the item is missing from the schema of the list.
@@ -66,3 +67,13 @@ add_action('rest_api_init', function () {
         },
     ]);
 });
+
+// Only these links tell a relationship to posts from one to terms.
+add_filter('rest_prepare_recipe', function ($response, $post) {
+    foreach (['related' => 'post', 'topics' => 'term'] as $name => $sort) {
+        foreach (array_filter((array) get_post_meta($post->ID, $name, true)) as $id) {
+            $response->add_link("acf:$sort", rest_url("wp/v2/{$sort}s/$id"));
+        }
+    }
+    return $response;
+}, 10, 2);
