@@ -5,9 +5,10 @@ from dataclasses import replace
 from gateway.access.staff import membership
 from gateway.access.staff.connections import Connection
 from gateway.access.staff.site_grants import MemberAccounts
-from gateway.changes.history import Filter, History
+from gateway.changes.history import History
 from gateway.changes.seen import Seen, SeenEdit, without_free_text
 from gateway.common.levels import Level
+from gateway.store.changes import Filter
 from gateway.wordpress.site import Site
 
 

@@ -31,7 +31,7 @@ from gateway.wordpress.failures import LoginRefused, SiteError
 from gateway.wordpress.timeouts import within
 
 LEAST_PATIENCE = 20  # A lost write is expected for this long, or for the site's `timeout`.
-_SURE_AFTER_ERROR = 5
+_SURE_AFTER_ERROR = 5  # A lost write is expected for this long if its error shows that PHP has ended.
 _READ_BACK_SECONDS = 10
 _STILL_RUNNING = ("timeout", "server_error", "reset")  # A proxy's 504 leaves PHP running too.
 REFUSED_PASSWORD = Message("The site refused this account's password.")
@@ -60,7 +60,7 @@ class Outcome:
 
     @property
     def is_one_lost_write(self) -> bool:
-        """Finding out may take a minute, so its caller is told at once."""
+        """Finding out what became of a lost write may take a minute, so its caller is told at once."""
         edits = self.change.edits
         return len(edits) == 1 and edits[0].state is ItemState.UNKNOWN and _may_have_run(self.error)
 
@@ -122,12 +122,7 @@ class Applier:
                     mark = partial(self._mark, client, change, edit, 1, creates=False)
                     await Update(self._records, change, edit, step).run(mark)
                     return
-                is_only_needed = edit.placeholder is not None and not planned.is_placeholder(edit.placeholder)
-                if (
-                    is_only_needed
-                    and edit is not change.edits[-1]
-                    and (there := await kind.made_meanwhile(step.values))
-                ):
+                if change.is_prerequisite(edit) and (there := await kind.made_meanwhile(step.values)):
                     edit.id, edit.link = there.id, there.link
                     edit.move(ItemState.SKIPPED)
                     await self._records.save(change, [edit])
@@ -162,8 +157,9 @@ class Applier:
         if current is None:
             values.after, values.newest_id = dict(sent), await step.kind.newest_id()
             return [Part(partial(self._create, outcome, edit, step), creates=True)]
-        for key in () if edit.state is ItemState.PARTIAL else set(values.touched) - sent.keys():
-            values.forget(key)
+        if edit.state is not ItemState.PARTIAL:
+            for key in set(values.touched) - sent.keys():
+                values.forget(key)
         following = {each for key in sent for each in fields[key].changes_too} & current.state.keys()
         following = {key for key in following if key not in sent and key not in values.touched}
         values.before |= {key: current.value(key) for key in (*sent, *following) if key not in values.wanted}
@@ -183,7 +179,8 @@ class Applier:
         change, client, written = outcome.change, step.kind.client, Written()
         is_untouched = edit.state is ItemState.PENDING
         for number, part in enumerate(parts):
-            # A process that is held up after the mark must not send when another may have done so.
+            # The limit starts before the mark, so that a process that is held up after the mark does not
+            # send at a time when another may have done so.
             with Limit(_patience(client)) as limit:
                 await self._mark(client, change, edit, len(parts) - number, part.creates)
                 try:
@@ -213,7 +210,7 @@ class Applier:
     async def _mark(
         self, client: SiteClient, change: Change, edit: Edit, parts_left: int, creates: bool
     ) -> None:
-        """The transaction checks every lease that is held, and whether the change was cancelled."""
+        """Stores the edit as being sent. Raises if a lease is lost, or the change was cancelled."""
         values, now, earlier = edit.values, clock.now(), (edit.state, edit.in_doubt)
         values.sent_at, values.sure_at = now, now + _patience(client)
         values.parts_left, values.may_repeat, values.is_lost = parts_left, not creates, True
@@ -271,9 +268,8 @@ class Applier:
         values.may_repeat = is_passing and (values.may_repeat or not may_have_run)
         values.is_lost = may_have_run
         is_running = getattr(error, "cause", "") in _STILL_RUNNING
-        values.sure_at = clock.now() + may_have_run * (
-            _patience(kind.client) if is_running else _SURE_AFTER_ERROR
-        )
+        expected_for = _patience(kind.client) if is_running else _SURE_AFTER_ERROR
+        values.sure_at = clock.now() + (expected_for if may_have_run else 0)
         if is_passing and is_untouched and not may_have_run:
             edit.move(ItemState.PENDING)
             edit.in_doubt = False

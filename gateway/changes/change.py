@@ -13,11 +13,12 @@ from gateway.common import clock, guarded, messages
 from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.messages import Message, shortened
-from gateway.content import names
+from gateway.content import names, planned
 from gateway.content.fields import Fields
 from gateway.content.item import ItemId
 from gateway.content.site_kinds import Address
 from gateway.content.visitors.outcome import Visitors
+from gateway.markup.forms import Form
 from gateway.policy.rules import Policy
 from gateway.store import changes, endings, states
 from gateway.store.changes import StoredChange
@@ -61,7 +62,7 @@ class Askers(Protocol):
 
 @dataclass
 class Values:
-    """Kept for `undo_retention`."""
+    """What an edit writes and what it replaces. These are kept for `undo_retention`."""
 
     before: Json = field(default_factory=dict)  # Only the touched fields.
     after: Json = field(default_factory=dict)  # As wanted, and once written, as the site holds them.
@@ -69,7 +70,7 @@ class Values:
     patches: dict[str, Patch] = field(default_factory=dict)
     differences: dict[str, Difference] = field(default_factory=dict)
     rev: str = ""  # Of the item when it was planned, or written. Empty in an undo that has not read it yet.
-    # A hash of each field then, to tell later what moved.
+    # A hash of each field at the time of `rev`, to tell later which of them have changed.
     hashes: dict[str, str] = field(default_factory=dict)
     declared: dict[str, Json] = field(default_factory=dict)  # The label and type of each field, for pages.
     shown_before: Json = field(default_factory=dict)  # For people, where the value is an id.
@@ -85,8 +86,8 @@ class Values:
     newest_id: int | None = None
     sent_at: float = 0.0
     sure_at: float = 0.0  # From then on, a write that has not shown will hardly come.
-    parts_left: int = 0  # Counting the one that was sent last.
-    may_repeat: bool = False  # Whether that one may be sent again once it is sure that it was not stored.
+    parts_left: int = 0  # Of a write in parts, counting the part that was sent last.
+    may_repeat: bool = False  # Whether that part may be sent again once it is sure that it was not stored.
     is_lost: bool = False  # Whether its reply never came.
     result: Json | None = None  # Of an ability that waited.
     rescue: str = ""  # While an update is on trial: the token that takes it back.
@@ -108,6 +109,9 @@ class Values:
         """For a warning or an error. Records of earlier formats have no declarations."""
         declared = self.declared.get(key)
         return names.of_declared(key, declared) if declared else names.of_field(Fields()[key])
+
+    def form_of(self, key: str) -> Form:
+        return Form(self.declared.get(key, {}).get("form", Form.PLAIN))
 
     def forget(self, key: str) -> None:
         for held in (self.before, self.after, self.patches, self.differences):
@@ -166,26 +170,24 @@ class Job:
     """What the next process needs in order to go on with a change."""
 
     is_approved: bool = False
-    guards: list[str] = field(
-        default_factory=list
-    )  # The guarded rules that its page names, and an approval covers.
+    # The guarded rules that its page names, and that an approval covers.
+    guards: list[str] = field(default_factory=list)
     active_at: float = 0.0  # When it began, or last got further.
     retry_at: float = 0.0
-    failures: int = 0  # Since then.
-    problem: Json | None = None  # The last of them.
+    failures: int = 0  # Since `active_at`.
+    problem: Json | None = None  # The last of those failures.
     unfinished: list[int] = field(default_factory=list)  # Items that are partly written and get their rest.
     stale_caches: list[str] = field(default_factory=list)
-    expected: list[Json] = field(
-        default_factory=list
-    )  # What visitors should get of the items written so far.
-    has_unwatched: bool = False  # Whether they get further ones.
+    # What visitors should get of the items written so far.
+    expected: list[Json] = field(default_factory=list)
+    has_unwatched: bool = False  # Whether it has written public items that `expected` leaves out.
     # Of a replace on the whole site: the old texts that should then stand nowhere, and the pages to look at.
     replaced: list[list[str]] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)
     stays: list[int] = field(default_factory=list)  # Of an undo: the earlier change's items that it leaves.
     link_hash: str = ""  # Of an upload link's secret.
     lacks_file: bool = False
-    stays_proposed: bool = False  # When that file has arrived.
+    stays_proposed: bool = False  # Whether an upload stays a proposal once its file has arrived.
     rollout: str = ""
     is_held: bool = False  # Once approved, it stays scheduled until that rollout makes it due.
     trials: dict[str, Json] = field(default_factory=dict)  # Of updates, by their position.
@@ -212,7 +214,7 @@ class Change(StoredChange):
         self.state = states.moved(self.state, to)
 
     def warn(self, *warnings: str) -> None:
-        """Later ones tell the outcome, so of too many, those in the middle go."""
+        """Of too many warnings, those in the middle are dropped, because the last ones tell the outcome."""
         kept = list(
             dict.fromkeys([*self.warnings, *(shortened(each, _LONGEST_WARNING) for each in warnings)])
         )
@@ -257,6 +259,11 @@ class Change(StoredChange):
     def progress(self) -> tuple[int, int]:
         return sum(edit.state in changes.DONE or edit.was_needless for edit in self.edits), len(self.edits)
 
+    def is_prerequisite(self, edit: Edit) -> bool:
+        """Whether it creates an item only because a later edit needs it, such as a post's new tag."""
+        is_unasked = edit.placeholder is not None and not planned.is_placeholder(edit.placeholder)
+        return is_unasked and edit is not self.edits[-1]
+
     def selected(self, only: Sequence[Address] | None) -> list[Edit]:
         """The edits to these items, and the creations that they may need."""
         if only is None:
@@ -277,7 +284,7 @@ def addresses_of(edits: Iterable[Edit]) -> list[Address]:
 
 
 class NeedsApproval(GatewayError):
-    """An error, so that no model takes a waiting write for done."""
+    """This is an error, so that no model takes a waiting write for done."""
 
     code = "lit_needs_approval"
 

@@ -29,9 +29,10 @@ _JUDGED_BY_OWN_RULE = (
     *("lit-content-create", "lit-content-update", "lit-content-set-status", "lit-content-undo"),
     "lit-media-upload",
 )
+READING = Operation(("lit-content-get",), Effect.READ)  # For a write that shows what other items hold.
 _MOST_WITH_NOTICES = 10  # Each costs a request.
 _MOST_FOR_A_WARNING = 20
-_NOTICES_SECONDS = 30  # For so long, those that a proposal has hold for applying it.
+_NOTICES_SECONDS = 30  # Applying a proposal that is younger than this does not ask for its notices again.
 _AT_ONCE = 8
 
 
@@ -42,7 +43,7 @@ class Checked:
     policy: Policy
     count: int  # Of all its steps.
     wants_notices: bool = True
-    has_until: bool = False  # Then its undo runs with nobody there, and is approved along with it.
+    has_until: bool = False  # Then the undo runs with nobody there, so its rules are judged now.
     verdict: Verdict = Verdict.RUN
     guards: set[str] = field(default_factory=set)  # The guarded rules for which it waits.
     warnings: list[str] = field(default_factory=list)
@@ -127,7 +128,7 @@ async def check(
     checked.wants_notices = change.stored_as is None or clock.now() > change.created_at + _NOTICES_SECONDS
     async for batch in records.batches(change, () if change.is_run else edits):
         steps, moved = await _steps_of(actor.client, change, batch)
-        # Nobody is there to leave out what conflicts.
+        # A timed undo goes on with its other items, because nobody is there to leave out what conflicts.
         if change.is_timed_undo and change.state is State.APPLYING:
             for edit in (each for each in batch if each.position in moved):
                 edit.move(ItemState.FAILED)
@@ -154,24 +155,24 @@ def needs_approval_now() -> Forbidden:
 
 
 async def conflicts_of(records: Records, client: SiteClient, change: Change) -> list[str]:
-    """As a reviewer's account reads the items."""
+    """Where applying it now would conflict. The client need not be the asker's, and the change stays as it is."""
     found: list[str] = []
-    async for batch in records.batches(
-        replace(change, edits=(edits := list(map(replace, change.edits)))), edits
-    ):
+    edits = [replace(edit) for edit in change.edits]
+    async for batch in records.batches(replace(change, edits=edits), edits):
         found += (await _steps_of(client, change, batch, is_asker=False))[1].values()
     return found
 
 
-async def verdict_on(actor: Actor, tool: str, steps: Sequence[Step]) -> Verdict:
-    """By policy alone. Raises if it refuses."""
+async def require_allowed(actor: Actor, tool: str, steps: Sequence[Step]) -> None:
+    """Raises if policy refuses the steps. No kind is asked for its own conditions."""
     operation = await rules_of(actor, tool, steps)
-    return decide(actor.policy, replace(operation, effect=await _effect_of(actor, steps)))
+    decide(actor.policy, replace(operation, effect=await _effect_of(actor, steps)))
 
 
 async def rules_of(actor: Actor, tool: str, steps: Sequence[Step]) -> Operation:
     """The names that have to admit the steps, at any level."""
-    if not actor.client.site.config.content:  # A change may have waited since before, and pages undo too.
+    # This is checked here too, because an approval and an undo on a page do not pass the gate.
+    if not actor.client.site.config.content:
         raise Forbidden(
             Message("Editing content is turned off for this site."), "Tell the user; do not retry."
         )

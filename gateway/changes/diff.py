@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from gateway.changes import layout_diff
+from gateway.content.value_types import identical
 from gateway.markup import reading
 from gateway.markup.alignment import differences
 from gateway.markup.forms import Form
@@ -62,15 +63,14 @@ class Difference(NamedTuple):
     @classmethod
     def from_stored(cls, stored: list[Any]) -> "Difference":
         words, markup = ([[Piece(*piece) for piece in each] for each in some] for some in stored[:2])
-        parts = [
-            layout_diff.Part(*each) for some in stored[3:] for each in some
-        ]  # Earlier releases have none.
+        # The records of earlier releases have no parts.
+        parts = [layout_diff.Part(*each) for some in stored[3:] for each in some]
         return cls(words, markup, [Unseen(*each) for each in stored[2]], parts)
 
 
 def passages(before: Any, after: Any, form: Form) -> Passages:
     """For values that differ, at least one of the two lists has an entry."""
-    if _same(before, after):
+    if identical(before, after):
         return Passages([], [])
     old, new = _as_text(before), _as_text(after)
     words = list(_by_line(reading.lines(old, form), reading.lines(new, form)))
@@ -106,7 +106,7 @@ def summary_of(found: Passages | Difference, limit: int) -> str:
 
 def unseen(before: Any, after: Any, form: Form) -> list[Unseen]:
     """The changed links, images, scripts and other things that the words alone do not show."""
-    if _same(before, after):
+    if identical(before, after):
         return []
     old, new = (
         Counter(thing for _, leaf in _leaves(value) if isinstance(leaf, str) for thing in things(leaf, form))
@@ -115,10 +115,6 @@ def unseen(before: Any, after: Any, form: Form) -> list[Unseen]:
     return [Unseen("removed", *thing) for thing in old - new] + [
         Unseen("added", *thing) for thing in new - old
     ]
-
-
-def _same(before: Any, after: Any) -> bool:
-    return bool(before == after) and isinstance(before, bool) == isinstance(after, bool)
 
 
 def _as_text(value: Any) -> str:

@@ -17,7 +17,7 @@ from gateway.content.site_kinds import Address
 from gateway.store import changes
 from gateway.wordpress.client import SiteClient
 
-_FRESH_SECONDS = 30  # For so long, the search of an undo's plan holds for its one item.
+_FRESH_SECONDS = 30  # An undo of one upload that was planned this recently does not search again.
 _NOT_KEPT = Message("the gateway has no copy of it, so it can only be deleted in wp-admin")
 
 
@@ -29,7 +29,7 @@ async def staying(
     files = {each.position: file for each in uploads if (file := items.get((each.type, each.id or "")))}
     if not files:
         return {}
-    kept = await records.store.read(changes.with_data, change.id)
+    kept = await records.store.read(changes.positions_with_data, change.id)
     searched = [file for at, file in files.items() if at in kept]
     used = await file_use.obstacles(client, searched, addresses_of(edits)) if searched else {}
     return {
@@ -61,7 +61,11 @@ async def uploading_again(
     if deletion.type != Attachments.name or deletion.values.after.get(EXISTS) is not False:
         return None
     earlier, at = await records.load(undo.undoes or "", NONE), deletion.undoes
-    if earlier is None or at is None or at not in await records.store.read(changes.with_data, earlier.id):
+    if (
+        earlier is None
+        or at is None
+        or at not in await records.store.read(changes.positions_with_data, earlier.id)
+    ):
         return None
     await records.load_values(earlier, [upload := earlier.edits[at]], with_data)
     if upload.retained is None or FILE not in upload.values.after:

@@ -40,7 +40,7 @@ class History:
                     return [], 0
                 wanted = replace(wanted, login=login)
             if wanted.words and not reads_everything(viewer):
-                # That a change is found, or counted, would tell a word of what is hidden.
+                # Each match is checked, because finding or counting a change would betray a word that is hidden.
                 found, _ = await self._records.find(wanted, 0, MOST_SEARCHED)
                 matches = await self._listed(viewer, found, wanted, only_matches=True)
                 return matches[offset : offset + limit], len(matches)

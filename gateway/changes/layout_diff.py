@@ -48,7 +48,7 @@ def between(before: Any, after: Any, form: Form) -> list[Part]:
 
 
 def _has_only_other_text(before: str, after: str) -> bool:
-    """Most edits do, and then no tree is needed."""
+    """Most edits change only text, and then no tree is needed."""
     old, new = (
         [
             text[each.start : each.end]

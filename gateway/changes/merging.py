@@ -13,7 +13,6 @@ from gateway.content import names
 from gateway.content.item import EXISTS, Item, hashes_of
 from gateway.content.kind import Kind, Step
 from gateway.content.value_types import identical
-from gateway.markup.forms import Form
 from gateway.store.states import ItemState
 
 _LONG_TEXT = 8_000
@@ -21,6 +20,8 @@ _MOST_NAMED = 20
 
 
 class Moved(Exception):
+    """The item has changed where the edit touches it."""
+
     def __init__(self, place: str) -> None:
         self.place = place
 
@@ -91,7 +92,7 @@ def as_patches(values: Values) -> set[str]:
         if known and difference and (known.before, known.after) == (hash_of(before), hash_of(after)):
             values.patches[key], values.differences[key] = known, difference
             continue
-        form = Form(values.declared.get(key, {}).get("form", Form.PLAIN))
+        form = values.form_of(key)
         if (patch := Patch.between(before, after, form)).size < len(before) / 2:
             values.patches[key], values.differences[key] = patch, Difference.between(before, after, form)
     return set(values.patches)

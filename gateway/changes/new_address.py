@@ -29,13 +29,12 @@ from gateway.content.site_kinds import all_kinds, label_of
 from gateway.content.text_search import Search
 from gateway.markup.links import Moves
 from gateway.markup.wording import Wording
-from gateway.policy.decision import Effect, Operation, decide, is_offered
+from gateway.policy.decision import decide, is_offered
 
 _SHARE_FOR_SEARCHING = 0.6  # The rest is for the checks and the redirects.
 _MOST_REDIRECTS = 50
 _MOST_NAMED = 10
 _NOT_THE_SITES = (Comments, Users, Patterns)  # Visitors, people and themes have written these.
-_READING = Operation(("lit-content-get",), Effect.READ)
 _FOR_THE_REST = "lit-content-replace, with the old and the new address, covers the rest."
 
 
@@ -70,7 +69,7 @@ async def _linking(
     actor: Actor, own: Item, addresses: dict[str, str], moves: Moves
 ) -> tuple[list[Step], list[str]]:
     """A step for each other item that links to one of the addresses, and what was not searched."""
-    if not is_offered(actor.policy, _READING):
+    if not is_offered(actor.policy, checking.READING):
         return [], [
             Message("The site's own links stay as they are, since this connection may not read them.")
         ]

@@ -14,8 +14,8 @@ from gateway.content.site_kinds import kind_named
 from gateway.store.states import ItemState
 from gateway.wordpress.failures import LoginRefused
 
-_FRESH_SECONDS = 0.5  # Somebody else may save the item at any time.
-_PATIENCE = 0.2  # Two items are locked at once, so two changes must not wait for each other.
+_FRESH_SECONDS = 0.5  # An older reading is dropped, because somebody else may have saved the item since.
+_PATIENCE = 0.2  # This is short, or two changes could each hold the item that the other waits for.
 
 
 class _Begun(NamedTuple):

@@ -105,9 +105,8 @@ class Records:
         rows, work = await asyncio.to_thread(rows_of, edits) if edits else [], _work_of(change)
 
         def conclude(connection: Connection) -> RowMapping | None:
-            endings.lock(
-                connection, change.id
-            )  # Always an undo before what it undoes, or two could deadlock.
+            # An undo is always locked before what it undoes, or two transactions could deadlock.
+            endings.lock(connection, change.id)
             _mark_undone(connection, change, edits)
             return endings.conclude(connection, change.id, work, rows, is_unattended)
 
@@ -135,7 +134,7 @@ class Records:
         return change
 
     async def load_values(self, change: Change, edits: Sequence[Edit], with_data: bool = False) -> None:
-        """Of those that lack them."""
+        """Loads the values of those edits that lack them."""
         edits = [edit for edit in edits if edit.retained is None or (with_data and not edit.data)]
         for start in range(0, len(edits), BATCH):
             some = {edit.position: edit for edit in edits[start : start + BATCH]}
@@ -147,7 +146,7 @@ class Records:
             await asyncio.to_thread(_unpack, some, rows)
 
     async def keep_values(self, change: Change, edits: Sequence[Edit]) -> None:
-        """After they were changed, so that they can be dropped from memory."""
+        """Stores or packs values that were changed, so that they can be dropped from memory."""
         if edits:
             await (self.save(change, edits) if change.stored_as else asyncio.to_thread(_pack, edits))
 
@@ -156,8 +155,9 @@ class Records:
         for start in range(0, len(edits), BATCH):
             await self.load_values(change, some := edits[start : start + BATCH])
             yield some
-            for edit in some if len(edits) > BATCH else ():
-                edit.retained = None if change.stored_as or edit.packed else edit.retained
+            for edit in some:
+                if len(edits) > BATCH and (change.stored_as or edit.packed):
+                    edit.retained = None
 
     async def require_unmoved(self, change: Change) -> None:
         """When two apply one change, the slower one must not take the faster one's write for somebody's edit."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gateway.content.visitors.looking import State as Sight
+from gateway.content.visitors import looking
 from gateway.store.rollouts import Part, Standing
 from gateway.store.states import OPEN, State
 
@@ -22,7 +22,8 @@ class Turn(NamedTuple):
 
 
 def is_well(change: Standing) -> bool:
-    return change.state is State.APPLIED and change.visitors != Sight.NOT_SEEN and not change.is_failing
+    is_unseen = change.visitors == looking.State.NOT_SEEN
+    return change.state is State.APPLIED and not is_unseen and not change.is_failing
 
 
 def is_unwell(change: Standing) -> bool:

@@ -193,7 +193,8 @@ class Rollouts:
         changes = rollouts.lock_changes(transaction, (each.change for each in parts))
         for part in (each for each in parts if changes[each.change]["state"] == State.SCHEDULED):
             site = self._fleet.configured.get(part.site)
-            if part.is_approved and site and site.config.access is Level.REVIEW:  # It has chosen that since.
+            # The rollout's approval no longer covers a site that has chosen `review` since.
+            if part.is_approved and site and site.config.access is Level.REVIEW:
                 part.is_approved = False
                 rollouts.ask_apart(transaction, changes[part.change], rollout, self._seconds_to_decide(part))
             else:

@@ -21,7 +21,6 @@ from gateway.store.states import ItemState, State
 from gateway.telemetry.audit import AuditTrail
 from gateway.wordpress.failures import LoginRefused
 
-Work = Callable[[], Awaitable[Json]]  # Returns an MCP result.
 _SLACK_SECONDS = 30
 
 
@@ -36,15 +35,17 @@ class Runs:
     def __init__(self, audit: AuditTrail) -> None:
         self._audit = audit
 
-    async def run_at_once(self, actor: Actor, entry: Entry, label: str, work: Work) -> Json:
-        """The call's audit entry and its change are stored before the work starts."""
+    async def run_at_once(
+        self, actor: Actor, entry: Entry, label: str, work: Callable[[], Awaitable[Json]]
+    ) -> Json:
+        """The call's audit entry and its change are stored before the work starts, which gives an MCP result."""
         edit = Edit(0, "run", ABILITY, entry.ability, printable(label))
         change = planning.new_change(actor, entry.ability, "", [edit])
         # Ascending ids keep index writes cheap. Knowing an id never lets anyone see its change.
         change.id = entry.change = entry.id.replace("-", "")
         change.move(State.APPLYING)
         edit.move(ItemState.SENDING)
-        # It takes no lease, which would cost two more commits. By then it has ended, or its process has.
+        # A run takes no lease, which would cost two more commits. By `check_at` it has ended, or its process has.
         change.applied_at = clock.now()
         change.check_at = change.applied_at + 2 * actor.client.site.config.timeout + _SLACK_SECONDS
         try:

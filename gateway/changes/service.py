@@ -36,7 +36,7 @@ from gateway.wordpress.timeouts import within
 Result = Outcome | Unchanged
 Planner = Callable[[Kind, Item], Awaitable[list[Step]]]
 # Of a call's time. The rest is for storing the change, and for the reply.
-_SHARE_FOR_PLANNING, _SHARE_FOR_WAITING = 0.85, 0.92
+_SHARE_FOR_PLANNING, SHARE_FOR_WAITING = 0.85, 0.92
 _SHARE_FOR_CHECKING = 0.7  # Of the time that is left for a proposal.
 _NOTHING = Message("Nothing changed: the site already has these values.")
 _DROPPING_UNTIL = Operation(("lit-changes-cancel",), Effect.PUBLIC)
@@ -63,7 +63,7 @@ class _Call:
     def __init__(self, actor: Actor) -> None:
         started, seconds = time.monotonic(), time_limit.seconds_left(actor.client.site.config.write_seconds)
         self._plan_by = started + seconds * _SHARE_FOR_PLANNING
-        self._answer_by = started + seconds * _SHARE_FOR_WAITING
+        self._answer_by = started + seconds * SHARE_FOR_WAITING
         self.begun: asyncio.Future[Change] = asyncio.get_running_loop().create_future()
         self.until_begun = contextlib.AsyncExitStack()
 
@@ -184,9 +184,9 @@ class Changes:
             Ending.PLANNED,
             Ending.DUE,
         )
-        # Either way something stays public that was meant to go.
+        # Dropping an `until`, or stopping its undo, leaves something public that was meant to go.
         is_public = has_until or change.is_timed_undo
-        # What is guarded was approved only for that long.
+        # The guarded rules count again, because they were approved only up to the `until`.
         dropping = replace(_DROPPING_UNTIL, needs=tuple(change.job.guards))
         if is_public and decide(actor.policy, dropping) is Verdict.WAIT and not is_approved:
             raise DropNeedsApproval(change.job.guards)
@@ -201,10 +201,8 @@ class Changes:
         await self.jobs.wait(change.id, _Call(actor).seconds_left, [State.APPLYING])
 
     async def _submit(self, call: _Call, ask: Ask, plan: Plan, held: Item | None = None) -> Result:
-        actor, plan = (
-            ask.actor,
-            await asyncio.to_thread(plan.without_no_ops) if plan.steps[1:] else plan.without_no_ops(),
-        )
+        actor = ask.actor
+        plan = await asyncio.to_thread(plan.without_no_ops) if plan.steps[1:] else plan.without_no_ops()
         if not plan.steps:
             return Unchanged(held, [*plan.warnings, _NOTHING])
         if len(plan.steps) > MOST_ITEMS:
@@ -245,7 +243,7 @@ class Changes:
             return None
 
     async def _take_turn(self, call: _Call, actor: Actor, change: Change, edits: Sequence[Edit]) -> None:
-        """Two changes of many items that overlap would each get half way."""
+        """Changes of many items begin one at a time, because two that overlap would each get only half way."""
         site, store = actor.client.site, self.records.store
         patience = min(site.config.timeout, call.seconds_left) / 2
         await call.until_begun.enter_async_context(store.leases.hold(f"many items {site.url}", patience))
@@ -373,7 +371,7 @@ async def _unless_too_slow(checking_all: Awaitable[None]) -> list[str]:
 
 
 async def require_rev(current: Item, rev: str) -> None:
-    if await asyncio.to_thread(getattr, current, "rev") != rev:
+    if await asyncio.to_thread(lambda: current.rev) != rev:  # Hashing a long text would hold up other calls.
         raise Conflict(
             Message(
                 "{item} has changed since it was read. Nothing was written.",

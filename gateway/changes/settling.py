@@ -19,8 +19,8 @@ from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import LoginRefused
 
 CHECK_SECONDS = 3
-WATCH_SECONDS = 600  # A save that was given up for failed is looked for this long.
-_GIVE_UP_SECONDS = 24 * 3600
+_LATE_WRITE_SECONDS = 600  # A write that was given up for failed is looked for this long.
+_LONGEST_DOUBT = 24 * 3600  # While the site cannot be read.
 
 
 class Settler:
@@ -42,7 +42,7 @@ class Settler:
     async def clear_the_way(
         self, client: SiteClient, item_type: str, item_id: ItemId | None, login: str
     ) -> None:
-        """Before a write to an item. Afterwards its values could no longer tell what an earlier write did."""
+        """Settles earlier writes to an item, because after the next one its values cannot tell what they did."""
         address = (item_type, None if item_id is None else str(item_id))
         for change_id, state in await self._store.read(changes.in_doubt, client.site.url, *address, login):
             if state == State.APPLYING:
@@ -68,7 +68,7 @@ class Settler:
                 if reader:
                     await look(change, edit, reader)
                     change.warn(*judging.left_unwritten(edit))
-            edit.in_doubt = edit.in_doubt and clock.now() < edit.values.sent_at + _GIVE_UP_SECONDS
+            edit.in_doubt = edit.in_doubt and clock.now() < edit.values.sent_at + _LONGEST_DOUBT
         await self.conclude(change, doubtful, reader)
 
     async def conclude(
@@ -85,7 +85,7 @@ def lease_of(change_id: str) -> str:
 
 
 def next_look(edit: Edit) -> float:
-    """Less and less often, but as soon as it is sure."""
+    """Looks come less and less often, but one comes as soon as the write can no longer arrive."""
     now, values = clock.now(), edit.values
     later = now + max(CHECK_SECONDS, (now - values.sent_at) / 4)
     return min(later, values.sure_at) if values.sure_at > now else later
@@ -115,7 +115,7 @@ async def look(change: Change, edit: Edit, client: SiteClient, was_just_refused:
             change.warn(*await asyncio.to_thread(take_created, edit, held := found[0]))
         else:
             edit.move(ItemState.FAILED if now >= values.sure_at and not found else ItemState.UNKNOWN)
-    if edit.state in WRITTEN or now > values.sent_at + WATCH_SECONDS:
+    if edit.state in WRITTEN or now > values.sent_at + _LATE_WRITE_SECONDS:
         edit.in_doubt = False
     if held:
         await watching.note(change, edit, kind, None, held)

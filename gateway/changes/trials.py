@@ -20,9 +20,8 @@ class Trial:
     new: str
     attempts: int = 0
     verdict: Verdict = Verdict.OPEN
-    active: list[str] = field(
-        default_factory=list
-    )  # WordPress's names of the plugins and themes, beforehand.
+    # WordPress's names of the plugins and themes that were active beforehand.
+    active: list[str] = field(default_factory=list)
     not_working: list[str] = field(default_factory=list)  # The places that were broken beforehand.
     findings: list[Finding] = field(default_factory=list)
     error: str = ""  # The fatal error that PHP met.

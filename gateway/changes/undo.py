@@ -16,7 +16,6 @@ from gateway.content.kinds.posts import Posts
 from gateway.content.posts import format_1
 from gateway.content.site_kinds import Address, kind_named, read_all
 from gateway.content.value_types import identical
-from gateway.markup.forms import Form
 from gateway.store.states import WRITTEN, ItemState, State
 
 TOOL = "lit-content-undo"
@@ -60,10 +59,12 @@ async def plan(
         await records.keep_values(undo, undo.edits[first:])
         for edit in undo.edits[first:] if len(edits) > BATCH else ():
             edit.retained = None
-    # Nobody is there to leave out what conflicts with a timed undo.
-    if conflicts and not (is_timed and undo.edits):
-        raise merging.conflict(conflicts, len(edits))
-    undo.warn(*[merging.conflict(conflicts, len(edits)).message] if conflicts else ())
+    if conflicts:
+        conflict = merging.conflict(conflicts, len(edits))
+        # A timed undo goes on with its other items, because nobody is there to leave these out.
+        if not (is_timed and undo.edits):
+            raise conflict
+        undo.warn(conflict.message)
     if not undo.edits:
         raise invalid(
             "change", Message("cannot be undone. {why}", why=joined(undo.warnings[:5])), "Tell the user."
@@ -76,7 +77,7 @@ class Outlook:
     """What an undo would meet on the site now."""
 
     possible: list[Edit] = field(default_factory=list)
-    edited: list[Edit] = field(default_factory=list)  # Since, in just what the change touched.
+    edited: list[Edit] = field(default_factory=list)  # Edited since, where the change touched them.
     staying: list[str] = field(default_factory=list)  # Why each of the others cannot be taken back.
 
 
@@ -90,19 +91,18 @@ async def outlook(records: Records, actor: Actor, change: Change, edits: Sequenc
                 again = await files.uploading_again(records, actor.client, change, edit, with_data=False)
                 reverse = again or await _reverse(actor, edit, items, None, False)
                 if isinstance(reverse, Edit):
-                    kind, now = (
-                        await kind_named(actor.client, edit.type),
-                        items.get((edit.type, edit.id or "")),
-                    )
+                    kind = await kind_named(actor.client, edit.type)
+                    now = items.get((edit.type, edit.id or ""))
                     step = await asyncio.to_thread(merging.step_for, reverse, kind, now)
-                    first_steps += [replace(step, undoes=edit.position)] * (len(first_steps) < _MOST_JUDGED)
+                    if len(first_steps) < _MOST_JUDGED:
+                        first_steps.append(replace(step, undoes=edit.position))
                     found.possible.append(edit)
                 elif reverse:
                     found.staying.append(reverse)
             except merging.Moved:
                 found.edited.append(edit)
     if first_steps:
-        await checking.verdict_on(actor, TOOL, first_steps)
+        await checking.require_allowed(actor, TOOL, first_steps)
     return found
 
 
@@ -125,8 +125,7 @@ def _adds_a_risk(edit: Edit) -> bool:
     values = edit.values
     things = [thing for each in values.differences.values() for thing in each.unseen]
     for key in values.after.keys() - values.differences.keys():
-        form = Form(values.declared.get(key, {}).get("form", Form.PLAIN))
-        things += diff.unseen(values.before.get(key), values.after[key], form)
+        things += diff.unseen(values.before.get(key), values.after[key], values.form_of(key))
     return any(each.change == "added" and each.sort in _RISKY for each in things)
 
 
@@ -135,7 +134,7 @@ def written(edits: Sequence[Edit]) -> list[Edit]:
 
 
 def undoable(change: Change, only: Sequence[Address] | None, rev: str | None) -> list[Edit]:
-    """By the record alone, so that a refusal need not wait for a lock."""
+    """The edits to take back. Only the record is asked, so that a refusal need not wait for a lock."""
     if change.is_run:
         problem = Message(
             "{tool} was run, and the gateway cannot know what it did",
@@ -169,7 +168,7 @@ async def _reverse(
         return Message("{item} was deleted, which cannot be undone.", item=edit.label)
     if edit.action == "update" and edit.state in WRITTEN:
         inverse = merging.inverse(values)
-        # What was agreed to is the item as the change left it, and not what may have been made of it since.
+        # An approval of `until` covers the item as the change left it, so a timed undo keeps its hashes.
         inverse.hashes = values.hashes if is_timed else {}
         return Edit(
             0,

@@ -89,7 +89,7 @@ class Update:
 
     async def _look_before(self, inspection: Inspection) -> Trial:
         change, edit, client = self._change, self._edit, self._client
-        # It has to be seen to answer, since a firewall may stand in the way. No token is ever this one.
+        # The rescue is tried first, since a firewall may block it. No real token is "probe", so this undoes nothing.
         if await updates.rescue(client.site, "probe") is None:
             raise updates.refusal(edit.label, updates.why("no_rescue"))
         async with within(_LOOK_SECONDS):
@@ -144,7 +144,7 @@ class Update:
         ]
 
     async def _give_up(self, error: Exception, inspection: Inspection, old_code_seconds: int) -> None:
-        """The site comes first, since the store may be what has failed."""
+        """The old files are put back before anything is stored, since the store may be what has failed."""
         change, edit, client = self._change, self._edit, self._client
         if edit.state is ItemState.PENDING:
             with contextlib.suppress(GatewayError):
@@ -224,7 +224,8 @@ async def settle(change: Change, edit: Edit, client: SiteClient, old_code_second
         change.warn(
             Message("The update of {item} was interrupted, and the site kept version {version}.", **named)
         )
-    change.warn(*[Message("PHP reported: {error}", error=trial.error)] if trial.error else ())
+    if trial.error:
+        change.warn(Message("PHP reported: {error}", error=trial.error))
     with contextlib.suppress(*_FAULTS):
         change.warn(*await _activate_again(client, trial, bool(rescue and rescue.is_restored)))
     change.warn(*await _clear_caches(client))

@@ -49,7 +49,7 @@ class Waiting:
         ):
             others = await self._store.read(changes.open_of, change, state, now)
             if change.state is State.PROPOSED and (same := _same_as(change, others)):
-                # The connection that asked first may be gone by the time of the approval.
+                # It passes to this connection, since the one that asked first may be gone by the approval.
                 await self._store.write(changes.save, same, {"grant_id": grant_id}, (), [state])
                 async with actor.noting_change(same):
                     return await self._records.load_on(site, same, NONE)
@@ -61,17 +61,14 @@ class Waiting:
                 change.expires_at, change.check_at = None, None if change.job.is_held else due_at
             else:
                 lifetime = LINK_SECONDS if change.awaits_file else site.config.review_ttl
-                change.expires_at, change.check_at = (
-                    min(now + lifetime, change.until or math.inf),
-                    None,
-                )
+                change.expires_at, change.check_at = min(now + lifetime, change.until or math.inf), None
             async with actor.noting_change(change.id):
                 is_told = state is State.WAITING and site.config.notify
                 await self._records.enter(change, notice=Notice.WAITING if is_told else None)
         return change
 
     async def _make_room(self, change: Change, state: State, others: list[RowMapping]) -> None:
-        """The oldest proposals expire. What waits for a person or a time is never pushed out."""
+        """The oldest proposals expire, if that helps. What waits for a person or a time is never pushed out."""
         most = MOST_SCHEDULED_PER_USER if state is State.SCHEDULED else MOST_PER_USER
 
         def is_full() -> bool:
@@ -80,7 +77,8 @@ class Waiting:
                 or change.size + sum(each["size"] for each in others) > MOST_BYTES_PER_USER
             )
 
-        while others and state is State.PROPOSED and is_full():
+        can_fit = change.size <= MOST_BYTES_PER_USER
+        while can_fit and others and state is State.PROPOSED and is_full():
             await self._store.write(endings.close, others.pop(0)["id"], State.EXPIRED)
         if is_full():
             limits = {"count": most, "size": MOST_BYTES_PER_USER // MIB}

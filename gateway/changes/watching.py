@@ -14,7 +14,7 @@ from gateway.changes.records import NONE, Records
 from gateway.common import clock, time_limit
 from gateway.common.errors import Busy, GatewayError
 from gateway.common.messages import Message, as_stored
-from gateway.content import caches, faults, planned
+from gateway.content import caches, faults
 from gateway.content.item import EXISTS, Item
 from gateway.content.kind import Kind
 from gateway.content.visitors import expected, outcome
@@ -32,9 +32,9 @@ WATCH_SECONDS = 86400
 MOST_EXPECTED = 10
 _FIRST_PAUSE = 60
 _LEAST_PAUSE = 2  # Between two looks that a caller brings about.
-_SECONDS = 25  # For all of one look, with the caches that it clears.
+_LOOK_SECONDS = 25  # For all of one look, with the caches that it clears.
 _MOST_AT_ONCE = 10
-_IN_VAIN = Message("The gateway could not look at the website. It tries again.")
+_COULD_NOT_LOOK = Message("The gateway could not look at the website. It tries again.")
 
 
 async def note(change: Change, edit: Edit, kind: Kind, before: Item | None, now: Item) -> None:
@@ -44,8 +44,7 @@ async def note(change: Change, edit: Edit, kind: Kind, before: Item | None, now:
     job, values = change.job, edit.values
     stale = caches.stale(now, values.stored)
     job.stale_caches = sorted({*job.stale_caches, *stale})
-    is_only_needed = edit.placeholder is not None and not planned.is_placeholder(edit.placeholder)
-    if is_only_needed and edit is not change.edits[-1]:
+    if change.is_prerequisite(edit):
         return
     if before is None and edit.action != "create":
         before = replace(now, state=now.state | (merging.before_edit(values, now) or {}))
@@ -109,10 +108,9 @@ class Watcher:
                 change.visitors = now.visitors
 
     async def run_due(self) -> None:
-        room = _MOST_AT_ONCE - len(self._looking)
-        for change_id in (
-            await queues.take_due(self._store, tables.looks, room, _FIRST_PAUSE) if room > 0 else ()
-        ):
+        if (room := _MOST_AT_ONCE - len(self._looking)) <= 0:
+            return
+        for change_id in await queues.take_due(self._store, tables.looks, room, _FIRST_PAUSE):
             self._start(change_id)
 
     def stop(self) -> None:
@@ -128,10 +126,8 @@ class Watcher:
     async def _later(self, change_id: str) -> None:
         with contextlib.suppress(Busy, StoreUnavailable):
             async with self._store.leases.hold(f"look {change_id}", 0.5):
-                change, row = (
-                    await self._records.load(change_id, NONE),
-                    await self._store.read(looks.get, change_id),
-                )
+                change = await self._records.load(change_id, NONE)
+                row = await self._store.read(looks.get, change_id)
                 if row is None or clock.now() < row["looked_at"] + _LEAST_PAUSE:
                     return
                 site = change and self._fleet.serving(change.site_id, change.site_url)
@@ -149,13 +145,13 @@ class Watcher:
                     client = (await self._askers.actor_of(change)).client if change.unseen_at else None
                 found = await self._look(change, client, every, row["written_at"], False)
                 await self._note(
-                    change, every, row["written_at"], await self._still_due(change, every, found)
+                    change, every, row["written_at"], await self._as_they_count(change, every, found)
                 )
 
-    async def _still_due(
+    async def _as_they_count(
         self, change: Change, every: list[Expected], found: list[list[Sight]]
     ) -> list[list[Sight]]:
-        """What a later change has replaced on purpose was not lost. It counts as it did before."""
+        """A page counts as it did before if a later change has replaced the text on purpose, or if it is down."""
         ids = [str(each.id) for each in every]
         since = change.applied_at or change.created_at
         later = await self._store.read(looks.written_since, change.id, change.site_url, since, ids)
@@ -188,13 +184,15 @@ class Watcher:
     ) -> list[list[Sight]]:
         site = self._fleet.serving(change.site_id, change.site_url)
         with contextlib.suppress(GatewayError, LoginRefused), faults.contained():
-            async with within(_SECONDS):
+            async with within(_LOOK_SECONDS):
                 if client:
                     await outcome.choose_pages(client, every)
                 if site:
                     return await outcome.look_and_clear(site, client, every, written_at, is_wide)
         home = f"{change.site_url}/"
-        return [[Sight(each.url or home, State.UNCHECKED, _IN_VAIN, is_failure=True)] for each in every]
+        return [
+            [Sight(each.url or home, State.UNCHECKED, _COULD_NOT_LOOK, is_failure=True)] for each in every
+        ]
 
     async def _note(
         self, change: Change, every: list[Expected], written_at: float, found: list[list[Sight]]

@@ -7,7 +7,6 @@ from typing import Any
 from gateway.changes.change import Values
 from gateway.common.text import printable
 from gateway.markup import reading
-from gateway.markup.forms import Form
 
 _MOST_READ = 10_000
 _LONGEST = 250  # It stands in an index, whose rows PostgreSQL limits.
@@ -22,7 +21,7 @@ def wording_of(values: Values) -> str:
     )
     before, after = values.before | values.shown_before, values.after | values.shown_after
     for key in (key for key in values.after if key not in values.differences):
-        form = Form(values.declared.get(key, {}).get("form", Form.PLAIN))
+        form = values.form_of(key)
         was, now = _stored_lines(before.get(key)), _stored_lines(after[key])
         # Parsing is most of the work, so the lines that both sides have are left out first.
         old += reading.lines("\n".join((was - now).elements())[:_MOST_READ], form)

@@ -5,7 +5,7 @@ from typing import Any
 from gateway.common import jsonio
 from gateway.common.jsonio import Json, as_dict, as_list, dicts_in, texts_in
 
-_KINDS = {dict: "object", list: "array", int: "integer", float: "number", bool: "boolean"}
+_JSON_TYPES = {dict: "object", list: "array", int: "integer", float: "number", bool: "boolean"}
 
 
 def as_meant(value: Any, schema: Json) -> Any:
@@ -15,10 +15,10 @@ def as_meant(value: Any, schema: Json) -> Any:
     """
     if not value or not schema:
         return value
-    kinds = _kinds(schema)
-    if isinstance(value, str) and kinds and "string" not in kinds:
-        value = _parsed(value, kinds)
-    if isinstance(value, dict) and kinds - {"null"} == {"array"} and _kinds(_items(schema)) == {"object"}:
+    types = _types(schema)
+    if isinstance(value, str) and types and "string" not in types:
+        value = _parsed(value, types)
+    if isinstance(value, dict) and types - {"null"} == {"array"} and _types(_items(schema)) == {"object"}:
         value = [value]
     if isinstance(value, list) and (items := _items(schema)):
         return [as_meant(item, items) for item in value]
@@ -37,8 +37,8 @@ def without_unset(value: Any, schema: Json) -> Any:
     properties, required = as_dict(schema.get("properties")), as_list(schema.get("required"))
 
     def is_unset(key: str) -> bool:
-        kinds = _kinds(as_dict(properties.get(key)))
-        return bool(kinds) and "null" not in kinds and key not in required
+        types = _types(as_dict(properties.get(key)))
+        return bool(types) and "null" not in types and key not in required
 
     return {key: inner for key, inner in value.items() if inner is not None or not is_unset(key)}
 
@@ -51,15 +51,15 @@ def is_blank(value: Any, schema: Json) -> bool:
         fields = as_dict(schema.get("properties"))
         return all(key in fields and is_blank(each, fields[key]) for key, each in value.items())
     if type(value) is int:
-        return value == 0 and not _kinds(schema).isdisjoint({"integer", "number"})
+        return value == 0 and not _types(schema).isdisjoint({"integer", "number"})
     return value in (None, "")
 
 
-def _kinds(schema: Json) -> set[str]:
+def _types(schema: Json) -> set[str]:
     """Empty where any type may do."""
     if stated := schema.get("type"):
         return {stated} if isinstance(stated, str) else set(texts_in(stated))
-    branches = [_kinds(branch) for branch in dicts_in(schema.get("anyOf") or schema.get("oneOf"))]
+    branches = [_types(branch) for branch in dicts_in(schema.get("anyOf") or schema.get("oneOf"))]
     return set[str]().union(*branches) if all(branches) else set()
 
 
@@ -67,14 +67,16 @@ def _items(schema: Json) -> Json:
     return {} if "prefixItems" in schema else as_dict(schema.get("items"))
 
 
-def _parsed(text: str, kinds: set[str]) -> Any:
+def _parsed(text: str, types: set[str]) -> Any:
     try:
         jsonio.count_values(raw := text.encode())
         value = jsonio.loads(raw)
     except ValueError:
         return text
-    kind = _KINDS.get(type(value))
+    found = _JSON_TYPES.get(type(value))
     fits = (
-        kind in kinds or (kind == "integer" and "number" in kinds) or (kind == "object" and "array" in kinds)
+        found in types
+        or (found == "integer" and "number" in types)
+        or (found == "object" and "array" in types)
     )
     return value if fits else text

@@ -202,7 +202,7 @@ async def load(caller: Caller, reserved: Collection[str], claims: Claims) -> Cat
     if EXECUTE in catalog.meta_tools:
         answer = await catalog.ask(caller, DISCOVER, {})
         if "abilities" not in answer and previous and previous.abilities:
-            # A failure keeps the previous catalog.
+            # Raising keeps the previous catalog in the cache, where an empty one would hide every ability.
             raise SiteError("bad_reply", detail="it did not list its abilities")
         discovered = dicts_in(answer.get("abilities"))
         _add_abilities(catalog, discovered[:MAX_ITEMS], reserved, taken | catalog.tools.keys())

@@ -8,14 +8,15 @@ from typing import NoReturn
 from gateway.access.grants import Grant
 from gateway.access.roles import RoleGate, RoleRefused
 from gateway.common.errors import Forbidden, RateLimited
-from gateway.common.jsonio import Json, as_dict
+from gateway.common.jsonio import Json
+from gateway.common.rates import Rate
 from gateway.common.text import printable
 from gateway.common.time_limit import Limit
 from gateway.gate import instructions, level_texts, listings
 from gateway.gate.abilities import AbilityCall
 from gateway.gate.call import Call, Request, Screen
 from gateway.gate.caller import Caller
-from gateway.gate.recording import Recording
+from gateway.gate.recording import Recording, field_names
 from gateway.gate.tool import OwnCall
 from gateway.gate.toolbox import Target, Toolbox
 from gateway.gate.writes import Writes
@@ -97,7 +98,7 @@ class Gate:
     async def _refuse_past_limit(self, caller: Caller, request: Request, wait: int) -> NoReturn:
         """Refuses a call past the rate limit. Only the first such call of each window is recorded."""
         rate = caller.site.config.rate_limit
-        refusal = RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
+        refusal = rate_limited(rate, wait)
         if caller.grant.window.has_just_refused(rate):
             with Recording(caller, self._audit, self._metrics) as entry:
                 _target(request, entry)
@@ -127,7 +128,7 @@ class Gate:
                 if screen:
                     screen(call)
                 if isinstance(request.arguments.get("parameters"), str):  # Only now are its fields known.
-                    entry.arguments = entry.arguments or _field_names(call.arguments)
+                    entry.arguments = entry.arguments or field_names(call.arguments)
                 seconds = call.seconds(config) if isinstance(call, OwnCall) else config.timeout
                 run = partial(_run_until, started + seconds, call, caller)
                 if is_write and not call.plans_changes and not approved_change:
@@ -155,6 +156,10 @@ class Gate:
         return await listings.resolve_resource(caller, name)
 
 
+def rate_limited(rate: Rate, wait: int) -> RateLimited:
+    return RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
+
+
 async def _run_until(deadline: float, call: Call, caller: Caller) -> Json:
     seconds = deadline - time.monotonic()
     if isinstance(call, AbilityCall):
@@ -169,9 +174,5 @@ def _target(request: Request, entry: Entry) -> Target:
     method, name, arguments = request
     target = Target.of(name, arguments) if method == "tools/call" else Target(name, arguments, False)
     entry.ability = method if method == "resources/read" else printable(target.name or name)
-    entry.arguments = _field_names(target.arguments)
+    entry.arguments = field_names(target.arguments)
     return target
-
-
-def _field_names(arguments: object) -> str:
-    return printable(",".join(as_dict(arguments)), 500)

@@ -9,7 +9,9 @@ import structlog
 from gateway.access.grants import Unauthorized
 from gateway.common import spans
 from gateway.common.errors import GatewayError
+from gateway.common.jsonio import as_dict
 from gateway.common.spans import Span
+from gateway.common.text import printable
 from gateway.gate.caller import Caller
 from gateway.store.audit import Entry
 from gateway.telemetry.audit import AuditTrail
@@ -58,6 +60,11 @@ class Recording:
             if entry.change:
                 self.span.describe({"lit.change": entry.change})
             self._tracing.__exit__(kind, error, traceback)
+
+
+def field_names(arguments: object) -> str:
+    """All that the audit trail keeps of a call's arguments."""
+    return printable(",".join(as_dict(arguments)), 500)
 
 
 def _outcome(error: BaseException) -> str:

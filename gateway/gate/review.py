@@ -9,7 +9,7 @@ from gateway.changes.applier import REFUSED_PASSWORD
 from gateway.changes.change import Change
 from gateway.changes.records import BATCH, NONE, already_decided
 from gateway.changes.service import Changes
-from gateway.common.errors import Forbidden, GatewayError
+from gateway.common.errors import Conflict, Forbidden, GatewayError, NotFound, ValidationFailed
 from gateway.common.levels import Level
 from gateway.common.messages import Message
 from gateway.common.text import printable
@@ -22,7 +22,7 @@ from gateway.wordpress.failures import LoginRefused, SiteError
 
 LONGEST_COMMENT = 1000
 # After these a change can never be applied. After any other failure it goes on waiting.
-_FINAL = ("lit_conflict", "lit_forbidden", "lit_validation_failed", "lit_not_found")
+_FINAL = (Conflict.code, Forbidden.code, ValidationFailed.code, NotFound.code)
 
 
 class Review:
@@ -42,9 +42,7 @@ class Review:
         if not self.may_decide(reviewer, replace(change, grant_id=reviewer.grant.record.id)):
             return False
         if reviewer.policy.level is not Level.FULL:
-            entry = reviewer.grant.record.audit_entry("review", "approved")
-            entry.change, entry.ability = change.id, tool
-            await self._audit.record_now(entry)
+            await self._record(reviewer, change, tool, "approved")
         return True
 
     async def close_if_stale(self, change: Change) -> bool:
@@ -89,13 +87,9 @@ class Review:
                 raise already_decided(change_id)
             if is_approved:
                 await self._require_all_seen(reviewer, change)
-            change.decided_by, change.comment = (
-                reviewer.grant.record.login,
-                printable(comment, LONGEST_COMMENT),
-            )
-            entry = reviewer.grant.record.audit_entry("review", "approved" if is_approved else "rejected")
-            entry.change, entry.ability = change.id, change.tool
-            await self._audit.record_now(entry)
+            change.decided_by = reviewer.grant.record.login
+            change.comment = printable(comment, LONGEST_COMMENT)
+            await self._record(reviewer, change, change.tool, "approved" if is_approved else "rejected")
             if not is_approved:
                 return await self._close(change, State.REJECTED)
             try:
@@ -107,6 +101,11 @@ class Review:
                 if error.code not in _FINAL or error.is_passing:
                     raise
                 await self._close(change, State.FAILED, error.message)
+
+    async def _record(self, reviewer: Caller, change: Change, tool: str, outcome: str) -> None:
+        entry = reviewer.grant.record.audit_entry("review", outcome)
+        entry.change, entry.ability = change.id, tool
+        await self._audit.record_now(entry)
 
     async def _require_all_seen(self, reviewer: Caller, change: Change) -> None:
         async for batch in self._records.batches(change, change.edits):

@@ -27,8 +27,6 @@ _OBVIOUS = [
     ("description", ""),
     ("maxItems", 5000),
     ("maxItems", 100),
-]
-_OBVIOUS += [
     ("minimum", 0),
     ("minimum", 1),
     ("minLength", 1),
@@ -139,7 +137,7 @@ class Signature:
 class Tool(Signature, ABC):
     essential = False  # Answers while the site is down, and no policy bars it.
     is_public = True  # False for a write that no visitor can ever see.
-    # The gate admits such a write at every level above `read`. It calls `decide` once it knows what it touches.
+    # The gate admits such a write at every level above `read`. The tool calls `decide` once it knows what it touches.
     plans_changes = False
     waits = False  # A read that waits for the gateway itself, so that the site's `timeout` does not bound it.
     needs: tuple[str, ...] = ()  # Further rules that must each admit it, also for being listed.
@@ -188,9 +186,8 @@ class ToolGroup:
     tools: Sequence[Tool]
     enabled: Callable[[SiteConfig], bool] = lambda _: True
     component: str | None = None  # Offered only where this is active on the site.
-    says_what_is_missing: bool = (
-        False  # Then its tools can be called elsewhere too, though they are not listed.
-    )
+    # Then a site without the component can call its tools too, to be told so. They are not listed there.
+    says_what_is_missing: bool = False
 
     async def is_available(self, caller: Caller) -> bool:
         if not self.enabled(caller.site.config):

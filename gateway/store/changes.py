@@ -174,7 +174,7 @@ def blobs(
     return connection.execute(query.where(*where)).mappings().all()
 
 
-def with_data(connection: Connection, change_id: str) -> set[int]:
+def positions_with_data(connection: Connection, change_id: str) -> set[int]:
     """The positions of the items whose file is kept."""
     query = select(items.c.position).where(items.c.change_id == change_id, func.length(items.c.data) > 0)
     return set(connection.scalars(query))

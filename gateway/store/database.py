@@ -50,8 +50,8 @@ class Database:
         else:
             path = sqlite_path(config)
             self._engine = _sqlite(path, "BEGIN")
-            # A connection of their own keeps its page cache, which another's write would empty. It begins
-            # IMMEDIATE, as a transaction that reads first could not wait for another process's lock later.
+            # Writes have a connection of their own, whose page cache another connection's write would empty. It
+            # begins IMMEDIATE, as a transaction that reads first could not wait for another process's lock later.
             self._writing = _sqlite(path, "BEGIN IMMEDIATE")
             self._writer = asyncio.Lock()  # Writers queue here, because SQLite's own waiting is a sleep loop.
         self._failing = False

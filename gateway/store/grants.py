@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, delete, func, insert, select, update
 
 from gateway.common import clock
 from gateway.common.levels import Level
@@ -120,7 +120,7 @@ def sign_out(connection: Connection, grant_id: str) -> None:
 
 
 def is_kept(connection: Connection, grant: StoredGrant) -> bool:
-    """Whether an open change keeps it past its expiry. The operator has set the life of a script's token."""
+    """Whether an open change keeps it past its expiry. A script's token is never kept: the operator set its end."""
     return grant.client_id != CLI_CLIENT and bool(endings.count_open(connection, [grant.id]))
 
 
@@ -146,7 +146,7 @@ def find(
     query = select(grants).order_by(grants.c.site_id, grants.c.login, grants.c.created_at)
     if site is not None:
         query = query.where(grants.c.site_id == site)
-    found = [StoredGrant(**row) for row in connection.execute(query).mappings()]
+    found = selected(connection, query)
     return [
         grant
         for grant in found
@@ -157,13 +157,13 @@ def find(
 
 def with_ids(connection: Connection, grant_ids: Collection[str]) -> list[StoredGrant]:
     query = select(grants).where(grants.c.id.in_(grant_ids)).order_by(grants.c.created_at)
-    return [StoredGrant(**row) for row in connection.execute(query).mappings()]
+    return selected(connection, query)
 
 
 def with_names(connection: Connection, names: Collection[str]) -> list[StoredGrant]:
     """`names` are logins and addresses in lower case."""
     is_named = func.lower(grants.c.login).in_(names) | func.lower(grants.c.email).in_(names)
-    return [StoredGrant(**row) for row in connection.execute(select(grants).where(is_named)).mappings()]
+    return selected(connection, select(grants).where(is_named))
 
 
 def of_kind(
@@ -174,7 +174,7 @@ def of_kind(
         query = query.where(grants.c.member == member)
     if site_id is not None:
         query = query.where(grants.c.site_id == site_id)
-    return [StoredGrant(**row) for row in connection.execute(query).mappings()]
+    return selected(connection, query)
 
 
 def expired(connection: Connection) -> list[str]:
@@ -219,7 +219,10 @@ def forget_refresh_tokens(connection: Connection, used_before: float) -> None:
     connection.execute(delete(refresh_tokens).where(refresh_tokens.c.used_at < used_before))
 
 
+def selected(connection: Connection, query: Executable) -> list[StoredGrant]:
+    return [StoredGrant(**row) for row in connection.execute(query).mappings()]
+
+
 def _one(connection: Connection, condition: ColumnElement[bool], for_update: bool) -> StoredGrant | None:
     query = select(grants).where(condition)
-    row = connection.execute(query.with_for_update() if for_update else query).mappings().first()
-    return StoredGrant(**row) if row else None
+    return next(iter(selected(connection, query.with_for_update() if for_update else query)), None)

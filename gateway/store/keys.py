@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select
 
 from gateway.common.errors import SetupError
 from gateway.config.models import Config
@@ -52,6 +52,7 @@ def rotate(connection: Connection, keyring: Keyring) -> int:
 
 
 def _lock(connection: Connection) -> None:
+    """The one row of `revocations` serves as the lock, so that replicas change the key file one at a time."""
     connection.execute(select(revocations).with_for_update())
 
 
@@ -70,7 +71,7 @@ def reseal(connection: Connection, keyring: Keyring) -> int:
                 # Without its header it names no key, so the store still opens once that key is retired.
                 stored_passwords.change(connection, record.id, sealed=f".{record.sealed.lstrip('.')}")
                 continue
-            connection.execute(update(passwords).where(passwords.c.id == record.id).values(sealed=sealed))
+            stored_passwords.change(connection, record.id, sealed=sealed)
             count += 1
     return count
 

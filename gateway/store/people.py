@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, case, func, or_, select
 
-from gateway.store.grants import StoredGrant
+from gateway.store.grants import StoredGrant, selected
 from gateway.store.tables import grants
 
 # The same login on two sites is seldom the same person; the same address is.
@@ -41,5 +41,4 @@ def on_sites(connection: Connection, site_ids: list[str]) -> list[StoredGrant]:
 
 
 def _where(connection: Connection, condition: ColumnElement[bool]) -> list[StoredGrant]:
-    query = select(grants).where(condition).order_by(grants.c.site_id)
-    return [StoredGrant(**row) for row in connection.execute(query).mappings()]
+    return selected(connection, select(grants).where(condition).order_by(grants.c.site_id))

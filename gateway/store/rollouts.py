@@ -142,7 +142,7 @@ def ask_apart(connection: Connection, change: RowMapping, rollout: Rollout, seco
 
 
 def release(connection: Connection, change: RowMapping) -> None:
-    """Any process then takes it up, as it does a change whose time has come."""
+    """Makes a held change due, so that any process takes it up."""
     values = {"job": change["job"] | {"is_held": False}, "at": None, "check_at": clock.now()}
     stored.save(connection, change["id"], values)
 

@@ -8,7 +8,8 @@ from gateway.common.jsonio import Json
 from gateway.common.text import printable
 
 LONGEST_REPLY = 45_000  # In characters of its JSON text.
-ROOM = LONGEST_REPLY - 1000  # The rest is for what wraps a result.
+WRAPPING = 1000  # For what stands around a result.
+ROOM = LONGEST_REPLY - WRAPPING
 _GAPS_PART = 7_000
 # These only help to recognize an item, which can be read whole by its id.
 _LABELS = frozenset(("title", "excerpt", "alt_text", "diff", "reason", "comment", "same_digits", "warnings"))

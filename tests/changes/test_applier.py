@@ -1,12 +1,15 @@
 """What the applier asks of real WordPress, and what it leaves open when it cannot start."""
 
+import asyncio
+
 import pytest
 from aiohttp import web
 
 from gateway.store import audit, changes
 from gateway.store.database import StoreUnavailable
+from tests.changes.delays import held_up, lease_taken
 from tests.changes.three_pages import ThreePages
-from tests.real.helpers import address, in_state, page, undo, update
+from tests.real.helpers import address, apply, in_state, page, undo, update
 
 
 async def trail(hub):
@@ -15,13 +18,13 @@ async def trail(hub):
 
 
 async def test_a_change_stays_approvable_while_another_large_one_begins(hub_for, wp):
-    hub, pages = await hub_for(wp, access="review", timeout=2), ThreePages(wp)
+    hub, pages = await hub_for(wp, access="review"), ThreePages(wp)
     for each in pages.ids:
         wp.save_post(ID=each, post_status="publish")
     client, reviewer = await hub.connect(), await hub.portal(wp)
     waiting = await client.error("lit-changes-apply", change=(await pages.propose(client))["change"])
     form = await reviewer.open(waiting["review_url"])
-    async with hub.gateway.store.leases.hold(f"many items {wp.url}", 1):
+    async with lease_taken(hub, f"many items {wp.url}"):
         refused = await reviewer.submit(form, containing='name="decision"', decision="approve")
     assert (await client.data("lit-changes-get", change=waiting["change"]))["state"] == "waiting"
     assert refused.status == 409 and "Try again in a moment" in refused.text
@@ -32,16 +35,18 @@ async def test_a_change_stays_approvable_while_another_large_one_begins(hub_for,
 
 
 async def test_a_change_waits_its_turn_while_another_holds_its_item(hub_for, wp):
-    hub, page_id = await hub_for(wp, timeout=2), page(wp)
+    hub, page_id = await hub_for(wp), page(wp)
     client = await hub.connect()
     proposal = await update(client, "page", page_id, title="New", propose=True)
-    async with hub.gateway.store.leases.hold(f"item {wp.url} page {page_id}", 1):
-        assert (await client.data("lit-changes-apply", change=proposal["change"]))["state"] == "applying"
+    async with lease_taken(hub, f"item {wp.url} page {page_id}"):
+        applying = asyncio.create_task(apply(client, proposal))
+        assert "still running" in (await held_up(client, proposal))["held_up"]["by"]
+    await applying
     await in_state(client, proposal, "applied")
 
 
 async def test_the_audit_trail_names_no_change_that_never_began(hub_for, wp):
-    hub, page_id = await hub_for(wp, timeout=2), page(wp)
+    hub, page_id = await hub_for(wp), page(wp)
     client = await hub.connect()
     made = await update(client, "page", page_id, title="New")
     wp.save_post(ID=page_id, post_title="Theirs")

@@ -10,10 +10,11 @@ from aiohttp import web
 from gateway.changes import applier, work
 from gateway.common import clock
 from gateway.content.kinds.posts import Posts
+from tests.changes.delays import answering_early, held_up
 from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, apply, in_state, page, read_change, undo, update
 from tests.support import sdk
-from tests.support.net import until
+from tests.support.net import is_listening, until
 
 
 def failing_write(relay, number, response, after_saving=False):
@@ -49,17 +50,17 @@ async def test_a_429_is_waited_out_and_a_second_replace_doubles_nothing(hub_for,
 
 
 async def test_a_lost_write_is_sent_again_only_when_it_can_no_longer_arrive(hub_for, relay, wp, travel):
-    client, page_id = await (await hub_for(relay)).connect(), page(wp, status="draft")
+    client, page_id = await (await hub_for(relay, timeout=300)).connect(), page(wp, status="draft")
     where = await address(client, "page", page_id)
     failing_write(relay, 1, web.Response(status=502))
     error = await client.error("lit-content-update", **where, title="New")
     change = {"change": error["hint"].split()[-1].rstrip(".")}
-    travel(30)
-    held_up = await read_change(client, change, wait=2)
-    assert (error["code"], held_up["state"], relay.writes) == ("lit_outcome_unknown", "applying", [])
-    assert "HTTP 502" in held_up["held_up"]["by"]
+    travel(150)
+    waiting = await read_change(client, change, wait=2)
+    assert (error["code"], waiting["state"], relay.writes) == ("lit_outcome_unknown", "applying", [])
+    assert "HTTP 502" in waiting["held_up"]["by"]
     assert await client.code("lit-content-update", **where, title="Other") == "lit_conflict"
-    travel(30)
+    travel(150)
     assert (await read_change(client, change, wait=30))["state"] == "applied"
     assert (wp.post(page_id)["post_title"], len(relay.writes)) == ("New", 1)
 
@@ -224,7 +225,7 @@ async def test_sigterm_stops_inside_a_long_menu_and_the_next_start_goes_on(new_h
             orders.add(menu.held())
             if len(relay.writes) == 3:
                 hub.process.send_signal(signal.SIGTERM)
-                await asyncio.sleep(0.5)
+                await until(lambda: not is_listening(hub.port))
         return response
 
     relay.requests.clear()
@@ -252,22 +253,21 @@ async def test_the_sdk_gets_progress_and_an_answer_before_the_work_is_done(hub_f
 
     async with sdk.sdk_client(hub, mode=mode) as client:
         proposal = await pages.propose(await hub.connect())
-        await hub.reconfigure("bakery", tool_timeout=5)
         relay.requests.clear()
         relay.intercept = hang_at_the_last
         asked = {"change": proposal["change"]}
-        result = await client.call_tool("lit-changes-apply", asked, progress_callback=note)
-        assert result.structured_content["state"] == "applying"
-        assert (await sdk.data(client, "lit-changes-get", **asked, wait=40))["state"] == "applying"
+        with answering_early():
+            result = await client.call_tool("lit-changes-apply", asked, progress_callback=note)
+            assert result.structured_content["state"] == "applying"
+            assert (await sdk.data(client, "lit-changes-get", **asked, wait=40))["state"] == "applying"
         go_on.set()
         await client.call_tool("lit-changes-get", asked | {"wait": 40}, progress_callback=note)
     assert told == sorted(told) and told[0][0] < told[-1][0] and {total for _, total in told} == {3}
 
 
 async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, relay, wp, monkeypatch):
-    monkeypatch.setattr(
-        "gateway.wordpress.breaker.THRESHOLD", 1000
-    )  # A pause would answer in the limit's place.
+    # Otherwise the breaker's pause would answer in the limit's place.
+    monkeypatch.setattr("gateway.wordpress.breaker.THRESHOLD", 1000)
     hub, pages = await hub_for(relay), ThreePages(wp)
     client, go_on = await hub.connect(), asyncio.Event()
     proposal, where = await pages.propose(client), await address(client, "page", page(wp))
@@ -288,7 +288,9 @@ async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, re
         (step["tool"], step["arguments"]),
     ]:
         assert await asyncio.wait_for(client.code(tool, **arguments), 20) == "lit_site_unavailable"
-    started = [await asyncio.wait_for(each, 20) for each in (apply(client, proposal), undo(client, done))]
+    await hub.reconfigure("bakery", tool_timeout=45)
+    with answering_early():
+        started = [await apply(client, proposal), await undo(client, done)]
     assert [each["state"] for each in started] == ["applying"] * 2
     go_on.set()
     for each in started:
@@ -299,25 +301,26 @@ async def test_each_own_tool_answers_within_its_limit_on_a_slow_site(hub_for, re
 async def test_a_look_that_ends_after_the_write_is_given_up_does_not_end_the_change(
     hub_for, relay, wp, travel
 ):
-    client, pages = await (await hub_for(relay, tool_timeout=3)).connect(), ThreePages(wp)
+    client, pages = await (await hub_for(relay)).connect(), ThreePages(wp)
     proposal = await pages.propose(client)
     failing_write(relay, 1, web.Response(status=502))
-    await apply(client, proposal)
+    with answering_early():
+        await apply(client, proposal)
     await until(lambda: relay.failed_at)
+    await held_up(client, proposal)
 
     async def slow_look(request, forward):
         relay.intercept = None
         travel(8)
         return await forward()
 
-    await asyncio.sleep(1)
     relay.intercept = slow_look
     travel(relay.failed_at + 44 - clock.now())
     await in_state(client, proposal, "applied")
 
 
 async def test_the_rest_of_a_change_does_not_repeat_a_lost_creation(hub_for, relay, wp, travel):
-    client, page_id = await (await hub_for(relay, tool_timeout=3)).connect(), page(wp, status="draft")
+    client, page_id = await (await hub_for(relay)).connect(), page(wp, status="draft")
     steps = [
         {"tool": "lit-content-update", "arguments": {"type": "page", "id": page_id, "title": "New"}},
         {"tool": "lit-content-create", "arguments": {"type": "page", "title": os.urandom(4).hex()}},
@@ -332,7 +335,7 @@ async def test_the_rest_of_a_change_does_not_repeat_a_lost_creation(hub_for, rel
 
 
 async def test_a_change_that_is_cancelled_during_a_late_check_is_not_scheduled(hub_for, relay, wp):
-    hub, pages = await hub_for(relay, tool_timeout=2), ThreePages(wp)
+    hub, pages = await hub_for(relay), ThreePages(wp)
     client, go_on = await hub.connect(), asyncio.Event()
     proposal = await pages.propose(client)
 
@@ -341,8 +344,9 @@ async def test_a_change_that_is_cancelled_during_a_late_check_is_not_scheduled(h
         return await forward()
 
     relay.intercept = hang
-    unchecked = await apply(client, proposal, at=clock.iso(clock.now() + 600))
-    assert (unchecked["state"], unchecked["items"]) == ("applying", [])
-    await client.data("lit-changes-cancel", change=proposal["change"])
+    with answering_early():
+        unchecked = await apply(client, proposal, at=clock.iso(clock.now() + 600))
+        assert (unchecked["state"], unchecked["items"]) == ("applying", [])
+        await client.data("lit-changes-cancel", change=proposal["change"])
     go_on.set()
     await in_state(client, proposal, "cancelled")

@@ -1,9 +1,11 @@
 """The checks that all else rests on, against the stand-in, so that they run on any machine."""
 
+import os
+
 import pytest
 
 from gateway.demo import posts
-from tests.real.helpers import address, undo, update
+from tests.real.helpers import address, read_change, undo, update
 
 
 @pytest.fixture
@@ -69,6 +71,14 @@ async def test_a_field_that_the_site_alters_is_named(client, live, monkeypatch):
     monkeypatch.setattr(posts, "_save", lambda post, values, user: save(post, values | {"title": "Ne"}, user))
     edit = await update(client, "page", live["id"], title="New")
     assert "stored the title" in edit["warnings"][0] and "differently" in edit["warnings"][0]
+
+
+async def test_a_proposal_that_can_never_fit_pushes_no_other_out(client, live, monkeypatch):
+    monkeypatch.setattr("gateway.changes.waiting.MOST_BYTES_PER_USER", 5000)
+    small = await update(client, "page", live["id"], title="New", propose=True)
+    large = {"type": "page", "title": "Long", "content": os.urandom(10_000).hex(), "propose": True}
+    assert await client.code("lit-content-create", **large) == "lit_rate_limited"
+    assert (await read_change(client, small))["state"] == "proposed"
 
 
 async def test_a_proposal_outlives_a_field_that_the_item_gains(client, live):

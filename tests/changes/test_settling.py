@@ -10,11 +10,16 @@ from collections import Counter
 
 import pytest
 from aiohttp import web
+from sqlalchemy import func, select
 
-from gateway.changes import work
+from gateway.changes import applier, work
+from gateway.common import clock
+from gateway.common.time_limit import Limit
+from gateway.store import tables
 from tests.changes.three_pages import ThreePages
 from tests.real.helpers import address, in_state, page, undo, update
 from tests.support.client import Client
+from tests.support.net import until
 
 _DONE = ("applied", "partial", "failed")
 _LATER = """import time; from gateway.common import clock; clock.now = lambda: time.time() + %d
@@ -67,15 +72,6 @@ async def apply_until(client, relay, change, step, cut):
     return True
 
 
-async def settled(client, change, travel=None):
-    for _ in range(300):
-        now = await client.data("lit-changes-get", change=change["change"])
-        if now["state"] in _DONE or (travel and now["state"] == "proposed"):
-            return now
-        await asyncio.sleep(0.1)
-    raise AssertionError(now)
-
-
 async def check_record_and_undo(client, relay, job, change):
     held = job.held()
     assert [item["state"] == "applied" for item in change["items"]] == held, change
@@ -101,7 +97,7 @@ async def test_a_change_finishes_whenever_the_client_leaves(hub_for, relay, wp, 
         change = await (job := kind(wp)).propose(client)
         if not await apply_until(client, relay, change, step, leave):
             break
-        change = await settled(client, change)
+        change = await in_state(client, change, *_DONE)
         assert change["state"] == "applied"
         await check_record_and_undo(client, relay, job, change)
     assert step >= 12
@@ -128,7 +124,7 @@ async def test_after_a_kill_at_any_step_only_a_lost_creation_stops_a_change(new_
             successor.stack = stack
             await successor.start()
             client = Client(victim.http, f"http://127.0.0.1:{successor.port}/sites/bakery/mcp", first.token)
-            change = await settled(client, change, travel)
+            change = await in_state(client, change, *_DONE, "proposed")
             await check_record_and_undo(client, relay, job, change)
         states[change["state"]] += 1
         if change["state"] in ("failed", "partial"):
@@ -162,8 +158,10 @@ async def test_a_slow_save_whose_client_left_is_in_the_history_and_the_next_edit
     assert (change["state"], wp.post(where["id"])["post_title"]) == ("applied", "First")
 
 
-async def test_a_save_that_lands_after_the_time_out_is_found_and_holds_other_writes_off(hub_for, relay, wp):
-    client = await (await hub_for(relay, timeout="4s")).connect()
+async def test_a_save_that_lands_after_the_time_out_is_found_and_holds_other_writes_off(
+    hub_for, relay, wp, monkeypatch
+):
+    client = await (await hub_for(relay)).connect()
     where, release = await address(client, "page", page(wp)), asyncio.Event()
 
     relay.requests.clear()
@@ -175,14 +173,16 @@ async def test_a_save_that_lands_after_the_time_out_is_found_and_holds_other_wri
     relay.intercept = lambda request, forward: (
         asyncio.shield(late(forward)) if request.method == "POST" else forward()
     )
-    error = await client.error("lit-content-update", **where, title="Late")
+    with monkeypatch.context() as patch:  # Only the write gets a short limit, so no read has to be quick.
+        patch.setattr(applier, "Limit", lambda _: Limit(4))
+        error = await client.error("lit-content-update", **where, title="Late")
     change = {"change": error["hint"].split()[-1].rstrip(".")}
     assert error["code"] == "lit_outcome_unknown"
     assert (
         "may still be saving" in (await client.error("lit-content-update", **where, title="Again"))["message"]
     )
     release.set()
-    assert (await settled(client, change))["state"] == "applied"
+    assert (await in_state(client, change, *_DONE))["state"] == "applied"
     assert (await undo(client, change))["rev"] == where["rev"] and len(relay.writes) == 2
 
 
@@ -283,12 +283,23 @@ async def test_a_lease_is_renewed_while_a_slow_write_runs(hub_for, relay, wp, mo
             await release.wait()
         return await forward()
 
+    def first_expiry(connection):
+        return connection.scalar(select(func.min(tables.leases.c.expires_at)))
+
+    async def are_renewed():
+        return await hub.gateway.store.read(first_expiry) > now + 2
+
+    # The clock stands still between its steps, so a lease runs out only if it is not renewed.
+    now = clock.now()
+    monkeypatch.setattr(clock, "now", lambda: now)
     relay.intercept = hold
     first = asyncio.create_task(clients[0].data("lit-content-update", **where, title="First"))
     await arrived.wait()
     relay.requests.clear()
     second = asyncio.create_task(clients[1].error("lit-content-update", **where, title="Second"))
-    await asyncio.sleep(4.5)
+    for _ in range(3):
+        now += 2
+        await until(are_renewed)
     reads = [path for _, path in relay.requests if path.endswith(f"pages/{where['id']}")]
     release.set()
     assert (reads, (await first)["warnings"]) == ([], [])
@@ -318,8 +329,8 @@ async def test_a_replica_that_was_stopped_writes_nothing_after_another_took_over
 
     async def stop_at_the_second_page(request, forward):
         response = await forward()
-        method, route = relay.requests[-1]
-        if method == stopped_at and route.endswith(f"pages/{pages.ids[1]}") and relay.writes:
+        is_second = request.query.get("rest_route", "").endswith(f"pages/{pages.ids[1]}")
+        if request.method == stopped_at and is_second and relay.writes and not is_stopped.is_set():
             relay.intercept = None
             process.send_signal(signal.SIGSTOP)
             is_stopped.set()
@@ -331,7 +342,7 @@ async def test_a_replica_that_was_stopped_writes_nothing_after_another_took_over
     await is_stopped.wait()
     travel(30)
     second = await take_over()
-    await check_record_and_undo(second, relay, pages, await settled(second, change))
+    await check_record_and_undo(second, relay, pages, await in_state(second, change, *_DONE))
     relay.requests.clear()
     process.send_signal(signal.SIGCONT)
     assert (await call)["state"] == "undone"
@@ -355,7 +366,7 @@ async def test_a_write_that_arrives_after_another_replica_gave_it_up_is_recorded
     await is_stopped.wait()
     travel(work.GIVE_UP_SECONDS + 30)
     second = await take_over()
-    assert (await settled(second, change))["state"] == "failed"
+    assert (await in_state(second, change, *_DONE))["state"] == "failed"
     go_on.set()
     process.send_signal(signal.SIGCONT)
     await asyncio.gather(call, return_exceptions=True)

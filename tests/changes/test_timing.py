@@ -1,6 +1,5 @@
 """Changes with `at` and `until`, on real WordPress."""
 
-import asyncio
 import contextlib
 import os
 
@@ -57,7 +56,7 @@ async def test_an_approved_banner_comes_and_goes_across_restarts_and_a_lapse_of_
         assert scheduled.items() >= (times | {"state": "scheduled"}).items()
     travel(100 * DAY - 60)
     async with running() as hub:
-        await asyncio.sleep(1)
+        assert (await stored(hub, change)).state == "scheduled"
         assert "Closed on Monday" not in await visit(hub, link)
         travel(60)
         await reaches(hub, change, state="applied")
@@ -160,7 +159,8 @@ async def test_dropping_an_until_is_a_public_write_and_an_early_undo_ends_it(hub
     assert "until" not in await read_change(client, kept)
     await undo(client, await undo(client, undone))
     travel(600)
-    await asyncio.sleep(1.5)
+    for each in (kept, undone):
+        await reaches(hub, each, ending="", check_at=None)
     assert [wp.post(each)["post_title"] for each in ids] == ["Sale"] * 2
 
 
@@ -200,10 +200,13 @@ async def test_an_undo_asked_for_on_a_page_outlives_the_sign_out(hub_for, wp):
     await until(has_only_the_clients_grant)
 
 
-async def test_nothing_is_sent_early_though_a_change_is_taken_up_before_its_time(hub, wp):
+async def test_nothing_is_sent_early_though_a_change_is_taken_up_before_its_time(hub, wp, travel):
     client, page_id = await hub.connect(), page(wp)
     change = await update(client, "page", page_id, title="New", propose=True)
-    await apply(client, change, at=ahead(4), until=ahead(9))
-    await reaches(hub, change, state="undone")
+    await apply(client, change, at=ahead(600), until=ahead(1200))
+    scheduled = await stored(hub, change)
+    for moment, state in ((scheduled.at, "applied"), (scheduled.until, "undone")):
+        travel(moment - 4 - clock.now())
+        await reaches(hub, change, state=state)
     first, second = [await stored(hub, {"change": change["change"] + suffix}) for suffix in ("", "u")]
     assert first.edits[0].values.sent_at >= first.at and second.edits[0].values.sent_at >= first.until

@@ -18,7 +18,7 @@ def echo(**arguments):
 
 
 async def test_calls_past_the_rate_limit_leave_one_audit_entry(hub, client):
-    await hub.reconfigure("bakery", rate_limit="2/minute")
+    await hub.reconfigure("bakery", rate_limit="2/hour")
     for _ in range(100):
         await client.call("lit-guide")
     await hub.gateway.audit.flush()

@@ -49,7 +49,7 @@ async def test_cancelling_again_and_again_strands_no_task_and_splits_no_transact
             for _ in range(pause + 1):
                 await asyncio.sleep(0)
         assert await store.read(count_leases) % 2 == 0
-    await until(lambda: asyncio.all_tasks() <= before, 5)
+    await until(lambda: asyncio.all_tasks() <= before)
 
 
 async def test_closing_waits_for_a_running_transaction_and_refuses_later_ones(store):

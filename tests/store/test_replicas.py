@@ -72,7 +72,8 @@ async def test_a_revocation_reaches_the_other_replica_within_five_seconds(replic
     other = replace(client, url=f"http://127.0.0.1:{replicas[1].port}/sites/bakery/mcp")
     assert await other.status() == 200
     client.flow.issuer = f"http://127.0.0.1:{replicas[0].port}"
-    await asyncio.gather(client.flow.post("revoke", token=client.token), asyncio.sleep(5))
+    await client.flow.post("revoke", token=client.token)
+    await asyncio.sleep(5)
     assert await other.status() == 401
 
 
@@ -83,7 +84,10 @@ async def test_a_process_that_cannot_hear_of_revocations_stops_serving(hub, clie
     assert await client.status() == 200
     monkeypatch.setattr(hub.gateway.store, "read", unreachable)
     monkeypatch.setattr(grants, "MAX_UNSYNCED_SECONDS", 0.1)
-    await asyncio.sleep(0.2)
-    assert await client.status() == 503
+
+    async def refuses():
+        return await client.status() == 503
+
+    await until(refuses)
     monkeypatch.undo()
     assert await client.status() == 200

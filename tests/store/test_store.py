@@ -13,7 +13,7 @@ from gateway.common import clock
 from gateway.common.errors import Conflict, SetupError
 from gateway.config import loading
 from gateway.demo import posts
-from gateway.store import audit, changes, leases, tables
+from gateway.store import audit, changes, tables
 from gateway.store.store import Store
 from tests.support.client import Client
 
@@ -119,13 +119,13 @@ async def test_writes_to_one_post_take_turns_across_replicas_and_either_can_undo
 
 
 async def test_a_dead_holders_lease_runs_out(pair, travel):
-    store = pair[0].gateway.store
-    async with store.leases.hold("x", 1):
-        with pytest.raises(Conflict):
-            await pair[1].gateway.store.leases.hold("x", 0.3).__aenter__()
-        travel(leases.LEASE_SECONDS + 1)
-        async with pair[1].gateway.store.leases.hold("x", 1):
-            pass
+    dead, other = (hub.gateway.store.leases for hub in pair)
+    assert await dead.take_turn("x", 600)  # Like a dead holder's lease, a turn is never renewed or released.
+    with pytest.raises(Conflict):
+        await other.hold("x", 0.3).__aenter__()
+    travel(601)
+    async with other.hold("x", 60):
+        assert not await dead.take_turn("x", 600)
 
 
 async def test_notes_made_at_once_get_their_own_ids(pair):

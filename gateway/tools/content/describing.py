@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from gateway.common import jsonio
 from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json
 from gateway.content.item import Item
@@ -43,12 +42,12 @@ async def describe(
     on_request, unset = described.pop("on_request", ()), described.pop("unset", ())
     reply |= described | _fields_part(described.get("fields", {}), fields_page, on_request, unset)
     if types := described.get("field_types"):
-        lengths = accumulate(len(name) + len(jsonio.dumps(each)) for name, each in types.items())
+        lengths = accumulate(len(name) + sizes.size(each) for name, each in types.items())
         reply["field_types"] = {
             name: types[name] for name, size in zip(types, lengths, strict=True) if size < _TYPES_PART
         }
     if "content" in described:
-        room = max(room - len(jsonio.dumps(reply | {"content": ""})), 1000)
+        room = max(room - sizes.size(reply | {"content": ""}), 1000)
         reply |= text_part("content", described["content"] or "", offset, length, room)
     return reply | {"rev": item.rev}
 
@@ -66,7 +65,7 @@ async def describe_created(kind: Kind, item: Item) -> Json:
 def text_part(name: str, whole: str, offset: int, length: int | None, room: int = _ITEM_PART) -> Json:
     """A given length is kept, since the caller may count on it for the next offset."""
     part = whole[offset : offset + (length or PART)]
-    while length is None and len(jsonio.dumps(part)) > room:  # Escapes count towards the size of a reply.
+    while length is None and sizes.size(part) > room:  # Escapes count towards the size of a reply.
         part = part[: len(part) * 3 // 4]
     end = offset + len(part)
     return {name: part, f"{name}_length": len(whole), "next_offset": end if end < len(whole) else None}

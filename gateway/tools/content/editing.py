@@ -84,7 +84,7 @@ class Create(WriteTool):
     required = ("type",)
 
     async def run(self, caller: Caller, arguments: Json) -> Json:
-        kind = await kind_named(caller.client, _without_own_tools(arguments["type"]))
+        kind = await kind_named(caller.client, _type_without_own_tools(arguments["type"]))
         _check_one_text(arguments)
         given = _values(arguments) | await layout.with_markdown(kind, arguments)
         given |= {"language": arguments["language"]} if "language" in arguments else {}
@@ -98,6 +98,8 @@ class Create(WriteTool):
             steps = await kind.plan(None, given)
         outcome = await self.changes.make(self.ask(caller, arguments), Plan(steps))
         reply = await self.reply(outcome)
+        if steps[-1].current is not None:  # A sale, for one, creates no item that the reply could name.
+            return {key: value for key, value in reply.items() if key not in ("id", "status", "rev")}
         if created := replies.written_item(outcome):
             reader = await kind_named(caller.client, kind.name)
             return await describing.describe_created(reader, created) | reply
@@ -145,7 +147,11 @@ class Update(WriteTool):
             steps[-1].warnings += warnings
             return await new_address.with_links_mended(caller, self.name, steps)
 
-        address = (_without_own_tools(arguments["type"]), schemas.id_of(arguments["id"]), arguments["rev"])
+        address = (
+            _type_without_own_tools(arguments["type"]),
+            schemas.id_of(arguments["id"]),
+            arguments["rev"],
+        )
         return await self.reply(await self.changes.edit(self.ask(caller, arguments), *address, plan))
 
 
@@ -216,7 +222,7 @@ def _values(arguments: Json) -> Json:
     return {key: arguments[key] for key in _VALUES if key in arguments}
 
 
-def _without_own_tools(name: str) -> str:
+def _type_without_own_tools(name: str) -> str:
     if (known := post_types.known(name)) and known.tools:
         raise invalid(
             "type",

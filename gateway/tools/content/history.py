@@ -3,9 +3,8 @@
 import math
 
 from gateway.changes import runs, timing
-from gateway.changes.history import Filter
 from gateway.changes.records import NONE
-from gateway.changes.service import DropNeedsApproval
+from gateway.changes.service import SHARE_FOR_WAITING, DropNeedsApproval
 from gateway.common import jsonio, time_limit
 from gateway.common.errors import invalid
 from gateway.common.jsonio import Json
@@ -16,6 +15,7 @@ from gateway.content.site_kinds import kind_named
 from gateway.gate.call import Request
 from gateway.gate.caller import Caller
 from gateway.gate.tool import integer, text
+from gateway.store.changes import Filter
 from gateway.store.states import State
 from gateway.tools import sizes
 from gateway.tools.content import describing, schemas
@@ -24,7 +24,6 @@ from gateway.tools.content.replies import ITEMS_PER_PAGE, ChangeTool, WriteTool
 from gateway.tools.content.schemas import ASKING, CHANGE, ID, ITEMS, TYPE
 
 _LONGEST_WAIT = 40
-_SHARE_FOR_WAITING = 0.92
 
 
 class ListChanges(ChangeTool):
@@ -90,9 +89,10 @@ class GetChange(ChangeTool):
     async def run(self, caller: Caller, arguments: Json) -> Json:
         if wait := arguments.get("wait"):
             change = await self.changes.history.load_for(caller, arguments["change"], NONE)
-            seconds = min(wait, _SHARE_FOR_WAITING * time_limit.seconds_left(math.inf))
-            is_coming = change.awaits_file and not change.job.stays_proposed
-            states = [State.WAITING, State.APPLYING, *[State.PROPOSED] * is_coming]
+            seconds = min(wait, SHARE_FOR_WAITING * time_limit.seconds_left(math.inf))
+            states = [State.WAITING, State.APPLYING]
+            if change.awaits_file and not change.job.stays_proposed:
+                states.append(State.PROPOSED)
             await self.changes.jobs.wait(change.id, seconds, states)
         end = ITEMS_PER_PAGE * arguments.get("page", 1)
         positions = range(end - ITEMS_PER_PAGE, end)

@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from gateway.changes.checking import READING
 from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.tasks import gather_limited
@@ -16,7 +17,7 @@ from gateway.gate.tool import integer, text
 from gateway.markup import builder_data, builder_edits, markdown, tree
 from gateway.markup.content_tree import ContentTree, tree_of
 from gateway.markup.markdown import Markdown
-from gateway.policy.decision import Effect, Operation, decide
+from gateway.policy.decision import decide
 from gateway.tools.content import schemas
 from gateway.tools.content.schemas import ID, LONGEST_CONTENT
 from gateway.wordpress.client import SiteClient
@@ -64,7 +65,6 @@ PROPERTIES: Json = {
     },
 }
 _MOST_LOOKED_UP = 50
-_READING = Operation(("lit-content-get",), Effect.READ)
 
 
 async def described(item: Item, position: str | None) -> tuple[str, str]:
@@ -97,7 +97,7 @@ async def applied(caller: Caller, current: Item, arguments: Json, values: Json) 
 
 async def source(caller: Caller, item_type: str, item_id: ItemId) -> Item:
     """What is copied from, as the earlier steps of the same change leave it."""
-    decide(caller.policy, _READING)  # The change's diff shows what was copied.
+    decide(caller.policy, READING)  # The change's diff shows what was copied.
     kind = await kind_named(caller.client, item_type)
     if (item := (await read_all(caller.client, [(kind.name, item_id)])).get((kind.name, item_id))) is None:
         raise NotFound(

@@ -64,13 +64,12 @@ class ProposeChange(WriteTool):
                     error.hint = f"Nothing was written. Propose fewer than {number} steps at a time."
                 raise
             progress.report(number + 1, len(asked))
-        return await self.reply(
-            await self.changes.make(Ask(caller, self.name, arguments.get("reason", ""), True), steps.plan())
-        )
+        ask = Ask(caller, self.name, arguments.get("reason", ""), propose=True)
+        return await self.reply(await self.changes.make(ask, steps.plan()))
 
     async def _plan(self, caller: Caller, steps: Steps, number: int, step: Json) -> None:
         tool = copy.copy(await self._tool(caller, step["tool"]))
-        # So any tool that hands its plan to `edit` or `make` is a step, an integration's too.
+        # `steps` stands in for the changes, so any tool that hands its plan to `edit` or `make` can be a step.
         tool.changes = cast("Changes", steps)
         if tool.operation:
             decide(caller.policy, tool.operation)

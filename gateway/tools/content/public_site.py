@@ -8,7 +8,7 @@ import itertools
 import secrets
 from typing import TypeVar
 
-from yarl import URL as Address
+import yarl
 
 from gateway.common import clock
 from gateway.common.errors import GatewayError, RateLimited, invalid
@@ -65,7 +65,7 @@ class View(Tool):
             kind = await kind_named(caller.client, arguments["type"])
             item = await kind.read(schemas.id_of(arguments["id"]))
             if not (shown := kind.shown(item)) or not shown.pages:
-                base, parsed = Address(f"{caller.site.url}/"), await _rendered(kind, item)
+                base, parsed = yarl.URL(f"{caller.site.url}/"), await _rendered(kind, item)
                 head = {"status": None, "url": item.link[:2000], "is_public_page": False}
                 return head | await _described(caller.site, base, parsed, offset, [])
             url = shown.pages[0]
@@ -120,7 +120,7 @@ class CheckSite(Tool):
         stored.problem_count += len(found)
         stored.problems = [*stored.problems, *found][:_MOST_KEPT]
         await self._store.write(site_checks.save, stored)
-        more = {"unchecked": _first_of(check.unchecked, _LISTS_PART), "left_out": check.left_out}
+        more = {"unchecked": _leading(check.unchecked, _LISTS_PART), "left_out": check.left_out}
         reply = {"pages": check.pages, "resume": stored.id if rest.due else None} | {
             k: v for k, v in more.items() if v
         }
@@ -134,7 +134,7 @@ class ClearCache(Tool):
     title = "Clear the page cache"
     description = "For one `url`, or all. Changes do this by themselves. It never waits for approval."
     properties = {"url": URL}
-    plans_changes = True  # So it is no change in the history, and does not wait.
+    plans_changes = True  # The gate then neither records it as a change nor makes it wait.
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -174,12 +174,12 @@ async def _rendered(kind: Kind, item: Item) -> WebPage:
     return await asyncio.to_thread(WebPage, markup)
 
 
-async def _described(site: Site, base: Address, page: WebPage, offset: int, found: list[Problem]) -> Json:
+async def _described(site: Site, base: yarl.URL, page: WebPage, offset: int, found: list[Problem]) -> Json:
     """Only the first part of a long text comes with the lists."""
     reply: Json = {}
     if not offset:
         links, images = (
-            {(_whole(base, each.url), " ".join(each.text.split())[:100]): None for each in some}
+            {(_absolute(base, each.url), " ".join(each.text.split())[:100]): None for each in some}
             for some in (
                 (each for each in page.addresses if each.is_link),
                 (each for each in page.addresses if each.is_picture),
@@ -197,7 +197,7 @@ async def _described(site: Site, base: Address, page: WebPage, offset: int, foun
             "problems": [each.as_json() for each in (*found, *broken) if each],
         }
         for name, every in lists.items():
-            reply[name] = _first_of(every, _LISTS_PART)
+            reply[name] = _leading(every, _LISTS_PART)
             reply |= {f"{name}_total": len(every)} if len(reply[name]) < len(every) else {}
     room = sizes.ROOM - 5_000 - sizes.size(reply)
     return describing.text_part("text", "\n".join(page.lines), offset, None, room) | reply
@@ -211,12 +211,12 @@ async def _broken(site: Site, url: str, found_on: str) -> Problem | None:
     return None
 
 
-def _whole(base: Address, url: str) -> str:
+def _absolute(base: yarl.URL, url: str) -> str:
     with contextlib.suppress(ValueError):
         url = url if ":" in url.partition("/")[0] else str(base.join(parse_url(url)))
     return url[:500]
 
 
-def _first_of(values: list[T], room: int) -> list[T]:
+def _leading(values: list[T], room: int) -> list[T]:
     lengths = itertools.accumulate(map(sizes.size, values))
     return [value for value, length in zip(values, lengths, strict=True) if length < room]

@@ -89,7 +89,7 @@ class WriteTool(ChangeTool):
             raise _stopped_half_way(change, outcome.error)
         edit = _main_edit(change)
         await self.changes.records.load_values(change, [*change.edits[:ITEMS_PER_PAGE], edit])
-        # Whoever made it has just read all of it, unless its check is still to come.
+        # Nothing is hidden from the caller, whose account has just read all items, unless the check is still to come.
         is_read = change.applied_at or change.state in OPEN
         seen = (
             await self.changes.history.see(None, change, range(ITEMS_PER_PAGE))

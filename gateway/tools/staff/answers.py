@@ -2,8 +2,8 @@
 
 import heapq
 
-from gateway.common import jsonio
 from gateway.common.jsonio import Json, as_dict
+from gateway.tools import sizes
 
 _CHANGE_ID = 24  # No id of a change is longer.
 _SHORTENED = (
@@ -17,18 +17,17 @@ class Answers:
 
     def __init__(self, site_ids: list[str], room: int) -> None:
         self.entries: list[Json] = [{"site": each, **_short({})} for each in site_ids]
-        self._room = room - len(jsonio.dumps(self.entries))
-        self._not_shortened: list[
-            tuple[int, int, Json]
-        ] = []  # A heap: what shortening saves comes first, negated.
+        self._room = room - sizes.size(self.entries)
+        # A heap, with the entry on top whose shortening saves the most.
+        self._not_shortened: list[tuple[int, int, Json]] = []
 
     def add(self, position: int, outcome: Json) -> None:
         site = {"site": self.entries[position]["site"]}
         full, short = site | outcome, site | _short(outcome)
-        length = len(jsonio.dumps(full))
-        self._room -= length - len(jsonio.dumps(self.entries[position]))
+        length = sizes.size(full)
+        self._room -= length - sizes.size(self.entries[position])
         self.entries[position] = full
-        heapq.heappush(self._not_shortened, (len(jsonio.dumps(short)) - length, -position, short))
+        heapq.heappush(self._not_shortened, (sizes.size(short) - length, -position, short))
         while self._room < 0 and self._not_shortened:
             growth, negated_position, short = heapq.heappop(self._not_shortened)
             self.entries[-negated_position] = short

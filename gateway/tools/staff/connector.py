@@ -8,15 +8,15 @@ from gateway.access.fleet import Fleet
 from gateway.access.staff.connections import Connection
 from gateway.access.staff.services import Staff
 from gateway.changes.rollouts import Rollouts
-from gateway.common.errors import GatewayError, NotFound, RateLimited, invalid
+from gateway.common.errors import GatewayError, NotFound, invalid
 from gateway.common.jsonio import Json
 from gateway.common.levels import Level
 from gateway.common.rates import Windows
-from gateway.common.text import printable
 from gateway.gate import meta, results
 from gateway.gate.call import Request
 from gateway.gate.catalog import META_TOOLS
-from gateway.gate.gate import LISTINGS, Gate
+from gateway.gate.gate import LISTINGS, Gate, rate_limited
+from gateway.gate.recording import field_names
 from gateway.gate.service import NewService
 from gateway.gate.toolbox import Toolbox, UnknownTool
 from gateway.telemetry.audit import AuditTrail
@@ -109,10 +109,10 @@ class StaffConnector:
     ) -> Json:
         rate = self._fleet.config.defaults.rate_limit
         if wait := self._calls.hit(connection.record.id, rate):
-            raise RateLimited(f"The limit of {rate.text} calls is used up.", f"Wait {wait} s.")
+            raise rate_limited(rate, wait)
         entry, started = connection.record.audit_entry("call", GatewayError.code), time.perf_counter()
         entry.site, entry.session, entry.ability = "", session, tool.ability
-        entry.arguments = printable(",".join(arguments), 500)
+        entry.arguments = field_names(arguments)
         try:
             caller = FleetCaller(connection, self._staff.connections.sites_of(connection), session)
             data = await tool.run(caller, tool.checked(arguments))

@@ -20,7 +20,7 @@ from gateway.gate.call import Call, Request
 from gateway.gate.tool import integer, text
 from gateway.policy.decision import Effect
 from gateway.tools.staff.answers import Answers, longest_short
-from gateway.tools.staff.fleet import CHARS, MAX_CHARS, ROOM_FOR_THE_REST, FleetCaller, FleetTool, page_of
+from gateway.tools.staff.fleet import CHARS, FleetCaller, FleetTool, page_of, room_in_reply
 from gateway.tools.staff.site_calls import SiteCalls
 from gateway.wordpress.failures import SiteError
 from gateway.wordpress.site import Site
@@ -73,7 +73,6 @@ class FleetCall(FleetTool):
         if "site" in (inner := arguments.get("arguments", {})):
             raise invalid("arguments.site", "must be left out; `sites` chooses them")
         chosen, unmatched = _choose(caller.sites, arguments["sites"])
-        room = arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
         accounts = await self._site_grants.accounts_of(caller.connection)
         request = Request("tools/call", arguments["tool"], inner)
 
@@ -81,7 +80,7 @@ class FleetCall(FleetTool):
         entries, more = page_of([longest_short(each) for each in (*unmatched, *by_id)], arguments, MAX_SITES)
         sites = [by_id[each["site"]] for each in entries if each["site"] in by_id]
         unmatched = [each["site"] for each in entries if each["site"] not in by_id]
-        answers = Answers([*(site.id for site in sites), *unmatched], room)
+        answers = Answers([*(site.id for site in sites), *unmatched], room_in_reply(arguments))
         finished = count(1)
 
         async def ask(position: int, site: Site) -> None:
@@ -107,11 +106,8 @@ class FleetCall(FleetTool):
                         caller.connection, caller.session, site, request, accounts, _reads_or_proposes
                     )
         except TimeoutError:
-            return {
-                "error": SiteError("timeout").payload()
-                if site in caller.connection.site_grants
-                else _NOT_READY
-            }
+            has_account = site in caller.connection.site_grants
+            return {"error": SiteError("timeout").payload() if has_account else _NOT_READY}
         except GatewayError as error:
             return {"error": error.payload()}
         except Exception:

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 from gateway.access.staff.connections import Connection
 from gateway.access.staff.enrolment import Enrolments
-from gateway.common import jsonio
 from gateway.common.jsonio import Json
 from gateway.gate.tool import Signature, integer, text
 from gateway.tools import sizes
 from gateway.wordpress.site import Site
 
 MAX_CHARS = sizes.LONGEST_REPLY
-ROOM_FOR_THE_REST = 1000
 PAGE = integer("Which page; 1 if left out", most=10_000)
 CHARS = integer(f"The longest reply wanted; {MAX_CHARS} if left out", MAX_CHARS, 2_000_000)
 
@@ -32,13 +30,17 @@ class FleetTool(Signature, ABC):
     async def run(self, caller: FleetCaller, arguments: Json) -> Json: ...
 
 
+def room_in_reply(arguments: Json) -> int:
+    return int(arguments.get("max_chars", MAX_CHARS)) - sizes.WRAPPING
+
+
 def page_of(rows: list[Json], arguments: Json, most: int | None = None) -> tuple[list[Json], Json]:
     """The rows of the wanted page, and the field that leads to the next. Pages are cut by length."""
-    room = arguments.get("max_chars", MAX_CHARS) - ROOM_FOR_THE_REST
+    room = room_in_reply(arguments)
     wanted, number, used, count = arguments.get("page", 1), 1, 0, 0
     found: list[Json] = []
     for row in rows:
-        size = len(jsonio.dumps(row)) + 1
+        size = sizes.size(row) + 1
         if used and (used + size > room or count == most):
             number, used, count = number + 1, 0, 0
         if number > wanted:

@@ -39,10 +39,12 @@ def test_a_shortened_answer_keeps_its_proposal_or_its_code():
     ]
 
 
-async def test_sites_that_send_much_at_once_share_a_limit(staff_hub, front, wp, choir, email, monkeypatch):
+async def test_sites_that_send_much_at_once_share_a_limit(patient_hub, front, wp, choir, email, monkeypatch):
     monkeypatch.setattr(fan_out, "SHARED_BYTES", 3 * MIB)
     wordy = await front(choir)
-    kim = await token_client(await staff_hub({"bakery": wp, "choir": wordy}), email)
+    # Four replies of half a MiB fit the limit, even if they all arrive together.
+    hub = await patient_hub({"bakery": wp, "choir": wordy}, {"choir": {"max_concurrency": 4}})
+    kim = await token_client(hub, email)
     post = {"type": "post", "id": 1}
 
     async def outcomes():
@@ -77,9 +79,9 @@ async def test_sites_that_send_much_at_once_share_a_limit(staff_hub, front, wp, 
     assert found["results"][0]["result"]["matches"]
 
 
-async def test_sites_with_long_ids_come_in_pages_that_fit_a_reply(staff_hub, site, email):
+async def test_sites_with_long_ids_come_in_pages_that_fit_a_reply(patient_hub, site, email):
     ids = [f"{'bakery-' * 8}{number}" for number in range(500)]
-    hub = await staff_hub({"bakery": site}, enrolled=False)
+    hub = await patient_hub({"bakery": site}, enrolled=False)
     hub.rules["sites"] = ["bakery-*"]
     await hub.reconfigure(sites=hub.settings["sites"] | {each: {"url": f"{site.url}/{each}"} for each in ids})
     client, seen, page = await token_client(hub, email), [], 1
@@ -92,9 +94,9 @@ async def test_sites_with_long_ids_come_in_pages_that_fit_a_reply(staff_hub, sit
 
 
 async def test_steps_are_proposed_on_many_sites_and_scheduled_as_the_member(
-    staff_hub, wp, choir, email, travel
+    patient_hub, wp, choir, email, travel
 ):
-    kim = await token_client(await staff_hub({"bakery": wp, "choir": choir}), email)
+    kim = await token_client(await patient_hub({"bakery": wp, "choir": choir}), email)
     steps = [
         {"tool": "lit-content-create", "arguments": {"type": "page", "title": "Privacy"}},
         {

@@ -40,8 +40,8 @@ async def test_every_revision_is_served(staff_hub, site, email, revision):
     assert (await kim.error("lit-guide"))["fields"] == {"site": "is required"}
 
 
-async def test_the_list_does_not_grow_with_the_sites(staff_hub, site, email):
-    hub = await staff_hub({"bakery": site}, enrolled=False)
+async def test_the_list_does_not_grow_with_the_sites(patient_hub, site, email):
+    hub = await patient_hub({"bakery": site}, enrolled=False)
     hub.rules["sites"] = ["bakery", "tag:shop"]
     kim = await token_client(hub, email)
     few = await kim.tools()
@@ -67,12 +67,12 @@ async def test_the_list_does_not_grow_with_the_sites(staff_hub, site, email):
     ] * 500
 
 
-async def test_which_sites_run_a_plugin_below_a_version(staff_hub, front, wp, choir, new_wp, email, travel):
+async def test_which_sites_run_a_plugin_below_a_version(patient_hub, front, wp, choir, new_wp, email, travel):
     shop = new_wp()
     install(choir, "forms", "1.9.3")
     install(shop, "forms", "1.10")
     flaky = await front(shop)
-    hub = await staff_hub({"bakery": wp, "choir": choir, "shop": flaky}, role="author")
+    hub = await patient_hub({"bakery": wp, "choir": choir, "shop": flaky}, role="author")
     await hub.reconfigure(sites=hub.settings["sites"] | {"new": {"url": f"{wp.url}/new"}})
     kim = await token_client(hub, email)
 
@@ -113,26 +113,34 @@ def test_versions_compare_as_in_php(wp):
     ] == []
 
 
-async def test_each_site_has_its_own_outcome(staff_hub, front, wp, choir, email):
+async def test_each_site_has_its_own_outcome(patient_hub, front, wp, choir, email):
     slow = await front(choir)
-    kim = await token_client(await staff_hub({"bakery": wp, "choir": slow}), email)
-    ask = {"sites": ["*", "bakery", "nowhere"], "tool": "lit-content-get"}
-    await kim.data("lit-fleet-call", **ask, arguments={"type": "post", "id": 1})
-    slow.trouble = lambda *_: asyncio.sleep(60)
-    found = (await kim.data("lit-fleet-call", **ask, arguments={"type": "post", "id": 1}, timeout=8))[
-        "results"
-    ]
-    assert [(each["site"], each.get("error", {}).get("code")) for each in found] == [
-        ("bakery", None),
+    hub = await patient_hub({"bakery": wp, "choir": slow})
+    kim = await token_client(hub, email)
+
+    async def outcomes(*sites, **more):
+        ask = {"tool": "lit-content-get", "arguments": {"type": "post", "id": 1}}
+        found = (await kim.data("lit-fleet-call", sites=sites, **ask, **more))["results"]
+        return [
+            (each["site"], each["error"]["code"] if "error" in each else each["result"]["id"])
+            for each in found
+        ]
+
+    assert await outcomes("*") == [("bakery", 1), ("choir", 1)]
+    slow.trouble = lambda *_: asyncio.Event().wait()
+    # The short limits are only for the site that never answers, so no real site has to be quick.
+    assert await asyncio.wait_for(outcomes("choir", timeout=1), 60) == [("choir", "lit_site_unavailable")]
+    await hub.reconfigure("choir", timeout=1)
+    assert await outcomes("*", "bakery", "nowhere") == [
+        ("bakery", 1),
         ("choir", "lit_site_unavailable"),
         ("nowhere", "lit_not_found"),
     ]
-    assert found[0]["result"]["id"] == 1
 
 
-async def test_a_fan_out_proposes_but_never_writes(staff_hub, wp, choir, email):
+async def test_a_fan_out_proposes_but_never_writes(patient_hub, wp, choir, email):
     sites = {"bakery": wp, "choir": choir}
-    kim = await token_client(await staff_hub(sites), email)
+    kim = await token_client(await patient_hub(sites), email)
     posts = {
         name: site.save_post(post_content=f"Write to {email}", post_status="publish")
         for name, site in sites.items()
@@ -169,10 +177,10 @@ async def test_a_fan_out_proposes_but_never_writes(staff_hub, wp, choir, email):
     ]
 
 
-async def test_a_site_check_runs_on_many_sites(staff_hub, new_wp, email):
+async def test_a_site_check_runs_on_many_sites(patient_hub, new_wp, email):
     sites = {"bakery": new_wp(theme="classic"), "choir": new_wp(theme="classic")}
     sites["choir"].save_post(post_content='<a href="/no-such-page/">Concerts</a>', post_status="publish")
-    kim = await token_client(await staff_hub(sites), email)
-    found = (await kim.data("lit-fleet-call", sites=["*"], tool="lit-site-check", timeout=40))["results"]
+    kim = await token_client(await patient_hub(sites), email)
+    found = (await kim.data("lit-fleet-call", sites=["*"], tool="lit-site-check"))["results"]
     broken = {each["site"]: [problem["url"] for problem in each["result"]["problems"]] for each in found}
     assert broken == {"bakery": [], "choir": [f"{sites['choir'].url}/no-such-page/"]}

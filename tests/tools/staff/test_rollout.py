@@ -49,6 +49,7 @@ async def test_one_approval_covers_all_and_the_rest_waits_for_the_first(new_flee
     assert f"/staff/rollouts/{rollout['rollout']}" in waiting.text
     page = await fleet.pages.open(rollout["review_url"])
     assert "The same on 5 websites" in page.text and "New hours" in page.text and fleet.written() == ""
+    await until(lambda: fleet.told)
     taps = [fleet.pages.submit(page, containing="decision", decision="approve") for _ in range(2)]
     assert [each.status for each in await asyncio.gather(*taps)] == [303, 303]
     await reaches(member, rollout, "running", "applied applying scheduled scheduled scheduled")
@@ -81,9 +82,8 @@ async def test_it_stops_at_a_site_that_fails_and_is_continued_or_cancelled(new_f
     await until(lambda: any(each["title"] == "A rollout has stopped" for each in fleet.told))
     page = await fleet.pages.open(rollout["review_url"])
     await fleet.pages.submit(page, containing="decision", decision="continue", shown="")
-    assert (await act(member, rollout))["stopped_at"] == [
-        "a"
-    ]  # A page from before `a` failed does not cover it.
+    # A page from before `a` failed does not cover it.
+    assert (await act(member, rollout))["stopped_at"] == ["a"]
     await decide(fleet.pages, rollout, "continue")
     stopped = await reaches(member, rollout, "stopped", "failed applied failed scheduled scheduled")
     assert stopped["stopped_at"] == ["c"]

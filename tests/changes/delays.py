@@ -1,0 +1,43 @@
+"""Changes that are held up, without a short time limit that a busy machine would also reach."""
+
+import contextlib
+
+import pytest
+
+from gateway.changes import service
+from gateway.tools.content import history
+from tests.real.helpers import read_change
+from tests.support.net import until
+
+
+async def held_up(client, change):
+    """The change, once its job has paused."""
+
+    async def has_paused():
+        now = await read_change(client, change)
+        return "held_up" in now and now
+
+    return await until(has_paused, 60)
+
+
+@contextlib.contextmanager
+def answering_early():
+    """A call stops checking and waiting after about five seconds, and has the rest of its time for the reply."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(service, "_SHARE_FOR_PLANNING", 0.1)
+        for module in (service, history):
+            patch.setattr(module, "SHARE_FOR_WAITING", 0.12)
+        yield
+
+
+@contextlib.asynccontextmanager
+async def lease_taken(hub, subject):
+    """Whoever else asks for this lease meanwhile gives up at once."""
+    leases = hub.gateway.store.leases
+    hold = leases.hold
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            leases, "hold", lambda wanted, patience: hold(wanted, 0 if wanted == subject else patience)
+        )
+        async with hold(subject, 60):
+            yield
