@@ -1,6 +1,7 @@
 """The sites that are served now. A reload replaces the config in one step."""
 
 from statistics import mode
+from weakref import WeakSet
 
 import aiohttp
 from yarl import URL
@@ -19,13 +20,16 @@ class Fleet:
         self._http = http
         self.configured: dict[str, Site] = {}
         self.enabled: dict[str, Site] = {}
+        # A call may still hold a site that a reload has replaced since.
+        self._ever_enabled: WeakSet[Site] = WeakSet()
         self.apply(config)
 
     def apply(self, config: Config) -> None:
         configured = {name: self._site_for(name, site) for name, site in config.sites.items()}
         enabled = {name: site for name, site in configured.items() if site.config.enabled}
-        for name, old in self.enabled.items():
-            old.retired = name not in enabled or enabled[name].url != old.url
+        for old in self._ever_enabled:
+            old.retired |= old.id not in enabled or enabled[old.id].url != old.url
+        self._ever_enabled.update(enabled.values())
         self.config = config
         self.configured = configured
         self.enabled = enabled

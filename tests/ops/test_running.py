@@ -63,13 +63,15 @@ async def test_a_disabled_or_removed_site_stops_at_once_and_can_come_back(hub, c
     assert len(site.passwords) == 1
 
 
-async def test_a_call_queued_for_a_site_that_is_then_disabled_is_not_sent(hub_for, site):
+@pytest.mark.parametrize("max_concurrency", [1, 2])
+async def test_a_call_queued_for_a_site_that_is_then_disabled_is_not_sent(hub_for, site, max_concurrency):
     hub = await hub_for(site, max_concurrency=1)
     client, release = await hub.connect(), hold_calls(site)
     first = asyncio.create_task(client.data("lab-write", title="held"))
     await until(lambda: calls(site, '"held"'))
     queued = asyncio.create_task(client.code("lab-write", title="queued"))
     await until(lambda: hub.gateway.fleet.enabled["bakery"].waiting)
+    await hub.reconfigure("bakery", max_concurrency=max_concurrency)
     await hub.reconfigure("bakery", enabled=False)
     release.set()
     assert await first and await queued == "lit_site_unavailable" and site.written == ["held"]
