@@ -1,3 +1,3 @@
 """An MCP gateway for WordPress sites."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
