@@ -1,5 +1,6 @@
 """JSON from strangers: bounded parsing, and access that tolerates any shape."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -92,6 +93,19 @@ def texts_in(value: Any) -> list[str]:
     # PHP encodes a list with gaps in its keys as an object.
     items = value.values() if isinstance(value, dict) else as_list(value)
     return [item for item in items if isinstance(item, str)]
+
+
+def scalars(value: Any) -> Iterator[Any]:
+    """Each value in it, at any depth, that is neither an object nor a list."""
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from scalars(inner)
+    else:
+        yield value
+
+
+def strings(value: Any) -> list[str]:
+    return [each for each in scalars(value) if isinstance(each, str)]
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
+from gateway.common.jsonio import scalars
 from gateway.common.messages import Message
 from gateway.content import public_page
 from gateway.content.item import Item, ItemId
@@ -15,7 +16,6 @@ from gateway.content.site_kinds import Address
 from gateway.content.text_search import Search
 from gateway.content.value_types import Integer, ListOf, Money, Reference
 from gateway.markup import urls
-from gateway.markup.nested import scalars
 from gateway.wordpress.client import SiteClient
 
 # How blocks, shortcodes and builders name a file, as in `"mediaId":7`, `ids="3,7"` or `wp-image-7`.

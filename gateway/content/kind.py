@@ -171,6 +171,10 @@ class Kind(ABC):
         rows = [self.row(item) for item in items if _matches(item, query)]
         return rows[offset : offset + limit], len(rows)
 
+    def argument_name(self, key: str) -> Message:
+        """A declared field, as an error names it."""
+        return names.of_argument(self.declared[key])
+
     def title_of(self, state: Json) -> str:
         """Also of an item that is yet to be created."""
         return str(state.get("title", ""))

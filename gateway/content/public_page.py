@@ -14,6 +14,7 @@ from yarl import URL
 
 from gateway.common.errors import GatewayError, invalid
 from gateway.common.network import MIB, read_start
+from gateway.common.outbound import REDIRECTS
 from gateway.markup.web_page import WebPage
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.site import Site
@@ -21,7 +22,6 @@ from gateway.wordpress.transport import Reply
 
 LONGEST = 8 * MIB  # The rest of a page is not read.
 MOST_REDIRECTS = 5
-_REDIRECTS = (301, 302, 303, 307, 308)
 _PAGES = ("text/html", "application/xhtml", "text/plain")
 # Python has further codecs, which are slow on long input or give text that JSON cannot hold.
 _CHARSETS = re.compile(
@@ -49,7 +49,7 @@ class Page(NamedTuple):
     @property
     def leads_to(self) -> str | None:
         """For a redirect that was not followed."""
-        return self.reply.headers.get("Location", "") if self.reply.status in _REDIRECTS else None
+        return self.reply.headers.get("Location", "") if self.reply.status in REDIRECTS else None
 
     async def parsed(self, styles: str = "") -> WebPage:
         """Empty for a file that is no web page."""

@@ -14,14 +14,12 @@ from gateway.content.item import EXISTS, Item, ItemId
 from gateway.content.kind import Kind, Query, Scanned, Written
 from gateway.content.paging import Collection, Incomplete, Listing, Page, Place, Walk
 from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import RestRefused
+from gateway.wordpress.rest import DELETE, RestRefused
 
 MOST_SIFTED = 2000  # A search reads at most so many where the site cannot page for it.
 _NEWEST = 20
 TEXTS = ("title", "content", "excerpt")  # WordPress gives each both `raw` and `rendered`.
 EDIT: Json = {"context": "edit"}
-# It is sent as a POST, because a client may send a DELETE twice and many hosts block it.
-DELETE: Json = {"_method": "DELETE"}
 
 
 class Resource(Kind):

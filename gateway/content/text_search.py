@@ -127,7 +127,7 @@ class Search:
                     self._stop(*self._at or (index, place))
                     return
                 self._leave_out(kind, _reason(error))
-                self.has_failed |= _is_fault(error)
+                self.has_failed |= not (_has_no_list(error) or rights.is_out_of_reach(error))
             except LoginRefused:
                 raise
             except Exception as error:
@@ -331,9 +331,13 @@ def _is_fault(error: GatewayError) -> bool:
     return paging.is_item_fault(error) or isinstance(error, Incomplete)
 
 
+def _has_no_list(error: GatewayError) -> bool:
+    return isinstance(error, RestRefused) and error.wp_code == "rest_no_route"
+
+
 def _reason(error: GatewayError) -> str:
     """Why one type or item cannot be read. A fault of the whole site is raised."""
-    if isinstance(error, RestRefused) and error.wp_code == "rest_no_route":
+    if _has_no_list(error):
         return "The gateway does not support it: it has no list in REST."
     if rights.is_out_of_reach(error) or _is_fault(error) or isinstance(error, RestRefused):
         return error.message
@@ -372,9 +376,9 @@ def _in_value(value: Any, form: Form, wordings: list[Wording], matches: list[Mat
 
 
 def _likely_form(value: str, declared: Form) -> Form:
-    """A custom field does not say what it holds. WordPress's own footnotes are JSON."""
+    """A custom field may hold JSON too, as WordPress's own footnotes do."""
     if declared is not Form.JSON and value.startswith(("{", "[")):
         with contextlib.suppress(ValueError):
             jsonio.loads(value)
             return Form.JSON
-    return Form.HTML if declared is Form.PLAIN and "</" in value else declared
+    return declared.likely_for(value)

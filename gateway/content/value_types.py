@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gateway.common.errors import GatewayError, ValidationFailed, invalid
-from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig
+from gateway.common.jsonio import Json, as_list, as_text, dicts_in, dig, strings
 from gateway.common.messages import Message, reworded
 from gateway.content import amounts, planned, site_time
 from gateway.markup import builder_data, marks, web_page
@@ -129,7 +129,7 @@ class Data(Type):
     def searched_as(self, value: Any) -> Form | None:
         if not value or not isinstance(value, str | list | dict):
             return None
-        return Form.HTML if isinstance(value, str) and "</" in value else Form.PLAIN
+        return Form.PLAIN.likely_for(as_text(value))
 
 
 @dataclass(frozen=True)
@@ -386,12 +386,7 @@ def identical(one: Any, other: Any) -> bool:
 
 
 def _marks_in(value: Any, form: Form) -> list[Mark]:
-    if isinstance(value, dict | list):
-        inner = value.values() if isinstance(value, dict) else value
-        return [mark for each in inner for mark in _marks_in(each, form)]
-    if not isinstance(value, str):
-        return []
-    return marks.of_stored(value, Form.HTML if form is Form.PLAIN and "</" in value else form)
+    return [mark for each in strings(value) for mark in marks.of_stored(each, form.likely_for(each))]
 
 
 def _merged(held: Any, value: Any) -> Any:

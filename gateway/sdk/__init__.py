@@ -3,7 +3,7 @@
 from gateway.common import guarded
 from gateway.common.errors import Conflict, Forbidden, GatewayError, NotFound, invalid
 from gateway.common.integrations import Integration
-from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig, texts_in
+from gateway.common.jsonio import Json, as_dict, as_list, as_text, dicts_in, dig, strings, texts_in
 from gateway.common.messages import (
     Message,
     counted,
@@ -43,7 +43,7 @@ from gateway.content.post_types import KnownPostType, PostType
 from gateway.content.posts import trash
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.posts.post_fields import Post, PostFields, Purpose
-from gateway.content.resource import DELETE, EDIT, Resource, raw
+from gateway.content.resource import EDIT, Resource, raw
 from gateway.content.standard_fields import status_field
 from gateway.content.value_types import (
     MOST_CHOICES,
@@ -70,7 +70,7 @@ from gateway.wordpress import companion
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.facts import get_if_allowed
 from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import RestRefused, decode
+from gateway.wordpress.rest import DELETE, RestRefused, decode
 from gateway.wordpress.timeouts import within as within_seconds
 
 __all__ = [
@@ -164,6 +164,7 @@ __all__ = [
     "shortened",
     "site_time",
     "status_field",
+    "strings",
     "texts_in",
     "trash",
     "with_hint",

@@ -8,7 +8,7 @@ from gateway.common.jsonio import Json, as_dict, as_text, dicts_in
 from gateway.common.text import printable
 from gateway.wordpress import users
 from gateway.wordpress.failures import SiteError
-from gateway.wordpress.rest import Login, RestClient, RestRefused
+from gateway.wordpress.rest import DELETE, Login, RestClient, RestRefused
 
 _READ = {"context": "edit", "_fields": "id,username,email,roles,nickname"}
 
@@ -71,7 +71,7 @@ async def shut(rest: RestClient, user_id: int) -> None:
     """Takes away the role, the browser sessions (a new login password ends those) and the application passwords."""
     await _update(rest, user_id, {"roles": [], "password": secrets.token_urlsafe(32)})
     route = f"wp/v2/users/{user_id}/application-passwords"
-    await rest.write("POST", route, None, {"_method": "DELETE"})  # Many hosts block DELETE.
+    await rest.write("POST", route, None, DELETE)
     if await rest.get(route) != []:
         raise SiteError("bad_reply", detail="the account still has application passwords")
 

@@ -11,7 +11,7 @@ import orjson
 from multidict import MultiMapping
 
 from gateway.common.errors import GatewayError
-from gateway.common.jsonio import TooDeep, as_dict, as_text, dig
+from gateway.common.jsonio import Json, TooDeep, as_dict, as_text, dig
 from gateway.common.messages import Message
 from gateway.common.text import printable
 from gateway.wordpress import php
@@ -27,6 +27,8 @@ from gateway.wordpress.site import REST_STYLES, Query, Site
 from gateway.wordpress.timeouts import within
 from gateway.wordpress.transport import Reply
 
+# It is sent as a POST, because a client may send a DELETE twice and many hosts block it.
+DELETE: Json = {"_method": "DELETE"}
 T = TypeVar("T")
 _STYLE_FAULTS = ("redirect", "not_wordpress", "firewall", "empty_reply", "bad_reply", "http_authentication")
 _CODES = {403: "lit_forbidden", 404: "lit_not_found", 409: "lit_conflict", 410: "lit_not_found"}

@@ -7,7 +7,7 @@ from gateway.common.errors import GatewayError
 from gateway.common.jsonio import Json, as_dict, as_text, dicts_in, dig, texts_in
 from gateway.common.text import printable
 from gateway.wordpress.failures import LoginRefused, SiteError
-from gateway.wordpress.rest import Login, RestClient, RestRefused
+from gateway.wordpress.rest import DELETE, Login, RestClient, RestRefused
 
 APP_ID = "6f1d3c52-8a47-4b0e-9c35-d2a9e71b40c8"
 NO_MEMBER = "rest_user_invalid_id"  # What a site of a network answers for the passwords of an outsider.
@@ -95,8 +95,7 @@ async def delete_password(rest: RestClient, uuid: str, user: str = "me") -> None
     except SiteError as error:
         if error.cause not in ("firewall", "not_wordpress", "server_error"):
             raise
-        # Many hosts block DELETE.
-        await rest.write("POST", route, None, {"_method": "DELETE"})
+        await rest.write("POST", route, None, DELETE)
 
 
 async def delete_passwords_named(rest: RestClient, ending: str) -> None:

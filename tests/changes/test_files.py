@@ -120,6 +120,21 @@ async def test_a_file_stays_while_the_site_fails_to_give_an_item_that_may_use_it
     assert "failed to give" in refusal["message"] and wp.post(file["id"])
 
 
+async def test_a_file_stays_while_the_site_refuses_the_list_of_a_type(client, wp):
+    file = await client.data("lit-media-upload", **picture())
+    page(wp, "Team", meta_input={"_thumbnail_id": file["id"]})
+    plugin = wp.root / "wp-content" / "mu-plugins" / "no-pages.php"
+    plugin.write_text(
+        "<?php add_filter('rest_pre_dispatch', fn ($reply, $server, $request) =>"
+        " $request->get_route() === '/wp/v2/pages' ? new WP_Error('no', 'No.', ['status' => 400]) : $reply, 10, 3);"
+    )
+    try:
+        refusal = await client.error("lit-content-undo", change=file["change"])
+    finally:
+        plugin.unlink()
+    assert "failed to give" in refusal["message"] and wp.post(file["id"])
+
+
 async def test_an_authors_file_stays_since_items_that_they_cannot_read_may_use_it(hub, wp):
     await hub.reconfigure("bakery", allowed_roles=["author"])
     author = await hub.connect(user=wp.add_user("author"))

@@ -101,7 +101,7 @@ async def test_ten_percent_off_a_category_until_sunday_is_one_change(hub, admin,
     instead = await create(
         admin, "shop_sale", fields={"products": left[:1], "percent": 25, "replace_sales": True}
     )
-    assert stored(admin, left[0])[0]["_price"] == ["6.00"]
+    assert stored(admin, left[0])[0]["_price"] == ["6.00"] and "id" not in instead
     await admin.undo(instead)
     assert stored(admin, *left) == before[4:]
 

@@ -25,13 +25,14 @@ from gateway.content.kind import EDIT_THEME, Part, Step, Written
 from gateway.content.menus import numbering, tree
 from gateway.content.menus.classic_entries import ENTRIES_ROUTE
 from gateway.content.menus.tree import ENTRY, Target
-from gateway.content.resource import DELETE, EDIT, Resource, raw
+from gateway.content.resource import EDIT, Resource, raw
 from gateway.content.value_types import Markup, Type
 from gateway.markup import block_tree
 from gateway.markup.block_tree import Block
 from gateway.markup.marks import Mark
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import DELETE
 
 CLASSIC_MENU = "nav_menu"
 _OBJECT = "wp:menu-item-object"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gateway.common.errors import Forbidden, invalid
-from gateway.common.jsonio import Json, as_text, dicts_in
+from gateway.common.jsonio import Json, as_text
 from gateway.common.messages import Message, marked, reworded
 from gateway.common.translation import _
 from gateway.content import planned, safe_markup
@@ -16,20 +16,11 @@ from gateway.content.item import Item
 from gateway.content.kind import Query, Shown, Step
 from gateway.content.resource import Resource
 from gateway.content.standard_fields import CONTENT, status_field
-from gateway.content.value_types import Reference
+from gateway.content.value_types import AnyOf, Reference
 from gateway.markup import usually_kept
-from gateway.wordpress.client import SiteClient
 
 _FILTERS = {"any": "all", "approved": "approve"}  # WordPress finds nothing under its own word `approved`.
 _FACTS = ("author_name", "author_url", "date")
-
-
-class _Post(Reference):
-    """It may be of any type, and only the search covers them all."""
-
-    async def name_of(self, client: SiteClient, item_id: int) -> str:
-        found = dicts_in(await client.rest.get(self.route, {"include": item_id, "_fields": "title"}))
-        return "".join(as_text(each.get("title")) for each in found)
 
 
 class Comments(Resource):
@@ -41,7 +32,7 @@ class Comments(Resource):
     fields = (
         CONTENT,
         status_field(("approved", "hold", "spam", "trash")),
-        Field("post", _Post("wp/v2/search"), _("Post"), is_read_only=True),
+        Field("post", AnyOf("post"), _("Post"), is_read_only=True),
         Field("parent", Reference(route), _("In answer to"), is_read_only=True),
     )
     facts = ("type", "author", "author_ip", "author_user_agent", *_FACTS)

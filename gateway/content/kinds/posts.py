@@ -30,12 +30,13 @@ from gateway.content.posts import (
 )
 from gateway.content.posts.post_fields import Post, PostFields, Purpose
 from gateway.content.posts.unrendered import Unrendered
-from gateway.content.resource import DELETE, EDIT, TEXTS, links_of, raw
+from gateway.content.resource import EDIT, TEXTS, links_of, raw
 from gateway.content.standard_fields import CONTENT, SLUG, TITLE, status_field
 from gateway.content.value_types import Date, Flag, Given, Integer, Markup, Picture, Reference, Type
 from gateway.markup.marks import NEXT_PAGE
 from gateway.wordpress.client import SiteClient
 from gateway.wordpress.failures import SiteError
+from gateway.wordpress.rest import DELETE
 
 # WordPress's own types that hold no content, or that another kind serves.
 _NOT_POSTS = (

@@ -8,7 +8,7 @@ from gateway.common.errors import NotFound, invalid
 from gateway.common.jsonio import Json, as_dict, dig
 from gateway.common.messages import Message, reworded
 from gateway.common.translation import _
-from gateway.content import names, planned, rights
+from gateway.content import planned, rights
 from gateway.content.fields import Field, Fields
 from gateway.content.item import Item, ItemId, within
 from gateway.content.kind import Kind, Scanned, Step, Written
@@ -130,23 +130,20 @@ class Settings(Kind):
             return
         if not result["page_on_front"]:
             raise invalid(
-                self._named("page_on_front"),
+                self.argument_name("field.page_on_front"),
                 reworded(
                     "is needed while show_on_front is page",
                     Message("is needed while the home page shows a page"),
                 ),
             )
         if result["page_on_front"] == result["page_for_posts"]:
-            raise invalid(self._named("page_for_posts"), Message("cannot be the front page too"))
+            raise invalid(self.argument_name("field.page_for_posts"), Message("cannot be the front page too"))
         for key in (key for key in _PAGES if result[key]):
             if dig(await self._page(result[key]), "status") != "publish":
                 problem = reworded(
                     f"{result[key]} is not a published page", Message("is not a published page")
                 )
-                raise invalid(self._named(key), problem, "Publish the page first.")
-
-    def _named(self, name: str) -> Message:
-        return names.of_argument(self.declared[f"field.{name}"])
+                raise invalid(self.argument_name(f"field.{key}"), problem, "Publish the page first.")
 
     async def _page(self, page_id: object) -> Json:
         if assumed := planned.item(page_id, "page"):

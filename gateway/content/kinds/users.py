@@ -15,7 +15,7 @@ from gateway.common.guarded import EDIT_USERS
 from gateway.common.jsonio import Json, as_text, texts_in
 from gateway.common.messages import Message
 from gateway.common.translation import _
-from gateway.content import names, planned, rights
+from gateway.content import planned, rights
 from gateway.content.fields import Field
 from gateway.content.item import Item
 from gateway.content.kind import REMARKS, Query, Scanned, Step
@@ -120,7 +120,7 @@ class Users(Resource):
         steps = await super().plan(current, given)
         for key in () if current else (USERNAME, EMAIL, ROLES):
             if not steps[-1].values.get(key):
-                raise invalid(self._named(key), "is required")
+                raise invalid(self.argument_name(key), "is required")
         return steps
 
     def shown(self, item: Item) -> None:
@@ -189,7 +189,7 @@ class Users(Resource):
     async def _require_free(self, step: Step, key: str) -> None:
         for other in await self._having(key, step.values[key]):
             if step.current is None or other.id != step.current.id:
-                raise invalid(self._named(key), Message("is taken by {item}", item=other.label))
+                raise invalid(self.argument_name(key), Message("is taken by {item}", item=other.label))
 
     async def _having(self, key: str, value: str) -> list[Item]:
         listing = await self.all(self.search_query(Query(value)) | await self.reply_query(), MOST_SIFTED)
@@ -212,9 +212,6 @@ class Users(Resource):
             )
             return "checkemail=confirm" in reply.headers.get("Location", "")
         return False
-
-    def _named(self, key: str) -> Message:
-        return names.of_argument(self.declared[key])
 
 
 def _without_mail(user: Item) -> Item:

@@ -4,13 +4,13 @@ import asyncio
 from typing import Any
 
 from gateway.common import jsonio
+from gateway.common.jsonio import scalars
 from gateway.content.kind import Step
 from gateway.content.menus import classic_entries
 from gateway.content.posts import tree
 from gateway.content.posts.dates import UNPUBLISHED
 from gateway.content.resource import Resource
 from gateway.markup.active import adds_active_markup
-from gateway.markup.nested import scalars
 from gateway.wordpress.rest import RestRefused
 
 _SHOWN_BELOW = {"slug", "parent", "title", "status"}

@@ -94,7 +94,7 @@ class SiteCheck:
 
     @property
     def left_out(self) -> int:
-        """How many addresses were past a bound."""
+        """How many links were not followed, because they were past a bound."""
         return self.rest.counts["left out"]
 
     async def begin(self) -> None:

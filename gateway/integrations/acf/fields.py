@@ -29,6 +29,7 @@ from gateway.sdk import (
     invalid,
     post_types,
     safe_markup,
+    strings,
     within,
 )
 
@@ -55,7 +56,7 @@ class _Value(Data):
         return _planned(given.argument, value, given.held, self.schema)
 
     def searched_as(self, value: Any) -> Form | None:
-        is_text = any(_strings_in(value)) and not (_choices(self.schema) or _is_date(self.schema))
+        is_text = any(strings(value)) and not (_choices(self.schema) or _is_date(self.schema))
         return super().searched_as(value) if is_text else None
 
     async def shown(self, client: SiteClient, value: Any) -> Any:
@@ -97,7 +98,7 @@ class Groups(PostFields):
 
     async def check(self, step: Step) -> list[str]:
         if values := within(step.values, ACF):
-            await safe_markup.check_fields_survive(step, list(_strings_in(values)))
+            await safe_markup.check_fields_survive(step, strings(values))
         return []
 
     async def reaches_visitors(self, step: Step) -> bool:
@@ -171,14 +172,6 @@ def _declared(schemas: Json, route: str) -> list[Field]:
         )
         for name, schema in schemas.items()
     ]
-
-
-def _strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(each)
 
 
 def _fields_in(schema: Json) -> Json:

@@ -30,7 +30,6 @@ from gateway.sdk import (
     dig,
     guarded,
     invalid,
-    names,
     planned,
     printable,
 )
@@ -115,7 +114,7 @@ class Redirects(Resource):
             step.values |= {key: value for key, value in _NEW.items() if key not in step.values}
             for key in (FROM, TO):
                 if key not in step.values:
-                    raise invalid(self._named(key), "is required")
+                    raise invalid(self.argument_name(key), "is required")
             if same := next(iter(await self.starting_at(step.values[FROM])), None):
                 raise self._taken(same)
         return [step]
@@ -204,7 +203,8 @@ class Redirects(Resource):
                 break
             if comparable(path) == comparable(step.result[FROM]):
                 raise invalid(
-                    self._named(TO), Message("leads back to the old address, so visitors would get no page")
+                    self.argument_name(TO),
+                    Message("leads back to the old address, so visitors would get no page"),
                 )
             if not (following := [each for each in await self.starting_at(path) if each.id != own_id]):
                 break
@@ -224,12 +224,9 @@ class Redirects(Resource):
         target = as_text(rule.get(TO))
         return comparable(path_on(self.client.site.url, target) or target)
 
-    def _named(self, key: str) -> Message:
-        return names.of_argument(self.declared[key])
-
     def _taken(self, other: Item) -> GatewayError:
         problem = Message("{item} starts there already, and would win", item=other.label)
-        return invalid(self._named(FROM), problem, "Update that one.")
+        return invalid(self.argument_name(FROM), problem, "Update that one.")
 
 
 async def steps_for_new_address(client: SiteClient, old: str, new: str) -> list[Step]:

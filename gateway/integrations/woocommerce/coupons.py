@@ -32,7 +32,6 @@ from gateway.sdk import (
     as_text,
     dig,
     invalid,
-    names,
     site_time,
     status_field,
 )
@@ -166,7 +165,7 @@ class Coupons(Resource):
         # Without its kind, WooCommerce would take 10 for an amount, where ten percent may be meant.
         for key in () if current else (CODE, KIND) if step.values.get(AMOUNT) else (CODE,):
             if key not in step.values:
-                raise invalid(self._named(key), "is required")
+                raise invalid(self.argument_name(key), "is required")
         return [step]
 
     async def check(self, step: Step) -> list[str]:
@@ -196,24 +195,21 @@ class Coupons(Resource):
         for other in await self._with_code(step.result[CODE]):
             if step.current is None or other.id != step.current.id:
                 problem = Message("{item} has this code already", item=other.label)
-                raise invalid(self._named(CODE), problem, "Update that one, or choose another code.")
+                raise invalid(self.argument_name(CODE), problem, "Update that one, or choose another code.")
 
     async def _check_values(self, asked: Json, result: Json) -> None:
         amount, least, most = (Money.amount(result.get(key)) or 0 for key in (AMOUNT, _LEAST, _MOST))
         if asked.keys() & {CODE, AMOUNT, KIND} and result.get(KIND) == "percent" and amount > 100:
-            raise invalid(self._named(AMOUNT), Message("cannot be more than 100 percent"))
+            raise invalid(self.argument_name(AMOUNT), Message("cannot be more than 100 percent"))
         if "status" not in result and not amount and not result.get(_SHIPPING):
-            raise invalid(self._named(AMOUNT), "is required, unless the coupon gives free shipping")
+            raise invalid(self.argument_name(AMOUNT), "is required, unless the coupon gives free shipping")
         if asked.keys() & {_LEAST, _MOST} and most and least > most:
-            raise invalid(self._named(_MOST), Message("must not be below the smallest order"))
+            raise invalid(self.argument_name(_MOST), Message("must not be below the smallest order"))
         if asked.get(END) and asked[END] < (await site_time.now(self.client)).isoformat():
             hint = "To end a coupon now, set its status to draft."
-            raise invalid(self._named(END), Message("has passed already"), hint)
+            raise invalid(self.argument_name(END), Message("has passed already"), hint)
 
     async def _with_code(self, code: str) -> list[Item]:
         """The coupons with this code that can be redeemed."""
         replies, _total = await self.listed({"code": code, "status": "publish"} | await self.reply_query())
         return [each for each in await self.parse(replies) if each.title == code]
-
-    def _named(self, key: str) -> Message:
-        return names.of_argument(self.declared[key])

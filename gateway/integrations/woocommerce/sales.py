@@ -81,10 +81,6 @@ class Sales(Resource):
         self.unlisted = _NO_ITEM
         return [], 0
 
-    async def describe(self, item: Item) -> Json:
-        """Only lit-content-create asks, with the last of the sale's products."""
-        return {}
-
     async def plan(self, current: Item | None, given: Json) -> list[Step]:
         await rights.require(self.client, self.capability, Message("change prices"))
         (asked,) = await super().plan(None, {key: value for key, value in given.items() if key != "title"})

@@ -120,7 +120,7 @@ class Variations(Resource):
             return [step]
         # WooCommerce does not offer a variation without a price.
         if missing := next((key for key in (*_FIXED, PRICE) if not step.values.get(key)), None):
-            raise invalid(self._named(missing), "is required")
+            raise invalid(self.argument_name(missing), "is required")
         product = await self._product(step.values["parent"])
         offered = _offered(product)
         chosen = self._chosen(product, offered, attributes.of_lines(step.values[ATTRIBUTES]))
@@ -143,7 +143,9 @@ class Variations(Resource):
             return []
         name = reworded("The variation", names.of_item(self.name, None, step.title, self.label))
         asked, result = (within(each, FIELD) for each in (step.values, step.result))
-        return await Offer(self.client, name, lambda each: self._named(FIELD + each), asked, result).check()
+        return await Offer(
+            self.client, name, lambda each: self.argument_name(FIELD + each), asked, result
+        ).check()
 
     async def is_public(self, step: Step) -> bool:
         """A product that the same change creates is a draft, or is judged for being published."""
@@ -209,7 +211,7 @@ class Variations(Resource):
         ]
         if typed.keys() != set(varying) or any(len(some) != 1 for some in typed.values()):
             raise invalid(
-                self._named(ATTRIBUTES), f"needs one option for each of: {', '.join(varying)[:500]}"
+                self.argument_name(ATTRIBUTES), f"needs one option for each of: {', '.join(varying)[:500]}"
             )
         return {name: [attributes.spelled(typed[name][0], offered.get(name, ()))] for name in varying}
 
@@ -222,13 +224,10 @@ class Variations(Resource):
                 problem = Message(
                     "{item} no longer offers “{option}”", item=product.label, option=some[0][:100]
                 )
-                raise invalid(self._named(ATTRIBUTES), problem, "Create the variation anew.")
+                raise invalid(self.argument_name(ATTRIBUTES), problem, "Create the variation anew.")
         if same := _with_same_options(product, step.result):
             problem = Message("{item} has such a variation already", item=product.label)
-            raise invalid(self._named(ATTRIBUTES), problem, f"Update product_variation {same[0]}.")
-
-    def _named(self, key: str) -> Message:
-        return names.of_argument(self.declared[key])
+            raise invalid(self.argument_name(ATTRIBUTES), problem, f"Update product_variation {same[0]}.")
 
 
 def _offered(product: Item) -> attributes.Options:
