@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from tests.companion.routes import Routes
-from tests.plugins.conftest import (  # noqa: F401
+from tests.integrations.conftest import (  # noqa: F401
     BESIDE,
     TRAPS,
     admin,

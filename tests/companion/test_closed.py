@@ -3,8 +3,8 @@
 import json
 
 from tests.companion import stored
-from tests.plugins import test_calendar as calendar
-from tests.plugins.test_woocommerce import cakes  # noqa: F401
+from tests.integrations import test_calendar as calendar
+from tests.integrations.test_woocommerce import cakes  # noqa: F401
 from tests.real.helpers import approved
 
 TABLE, FORM = "tablepress_table", "wpforms"

@@ -9,7 +9,7 @@ from gateway.content import text_search
 from gateway.content.kinds.posts import Posts
 from gateway.wordpress.rest import RestClient
 from tests.companion import stored
-from tests.plugins.test_elementor import DATA, built
+from tests.integrations.test_elementor import DATA, built
 
 SPELLINGS = [
     "<p>Café Müller</p>",

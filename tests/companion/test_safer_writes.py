@@ -3,7 +3,7 @@
 import pytest
 
 from tests.companion import stored
-from tests.plugins.test_elementor import built
+from tests.integrations.test_elementor import built
 from tests.real.helpers import apply, approved, read_change
 
 # Core's route respells each of these when it reads or writes the post.

@@ -4,10 +4,10 @@ import pytest
 
 from tests.companion import stored
 from tests.companion.conftest import on_astra, settled
-from tests.plugins.conftest import BESIDE, with_super_cache
-from tests.plugins.test_cached_site import cached
-from tests.plugins.test_contact_form import FORM, new_form
-from tests.plugins.test_elementor import built
+from tests.integrations.conftest import BESIDE, with_super_cache
+from tests.integrations.test_cached_site import cached
+from tests.integrations.test_contact_form import FORM, new_form
+from tests.integrations.test_elementor import built
 from tests.real.helpers import apply, in_state, visit
 
 OLD, NEW = "030 1234567", "040 7654321"

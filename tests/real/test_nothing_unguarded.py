@@ -9,10 +9,10 @@ from itertools import chain
 import pytest
 
 from gateway.common import clock, guarded
+from tests.integrations.conftest import BESIDE
+from tests.integrations.test_contact_form import FORM, MAIL
+from tests.integrations.test_contact_form import TYPE as FORMS
 from tests.markup.test_scripts import SCRIPTS
-from tests.plugins.conftest import BESIDE
-from tests.plugins.test_contact_form import FORM, MAIL
-from tests.plugins.test_contact_form import TYPE as FORMS
 from tests.real.helpers import address, page, paragraphs, update
 from tests.support.client import fetch
 from tests.support.lab import PIXEL

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tests.plugins.conftest import BESIDE, TRAPS
+from tests.integrations.conftest import BESIDE, TRAPS
 
 PLUGINS = [*TRAPS, BESIDE]
 STATES = ("applied", "proposed", "waiting")

@@ -1,4 +1,4 @@
-"""Events, against the stand-in calendar, which has no `tec/v1`. tests/plugins has them on real WordPress."""
+"""Events, against the stand-in calendar, which has no `tec/v1`. tests/integrations has them on real WordPress."""
 
 import pytest
 from aiohttp import web

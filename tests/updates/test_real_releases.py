@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.plugins.conftest import MAIN_FILES, require, with_super_cache
+from tests.integrations.conftest import MAIN_FILES, require, with_super_cache
 from tests.real.helpers import in_state, visit
 from tests.support.releases import SOURCES, Releases, zipped
 

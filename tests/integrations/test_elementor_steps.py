@@ -7,8 +7,8 @@ import pytest
 from gateway.common.errors import ValidationFailed
 from gateway.integrations.elementor.tree import ElementTree
 from gateway.markup.content_tree import ContentTree
-from tests.plugins.test_elementor_text import heading, typed
-from tests.plugins.test_elementor_tree import PAGE, TEXT, data, element
+from tests.integrations.test_elementor_text import heading, typed
+from tests.integrations.test_elementor_tree import PAGE, TEXT, data, element
 
 TABS = data(
     element("c", "container", [], element("t", "nested-tabs", [], element("i", "container", [], TEXT)))

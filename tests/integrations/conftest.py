@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.plugins.desk import Desk
+from tests.integrations.desk import Desk
 from tests.support.wordpress import DISTINCT_SLUGS
 
 HERE = Path(__file__).parent

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.content.visitors.conftest import edit_menu, new_menu
-from tests.plugins.conftest import BESIDE, install, require, with_astra, with_super_cache
-from tests.plugins.test_elementor import LATER, built
+from tests.integrations.conftest import BESIDE, install, require, with_astra, with_super_cache
+from tests.integrations.test_elementor import LATER, built
 from tests.real.helpers import apply, visit
 
 pytestmark = pytest.mark.live

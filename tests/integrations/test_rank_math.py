@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.plugins.conftest import BESIDE, MAIN_FILES, install, require
+from tests.integrations.conftest import BESIDE, MAIN_FILES, install, require
 from tests.real.helpers import apply
 
 PLUGIN = "seo-by-rank-math"

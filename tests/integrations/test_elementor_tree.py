@@ -7,8 +7,8 @@ import re
 import pytest
 
 from tests.content.test_public_pages import PIXEL
-from tests.plugins.test_elementor import built, layout, widget
-from tests.plugins.test_elementor_text import heading, typed
+from tests.integrations.test_elementor import built, layout, widget
+from tests.integrations.test_elementor_text import heading, typed
 from tests.support import block_editor
 from tests.support.client import fetch
 

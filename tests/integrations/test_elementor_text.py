@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.content.test_public_pages import PIXEL
-from tests.plugins.test_elementor import layout, widget
+from tests.integrations.test_elementor import layout, widget
 
 PLUGIN = "elementor"
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.plugins.test_woocommerce import new_cakes
+from tests.integrations.test_woocommerce import new_cakes
 from tests.real.helpers import apply, approved
 from tests.support.lab import PIXEL
 

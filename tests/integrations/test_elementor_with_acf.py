@@ -1,4 +1,4 @@
-from tests.plugins.test_elementor import built, times_cleared
+from tests.integrations.test_elementor import built, times_cleared
 
 PLUGIN = "elementor advanced-custom-fields"
 
