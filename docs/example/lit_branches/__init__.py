@@ -13,7 +13,6 @@ from gateway.sdk import (
     Text,
     _,
     invalid,
-    names,
 )
 
 
@@ -36,7 +35,7 @@ class Branches(Resource):
 
     async def check(self, step: Step) -> list[str]:
         if step.result.get("field.delivery_fee") and not step.result.get("field.phone"):
-            phone = names.of_argument(self.declared["field.phone"])
+            phone = self.argument_name("field.phone")
             raise invalid(phone, Message("is needed for a branch that delivers"))
         return await super().check(step)
 
