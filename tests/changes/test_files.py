@@ -60,7 +60,7 @@ async def test_an_unused_upload_is_deleted_and_its_file_kept(hub, client, wp, tr
     travel(64 * DAY)
     await housekeeping.forget_old_records(hub.gateway.store, hub.gateway.fleet.config)
     for each in (file, again):
-        assert not await hub.gateway.store.read(changes.with_data, each["change"])
+        assert not await hub.gateway.store.read(changes.positions_with_data, each["change"])
 
 
 async def test_an_upload_stays_while_anything_uses_it(hub, client, wp):
