@@ -166,6 +166,8 @@ class Applier:
         values.after |= sent | {key: current.state[key] for key in following}
         values.declared |= {key: fields[key].for_pages() for key in following}
         values.derived = sorted({*values.derived, *following})
+        if step.kind.is_written_in_parts:
+            values.stages = await asyncio.to_thread(step.kind.stages, current, sent)
         return await step.kind.parts(current, sent)
 
     async def _write(

@@ -130,7 +130,7 @@ def _merged(edit: Edit, key: str, kind: Kind, now: Item) -> Any:
     if key not in now.state and key != EXISTS and (edit.undoes is not None or key in values.hashes):
         raise Moved(values.named(key))
     if key in values.wanted:
-        rest = kind.remainder(now, key, values.before[key], values.wanted[key])
+        rest = kind.remainder(now, key, values.before[key], values.wanted[key], values.stages)
         if rest is None or not identical(held, values.after[key]):
             raise Moved(values.named(key))
         return rest

@@ -141,7 +141,10 @@ def take_created(edit: Edit, created: Item) -> list[str]:
 async def _is_under_way(edit: Edit, kind: Kind, held: Item) -> bool:
     """Whether the item is as the parts that were sent have left it. Then it also shows if the last has arrived."""
     values = edit.values
-    rest = {key: kind.remainder(held, key, values.before[key], after) for key, after in values.after.items()}
+    rest = {
+        key: kind.remainder(held, key, values.before[key], after, values.stages)
+        for key, after in values.after.items()
+    }
     if None in rest.values() or (left := len(await kind.parts(held, rest))) > values.parts_left:
         return False
     if left < values.parts_left:

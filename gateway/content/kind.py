@@ -313,7 +313,11 @@ class Kind(ABC):
         """A kind that `is_written_in_parts` gives one for each request, and only those that are still needed."""
         return [Part(partial(self.write, current, values))]
 
-    def remainder(self, current: Item, key: str, before: Any, wanted: Any) -> Any:
+    def stages(self, current: Item, values: Json) -> Json:
+        """What `remainder` needs besides the values, to tell the parts of this write from somebody's edit."""
+        return {}
+
+    def remainder(self, current: Item, key: str, before: Any, wanted: Any, stages: Json) -> Any:
         """What finishes a write in parts that was cut off. None if the item holds anything but its parts."""
         return None
 

@@ -205,6 +205,33 @@ async def test_a_menu_that_is_cut_off_is_finished(hub_for, relay, wp, travel, nu
     assert menu.held() == "abcde"
 
 
+@pytest.mark.parametrize("number", [2, 3, 4, 5])
+async def test_a_menu_that_gets_a_new_parent_is_finished_after_any_write(hub_for, relay, wp, number):
+    client, menu = await (await hub_for(relay)).connect(), Menu(wp, *"abcd")
+    rev = (await address(client, "nav_menu", menu.id))["rev"]
+    items = [{"label": "N", "url": "/", "children": [{"key": "3"}, {"key": "1"}]}, {"key": "2"}]
+    failing_write(relay, number, web.Response(status=429, headers={"Retry-After": "1"}))
+    await client.call("lit-menus-update", type="nav_menu", id=menu.id, rev=rev, items=items)
+    await in_state(client, await menu.change(client), "applied")
+    assert relay.failed_at and menu.held() == "Ncab"
+
+
+async def test_the_rest_of_a_menu_does_not_bring_back_what_somebody_has_taken_back(hub_for, relay, wp):
+    client, menu = await (await hub_for(relay)).connect(), Menu(wp, *"ab")
+    where = await address(client, "nav_menu", menu.id)
+    refusal = {"code": "refused", "message": "No.", "data": {"status": 400}}
+    failing_write(relay, 2, web.json_response(refusal, status=400))
+    await client.error(
+        "lit-menus-update", **where, items=[{"key": "1", "label": "X"}, {"key": "2", "label": "Y"}]
+    )
+    wp.save_post(ID=wp.php("return wp_get_nav_menu_items($args[0])[0]->ID;", menu.id), post_title="a")
+    change = await menu.change(client)
+    assert (await client.code("lit-changes-apply", change=change["change"]), menu.held()) == (
+        "lit_conflict",
+        "ab",
+    )
+
+
 async def test_a_menu_that_somebody_edits_during_the_pause_is_left_to_them(hub_for, relay, wp, travel):
     client, menu = await (await hub_for(relay)).connect(), Menu(wp, *"abc")
     failing_write(relay, 2, web.Response(status=502))
@@ -213,6 +240,19 @@ async def test_a_menu_that_somebody_edits_during_the_pause_is_left_to_them(hub_f
     travel(60)
     await in_state(client, await menu.change(client), "unknown")
     assert sorted(menu.held()) == [*"Tabc"] and len(relay.writes) == 1
+
+
+async def test_a_menu_that_somebody_reorders_during_the_pause_keeps_their_order(hub_for, relay, wp, travel):
+    client, menu = await (await hub_for(relay)).connect(), Menu(wp, *"abcd")
+    failing_write(relay, 2, web.Response(status=429, headers={"Retry-After": "120"}))
+    with answering_early():
+        await menu.send(client, "dcba")
+    change = await held_up(client, await menu.change(client))
+    wp.save_post(ID=wp.php("return wp_get_nav_menu_items($args[0])[0]->ID;", menu.id), menu_order=99)
+    theirs = menu.held()
+    travel(130)
+    await in_state(client, change, "unknown")
+    assert menu.held() == theirs != "dcba"
 
 
 async def test_sigterm_stops_inside_a_long_menu_and_the_next_start_goes_on(new_hub, relay, wp):

@@ -1,5 +1,6 @@
 """What the tests of content on real WordPress share."""
 
+import asyncio
 import html
 
 from tests.support.net import until
@@ -64,6 +65,8 @@ async def in_state(client, change, *states):
 
     async def reached():
         now = await read_change(client, change)
+        if now["state"] not in states:
+            await asyncio.sleep(0.1)  # Asking more often would use up the rate limit.
         return now["state"] in states and now
 
     return await until(reached, 60)

@@ -138,8 +138,22 @@ class ClassicMenus(Resource):
         saves = [Part(partial(save, entry_id, body), creates=entry_id < 0) for entry_id, body in writes]
         return saves + [Part(partial(remove, entry_id)) for entry_id in removed]
 
-    def remainder(self, current: Item, key: str, before: Any, wanted: Any) -> Any:
+    def stages(self, current: Item, values: Json) -> Json:
+        """The parents and numbers that each entry which stays can have meanwhile. A new parent is -1."""
+        writes, removed = _writes(current, values["content"])
+        planned = {entry_id: [max(body["parent"], -1), body["menu_order"]] for entry_id, body in writes}
+        return {
+            str(entry_id): [list(place), planned.get(entry_id)]
+            for entry_id, place in current.facts["places"].items()
+            if entry_id not in removed
+        }
+
+    def remainder(self, current: Item, key: str, before: Any, wanted: Any, stages: Json) -> Any:
         """The wanted menu, in which the entries that are saved already stand as the site holds them."""
+        for entry_id, (parent, number) in current.facts["places"].items():
+            allowed = stages.get(str(entry_id))
+            if allowed and [parent, number] not in allowed and [-1, number] not in allowed:
+                return None
         earlier = {each[ENTRY]: each for each in _flat(before)}
         held = {each[ENTRY]: each for each in _flat(current.state[key])}
         made = [entry for entry_id, entry in held.items() if entry_id not in earlier]
