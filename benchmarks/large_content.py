@@ -6,7 +6,8 @@ import time
 
 from gateway.changes import diff
 from gateway.content.item import fingerprint
-from gateway.markup import block_tree, exact_edits, matching
+from gateway.markup import exact_edits, matching
+from gateway.markup.content_tree import ContentTree
 from gateway.markup.forms import Form
 from gateway.markup.meaning import same_markup
 from gateway.markup.wording import Wording
@@ -35,7 +36,7 @@ JOBS = {
         page, Form.HTML, [Wording(*each) for each in PAIRS[:3]]
     ),
     "check": exact_edits.check_edit,
-    "outline": lambda page, _: block_tree.outline(page),
+    "outline": lambda page, _: ContentTree(page).outline(),
     "comparison": same_markup,
     "diff": lambda page, changed: (
         diff.summary(page, changed, Form.HTML),

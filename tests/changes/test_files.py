@@ -6,7 +6,7 @@ import secrets
 import pytest
 
 from gateway.access import housekeeping
-from gateway.store import changes
+from gateway.store import changes, tables
 from tests.real.helpers import apply, approved, page, undo, update
 from tests.support.lab import PIXEL
 
@@ -133,6 +133,14 @@ async def test_a_file_stays_while_the_site_refuses_the_list_of_a_type(client, wp
     finally:
         plugin.unlink()
     assert "failed to give" in refusal["message"] and wp.post(file["id"])
+
+
+async def test_an_upload_of_which_the_store_has_no_copy_stays(hub, client, wp):
+    file = await client.data("lit-media-upload", **picture())
+    as_in_format_2 = tables.change_items.update().values(data=b"")
+    await hub.gateway.store.write(lambda connection: connection.execute(as_in_format_2).rowcount)
+    refusal = await client.error("lit-content-undo", change=file["change"])
+    assert "no copy of it" in refusal["message"] and await served(hub, file["url"]) == PIXEL
 
 
 async def test_an_authors_file_stays_since_items_that_they_cannot_read_may_use_it(hub, wp):

@@ -161,6 +161,13 @@ async def test_a_link_ends_with_its_time_its_change_and_its_grant(hub, client, t
     assert (await read_change(client, late))["state"] == "expired"
 
 
+async def test_a_link_shows_no_form_once_its_asker_has_lost_their_role(hub, client):
+    link = await new_link(client)
+    await hub.reconfigure("bakery", allowed_roles=["editor"])
+    shown = await fetch(hub.http, "GET", link["upload_url"], headers=AS_BROWSER)
+    assert shown.status == 403 and "<form" not in shown.text
+
+
 async def test_the_file_is_judged_when_it_arrives_and_waits_where_it_is_shown(hub, client, wp):
     picture, refused = await new_link(client, "png", alt=""), await new_link(client)
     hidden, proposed = await new_link(client, "txt"), await new_link(client, propose=True)

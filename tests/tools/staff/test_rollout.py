@@ -176,7 +176,8 @@ async def test_only_a_member_who_approves_on_all_its_sites_decides(new_fleet):
         )
     fleet.members[0]["approves"], fleet.members[1]["sites"] = "none", ["*"]
     await hub.reconfigure()
-    assert (await fleet.pages.submit(own_page, containing="decision", decision="approve")).status == 403
+    for decision in ("approve", "reject"):
+        assert (await fleet.pages.submit(own_page, containing="decision", decision=decision)).status == 403
     assert (await fleet.pages.open(rollout["review_url"], "POST", data={"decision": "cancel"})).status == 403
     await decide(browser, rollout)
     await reaches(fleet.member, rollout, "done", "applied applied")
