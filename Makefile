@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-old-wordpress wordpress lint catalogs live bench constraints
+.PHONY: demo test test-old-wordpress wordpress lint catalogs live bench constraints bytecode
 
 demo: $(VENV)/.run
 	$(BIN)/lit-gateway demo $(ARGS)
 
-test: $(VENV)/.dev
+test: bytecode
 	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
+
+# The tests start many processes. Where Python is told not to write bytecode, each would compile the source anew.
+bytecode: $(VENV)/.dev
+	$(BIN)/python -m compileall -q gateway
 
 wordpress: .wordpress/forky
 
@@ -34,7 +38,7 @@ lint: $(VENV)/.dev
 catalogs:
 	$(BIN)/python -m tests.support.catalogs
 
-live: $(VENV)/.dev
+live: bytecode
 	$(BIN)/pytest -m live $(IN_PARALLEL) $(ARGS)
 
 bench: $(VENV)/.dev $(VENV)/fastmcp/.ready
