@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -76,6 +77,10 @@ def test_every_import_is_a_declared_dependency_and_every_dependency_is_pinned():
         assert pinned[canonicalize_name(each.name)] in each.specifier
 
 
+@pytest.mark.skipif(
+    not (os.environ.get("CI") or os.environ.get("LIT_INSTALL")),
+    reason="needs a package index; set LIT_INSTALL=1",
+)
 @pytest.mark.parametrize("versions", ["pinned", "lowest"])
 async def test_the_images_steps_give_an_install_that_runs_the_demo_and_serves_the_guides(
     new_hub, site, tmp_path, versions
