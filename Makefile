@@ -11,7 +11,7 @@ demo: $(VENV)/.run
 test: bytecode
 	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
 
-# The tests start many processes. Where Python is told not to write bytecode, each would compile the source anew.
+# Tests and benchmarks start many processes. Where Python is told not to write bytecode, each would compile the source anew.
 bytecode: $(VENV)/.dev
 	$(BIN)/python -m compileall -q gateway
 
@@ -41,7 +41,7 @@ catalogs:
 live: bytecode
 	$(BIN)/pytest -m live $(IN_PARALLEL) $(ARGS)
 
-bench: $(VENV)/.dev $(VENV)/fastmcp/.ready
+bench: bytecode $(VENV)/fastmcp/.ready
 	$(BIN)/python -m benchmarks --fastmcp-python $(VENV)/fastmcp/bin/python $(ARGS)
 
 constraints:

@@ -1,7 +1,6 @@
 """Prints a Markdown table. The exit status is 1 if a target is missed."""
 
 import argparse
-import compileall
 import shutil
 import sys
 import tempfile
@@ -19,7 +18,6 @@ if not options.fastmcp_python and "other_reads" in (options.only or MEASURES):
 if not shutil.which("wrk"):
     parser.error("wrk is needed (Debian: wrk)")
 
-compileall.compile_dir("gateway", quiet=1)  # As pip does when it installs the package.
 all_met = True
 print("| Measure | Result | Target | Met |\n|---|---|---|---|")
 for name in options.only or MEASURES:

@@ -88,9 +88,8 @@ class Values:
     sure_at: float = 0.0  # From then on, a write that has not shown will hardly come.
     parts_left: int = 0  # Of a write in parts, counting the part that was sent last.
     stages: Json = field(default_factory=dict)  # Of such a write, as its kind gives them.
-    may_repeat: bool = (
-        False  # Whether the last part may be sent again once it is sure that it was not stored.
-    )
+    # Whether the last part may be sent again once it is sure that it was not stored.
+    may_repeat: bool = False
     is_lost: bool = False  # Whether its reply never came.
     result: Json | None = None  # Of an ability that waited.
     rescue: str = ""  # While an update is on trial: the token that takes it back.

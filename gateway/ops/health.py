@@ -43,9 +43,8 @@ class Health:
         self._companions: WeakKeyDictionary[Site, str | None] = WeakKeyDictionary()
         self._queued: set[Site] = set()
         self._running_since: dict[Site, float] = {}
-        self._sockets = asyncio.Semaphore(
-            doctor.MOST_AT_ONCE
-        )  # Sweeps can overlap, so they share this limit.
+        # Sweeps can overlap, so they share this limit.
+        self._sockets = asyncio.Semaphore(doctor.MOST_AT_ONCE)
         self._checks, self._sweeps = SingleFlight(), SingleFlight()
 
     def of(self, site: Site) -> Status:

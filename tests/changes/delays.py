@@ -6,18 +6,13 @@ import pytest
 
 from gateway.changes import service
 from gateway.tools.content import history
-from tests.real.helpers import read_change
-from tests.support.net import until
+from tests.real.helpers import change_once
 
 
 async def held_up(client, change):
     """The change, once its job has paused."""
 
-    async def has_paused():
-        now = await read_change(client, change)
-        return "held_up" in now and now
-
-    return await until(has_paused, 60)
+    return await change_once(client, change, lambda now: "held_up" in now)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """What the tests of content on real WordPress share."""
 
-import asyncio
 import html
 
 from tests.support.net import until
@@ -60,16 +59,18 @@ async def approved(hub, wp, client, waiting):
     return await read_change(client, waiting, wait=40)
 
 
+async def change_once(client, change, condition):
+    async def reached():
+        now = await read_change(client, change)
+        return condition(now) and now
+
+    return await until(reached, 60, pause=0.15)  # Asking more often would use up the rate limit.
+
+
 async def in_state(client, change, *states):
     """The change, once it is in one of these states."""
 
-    async def reached():
-        now = await read_change(client, change)
-        if now["state"] not in states:
-            await asyncio.sleep(0.1)  # Asking more often would use up the rate limit.
-        return now["state"] in states and now
-
-    return await until(reached, 60)
+    return await change_once(client, change, lambda now: now["state"] in states)
 
 
 def gaps(reply):

@@ -41,14 +41,14 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-async def until(check, seconds=20):
+async def until(check, seconds=20, pause=0.05):
     deadline = time.monotonic() + seconds
     while True:
         result = check()
         if result := await result if inspect.isawaitable(result) else result:
             return result
         assert time.monotonic() < deadline, "it did not happen in time"
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(pause)
 
 
 async def raw_request(port, head, body=b""):

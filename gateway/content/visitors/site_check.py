@@ -156,9 +156,8 @@ class SiteCheck:
 
     async def _judge(self, target: Target, page: Page) -> None:
         status, is_picture = page.reply.status, target.role is Role.PICTURE
-        is_readable = status == 200 or (
-            status == 500 and target.role is Role.PAGE
-        )  # It may show PHP's error.
+        # A page that answers 500 may show PHP's error.
+        is_readable = status == 200 or (status == 500 and target.role is Role.PAGE)
         if why := problems.why_broken(page, is_picture):
             self._broken(target, why)
         elif not is_readable and page.leads_to is None:

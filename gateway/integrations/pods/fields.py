@@ -69,9 +69,8 @@ class _Value(Data):
             return True
         if sent in ("", False) and stored == "0":  # A yes/no field stores its no as 0.
             return True
-        if isinstance(stored, list) and not isinstance(
-            sent, list
-        ):  # A choice or a relationship reads as a list.
+        # A choice or a relationship reads as a list.
+        if isinstance(stored, list) and not isinstance(sent, list):
             return [str(each) for each in stored] == [str(sent)]
         number = _number(str(sent))
         return number is not None and bool(_NUMBER.fullmatch(str(stored))) and number == Decimal(str(stored))
